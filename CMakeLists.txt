@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(clickmill VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CLICKMILL_TESTS "Build the tests" ON)
+option(CLICKMILL_WERROR "Treat compiler warnings as errors" OFF)
+# The libraries' headers cost more to compile than our code does.
+option(CMAKE_UNITY_BUILD "Compile each folder as one translation unit" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/libraries.cmake)
+include(cmake/targets.cmake)
+
+foreach(folder core/base proto core/data core/metrics core/store compute models ps worker
+               scheduler launch apps)
+  add_subdirectory(${folder})
+endforeach()

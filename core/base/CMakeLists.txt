@@ -1,0 +1,2 @@
+folder_library(base USES absl::strings FastFloat::fast_float fmt::fmt PkgConfig::glog
+                         PkgConfig::xxhash Threads::Threads tomlplusplus::tomlplusplus)

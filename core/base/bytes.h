@@ -1,0 +1,42 @@
+// Arrays as bytes, for frames and files. Both are little-endian, as every supported CPU is.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <string_view>
+
+namespace clickmill {
+
+static_assert(std::endian::native == std::endian::little);
+
+template <class Array>
+std::string_view bytes_of(const Array& array) {
+  return {reinterpret_cast<const char*>(std::data(array)),
+          std::size(array) * sizeof(*std::data(array))};
+}
+
+// Element `index` of an array that may be unaligned, as received frames are.
+template <class T>
+T read_at(const void* array, size_t index = 0) {
+  T value;
+  std::memcpy(&value, static_cast<const char*>(array) + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+template <class T>
+void write_at(void* array, size_t index, const T& value) {
+  std::memcpy(static_cast<char*>(array) + index * sizeof(T), &value, sizeof(T));
+}
+
+// For table rows, which are too short to pay for a call to memcpy.
+inline void copy_floats(void* to, const void* from, size_t count) {
+  struct Four {
+    float values[4];
+  };
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) write_at(to, i / 4, read_at<Four>(from, i / 4));
+  for (; i < count; ++i) write_at(to, i, read_at<float>(from, i));
+}
+
+}  // namespace clickmill

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/base/file.h"
+
+namespace clickmill {
+
+// The CPUs that this process may really use: its affinity mask, within its cgroup's quota.
+int usable_cpus();
+
+// The tightest quota from `group` up to `root`, in CPUs, rounded up; 0 if there is none.
+int cgroup_cpu_quota(const Path& root, const Path& group);
+
+}  // namespace clickmill

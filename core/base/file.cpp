@@ -1,0 +1,140 @@
+#include "core/base/file.h"
+
+#include <cstdlib>
+#include <random>
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+
+namespace clickmill {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+Error file_error(const Path& path) {
+  const bool wrong_path = errno == ENOENT || errno == EACCES || errno == EISDIR ||
+                          errno == ENOTDIR || errno == ENAMETOOLONG || errno == EROFS;
+  return {wrong_path ? kExitBadInput : kExitFailure,
+          fmt::format("{}: {}", path.string(), errno_text())};
+}
+
+int create_descriptor(const Path& path) {
+  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+bool is_replaceable(const Path& path) { return fs::is_regular_file(path) || !fs::exists(path); }
+
+}  // namespace
+
+File::File(int descriptor, Path path) : descriptor_(descriptor), path_(std::move(path)) {
+  if (descriptor_ < 0) throw file_error(path_);
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+File File::open(const Path& path) { return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path}; }
+
+File File::create(const Path& path) { return {create_descriptor(path), path}; }
+
+File File::in_memory(const char* name) { return {::memfd_create(name, MFD_CLOEXEC), name}; }
+
+uint64_t File::size() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0) throw file_error(path_);
+  return status.st_size;
+}
+
+size_t File::read(uint64_t offset, std::span<char> buffer) const {
+  size_t done = 0;
+  while (done < buffer.size()) {
+    const ssize_t count = ::pread(descriptor_, buffer.data() + done, buffer.size() - done,
+                                  static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw file_error(path_);
+    if (count > 0) done += count;
+  }
+  return done;
+}
+
+std::string File::read_all() const {
+  std::string bytes(size(), '\0');
+  bytes.resize(read(0, bytes));
+  return bytes;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) throw file_error(path_);
+    if (count > 0) bytes.remove_prefix(count);
+  }
+}
+
+void File::sync() {
+  if (::fsync(descriptor_) != 0) throw file_error(path_);
+}
+
+AtomicFile::AtomicFile(const Path& path)
+    : target_(is_replaceable(path) ? fs::weakly_canonical(fs::absolute(path)) : path),
+      draft_(is_replaceable(path) ? target_.parent_path() / (".clickmill-" + unique_suffix()) : ""),
+      file_(draft_.empty() ? ::open(path.c_str(), O_WRONLY | O_CLOEXEC) : create_descriptor(draft_),
+            path) {
+  // A private file stays private when it is replaced.
+  if (fs::is_regular_file(target_)) fs::permissions(draft_, fs::status(target_).permissions());
+}
+
+AtomicFile::~AtomicFile() {
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void AtomicFile::commit() {
+  if (draft_.empty()) return;
+  file_.sync();
+  if (::rename(draft_.c_str(), target_.c_str()) != 0) throw file_error(target_);
+  draft_.clear();
+  File::open(target_.parent_path()).sync();
+}
+
+TempDir::TempDir(const Path& parent) {
+  std::string name = parent / "clickmill-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) throw file_error(parent);
+  path_ = name;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string unique_suffix() {
+  std::random_device entropy;
+  return fmt::format("{:08x}{:08x}", entropy(), entropy());
+}
+
+std::vector<Path> find_files(const std::vector<std::string>& patterns) {
+  std::vector<Path> paths;
+  for (const std::string& pattern : patterns) {
+    if (::access(pattern.c_str(), F_OK) == 0) {  // A real name may hold a bracket or a star.
+      paths.emplace_back(pattern);
+      continue;
+    }
+    const Error missing = file_error(pattern);
+    glob_t found{};
+    ::glob(pattern.c_str(), GLOB_TILDE, nullptr, &found);
+    paths.insert(paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    const bool matched = found.gl_pathc > 0;
+    ::globfree(&found);
+    if (!matched) throw Error(missing);
+  }
+  return paths;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clickmill {
+
+// A user's text, safe to show in a one-line message: quoted, escaped and cut short.
+std::string quoted_text(std::string_view text);
+
+// `text` with control characters escaped, so that it cannot break a line or drive a terminal.
+std::string printable(std::string_view text);
+
+// 1234567 as "1,234,567".
+std::string with_commas(uint64_t number);
+
+// 1 "row" or 2 "rows".
+std::string count_of(uint64_t number, std::string_view noun);
+
+// The whole of `text` as a finite number.
+std::optional<double> parse_number(std::string_view text);
+
+// "; did you mean X?" for the closest of `known`, or nothing if none is close.
+std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
+
+}  // namespace clickmill

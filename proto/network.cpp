@@ -1,0 +1,89 @@
+#include "proto/network.h"
+
+#include <array>
+#include <vector>
+
+#include <zmq_addon.hpp>
+
+#include "core/base/error.h"
+
+namespace clickmill {
+namespace {
+
+using KeyText = std::array<char, 41>;  // Z85, with its terminator.
+
+// CURVE alone admits any client that knows the server's public key. This answers ZeroMQ's question
+// about each one (RFC 27), until the context ends.
+void admit_only(zmq::socket_t socket, const std::string& public_key) {
+  std::string expected(32, '\0');
+  zmq_z85_decode(reinterpret_cast<uint8_t*>(expected.data()), public_key.c_str());
+  try {
+    for (;;) {
+      const zmq::multipart_t request(socket);
+      const bool known = request.size() == 7 && request[6].to_string_view() == expected;
+      zmq::multipart_t reply;
+      for (const std::string& part : std::vector<std::string>{"1.0", request[1].to_string(),
+                                                              known ? "200" : "400", "", "", ""}) {
+        reply.addstr(part);
+      }
+      reply.send(socket);
+    }
+  } catch (const zmq::error_t& error) {
+    if (error.num() != ETERM) throw;
+  }
+}
+
+}  // namespace
+
+Network::Network(std::string secret, int io_threads)
+    : context_(io_threads, /*max_sockets=*/1 << 15), secret_(std::move(secret)) {
+  if (secret_.empty()) return;
+  KeyText key{};
+  if (secret_.size() + 1 != key.size() || zmq_curve_public(key.data(), secret_.c_str()) != 0) {
+    throw bad_input("the job's secret is not a valid key");
+  }
+  public_key_ = key.data();
+  zmq::socket_t door(context_, zmq::socket_type::rep);
+  door.set(zmq::sockopt::linger, 0);
+  door.bind("inproc://zeromq.zap.01");
+  doorman_ = std::jthread(admit_only, std::move(door), public_key_);
+}
+
+Network::~Network() { interrupt(); }
+
+std::string Network::new_secret() {
+  KeyText public_key{};
+  KeyText secret{};
+  if (zmq_curve_keypair(public_key.data(), secret.data()) != 0) {
+    throw failure("this ZeroMQ has no CURVE, so hosts cannot talk safely");
+  }
+  return secret.data();
+}
+
+zmq::socket_t Network::open(zmq::socket_type type, const std::string& address) {
+  if (secret_.empty() && !address.starts_with("ipc://")) {
+    throw bad_input("{} is open to others, so it needs the job's secret", address);
+  }
+  zmq::socket_t socket(context_, type);
+  // Long enough for a last report to leave, and short enough that a dead peer cannot hold up exit.
+  socket.set(zmq::sockopt::linger, 1000);
+  socket.set(zmq::sockopt::reconnect_ivl, 5);
+  socket.set(zmq::sockopt::reconnect_ivl_max, 500);
+  socket.set(zmq::sockopt::maxmsgsize, int64_t{1} << 30);
+  // A high-water mark counts messages, and drops them. Our protocols bound what is in flight.
+  socket.set(zmq::sockopt::sndhwm, 0);
+  socket.set(zmq::sockopt::rcvhwm, 0);
+  if (secret_.empty()) return socket;
+
+  socket.set(zmq::sockopt::curve_secretkey, secret_);
+  if (type == zmq::socket_type::router) {
+    socket.set(zmq::sockopt::curve_server, true);
+    socket.set(zmq::sockopt::zap_domain, "clickmill");
+  } else {
+    socket.set(zmq::sockopt::curve_publickey, public_key_);
+    socket.set(zmq::sockopt::curve_serverkey, public_key_);
+  }
+  return socket;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <thread>
+
+#include <zmq.hpp>
+
+namespace clickmill {
+
+// One process's side of a job's network. It must outlive its channels.
+//
+// Without a secret, addresses must be ipc:// paths in a folder that only this user can enter. With
+// one, every connection is encrypted, and only a peer that has the same secret is let in.
+class Network {
+ public:
+  explicit Network(std::string secret = "", int io_threads = 1);
+  ~Network();
+
+  static std::string new_secret();
+
+  // Makes every call that is blocked on a channel, in any thread, throw.
+  void interrupt() { context_.shutdown(); }
+
+  zmq::socket_t open(zmq::socket_type type, const std::string& address);
+
+ private:
+  zmq::context_t context_;
+  std::string secret_;
+  std::string public_key_;
+  std::jthread doorman_;
+};
+
+}  // namespace clickmill
