@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "compute/backend.h"
+#include "compute/cpu/kernels.h"
+
+namespace clickmill::cpu {
+
+struct BoundKernel {
+  std::function<void(const Tile&, const Feed&)> run;
+  int64_t scratch_floats_per_row = 0;
+  int64_t least_tile_rows = 1;  // For a kernel that streams its weights once for each tile.
+};
+
+// The kernel for a node that can be tiled, with the sizes worked out.
+BoundKernel bind_kernel(const Kernels& kernels, const Graph& graph, const Node& node);
+
+}  // namespace clickmill::cpu

@@ -1,0 +1,68 @@
+#include "compute/cpu/cpu_backend.h"
+
+#include <algorithm>
+#include <array>
+
+#include "compute/cpu/program.h"
+
+namespace clickmill::cpu {
+namespace {
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(const Parameters& parameters, const Options& options)
+      : parameters_(parameters), machine_{Team(options.threads), options.kernels} {
+    using Precision = ComputeSettings::Precision;
+    bfloat_ = options.precision == Precision::kBf16 ||
+              (options.precision == Precision::kAuto && has_native_bfloat());
+    for (Pages& pages : arenas_)
+      pages = Pages((parameters.arena_size() + kStagger * kArenas) * sizeof(float));
+  }
+
+  std::unique_ptr<Program> compile(Graph graph) override {
+    if (bfloat_) lower_precision(graph);
+    return std::make_unique<CpuProgram>(machine_, graph, parameters_, at(Arena::kWeights),
+                                        at(Arena::kGradients));
+  }
+
+  void update(const fn::Adam& adam) override {
+    const int64_t size = parameters_.arena_size();
+    const int64_t parts = machine_.team.parts_for(size * kArenas * bytes_of_one(DType::kFloat));
+    machine_.team.run(parts, [&](int64_t part, int /*thread*/) {
+      const int64_t first = part_start(size, part, parts);
+      machine_.kernels->adam(adam, part_start(size, part + 1, parts) - first,
+                             at(Arena::kWeights) + first, at(Arena::kAdamMeans) + first,
+                             at(Arena::kAdamSquares) + first, at(Arena::kGradients) + first);
+    });
+  }
+
+  void read(Arena arena, int64_t offset, std::span<float> values) const override {
+    std::copy_n(at(arena) + offset, values.size(), values.begin());
+  }
+
+  void write(Arena arena, int64_t offset, std::span<const float> values) override {
+    std::ranges::copy(values, at(arena) + offset);
+  }
+
+ private:
+  // Arenas that began alike within a page would fight over cache sets in every update.
+  static constexpr int64_t kStagger = 272;
+
+  float* at(Arena arena) const {
+    const auto index = static_cast<int>(arena);
+    return arenas_[index].as<float>() + index * kStagger;
+  }
+
+  Parameters parameters_;
+  Machine machine_;
+  bool bfloat_;
+  std::array<Pages, kArenas> arenas_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(const Parameters& parameters, const Options& options) {
+  return std::make_unique<CpuBackend>(parameters, options);
+}
+
+}  // namespace clickmill::cpu

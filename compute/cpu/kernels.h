@@ -1,0 +1,89 @@
+// The CPU's vector kernels. They are compiled once for each instruction set, and reached through a
+// table that is chosen at run time. Only plain data crosses this boundary.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "compute/functions.h"
+
+namespace clickmill::cpu {
+
+// Some consecutive rows of a node's operands. Pointers to split operands are at the first of those
+// rows. A kernel adds to an output that is not split, and overwrites one that is.
+struct Tile {
+  static constexpr int kMostOperands = 6;
+
+  const void* inputs[kMostOperands];  // Null where an optional input is absent.
+  void* outputs[kMostOperands];
+  int64_t first_row;
+  int64_t rows;
+  float* scratch;
+};
+
+// A row of the output is three nested loops. Strides are in floats, and 0 where an operand is
+// broadcast; axis 0 is the row.
+struct MapLoops {
+  static constexpr int kAxes = 4;
+
+  int64_t extents[kAxes];
+  int64_t strides[2][kAxes];
+};
+
+// A row of the input is [outer, count, inner].
+struct Block {
+  int64_t outer;
+  int64_t count;
+  int64_t inner;
+};
+
+// Columns [from, from + length) of the wide side are [to, to + length) of the taken side.
+struct ColumnRun {
+  int from;
+  int to;
+  int length;
+};
+
+struct ColumnRuns {
+  const ColumnRun* runs;
+  int64_t count;
+  int64_t wide;
+  int64_t taken;
+};
+
+struct FieldSizes {
+  int64_t batch;
+  int64_t fields;
+  int64_t dim;
+  int64_t out_dim = 0;  // Of a product for each field.
+};
+
+struct Kernels {
+  using MapKernel = void(const MapLoops&, const Tile&);
+  using FieldKernel = void(const FieldSizes&, const Tile&);
+
+  const char* name;
+  MapKernel* map[std::variant_size_v<fn::Function>];
+  void (*sum_within_rows)(const Block&, const Tile&);
+  void (*sum_across_rows)(int64_t width, const Tile&);
+  void (*transpose)(const Block&, const Tile&);
+  void (*take)(const ColumnRuns&, const Tile&);
+  void (*spread)(const ColumnRuns&, const Tile&);
+  void (*narrow)(int64_t width, const Tile&);
+  void (*uniform)(int64_t width, uint64_t key, const Tile&);
+  FieldKernel* field_matmul;
+  FieldKernel* field_outer;
+  FieldKernel* bilinear;  // The three bilinears need 4 F k floats of scratch for each row.
+  FieldKernel* bilinear_to_bfloat;
+  FieldKernel* bilinear_gradient;
+  FieldKernel* gather;
+  FieldKernel* scatter;  // Its "rows" are fields, and no operand is split.
+  void (*adam)(const fn::Adam&, int64_t count, float* weights, float* means, float* squares,
+               const float* gradients);
+};
+
+// The tables that this CPU can run, fastest first.
+std::vector<const Kernels*> supported_kernels();
+
+}  // namespace clickmill::cpu

@@ -1,0 +1,96 @@
+#include "compute/cpu/program.h"
+
+#include <algorithm>
+
+namespace clickmill::cpu {
+namespace {
+
+// In stages. Storages that live outside the program get an empty lifetime.
+std::vector<Lifetime> lifetimes_of(const Graph& graph, const std::vector<Stage>& stages) {
+  std::vector<Lifetime> lives(graph.storages.size());
+  const auto count = static_cast<int>(stages.size());
+  for (int index = 0; index < count; ++index) {
+    for (const Node& node : stages[index].nodes) {
+      for (const View& view : node.outputs) {
+        const Storage& storage = graph.storages[view.storage];
+        if (storage.home == Home::kTemporary) lives[view.storage] = {storage.bytes(), index, index};
+      }
+      for (const View& view : node.inputs) {
+        const Storage& storage = graph.storages[view.storage];
+        if (storage.home == Home::kTemporary) lives[view.storage].last = index;
+        if (storage.home == Home::kConstant) lives[view.storage] = {storage.bytes(), 0, count};
+      }
+    }
+  }
+  return lives;
+}
+
+// Marks the storages that are made and used up within one tile, and takes them out of `lives`.
+std::vector<bool> take_tile_only(const std::vector<Stage>& stages, std::vector<Lifetime>& lives) {
+  std::vector<bool> tile_only(lives.size());
+  for (const Stage& stage : stages) {
+    for (const Node& node : stage.nodes) {
+      const Tiling tiling = tiling_of(node);
+      for (size_t i = 0; i < node.outputs.size(); ++i) {
+        Lifetime& life = lives[node.outputs[i].storage];
+        if (tiling.rows == 0 || !tiling.outputs[i] || life.first != life.last) continue;
+        tile_only[node.outputs[i].storage] = true;
+        life = {};
+      }
+    }
+  }
+  return tile_only;
+}
+
+}  // namespace
+
+CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Parameters& parameters,
+                       float* weights, float* gradients)
+    : storages_(graph.storages), addresses_(graph.storages.size()) {
+  const std::vector<Stage> stages = fuse(graph);
+  std::vector<Lifetime> lives = lifetimes_of(graph, stages);
+  const std::vector<bool> tile_only = take_tile_only(stages, lives);
+
+  int64_t scratch_bytes = 1;
+  for (const Stage& stage : stages) {
+    const Node& first = stage.nodes[0];
+    if (stage.rows > 0) {
+      steps_.push_back(make_tiled_step(machine, graph, stage, tile_only));
+    } else if (std::holds_alternative<op::MatMul>(first.op)) {
+      steps_.push_back(make_matmul_step(graph, first));
+    } else {
+      steps_.push_back(make_scatter_step(machine, first));
+    }
+    scratch_bytes = std::max(scratch_bytes, steps_.back()->scratch_bytes());
+  }
+  scratch_ = Pages(scratch_bytes);
+
+  const MemoryPlan plan = plan_memory(lives);
+  memory_ = Pages(plan.bytes);
+  for (size_t id = 0; id < storages_.size(); ++id) {
+    const Storage& storage = storages_[id];
+    auto* address = reinterpret_cast<float*>(memory_.as<char>() + plan.offsets[id]);
+    if (storage.home == Home::kParameter || storage.home == Home::kGradient) {
+      address = (storage.home == Home::kParameter ? weights : gradients) +
+                parameters.all()[storage.slot].offset;
+    } else if (storage.home == Home::kConstant && lives[id].bytes > 0) {
+      std::fill_n(address, storage.size, storage.constant);
+    }
+    addresses_[id] = reinterpret_cast<char*>(address);
+  }
+}
+
+void CpuProgram::run(const Feed& feed) {
+  for (size_t id = 0; id < storages_.size(); ++id) {
+    const Storage& storage = storages_[id];
+    if (storage.home == Home::kInput) {
+      addresses_[id] = static_cast<char*>(const_cast<void*>(feed.inputs[storage.slot]));
+    } else if (storage.home == Home::kOutput) {
+      addresses_[id] = reinterpret_cast<char*>(feed.outputs[storage.slot]);
+    }
+  }
+  const Frame frame{feed, addresses_, scratch_.as<char>()};
+  for (const auto& step : steps_) step->run(frame);
+}
+
+}  // namespace clickmill::cpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "compute/cpu/step.h"
+#include "core/base/pages.h"
+
+namespace clickmill::cpu {
+
+// A graph as a list of steps over one block of memory, all planned before the first run.
+class CpuProgram : public Program {
+ public:
+  // `weights` and `gradients` are the arenas that `parameters` lays out.
+  CpuProgram(const Machine& machine, const Graph& graph, const Parameters& parameters,
+             float* weights, float* gradients);
+
+  void run(const Feed& feed) override;
+
+ private:
+  std::vector<Storage> storages_;
+  std::vector<char*> addresses_;
+  std::vector<std::unique_ptr<Step>> steps_;
+  Pages memory_;
+  Pages scratch_;
+};
+
+}  // namespace clickmill::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "compute/backend.h"
+#include "compute/cpu/kernels.h"
+#include "compute/cpu/team.h"
+#include "compute/passes/passes.h"
+
+namespace clickmill::cpu {
+
+// What steps are made with.
+struct Machine {
+  Team team;
+  const Kernels* kernels;
+};
+
+// What a step runs on.
+struct Frame {
+  const Feed& feed;
+  const std::vector<char*>& addresses;  // By storage.
+  char* scratch;                        // Step::scratch_bytes() of it.
+};
+
+// One stage of a program, ready to run.
+class Step {
+ public:
+  virtual ~Step() = default;
+  virtual int64_t scratch_bytes() const { return 0; }
+  virtual void run(const Frame& frame) = 0;
+};
+
+// `tile_only` marks the storages that only this stage touches. They never exist whole.
+std::unique_ptr<Step> make_tiled_step(const Machine& machine, const Graph& graph,
+                                      const Stage& stage, const std::vector<bool>& tile_only);
+std::unique_ptr<Step> make_matmul_step(const Graph& graph, const Node& node);
+std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
+
+// Whether this CPU multiplies bfloat faster than float.
+bool has_native_bfloat();
+
+}  // namespace clickmill::cpu

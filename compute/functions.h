@@ -1,0 +1,126 @@
+// Element-wise maths, written once. T is a SIMD vector on the CPU, a float in a GPU thread, and a
+// double in the reference.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <variant>
+
+#ifdef __CUDACC__
+#define CLICKMILL_MATHS __host__ __device__ __forceinline__
+#else
+#define CLICKMILL_MATHS __attribute__((always_inline)) inline
+#endif
+
+namespace clickmill::fn {
+
+// A number type has arithmetic operators, and these.
+using std::abs, std::cos, std::exp, std::log, std::log1p, std::sqrt;
+
+template <std::floating_point T>
+CLICKMILL_MATHS T max(T a, T b) {
+  return a > b ? a : b;
+}
+
+// `then` where a > b, and 0 elsewhere.
+template <std::floating_point T>
+CLICKMILL_MATHS T if_greater(T a, T b, T then) {
+  return a > b ? then : T(0);
+}
+
+// clang-format off
+struct Identity {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return x; }
+};
+
+// A function of one number gives its slope in terms of its result y, which the next op usually
+// needs anyway, so that x need not be kept for the backward pass.
+struct Relu {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return max(T(0), x); }
+  template <class T> CLICKMILL_MATHS static T slope(T y) { return if_greater(y, T(0), T(1)); }
+};
+
+// e^-x is capped, so that it cannot overflow.
+struct Sigmoid {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return T(1) / (T(1) + exp(-max(T(-80), x))); }
+  template <class T> CLICKMILL_MATHS static T slope(T y) { return y * (T(1) - y); }
+};
+
+// The incoming gradient times F's slope.
+template <class F>
+struct Chain {
+  template <class T> CLICKMILL_MATHS static T value(T dy, T y) { return dy * F::slope(y); }
+};
+
+struct Add {
+  template <class T> CLICKMILL_MATHS static T value(T a, T b) { return a + b; }
+};
+
+struct Subtract {
+  template <class T> CLICKMILL_MATHS static T value(T a, T b) { return a - b; }
+};
+
+struct Multiply {
+  template <class T> CLICKMILL_MATHS static T value(T a, T b) { return a * b; }
+};
+
+// Dropout's factor for a uniform u: 0 with chance `rate`, and otherwise what keeps the mean.
+struct Keep {
+  template <class T> CLICKMILL_MATHS static T value(T u, T rate) { return if_greater(u, rate, T(1) / (T(1) - rate)); }
+};
+
+// log(1 + e^x) - label x, through e^-|x|, which cannot overflow.
+struct Logloss {
+  template <class T> CLICKMILL_MATHS static T value(T x, T label) {
+    return max(T(0), x) - label * x + log1p(exp(-abs(x)));
+  }
+};
+// clang-format on
+
+using Function = std::variant<Identity, Relu, Chain<Relu>, Sigmoid, Chain<Sigmoid>, Add, Subtract,
+                              Multiply, Keep, Logloss>;
+
+template <class F>
+concept Unary = requires {
+  F::value(0.0);
+};
+
+// A number in (0, 1) that depends only on the stream's key and the element's index.
+CLICKMILL_MATHS float uniform(uint64_t key, uint32_t index) {
+  uint32_t x = index * 0x9e3779b9U + static_cast<uint32_t>(key);
+  x = (x ^ (x >> 16)) * 0x21f0aaadU + static_cast<uint32_t>(key >> 32);
+  x = (x ^ (x >> 15)) * 0x735a2d97U;
+  return (static_cast<float>(static_cast<int32_t>((x ^ (x >> 15)) >> 9)) + 0.5F) * 0x1p-23F;
+}
+
+// The upper half of a float, rounded to nearest even.
+CLICKMILL_MATHS uint16_t to_bfloat(float x) {
+  const auto bits = __builtin_bit_cast(uint32_t, x);
+  return static_cast<uint16_t>((bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16);
+}
+
+CLICKMILL_MATHS float from_bfloat(uint16_t half) {
+  return __builtin_bit_cast(float, static_cast<uint32_t>(half) << 16);
+}
+
+// One step of Adam. The bias corrections are folded into `rate` and `epsilon`.
+struct Adam {
+  static constexpr double kBeta1 = 0.9;
+  static constexpr double kBeta2 = 0.999;
+  static constexpr double kEpsilon = 1e-8;
+
+  float rate;
+  float epsilon;
+  float gradient_scale;
+
+  template <class T>
+  CLICKMILL_MATHS void update(T& weight, T& mean, T& square, T gradient) const {
+    gradient = gradient * T(gradient_scale);
+    mean = T(kBeta1) * mean + T(1 - kBeta1) * gradient;
+    square = T(kBeta2) * square + T(1 - kBeta2) * gradient * gradient;
+    weight = weight - T(rate) * mean / (sqrt(square) + T(epsilon));
+  }
+};
+
+}  // namespace clickmill::fn

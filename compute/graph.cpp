@@ -1,0 +1,108 @@
+#include "compute/graph.h"
+
+#include <algorithm>
+
+#include <glog/logging.h>
+
+#include "compute/ops.h"
+#include "compute/passes/passes.h"
+
+namespace clickmill {
+
+Var GraphBuilder::new_tensor(const Shape& shape, Storage storage) {
+  storage.size = size_of(shape);
+  graph_.storages.push_back(storage);
+  return {*this, {static_cast<int>(graph_.storages.size()) - 1, shape}};
+}
+
+Var GraphBuilder::input(const Shape& shape, DType type) {
+  return new_tensor(shape, {.home = Home::kInput, .type = type, .slot = graph_.inputs++});
+}
+
+void GraphBuilder::output(const Var& value) { move_home(value, Home::kOutput, graph_.outputs++); }
+
+Var GraphBuilder::parameter(const std::string& name, const Shape& shape, Init init) {
+  const int slot = parameters_.declare(name, shape, init);
+  for (int id = 0; id < std::ssize(graph_.storages); ++id) {
+    const Storage& known = graph_.storages[id];
+    if (known.home == Home::kParameter && known.slot == slot) return {*this, {id, shape}};
+  }
+  return new_tensor(shape, {.home = Home::kParameter, .slot = slot});
+}
+
+Var GraphBuilder::constant(double value, const Shape& shape) {
+  return new_tensor(shape, {.home = Home::kConstant, .constant = static_cast<float>(value)});
+}
+
+Vars GraphBuilder::add_with_outputs(op::Op op, const Vars& inputs,
+                                    const std::vector<Shape>& shapes) {
+  Node node{std::move(op), {}, {}};
+  Vars outputs;
+  for (const Var& input : inputs) {
+    if (input) node.inputs.push_back(input.view());  // An optional last input may be absent.
+  }
+  for (const Shape& shape : shapes) {
+    outputs.push_back(new_tensor(shape, {}));
+    node.outputs.push_back(outputs.back().view());
+  }
+  graph_.nodes.push_back(std::move(node));
+  rules_.emplace_back();
+  return outputs;
+}
+
+Var GraphBuilder::add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule) {
+  Var output = add_with_outputs(std::move(op), inputs, {shape})[0];
+  rules_.back() = std::move(rule);
+  return output;
+}
+
+// The node that makes the value writes it straight to its new home. Only a value that has a home
+// already is copied.
+void GraphBuilder::move_home(Var value, Home home, int slot) {
+  if (graph_.storages[value.view().storage].home != Home::kTemporary) value = stop_gradient(value);
+  graph_.storages[value.view().storage].home = home;
+  graph_.storages[value.view().storage].slot = slot;
+}
+
+Vars GraphBuilder::differentiate(const Var& loss, const Vars& inputs) {
+  Vars gradients(graph_.storages.size());  // By storage, so that a reshape needs no rule.
+  const auto gradient_of = [&](const View& view) {
+    const Var& gradient = gradients[view.storage];
+    return gradient ? Var(*this, {gradient.view().storage, view.shape}) : Var();
+  };
+  gradients[loss.view().storage] = constant(1, loss.shape());
+
+  for (auto index = std::ssize(graph_.nodes) - 1; index >= 0; --index) {
+    // Copies, because the rule adds nodes.
+    const Node node = graph_.nodes[index];
+    const GradientRule rule = rules_[index];
+    const Var dy = gradient_of(node.outputs[0]);
+    if (!dy || !rule) continue;
+    const Vars parts = rule(dy, Var(*this, node.outputs[0]));
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i]) continue;
+      const View& input = node.inputs.at(i);
+      CHECK(parts[i].shape() == input.shape) << "wrong gradient shape from op " << node.op.index();
+      const Var so_far = gradient_of(input);
+      gradients[input.storage] = so_far ? so_far + parts[i] : parts[i];
+    }
+  }
+
+  for (size_t id = 0; id < gradients.size(); ++id) {
+    const Storage storage = graph_.storages[id];
+    if (storage.home == Home::kParameter && gradients[id]) {
+      move_home(gradients[id], Home::kGradient, storage.slot);
+    }
+  }
+  Vars wanted;
+  for (const Var& input : inputs) wanted.push_back(gradient_of(input.view()));
+  return wanted;
+}
+
+Graph GraphBuilder::finish() const {
+  Graph graph = graph_;
+  remove_dead_nodes(graph);
+  return graph;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,134 @@
+// The static graph. A model function builds it once, from shapes alone; gradients are more nodes;
+// passes rewrite it; and a back end turns it into a program.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compute/parameters.h"
+#include "compute/primitives.h"
+#include "compute/shape.h"
+
+namespace clickmill {
+
+// Where a tensor's numbers live.
+enum class Home : uint8_t { kTemporary, kConstant, kInput, kOutput, kParameter, kGradient };
+
+struct Storage {
+  Home home = Home::kTemporary;
+  DType type = DType::kFloat;
+  int64_t size = 0;    // In elements; negative if it varies.
+  int slot = 0;        // Which input, output or parameter.
+  float constant = 0;  // The value of every element of a constant.
+
+  int64_t bytes() const { return size * bytes_of_one(type); }
+};
+
+// A storage seen with a shape. Reshaping makes another view, and moves nothing.
+struct View {
+  int storage = -1;
+  Shape shape;
+};
+
+struct Node {
+  op::Op op;
+  std::vector<View> inputs;
+  std::vector<View> outputs;
+};
+
+// A finished graph, as plain data. Nodes come after the nodes whose outputs they read.
+struct Graph {
+  std::vector<Storage> storages;
+  std::vector<Node> nodes;
+  int inputs = 0;
+  int outputs = 0;
+};
+
+class GraphBuilder;
+
+// A handle on a tensor of a graph that is being built. A default one stands for "none".
+class Var {
+ public:
+  Var() = default;
+  Var(GraphBuilder& builder, View view) : builder_(&builder), view_(std::move(view)) {}
+
+  explicit operator bool() const { return builder_ != nullptr; }
+  GraphBuilder& builder() const { return *builder_; }
+  const View& view() const { return view_; }
+  const Shape& shape() const { return view_.shape; }
+  int rank() const { return static_cast<int>(shape().size()); }
+  // A negative axis counts from the end.
+  int64_t operator[](int axis) const { return shape().at(axis < 0 ? axis + rank() : axis); }
+
+ private:
+  GraphBuilder* builder_ = nullptr;
+  View view_;
+};
+
+using Vars = std::vector<Var>;
+
+// From a node's output y and its gradient dy, the gradient of each input, or Var() for none.
+using GradientRule = std::function<Vars(const Var& dy, const Var& y)>;
+
+// Builds one graph. Its Vars must not outlive it. A wrong shape is our own bug, and aborts.
+class GraphBuilder {
+ public:
+  explicit GraphBuilder(Parameters& parameters) : parameters_(parameters) {}
+  GraphBuilder(const GraphBuilder&) = delete;
+  GraphBuilder& operator=(const GraphBuilder&) = delete;
+
+  // Inputs and outputs take slots in the order of these calls.
+  Var input(const Shape& shape, DType type = DType::kFloat);
+  void output(const Var& value);
+
+  Var parameter(const std::string& name, const Shape& shape, Init init);
+  Var constant(double value, const Shape& shape = {1});
+  int new_random_stream() { return random_streams_++; }
+
+  // Without a rule, no gradient flows through the node.
+  Var add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule = nullptr);
+  Vars add_with_outputs(op::Op op, const Vars& inputs, const std::vector<Shape>& shapes);
+
+  // Adds the backward pass of the sum of `loss`. Every parameter's gradient goes to the gradient
+  // arena, and those of `inputs` are returned (Var() for one that the loss does not depend on).
+  Vars differentiate(const Var& loss, const Vars& inputs);
+
+  // The graph, less the nodes that no output or gradient needs.
+  Graph finish() const;
+
+ private:
+  Var new_tensor(const Shape& shape, Storage storage);
+  void move_home(Var value, Home home, int slot);
+
+  Parameters& parameters_;
+  Graph graph_;
+  std::vector<GradientRule> rules_;  // One for each node.
+  int random_streams_ = 0;
+};
+
+// A place in a tower's tree of names, such as "deep/layer1".
+class Scope {
+ public:
+  Scope(GraphBuilder& builder, bool training) : builder_(&builder), training_(training) {}
+
+  Scope operator/(const std::string& name) const {
+    Scope inner = *this;
+    inner.prefix_ += name + "/";
+    return inner;
+  }
+  Scope operator/(int index) const { return *this / std::to_string(index); }
+
+  Var param(const std::string& name, const Shape& shape, Init init) const {
+    return builder_->parameter(prefix_ + name, shape, init);
+  }
+  bool training() const { return training_; }
+
+ private:
+  GraphBuilder* builder_;
+  bool training_;
+  std::string prefix_;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,77 @@
+// The ops that models are written in. Each adds nodes to its operands' graph, and knows its own
+// gradient. B is the batch's rows, F its fields, and k the length of a vector.
+#pragma once
+
+#include <vector>
+
+#include "compute/graph.h"
+
+namespace clickmill {
+
+// Element-wise. Operands broadcast as in NumPy.
+
+Var operator+(const Var& a, const Var& b);
+Var operator-(const Var& a, const Var& b);
+Var operator*(const Var& a, const Var& b);
+inline Var operator+(const Var& a, double b) { return a + a.builder().constant(b); }
+inline Var operator*(const Var& a, double b) { return a * a.builder().constant(b); }
+inline Var operator+(double a, const Var& b) { return b + a; }
+inline Var operator*(double a, const Var& b) { return b * a; }
+
+Var square(const Var& x);
+Var relu(const Var& x);
+Var sigmoid(const Var& x);
+Var stop_gradient(const Var& x);
+// Zeroes each element with chance `rate`, and scales the others to keep the mean.
+Var dropout(const Var& x, double rate);
+// The loss of each logit, for labels 0 and 1.
+Var logloss(const Var& logit, const Var& label);
+
+// Shapes. A negative axis counts from the end.
+
+// One extent may be -1, for "what is left".
+Var reshape(const Var& x, Shape shape);
+// [B, ...] -> [B, n]
+Var flatten(const Var& x);
+Var broadcast(const Var& x, const Shape& shape);
+// Swaps the last two axes.
+Var transpose(const Var& x);
+// The given columns of the last axis, in that order. They may repeat.
+Var take(const Var& x, const std::vector<int>& columns);
+
+// Reductions. The axis stays, with extent 1.
+
+Var sum(const Var& x, int axis);
+Var mean(const Var& x, int axis);
+// [B, ...] -> [B, 1]
+Var sum_each_row(const Var& x);
+// Undoes a broadcast from `shape`.
+Var sum_to(const Var& x, const Shape& shape);
+
+// Products.
+
+// x [..., k] times w [k, n].
+Var matmul(const Var& x, const Var& w);
+// x [B, F, k] times w [F, k, n]: each field has its own matrix.
+Var field_matmul(const Var& x, const Var& w);
+
+constexpr int64_t pair_count(int64_t fields) { return fields * (fields - 1) / 2; }
+
+// p_ij = (e_i W_ij) * e_j for each pair i < j, as [B, P, k]. The W_ij stand side by side in w
+// [k, P k]. With `scales` s [B, F], the pairs of s * e follow, s_i s_j p_ij, making [B, 2P, k].
+Var pair_bilinear(const Var& e, const Var& w, const Var& scales = {});
+
+// Tables.
+
+// Which table rows each cell of a batch takes; op::Gather gives the layout.
+struct CellIndex {
+  int64_t rows;
+  Var field_starts;  // [F + 1]
+  Var index;
+  Var offsets;  // None unless a field is a list.
+};
+
+// table [keys, k] -> [B, F, k]. A table may be gathered once.
+Var gather(const Var& table, const CellIndex& cells);
+
+}  // namespace clickmill

@@ -1,0 +1,47 @@
+#include <glog/logging.h>
+
+#include "compute/ops.h"
+
+namespace clickmill {
+
+Var matmul(const Var& x, const Var& w) {
+  CHECK_EQ(x[-1], w[0]);
+  // A product with one column is too thin for a matrix kernel, and fuses when written out.
+  if (w[1] == 1) return sum(x * reshape(w, {-1}), -1);
+
+  GraphBuilder& graph = x.builder();
+  const Var rows = reshape(x, {-1, w[0]});
+  const Var product =
+      graph.add(op::MatMul{}, {rows, w}, {rows[0], w[1]}, [=, &graph](const Var& dy, const Var&) {
+        const Var dw = graph.add(op::MatMul{.transpose_a = true}, {rows, dy}, w.shape());
+        return Vars{graph.add(op::MatMul{.transpose_b = true}, {dy, w}, rows.shape()), dw};
+      });
+  Shape shape = x.shape();
+  shape.back() = w[1];
+  return reshape(product, shape);
+}
+
+Var field_matmul(const Var& x, const Var& w) {
+  CHECK(x[1] == w[0] && x[2] == w[1]);
+  if (w[2] == 1) return sum(x * reshape(w, {w[0], w[1]}), -1);
+  return x.builder().add(op::FieldMatMul{}, {x, w}, {x[0], x[1], w[2]},
+                         [=](const Var& dy, const Var&) {
+                           return Vars{field_matmul(dy, transpose(w)),
+                                       x.builder().add(op::FieldOuter{}, {x, dy}, w.shape())};
+                         });
+}
+
+Var pair_bilinear(const Var& e, const Var& w, const Var& scales) {
+  const int64_t pairs = pair_count(e[1]);
+  CHECK(pairs > 0 && w[0] == e[2] && w[1] == pairs * e[2]);
+  const auto gradient = [=](const Var& dy, const Var&) {
+    std::vector<Shape> shapes = {e.shape(), w.shape()};
+    if (scales) shapes.push_back(scales.shape());
+    return e.builder().add_with_outputs(op::BilinearGradient{}, {dy, transpose(w), e, w, scales},
+                                        shapes);
+  };
+  return e.builder().add(op::Bilinear{}, {e, w, scales}, {e[0], scales ? 2 * pairs : pairs, e[2]},
+                         gradient);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,29 @@
+#include "compute/ops.h"
+
+namespace clickmill {
+
+Var sum(const Var& x, int axis) {
+  if (x[axis] == 1) return x;
+  if (axis < 0) axis += x.rank();
+  Shape shape = x.shape();
+  shape[axis] = 1;
+  return x.builder().add(op::Sum{axis}, {x}, shape,
+                         [=](const Var& dy, const Var&) { return Vars{broadcast(dy, x.shape())}; });
+}
+
+Var mean(const Var& x, int axis) { return sum(x, axis) * (1 / static_cast<double>(x[axis])); }
+
+Var sum_each_row(const Var& x) { return sum(flatten(x), 1); }
+
+Var sum_to(const Var& x, const Shape& shape) {
+  Shape padded = shape;
+  padded.insert(padded.begin(), x.rank() - shape.size(), 1);
+  // Across rows last, so that the sums within a row fuse with what made x.
+  Var total = x;
+  for (int axis = x.rank() - 1; axis >= 0; --axis) {
+    if (padded[axis] == 1) total = sum(total, axis);
+  }
+  return reshape(total, shape);
+}
+
+}  // namespace clickmill

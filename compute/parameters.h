@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compute/shape.h"
+
+namespace clickmill {
+
+// A parameter starts as random numbers of this mean and standard deviation.
+struct Init {
+  double mean = 0;
+  double deviation = 0;
+
+  static Init constant(double value) { return {value, 0}; }
+  // Keeps the variance of a sum over `inputs` terms; he() also makes up for a ReLU.
+  static Init lecun(int64_t inputs);
+  static Init he(int64_t inputs, double gain = 1);
+};
+
+struct Parameter {
+  std::string name;  // Its key in a checkpoint.
+  Shape shape;
+  Init init;
+  int64_t offset;  // In floats, the same in every arena.
+
+  // The start depends only on the seed and the name, so all workers agree on it.
+  std::vector<float> start(uint64_t seed) const;
+};
+
+// Where a tower's parameters lie in the flat arenas. The graphs of one tower share it.
+class Parameters {
+ public:
+  // The index of the parameter of that name, which is added if it is new.
+  int declare(const std::string& name, const Shape& shape, Init init);
+
+  const std::vector<Parameter>& all() const { return all_; }
+  int64_t arena_size() const { return arena_size_; }
+
+ private:
+  std::vector<Parameter> all_;
+  int64_t arena_size_ = 0;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "compute/passes/passes.h"
+
+namespace clickmill {
+namespace {
+
+template <class... Ops>
+bool is_any(const Node& node) {
+  return (std::holds_alternative<Ops>(node.op) || ...);
+}
+
+// These stream all of their weights for each tile, so they want longer tiles than others can have.
+bool stands_alone(const Node& node) { return is_any<op::Bilinear, op::BilinearGradient>(node); }
+
+// A tile of a node can run only if all that it reads from the stage is the same tile.
+bool can_join(const Stage& stage, const Node& node) {
+  const Tiling tiling = tiling_of(node);
+  if (tiling.rows == 0 || tiling.rows != stage.rows) return false;
+  if (stands_alone(node) || stands_alone(stage.nodes[0])) return false;
+  for (const Node& maker : stage.nodes) {
+    const Tiling made = tiling_of(maker);
+    for (size_t out = 0; out < maker.outputs.size(); ++out) {
+      for (size_t in = 0; in < node.inputs.size(); ++in) {
+        const bool same = node.inputs[in].storage == maker.outputs[out].storage;
+        if (same && !(made.outputs[out] && tiling.inputs[in])) return false;
+      }
+    }
+  }
+  return true;
+}
+
+// Work on parameters alone goes first, so that it does not cut a run of work on the batch in two.
+std::vector<Node> parameter_work_first(const Graph& graph) {
+  std::vector<bool> from_batch(graph.storages.size());
+  const auto is_from_batch = [&](const View& view) {
+    return from_batch[view.storage] || graph.storages[view.storage].home == Home::kInput;
+  };
+  for (const Node& node : graph.nodes) {
+    const bool from_parameters = !node.inputs.empty() &&
+                                 std::ranges::none_of(node.inputs, is_from_batch) &&
+                                 std::ranges::any_of(node.inputs, [&](const View& view) {
+                                   return graph.storages[view.storage].home != Home::kConstant;
+                                 });
+    for (const View& output : node.outputs) from_batch[output.storage] = !from_parameters;
+  }
+  std::vector<Node> nodes = graph.nodes;
+  std::ranges::stable_partition(nodes,
+                                [&](const Node& node) { return !is_from_batch(node.outputs[0]); });
+  return nodes;
+}
+
+}  // namespace
+
+Tiling tiling_of(const Node& node) {
+  const Shape& shape = node.outputs[0].shape;
+  Tiling tiling{shape[0], std::vector(node.inputs.size(), true),
+                std::vector(node.outputs.size(), true)};
+  if (is_any<op::MatMul, op::Scatter>(node)) {
+    tiling.rows = 0;
+  } else if (is_any<op::Map>(node)) {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const Shape& input = node.inputs[i].shape;
+      tiling.inputs[i] = input.size() == shape.size() && input[0] == shape[0];
+    }
+  } else if (is_any<op::FieldOuter>(node) ||
+             (is_any<op::Sum>(node) && std::get<op::Sum>(node.op).axis == 0)) {
+    tiling.rows = node.inputs[0].shape[0];
+    tiling.outputs[0] = false;
+  } else if (is_any<op::FieldMatMul, op::Bilinear>(node)) {
+    tiling.inputs[1] = false;
+  } else if (is_any<op::BilinearGradient>(node)) {
+    tiling.inputs[1] = tiling.inputs[3] = tiling.outputs[1] = false;
+  } else if (is_any<op::Gather>(node)) {
+    tiling.inputs.assign(node.inputs.size(), false);
+  }
+  return tiling;
+}
+
+std::vector<Stage> fuse(const Graph& graph) {
+  std::vector<Stage> stages;
+  for (Node& node : parameter_work_first(graph)) {
+    if (stages.empty() || !can_join(stages.back(), node)) {
+      stages.push_back({tiling_of(node).rows, {}});
+    }
+    stages.back().nodes.push_back(std::move(node));
+  }
+  return stages;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "compute/passes/passes.h"
+
+namespace clickmill {
+namespace {
+
+// In a thin product, narrowing the operands costs more than it saves.
+bool is_large_product(const Node& node) {
+  constexpr int64_t kThinnest = 32;
+  return std::holds_alternative<op::MatMul>(node.op) &&
+         std::min(std::ranges::min(node.inputs[0].shape), std::ranges::min(node.inputs[1].shape)) >=
+             kThinnest;
+}
+
+}  // namespace
+
+void lower_precision(Graph& graph) {
+  std::vector<bool> wanted_narrow(graph.storages.size());
+  std::vector<bool> wanted_wide(graph.storages.size());
+  for (const Node& node : graph.nodes) {
+    for (const View& input : node.inputs) {
+      (is_large_product(node) ? wanted_narrow : wanted_wide)[input.storage] = true;
+    }
+  }
+
+  std::vector<Node> nodes;
+  std::vector<int> narrowed(graph.storages.size(), -1);
+  const auto narrow = [&](const View& view) {
+    if (narrowed[view.storage] >= 0) return;
+    narrowed[view.storage] = static_cast<int>(graph.storages.size());
+    graph.storages.push_back({.type = DType::kBfloat, .size = size_of(view.shape)});
+    nodes.push_back({op::Narrow{}, {view}, {{narrowed[view.storage], view.shape}}});
+  };
+  for (Node& node : graph.nodes) {
+    if (is_large_product(node)) {
+      for (View& input : node.inputs) {
+        narrow(input);
+        input.storage = narrowed[input.storage];
+      }
+    }
+    nodes.push_back(node);
+    // Narrowing comes straight after the node that makes a tensor, so that the two fuse.
+    for (const View& output : node.outputs) {
+      if (!wanted_narrow[output.storage]) continue;
+      Storage& storage = graph.storages[output.storage];
+      if (std::holds_alternative<op::Bilinear>(node.op) && !wanted_wide[output.storage] &&
+          storage.home == Home::kTemporary) {
+        storage.type = DType::kBfloat;  // Too long a row for the cache, so it is written narrow.
+        narrowed[output.storage] = output.storage;
+      }
+      narrow(output);
+    }
+  }
+  graph.nodes = std::move(nodes);
+}
+
+}  // namespace clickmill

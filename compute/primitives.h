@@ -1,0 +1,74 @@
+// What a graph node can be. Each back end implements all of these, and nothing else. B is the
+// batch's rows, F its fields, k the length of a vector and P the number of pairs of fields.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "compute/functions.h"
+
+namespace clickmill::op {
+
+// One or two inputs, each broadcast to the output's shape.
+struct Map {
+  fn::Function function;
+};
+
+// The output keeps `axis`, with extent 1.
+struct Sum {
+  int axis;
+};
+
+// Swaps the last two of three axes.
+struct Transpose {};
+
+// [R, n] -> [R, columns.size()], where out[r, i] = in[r, columns[i]].
+struct Take {
+  std::vector<int> columns;
+};
+
+// Take's adjoint: out[r, columns[i]] += in[r, i], from zero.
+struct Spread {
+  std::vector<int> columns;
+};
+
+// Float to bfloat.
+struct Narrow {};
+
+// No inputs. Numbers in (0, 1) from hash(seed, step, stream, index).
+struct Uniform {
+  int stream;
+};
+
+struct MatMul {
+  bool transpose_a = false;
+  bool transpose_b = false;
+};
+
+// x [B, F, k], w [F, k, n] -> [B, F, n]: each field times its own matrix.
+struct FieldMatMul {};
+
+// x [B, F, k], dy [B, F, n] -> [F, k, n]: the gradient of FieldMatMul's w.
+struct FieldOuter {};
+
+// e [B, F, k], w [k, P k] -> [B, P, k], where p_ij = (e_i W_ij) * e_j for i < j.
+// With a third input s [B, F] the output is [B, 2P, k]: every p_ij, then every s_i s_j p_ij.
+struct Bilinear {};
+
+// dy, w transposed, then Bilinear's inputs -> the gradient of each of those inputs.
+struct BilinearGradient {};
+
+// table [keys, k], index, and offsets if any field is a list -> [B, F, k].
+// Cells run field by field. Without offsets, cell f B + b is table row index[f B + b]. With them,
+// cell c is the mean of the rows index[offsets[c]] to index[offsets[c + 1] - 1].
+struct Gather {};
+
+// dy [B, F, k], field starts, then Gather's index and offsets -> [keys, k], summed per key.
+// Field f owns table rows [starts[f], starts[f + 1]), so fields can be summed side by side.
+struct Scatter {};
+
+using Op = std::variant<Map, Sum, Transpose, Take, Spread, Narrow, Uniform, MatMul, FieldMatMul,
+                        FieldOuter, Bilinear, BilinearGradient, Gather, Scatter>;
+
+}  // namespace clickmill::op

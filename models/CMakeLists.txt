@@ -1,0 +1,1 @@
+folder_library(models USES compute proto)

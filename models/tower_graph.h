@@ -1,0 +1,26 @@
+// Wraps a tower in its inputs, its loss and its gradients.
+#pragma once
+
+#include "compute/graph.h"
+#include "models/model_settings.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+// The slots of a Feed. A scoring graph reads neither labels nor row weights.
+namespace slot {
+
+enum Input { kVectors, kWeights, kFieldStarts, kIndex, kOffsets, kLabels, kRowWeights, kInputs };
+// The loss and the gradients are sums over the batch. Only a model with vectors has the last.
+enum TrainingOutput { kLoss, kWeightGradients, kVectorGradients };
+enum ScoringOutput { kLogits };
+
+}  // namespace slot
+
+enum class Mode { kTraining, kScoring };
+
+// `settings` must be complete. New parameters are added to `parameters`.
+Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema, int64_t batch_rows,
+                        Mode mode, Parameters& parameters);
+
+}  // namespace clickmill
