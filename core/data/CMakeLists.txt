@@ -1,0 +1,1 @@
+folder_library(data USES proto PkgConfig::isal)

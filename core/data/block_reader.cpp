@@ -1,0 +1,75 @@
+#include "core/data/block_reader.h"
+
+#include "core/data/cells.h"
+
+namespace clickmill {
+namespace {
+
+uint64_t line_at(const Path& path, uint64_t offset) {
+  const File file = File::open(path);
+  std::string buffer(1 << 20, '\0');
+  uint64_t line = 1;
+  for (uint64_t at = 0; at < offset; at += buffer.size()) {
+    buffer.resize(std::min<uint64_t>(buffer.size(), offset - at));
+    file.read(at, buffer);
+    line += std::ranges::count(buffer, '\n');
+  }
+  return line;
+}
+
+}  // namespace
+
+BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, std::string& buffer)
+    : layout_(layout), block_(block), text_(block.text()) {
+  if (!layout.streamed()) read_range(buffer);
+}
+
+// A row belongs to the block in which it starts, so both ends move on to the next start of a line.
+void BlockReader::read_range(std::string& buffer) {
+  const File file = File::open(layout_.path());
+  if (file.size() < layout_.stored_bytes()) {
+    throw bad_input("{}: the file shrank while it was being read", layout_.path());
+  }
+  const bool first = block_.begin() == layout_.first_byte();
+  const uint64_t from = first ? block_.begin() : block_.begin() - 1;
+  const size_t last = block_.end() - 1 - from;
+  size_t end = std::string::npos;
+  for (size_t extra = 1024; end == std::string::npos; extra *= 8) {
+    buffer.resize(std::min(last + extra, layout_.stored_bytes() - from));
+    file.read(from, buffer);
+    end = buffer.find('\n', last);
+    if (end == std::string::npos && from + buffer.size() == layout_.stored_bytes()) {
+      end = buffer.size() - 1;
+    }
+    if (std::min(end, buffer.size()) - last > kLongestRecord) {
+      throw bad_input("{}:{}:1: the line is longer than {} MiB", layout_.path(),
+                      line_at(layout_.path(), block_.end() - 1), kLongestRecord >> 20);
+    }
+  }
+  const size_t begin = first ? 0 : std::min(buffer.find('\n'), end) + 1;
+  text_ = std::string_view(buffer).substr(begin, end + 1 - begin);
+  text_offset_ = from + begin;
+}
+
+CellError BlockReader::wrong_width(size_t cells) const {
+  return {std::min<size_t>(cells, layout_.columns()),
+          fmt::format("the row has {}, but the file has {}", count_of(cells, "cell"),
+                      count_of(layout_.columns(), "column"))};
+}
+
+Error BlockReader::locate(const CellError& error, size_t record) const {
+  const uint64_t line =
+      layout_.streamed() ? block_.first_line() + std::ranges::count(text_.substr(0, record), '\n')
+                         : line_at(layout_.path(), text_offset_ + record);
+  const bool maybe_cut = !layout_.streamed() && text_.find('"', record) != std::string_view::npos;
+  return bad_input("{}:{}:{}: {}{}", layout_.path(), line, error.column() + 1, error.what(),
+                   maybe_cut ? " (if quoted cells hold line breaks, set data.multiline=true)" : "");
+}
+
+float label_of(std::span<const std::string_view> cells, const pb::Layout& layout) {
+  const std::string_view cell = cells[layout.label_column()];
+  if (const std::optional<float> label = parse_label(cell)) return *label;
+  throw CellError(layout.label_column(), fmt::format("label is {}; use 0 or 1", quoted_text(cell)));
+}
+
+}  // namespace clickmill

@@ -1,0 +1,137 @@
+#include "core/data/block_source.h"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/data/log_file.h"
+#include "core/data/text_stream.h"
+
+namespace clickmill {
+namespace {
+
+constexpr uint64_t kLargestBlock = 256 << 10;
+
+// Ranges of bytes, which workers read for themselves. A seed visits them in strides of the golden
+// ratio, so that any few in a row are spread evenly over the file.
+class RangeSource : public BlockSource {
+ public:
+  RangeSource(const pb::Layout& layout, const BlockOptions& options)
+      : layout_(layout),
+        bytes_per_row_(options.bytes_per_row),
+        block_bytes_(std::clamp<uint64_t>(
+            static_cast<uint64_t>(static_cast<double>(options.rows) * bytes_per_row_), 1,
+            kLargestBlock)),
+        count_((layout.stored_bytes() - layout.first_byte() + block_bytes_ - 1) / block_bytes_) {
+    if (!options.seed || count_ == 0) return;
+    at_ = hash_of(*options.seed) % count_;
+    stride_ = static_cast<uint64_t>(static_cast<double>(count_) / std::numbers::phi);
+    while (std::gcd(stride_, count_) != 1) ++stride_;
+  }
+
+  std::optional<CountedBlock> next() override {
+    if (given_ == count_) return std::nullopt;
+    const uint64_t begin = layout_.first_byte() + at_ * block_bytes_;
+    const uint64_t end = std::min(begin + block_bytes_, layout_.stored_bytes());
+    at_ = (at_ + stride_) % count_;
+    ++given_;
+    CountedBlock counted{{}, static_cast<double>(end - begin) / bytes_per_row_};
+    counted.block.set_begin(begin);
+    counted.block.set_end(end);
+    return counted;
+  }
+
+  double share_done() const override {
+    return count_ == 0 ? 1 : static_cast<double>(given_) / static_cast<double>(count_);
+  }
+
+ private:
+  const pb::Layout& layout_;
+  double bytes_per_row_;
+  uint64_t block_bytes_;
+  uint64_t count_;
+  uint64_t given_ = 0;
+  uint64_t at_ = 0;
+  uint64_t stride_ = 1;
+};
+
+// Reads the file in order, and puts the text itself in each block.
+class StreamSource : public BlockSource {
+ public:
+  StreamSource(const pb::Layout& layout, const BlockOptions& options)
+      : layout_(layout), block_rows_(options.rows), stream_(layout.path()) {
+    while (text_.size() < layout.first_byte() && read_more()) {
+    }
+    start_ = std::min<size_t>(layout.first_byte(), text_.size());
+    line_ += std::ranges::count(std::string_view(text_).substr(0, start_), '\n');
+  }
+
+  std::optional<CountedBlock> next() override {
+    CountedBlock counted;
+    counted.block.set_first_line(line_);
+    size_t bytes = 0;
+    int64_t rows = 0;
+    while (rows < block_rows_ && bytes < kLargestBlock) {
+      const std::string_view record = next_record(bytes);
+      if (record.empty()) break;
+      bytes += record.size();
+      rows += record.find_first_not_of(" \r\n") == std::string_view::npos ? 0 : 1;
+      for (size_t at = 0; (at = record.find('\n', at)) != std::string_view::npos; ++at) ++line_;
+    }
+    if (bytes == 0) return std::nullopt;
+    counted.block.set_text(text_.data() + start_, bytes);
+    counted.rows = static_cast<double>(rows);
+    start_ += bytes;
+    return counted;
+  }
+
+  double share_done() const override {
+    const auto given = static_cast<double>(dropped_ + start_);
+    return static_cast<double>(stream_.stored_bytes_read()) /
+           static_cast<double>(stream_.stored_bytes()) * given /
+           static_cast<double>(std::max<uint64_t>(1, dropped_ + text_.size()));
+  }
+
+ private:
+  std::string_view rest(size_t skip) const { return std::string_view(text_).substr(start_ + skip); }
+
+  bool read_more() {
+    dropped_ += start_;
+    text_.erase(0, std::exchange(start_, 0));
+    return stream_.read(text_, std::max<size_t>(kLargestBlock, text_.size()));
+  }
+
+  // The record that starts `skip` bytes into the block. The last one needs no line end.
+  std::string_view next_record(size_t skip) {
+    for (;;) {
+      const std::string_view text = rest(skip);
+      const size_t length = record_length(text, dialect_of(layout_));
+      if ((length > 0 ? length : text.size()) > kLongestRecord) {
+        throw bad_input("{}:{}:1: the line is longer than {} MiB, or has a quote that never closes",
+                        layout_.path(), line_, kLongestRecord >> 20);
+      }
+      if (length > 0) return text.substr(0, length);
+      if (!read_more()) return rest(skip);
+    }
+  }
+
+  const pb::Layout& layout_;
+  int64_t block_rows_;
+  TextStream stream_;
+  std::string text_;
+  size_t start_ = 0;      // Of the next block, in text_.
+  uint64_t dropped_ = 0;  // How much text came before text_.
+  uint64_t line_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<BlockSource> BlockSource::open(const pb::Layout& layout,
+                                               const BlockOptions& options) {
+  if (layout.streamed()) return std::make_unique<StreamSource>(layout, options);
+  return std::make_unique<RangeSource>(layout, options);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+struct BlockOptions {
+  int64_t rows = 1;
+  double bytes_per_row = 256;    // A guess, for files that are cut without being read.
+  std::optional<uint64_t> seed;  // Without one, blocks come in the file's order.
+};
+
+struct CountedBlock {
+  pb::Block block;
+  double rows = 0;  // Exact for a streamed file.
+};
+
+// Cuts one file into blocks that hold each of its rows once. It borrows the layout.
+class BlockSource {
+ public:
+  static std::unique_ptr<BlockSource> open(const pb::Layout& layout, const BlockOptions& options);
+  virtual ~BlockSource() = default;
+
+  virtual std::optional<CountedBlock> next() = 0;
+  // How much of the file has been given out, from 0 to 1.
+  virtual double share_done() const = 0;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/base/hash.h"
+#include "core/base/keys.h"
+#include "core/data/cells.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+// The key of a field's shared row, for values that have none of their own.
+constexpr Key rare_key(int field) { return hash_of(field, 0); }
+
+// Turns one field's cells into keys. Saved models depend on these rules.
+class FieldEncoder {
+ public:
+  FieldEncoder(const pb::Field& field, int index);
+
+  // `may_hold_dot` is false if the cell is known to hold none, which saves looking.
+  Key category(std::string_view cell, bool may_hold_dot = true) const {
+    if (is_missing(cell)) return missing_;
+    return hash_bytes(may_hold_dot ? without_zero_fraction(cell) : cell, seed_);
+  }
+
+  // Nothing if the cell is neither a number nor missing.
+  std::optional<Key> number(std::string_view cell) const {
+    if (cell.empty()) return missing_;
+    if (cell.size() > kShortDigits) return long_number(cell);
+    size_t value = 0;
+    for (const char letter : cell) {
+      const auto digit = static_cast<unsigned>(letter - '0');
+      if (digit > 9) return long_number(cell);
+      value = value * 10 + digit;
+    }
+    return bucket_keys_[value < small_buckets_.size() ? small_buckets_[value]
+                                                      : bucket(static_cast<double>(value))];
+  }
+
+  // Appends at least one key: an empty list is a missing cell.
+  void list(std::string_view cell, std::vector<Key>& keys) const;
+
+ private:
+  static constexpr size_t kShortDigits = 15;  // Exact in a double.
+
+  std::optional<Key> long_number(std::string_view cell) const;
+  size_t bucket(double value) const;
+
+  Key missing_;
+  uint64_t seed_;
+  std::string list_separator_;
+  std::vector<double> edges_;
+  std::vector<Key> bucket_keys_;
+  std::vector<uint16_t> small_buckets_;  // Most counts are small, and skip the search.
+};
+
+}  // namespace clickmill

@@ -1,0 +1,66 @@
+// Delimited text into cells, as RFC 4180 has it, with any one-byte separator and LF or CRLF.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clickmill {
+
+inline constexpr size_t kLongestRecord = 16 << 20;
+
+// Something wrong in the current record. Whoever knows the file and the line adds them.
+class CellError : public std::runtime_error {
+ public:
+  CellError(size_t column, const std::string& cause) : std::runtime_error(cause), column_(column) {}
+  size_t column() const { return column_; }  // From 0.
+
+ private:
+  size_t column_;
+};
+
+struct Dialect {
+  char separator = '\t';
+  bool quoted = false;
+};
+
+// The length of the first record of `text`, with its line end; 0 if its end is not in `text`.
+size_t record_length(std::string_view text, Dialect dialect);
+
+// Reads the records of `text`, which it borrows, and passes over blank lines.
+class RecordReader {
+ public:
+  RecordReader(std::string_view text, Dialect dialect);
+
+  // False at the end. Throws CellError for a quote that is misplaced.
+  bool next();
+
+  // Without quotes or surrounding spaces. They last until the next record.
+  std::span<const std::string_view> cells() const { return {cells_.data(), count_}; }
+  size_t begin() const { return begin_; }  // Of the record, in the text.
+  size_t end() const { return end_; }
+
+ private:
+  void split_plain(std::string_view line);
+  void split_quoted(std::string_view record);
+
+  std::string_view text_;
+  Dialect dialect_;
+  bool has_spaces_;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+  size_t count_ = 0;
+  std::vector<std::string_view> cells_;
+  std::string unquoted_;
+};
+
+inline std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "proto/control.pb.h"
+
+namespace clickmill {
+
+// The probability that `predict` prints. AUC ranks these, so it is the AUC of the printed file.
+inline float probability_of(double logit) { return static_cast<float>(1 / (1 + std::exp(-logit))); }
+
+// AUC, logloss and calibration over any number of rows, in fixed memory, and mergeable.
+//
+// It counts clicks and non-clicks at each distinct prediction, so AUC is exact up to a million of
+// those. Beyond that, predictions lose low bits until they fit. What is lost is relative to each
+// prediction, so it makes no difference if they crowd near 0.
+class Metrics {
+ public:
+  void add(double logit, bool clicked);
+  void merge(const pb::MetricsPart& part);
+
+  pb::MetricsPart part();
+  pb::Scores scores();
+
+ private:
+  struct Level {
+    uint32_t bits;  // Of the prediction, whose order is that of its bits.
+    uint64_t clicks;
+    uint64_t others;
+  };
+
+  void compact();
+
+  std::vector<Level> levels_;
+  size_t sorted_ = 0;  // How many levels at the front are in order.
+  uint32_t dropped_bits_ = 0;
+  double loss_ = 0;
+  double predictions_ = 0;
+};
+
+// "AUC 0.7586, logloss 0.4823"
+std::string describe(const pb::Scores& scores);
+
+}  // namespace clickmill

@@ -1,0 +1,60 @@
+#include "core/store/manifest.h"
+
+#include <array>
+
+#include "core/base/bytes.h"
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/base/keys.h"
+
+namespace clickmill {
+namespace {
+
+constexpr std::string_view kMagic = "CLKMODEL";
+constexpr uint64_t kFormatVersion = 1;
+
+// Protobuf parses a message that was cut between fields, so it needs a length and a checksum.
+struct Header {
+  uint64_t magic;
+  uint64_t version;
+  uint64_t bytes;
+  uint64_t checksum;
+};
+
+}  // namespace
+
+pb::Manifest read_manifest(const Path& folder) {
+  const Path path = folder / kManifestName;
+  std::error_code trouble;
+  if (!std::filesystem::exists(path, trouble) && !trouble) {
+    throw bad_input("{}: no model is here; give the folder that was train's --out",
+                    folder.string());
+  }
+  const std::string file = File::open(path).read_all();
+  const Error damaged = bad_input("{}: the file is damaged", path.string());
+  if (file.size() < sizeof(Header) || !file.starts_with(kMagic)) throw Error(damaged);
+  const auto header = read_at<Header>(file.data());
+  if (header.version > kFormatVersion) {
+    throw bad_input("{}: the model has format {}, and this clickmill reads up to {}; upgrade it",
+                    path.string(), header.version, kFormatVersion);
+  }
+  const std::string body = file.substr(sizeof(Header));
+  pb::Manifest manifest;
+  if (body.size() != header.bytes || hash_bytes(body) != header.checksum ||
+      !manifest.ParseFromString(body) || manifest.shards_size() != kShards) {
+    throw Error(damaged);
+  }
+  return manifest;
+}
+
+void write_manifest(const Path& folder, const pb::Manifest& manifest) {
+  const std::string body = manifest.SerializeAsString();
+  const std::array header = {
+      Header{read_at<uint64_t>(kMagic.data()), kFormatVersion, body.size(), hash_bytes(body)}};
+  AtomicFile out(folder / kManifestName);
+  out.file().write(bytes_of(header));
+  out.file().write(body);
+  out.commit();
+}
+
+}  // namespace clickmill
