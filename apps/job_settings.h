@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compute/backend.h"
+#include "core/data/data_settings.h"
+#include "launch/cluster_settings.h"
+#include "models/model_settings.h"
+#include "ps/table_settings.h"
+#include "scheduler/train_settings.h"
+#include "worker/tower_settings.h"
+
+namespace clickmill {
+
+// Every setting. The first five say what a model is, and are saved with it; the last two say where
+// one job runs.
+struct JobSettings {
+  DataSettings data;
+  ModelSettings model;
+  TrainSettings train;
+  TowerSettings tower;
+  TableSettings table;
+  ComputeSettings compute;
+  ClusterSettings cluster;
+
+  Settings of_model() {
+    Settings settings;
+    data.declare(settings);
+    model.declare(settings);
+    train.declare(settings);
+    tower.declare(settings);
+    table.declare(settings);
+    return settings;
+  }
+
+  Settings all() {
+    Settings settings = of_model();
+    compute.declare(settings);
+    cluster.declare(settings);
+    return settings;
+  }
+};
+
+}  // namespace clickmill

@@ -1,0 +1,65 @@
+#include <cstdio>
+
+#include "apps/commands.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "launch/supervisor.h"
+
+namespace clickmill {
+namespace {
+
+void refuse_unknown_command(const CLI::App& program, std::string_view word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : program.get_subcommands(nullptr))
+    names.push_back(command->get_name());
+  if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
+  throw bad_input("unknown command {}{}", quoted_text(word), suggestion(word, names));
+}
+
+int run(World& world, int argc, char** argv) {
+  CLI::App program("Trains click and conversion models on a parameter-server cluster.",
+                   "clickmill");
+  program.set_version_flag("--version", "clickmill " CLICKMILL_VERSION);
+  program.require_subcommand(1);
+  add_demo_command(program, world);
+  add_train_command(program, world);
+  add_scoring_commands(program, world);
+  add_synth_command(program);
+  add_settings_command(program);
+  add_role_commands(program);
+  if (argc < 2) {
+    fmt::print(stderr, "{}", program.help());
+    return kExitBadInput;
+  }
+  refuse_unknown_command(program, argv[1]);
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw bad_input("{}; see --help", error.what());
+  }
+  if (std::fflush(stdout) != 0) throw failure("standard output: {}", errno_text());
+  return 0;
+}
+
+int report(const std::exception& error) {
+  if (*error.what() != '\0')
+    std::fprintf(stderr, "clickmill: %s\n", printable(error.what()).c_str());
+  return exit_code_of(error);
+}
+
+}  // namespace
+}  // namespace clickmill
+
+// Under MPI only rank 0 reads the command line, so a mistake in it is reported once.
+int main(int argc, char** argv) {
+  try {
+    clickmill::World world;
+    if (world.rank() == 0) return clickmill::run(world, argc, argv);
+    clickmill::follow_job(world);
+    return 0;
+  } catch (const std::exception& error) {
+    return clickmill::report(error);
+  }
+}

@@ -1,0 +1,113 @@
+// The eval and predict commands.
+
+#include <unistd.h>
+
+#include "apps/commands.h"
+#include "apps/results.h"
+#include "apps/setting_flags.h"
+#include "apps/train.h"
+#include "core/base/error.h"
+#include "core/store/manifest.h"
+#include "proto/setting_values.h"
+
+namespace clickmill {
+namespace {
+
+struct ScoringOptions {
+  explicit ScoringOptions(CLI::App& command) : flags(command) {
+    command.add_option("model", model, "The folder of a trained model")
+        ->type_name("DIR")
+        ->required();
+    flags.add_files("--data", "data.test", "Files to score")->required();
+  }
+
+  SettingFlags flags;
+  std::string model;
+  std::string out;
+  bool json = false;
+};
+
+// The model's own settings stay as they were saved; a job may say only how to read and where to
+// run.
+pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettings& settings) {
+  Settings all = settings.all();
+  SettingValues values = all.values();
+  const SettingValues defaults = values;
+  options.flags.apply(all);
+  values = all.values();
+  std::erase_if(values, [&](const auto& setting) {
+    const auto& [key, items] = setting;
+    if (key.starts_with("compute.") || key.starts_with("cluster.") || key == "data.test" ||
+        key == "data.multiline") {
+      return false;
+    }
+    if (defaults.contains(key) && defaults.at(key) == items) return true;
+    throw bad_input("{} was settled when the model was trained, and cannot be set now", key);
+  });
+  pb::Job job;
+  job.set_task(task);
+  job.set_model_folder(options.model);
+  *job.mutable_settings() = to_messages(values);
+  return job;
+}
+
+void refuse_to_replace_input(const Path& out, const Path& model,
+                             const std::vector<std::string>& data) {
+  std::vector<Path> inputs = find_files(data);
+  inputs.push_back(model / kManifestName);
+  for (const auto& piece :
+       std::filesystem::directory_iterator(model / read_manifest(model).checkpoint())) {
+    inputs.push_back(piece.path());
+  }
+  for (const Path& input : inputs) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(out, input, absent)) {
+      throw bad_input("{}: --out would replace a file that this command reads", out.string());
+    }
+  }
+}
+
+void run_eval(World& world, const ScoringOptions& options) {
+  JobSettings settings;
+  pb::Job job = scoring_job(pb::Job::EVAL, options, settings);
+  job.set_terminal(progress_on_terminal(world));
+  const pb::Scores scores = run_job(world, Interrupts(), job, settings.cluster).test();
+  fmt::print("{}\n", options.json ? scores_json(scores).dump() : scores_text(scores));
+}
+
+void run_predict(World& world, const ScoringOptions& options) {
+  JobSettings settings;
+  pb::Job job = scoring_job(pb::Job::PREDICT, options, settings);
+  const bool to_file = !options.out.empty() && options.out != "-" && options.out != "/dev/stdout";
+  // A bar would be drawn over predictions on the same screen.
+  job.set_terminal(progress_on_terminal(world) && (to_file || ::isatty(STDOUT_FILENO) == 0));
+  const Interrupts interrupts;
+  std::optional<AtomicFile> out;
+  if (to_file) {
+    if (std::filesystem::exists(options.out))
+      refuse_to_replace_input(options.out, options.model, settings.data.test);
+    out.emplace(options.out);
+  }
+  run_job(world, interrupts, job, settings.cluster, out ? out->file().descriptor() : -1);
+  if (out) out->commit();
+}
+
+}  // namespace
+
+void add_scoring_commands(CLI::App& program, World& world) {
+  CLI::App& eval = *program.add_subcommand("eval", "Score a model on rows with labels");
+  eval.footer("Example:\n  clickmill eval model --data last_day.gz");
+  const auto evaluating = std::make_shared<ScoringOptions>(eval);
+  eval.add_flag("--json", evaluating->json, "Print the result as JSON");
+  eval.callback([evaluating, &world] { run_eval(world, *evaluating); });
+
+  CLI::App& predict =
+      *program.add_subcommand("predict", "Print one probability for each row, in order");
+  predict.footer("Example:\n  clickmill predict model --data new_rows.csv --out predictions.txt");
+  const auto predicting = std::make_shared<ScoringOptions>(predict);
+  predict.add_option("--out", predicting->out, "A file to write, in place of standard output")
+      ->type_name("FILE");
+  predict.callback([predicting, &world] { run_predict(world, *predicting); });
+}
+
+}  // namespace clickmill

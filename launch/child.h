@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sys/types.h>
+
+namespace clickmill {
+
+struct ChildOptions {
+  std::vector<std::string> arguments;    // After the program's name.
+  std::vector<std::string> environment;  // NAME=VALUE, added to our own unless it has that name.
+  std::vector<int> descriptors;          // Those that it inherits.
+  int standard_output = -1;
+  bool own_group = false;
+};
+
+// Another process of this program. It is killed when this object ends, or when the thread that made
+// it does, however that happens: make it on the main thread.
+class Child {
+ public:
+  explicit Child(const ChildOptions& options);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  pid_t pid() const { return pid_; }
+  // Its wait status, once it has ended.
+  std::optional<int> status();
+  void kill() const;
+
+ private:
+  pid_t pid_;
+  std::optional<int> status_;
+};
+
+// Has the kernel kill this process when its parent ends.
+void die_with_parent(pid_t parent);
+
+}  // namespace clickmill

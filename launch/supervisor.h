@@ -1,0 +1,19 @@
+// Starts a job's roles, and sees that none outlives the job.
+#pragma once
+
+#include "launch/cluster_settings.h"
+#include "launch/interrupts.h"
+#include "launch/world.h"
+
+namespace clickmill {
+
+// On rank 0: runs the job, with the scheduler here, and throws if it fails or is interrupted. A
+// World under MPI can run one job. Predictions go to the descriptor `output`, or to standard
+// output.
+pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
+                    const ClusterSettings& settings, int output = -1);
+
+// On any other rank: runs its share of whatever job rank 0 starts.
+void follow_job(World& world);
+
+}  // namespace clickmill

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proto/control.pb.h"
+
+namespace clickmill {
+
+// The supervisors of a job: the ranks under mpirun or srun, and otherwise this process alone, in
+// which case MPI is not touched.
+class World {
+ public:
+  World();
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  // If no plan was shared, tells the other ranks that there is none.
+  ~World();
+
+  bool under_mpi() const { return under_mpi_; }
+  int rank() const { return rank_; }
+  const std::vector<std::string>& hosts() const { return hosts_; }  // One for each rank.
+  // Whether the user gave this rank CPUs of its own.
+  bool pinned() const { return pinned_; }
+
+  // Gives every rank the plan of rank 0, and finalizes MPI: its waits spin, and it makes fork
+  // unsafe.
+  void share(pb::Plan& plan);
+
+ private:
+  bool under_mpi_;
+  bool shared_ = false;
+  bool pinned_ = false;
+  int rank_ = 0;
+  std::vector<std::string> hosts_{""};
+};
+
+// Which rank runs each of `count` roles: one on each host in turn, then on each host's next rank.
+std::vector<int> place_roles(const std::vector<std::string>& hosts, int count);
+
+}  // namespace clickmill

@@ -1,0 +1,1 @@
+folder_library(ps USES store Eigen3::Eigen)

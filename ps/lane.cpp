@@ -1,0 +1,111 @@
+#include "ps/lane.h"
+
+#include <glog/logging.h>
+
+#include "core/base/bytes.h"
+#include "core/store/model_folder.h"
+
+namespace clickmill {
+
+Lane::Lane(Channel channel, const TableSpec& spec, int index, int lanes)
+    : channel_(std::move(channel)),
+      spec_(spec),
+      index_(index),
+      lanes_(lanes),
+      table_(std::make_unique<Table>(spec)) {}
+
+void Lane::serve() {
+  pb::TableRequest request;
+  try {
+    for (;;) {
+      Packet packet = channel_.receive();
+      const std::lock_guard lock(mutex_);
+      if (packet.parse(request)) handle(request, packet);
+    }
+  } catch (const zmq::error_t& error) {
+    if (error.num() != ETERM) throw;
+  }
+}
+
+void Lane::handle(const pb::TableRequest& request, Packet& packet) {
+  switch (request.kind()) {
+    case pb::TableRequest::READ:
+    case pb::TableRequest::PULL:
+      return pull(request, packet);
+    case pb::TableRequest::PUSH:
+      return push(request, packet);
+    case pb::TableRequest::FLUSH:
+      return channel_.send_to(packet.peer, request);
+    case pb::TableRequest::SET_TOWER: {
+      std::vector<float>& part = tower_[request.id()];
+      part.resize(packet.frames[0].size() / sizeof(float));
+      return copy_floats(part.data(), packet.frames[0].data(), part.size());
+    }
+    case pb::TableRequest::MERGE_TOWER:
+      return merge_tower(request, packet);
+    default:
+      LOG(WARNING) << "dropped a request of unknown kind " << request.kind();
+  }
+}
+
+void Lane::pull(const pb::TableRequest& request, const Packet& packet) {
+  const auto& [keys, sightings] = packet.frames;
+  const size_t count = keys.size() / sizeof(Key);
+  const bool training = request.kind() == pb::TableRequest::PULL;
+  const bool counted = training && sightings.size() == count;
+
+  Leases leases = std::exchange(spare_, {});
+  leases.clear();
+  leases.reserve(count);
+  RawFrames answer = {RawFrame(count)};
+  table_->lease(keys.data(), count, counted ? sightings.data<uint8_t>() : nullptr,
+                answer[0].data<uint8_t>(), leases);
+  answer[1].rebuild(leases.size() * table_->width() * sizeof(float));
+  table_->read(leases, answer[1].data());
+  channel_.send_to(packet.peer, request, std::move(answer));
+  (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
+}
+
+// Its pull is forgotten, so a push that came twice would be applied once.
+void Lane::push(const pb::TableRequest& request, const Packet& packet) {
+  auto pulled = awaiting_push_.extract({packet.peer, request.id()});
+  const RawFrame& gradients = packet.frames[0];
+  if (!pulled || gradients.size() != pulled.mapped().size() * table_->width() * sizeof(float)) {
+    LOG(WARNING) << "dropped push " << request.id() << ", which matches no pull";
+    return;
+  }
+  table_->update(pulled.mapped(), gradients.data());
+  spare_ = std::move(pulled.mapped());
+}
+
+void Lane::merge_tower(const pb::TableRequest& request, const Packet& packet) {
+  std::vector<float>& part = tower_[request.id()];
+  if (packet.frames[0].size() == bytes_of(part).size()) {
+    const void* change = packet.frames[0].data();
+    const float scale = request.scale();
+    for (size_t i = 0; i < part.size(); ++i) part[i] += scale * read_at<float>(change, i);
+  }
+  channel_.send_to(packet.peer, request, {RawFrame(part.data(), bytes_of(part).size())});
+}
+
+std::vector<pb::SavedShard> Lane::save(const Path& checkpoint_folder) {
+  const std::lock_guard lock(mutex_);
+  ExtentWriter file(table_file(checkpoint_folder, index_));
+  std::vector<pb::SavedShard> saved;
+  for (int shard = 0; shard < kShards; ++shard) {
+    if (lane_of(shard, lanes_) == index_) saved.push_back(table_->save_shard(shard, file));
+  }
+  file.finish();
+  return saved;
+}
+
+void Lane::load(const Checkpoint& checkpoint) {
+  const std::lock_guard lock(mutex_);
+  awaiting_push_.clear();
+  table_ = std::make_unique<Table>(spec_);
+  for (int shard = 0; shard < kShards; ++shard) {
+    if (lane_of(shard, lanes_) == index_) table_->load_shard(shard, checkpoint);
+  }
+}
+
+}  // namespace clickmill

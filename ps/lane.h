@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "proto/channel.h"
+#include "proto/table.pb.h"
+#include "ps/table.h"
+
+namespace clickmill {
+
+// Each lane of a cluster owns a run of the shards.
+constexpr int lane_of(int shard, int lanes) { return shard * lanes / kShards; }
+
+// One server thread, with its own socket, its own shards and its own parts of the tower. Lanes
+// share nothing, so a server scales with its cores.
+class Lane {
+ public:
+  Lane(Channel channel, const TableSpec& spec, int index, int lanes);
+
+  // Answers requests, each client's in the order sent, until the network is interrupted.
+  void serve();
+
+  // Another thread may call these.
+  std::vector<pb::SavedShard> save(const Path& checkpoint_folder);
+  void load(const Checkpoint& checkpoint);
+
+ private:
+  using Leases = std::vector<Table::Lease>;
+
+  void handle(const pb::TableRequest& request, Packet& packet);
+  void pull(const pb::TableRequest& request, const Packet& packet);
+  void push(const pb::TableRequest& request, const Packet& packet);
+  void merge_tower(const pb::TableRequest& request, const Packet& packet);
+
+  Channel channel_;
+  TableSpec spec_;
+  int index_;
+  int lanes_;
+  std::mutex mutex_;
+  std::unique_ptr<Table> table_;
+  std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
+  Leases spare_;
+  std::map<uint64_t, std::vector<float>> tower_;
+};
+
+}  // namespace clickmill

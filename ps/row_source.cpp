@@ -1,0 +1,74 @@
+#include "ps/row_source.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/base/bytes.h"
+#include "core/store/shard_view.h"
+
+namespace clickmill {
+namespace {
+
+template <class Visit>
+void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const Visit& visit) {
+  for (int f = 0; f < keys.fields(); ++f) {
+    const size_t rare = keys.field_starts[f];
+    const size_t end = keys.field_starts[f + 1];
+    for (size_t key = rare + 1; key < end; ++key) {
+      if (found[key] == 0) visit(key, rare);
+    }
+  }
+}
+
+class MappedRows : public RowSource {
+ public:
+  explicit MappedRows(std::shared_ptr<const Checkpoint> checkpoint)
+      : checkpoint_(std::move(checkpoint)) {}
+
+  void request(const KeySet& /*keys*/) override {}
+
+  void receive(const KeySet& keys, KeyRows& rows) override {
+    const auto dim = static_cast<int>(checkpoint_->manifest().dim());
+    rows.resize(keys.keys.size(), dim);
+    found_.resize(keys.keys.size());
+    for (size_t i = 0; i < keys.keys.size(); ++i) {
+      const int shard = shard_of(keys.keys[i]);
+      if (!shards_[shard]) shards_[shard].emplace(*checkpoint_, shard);
+      const float* row = shards_[shard]->find(keys.keys[i]);
+      found_[i] = row != nullptr ? 1 : 0;
+      if (row != nullptr) rows.set(i, dim, row);
+    }
+    share_rare_rows(keys, found_, dim, rows);
+  }
+
+ private:
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  // A shard's checksum is verified when it is first read.
+  std::vector<std::optional<ShardView>> shards_{kShards};
+  std::vector<uint8_t> found_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSource> map_rows(std::shared_ptr<const Checkpoint> checkpoint) {
+  return std::make_unique<MappedRows>(std::move(checkpoint));
+}
+
+void share_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows) {
+  float* vectors = rows.vectors.data();
+  for_each_absent(keys, found, [&](size_t key, size_t rare) {
+    copy_floats(vectors + key * dim, vectors + rare * dim, dim);
+    rows.weights[key] = rows.weights[rare];
+  });
+}
+
+void sum_into_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
+                        KeyRows& gradients) {
+  float* vectors = gradients.vectors.data();
+  for_each_absent(keys, found, [&](size_t key, size_t rare) {
+    for (int i = 0; i < dim; ++i) vectors[rare * dim + i] += vectors[key * dim + i];
+    gradients.weights[rare] += gradients.weights[key];
+  });
+}
+
+}  // namespace clickmill

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "core/base/keys.h"
+#include "core/store/extents.h"
+
+namespace clickmill {
+
+// Where a scorer gets its table rows. Reading changes nothing. A key with no row takes its field's
+// rare row.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+
+  // Starts a read. Several may be under way, and receive() ends them in the same order.
+  virtual void request(const KeySet& keys) = 0;
+  virtual void receive(const KeySet& keys, KeyRows& rows) = 0;
+};
+
+// The rows of a saved model, used where they are mapped: only what is read is loaded.
+std::unique_ptr<RowSource> map_rows(std::shared_ptr<const Checkpoint> checkpoint);
+
+// Copies each field's rare row to its keys that were not found.
+void share_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows);
+
+// The other way: adds those keys' gradients to the rare row's.
+void sum_into_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
+                        KeyRows& gradients);
+
+}  // namespace clickmill

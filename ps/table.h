@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/base/keys.h"
+#include "core/base/pages.h"
+#include "core/store/extents.h"
+#include "ps/row_optimizer.h"
+#include "ps/tag_set.h"
+
+namespace clickmill {
+
+// Embedding rows by key, with no collisions, for any subset of the shards. Rows lie in slabs and
+// never move. One thread at a time may use it.
+class Table {
+ public:
+  struct Row {
+    Key key;
+    uint32_t updates;
+    // The values and the optimizer's state follow.
+  } __attribute__((packed, aligned(4)));
+
+  // A row as a pull saw it. Its push needs no second lookup, and can tell how late it is.
+  struct Lease {
+    Row* row;
+    uint32_t updates;
+  };
+
+  explicit Table(const TableSpec& spec);
+
+  // The floats of a row that travel: the vector, then the first-order weight.
+  size_t width() const { return width_; }
+
+  // Sets found[i] for each key, and appends a lease for each one found. With `sightings`, first
+  // gives a row to each key that has now been seen often enough. `keys` may be unaligned.
+  void lease(const void* keys, size_t count, const uint8_t* sightings, uint8_t* found,
+             std::vector<Lease>& leases);
+  // Both arrays are width() floats for each lease, and may be unaligned.
+  void read(std::span<const Lease> leases, void* values) const;
+  void update(std::span<const Lease> leases, const void* gradients);
+
+  pb::SavedShard save_shard(int shard, ExtentWriter& file) const;
+  // The shard must be empty.
+  void load_shard(int shard, const Checkpoint& checkpoint);
+
+ private:
+  static constexpr int kSlabBits = 16;
+
+  struct Shard {
+    TagSet<uint64_t, 32> index;  // Values are row numbers, from 1.
+    // Counts keys that have no row, in 4 bytes each. Two of a billion keys share a 37-bit tag under
+    // 1% of the time, which only admits one of them early.
+    TagSet<uint32_t, 5> sketch;
+  };
+
+  static float* values_of(Row* row) { return reinterpret_cast<float*>(row + 1); }
+  Row* row_at(uint64_t number) const;
+  void prefetch(const Row* row) const;
+  Row* find(Key key);
+  Row* add(Key key);
+  Row* admit(Key key, uint32_t sightings);
+
+  RowOptimizer optimizer_;
+  size_t width_;
+  size_t row_bytes_;
+  uint32_t min_count_;
+  std::vector<Shard> shards_ = std::vector<Shard>(kShards);
+  std::vector<Pages> slabs_;
+  uint64_t rows_ = 0;
+  std::vector<float> gradient_;
+};
+
+}  // namespace clickmill

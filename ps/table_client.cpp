@@ -1,0 +1,97 @@
+#include "ps/table_client.h"
+
+#include <numeric>
+
+#include "core/base/error.h"
+#include "ps/lane.h"
+
+namespace clickmill {
+
+TableClient::TableClient(Network& network, std::span<const std::string> lanes, int dim)
+    : lanes_(network, lanes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
+
+// A counting sort by lane. It is stable, so a shard sees its keys in one order on any cluster.
+void TableClient::route(const KeySet& keys, Request& request) const {
+  const int lanes = lanes_.size();
+  const auto count = static_cast<int32_t>(keys.keys.size());
+  request.order.resize(count);
+  std::vector<int32_t>& starts = request.lane_starts;
+  if (lanes == 1) {
+    starts = {0, count};
+    return std::iota(request.order.begin(), request.order.end(), 0);
+  }
+  starts.assign(lanes + 2, 0);
+  for (const Key key : keys.keys) ++starts[lane_of(shard_of(key), lanes) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (int32_t i = 0; i < count; ++i) {
+    request.order[starts[lane_of(shard_of(keys.keys[i]), lanes) + 1]++] = i;
+  }
+}
+
+void TableClient::send(const KeySet& keys, pb::TableRequest::Kind kind, bool count_sightings) {
+  Request& request = in_flight_.emplace_back(std::exchange(spare_, {}));
+  request.id = ++requests_;
+  route(keys, request);
+  for (int lane = 0; lane < lanes_.size(); ++lane) {
+    const std::span<const int32_t> own = request.of_lane(lane);
+    if (own.empty()) continue;
+    RawFrames frames = {RawFrame(own.size() * sizeof(Key)),
+                        RawFrame(count_sightings ? own.size() : 0)};
+    void* sent_keys = frames[0].data();
+    auto* sightings = frames[1].data<uint8_t>();
+    for (size_t i = 0; i < own.size(); ++i) {
+      write_at(sent_keys, i, keys.keys[own[i]]);
+      if (count_sightings) sightings[i] = keys.sightings[own[i]];
+    }
+    lanes_.send(lane, kind, request.id, std::move(frames));
+  }
+}
+
+void TableClient::receive(const KeySet& keys, KeyRows& rows) {
+  spare_ = std::exchange(received_, std::move(in_flight_.front()));
+  in_flight_.pop_front();
+  rows.resize(keys.keys.size(), dim_);
+  found_.resize(keys.keys.size());
+  found_order_.resize(keys.keys.size());
+  found_starts_.assign(1, 0);
+  for (int lane = 0; lane < lanes_.size(); ++lane) {
+    const std::span<const int32_t> own = received_.of_lane(lane);
+    const size_t first = found_starts_.back();
+    size_t& end = found_starts_.emplace_back(first);
+    if (own.empty()) continue;
+
+    const Packet answer = lanes_[lane].receive();
+    const auto& [found, values] = answer.frames;
+    const auto* flags = found.data<uint8_t>();
+    size_t count = 0;
+    for (size_t i = 0; i < own.size() && found.size() == own.size(); ++i) {
+      found_[own[i]] = flags[i];
+      found_order_[first + count] = own[i];
+      count += flags[i] & 1;
+    }
+    if (found.size() != own.size() || values.size() != count * row_bytes_) {
+      throw failure("the server at {} sent a malformed answer", lanes_[lane].address());
+    }
+    const char* packed = values.data<char>();
+    for (size_t i = 0; i < count; ++i)
+      rows.set(found_order_[first + i], dim_, packed + i * row_bytes_);
+    end += count;
+  }
+  share_rare_rows(keys, found_, dim_, rows);
+}
+
+void TableClient::push(const KeySet& keys, KeyRows& gradients) {
+  sum_into_rare_rows(keys, found_, dim_, gradients);
+  for (int lane = 0; lane < lanes_.size(); ++lane) {
+    if (received_.of_lane(lane).empty()) continue;
+    const size_t first = found_starts_[lane];
+    const size_t count = found_starts_[lane + 1] - first;
+    RawFrames frames = {RawFrame(count * row_bytes_)};
+    char* packed = frames[0].data<char>();
+    for (size_t i = 0; i < count; ++i)
+      gradients.get(found_order_[first + i], dim_, packed + i * row_bytes_);
+    lanes_.send(lane, pb::TableRequest::PUSH, received_.id, std::move(frames));
+  }
+}
+
+}  // namespace clickmill

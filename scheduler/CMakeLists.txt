@@ -1,0 +1,1 @@
+folder_library(scheduler USES data metrics ps)

@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/data/survey.h"
+#include "core/metrics/metrics.h"
+#include "core/store/model_folder.h"
+#include "proto/setting_values.h"
+#include "scheduler/tasks.h"
+#include "scheduler/train_settings.h"
+
+namespace clickmill {
+namespace {
+
+// A tower needs a few hundred steps before it adds anything.
+int default_batch(double rows) {
+  constexpr double kLeastSteps = 190;
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(rows / kLeastSteps, 16.0, 1024.0))));
+}
+
+void describe_log(const Survey& survey, RunLog& log) {
+  log.say(fmt::format("{}{}, {:.1f}% with {} = 1", survey.exact ? "" : "about ",
+                      count_of(std::llround(survey.rows), "row"), 100 * survey.schema.click_rate(),
+                      survey.schema.label()));
+  const auto list = [&](std::string_view heading, const std::vector<std::string>& names) {
+    if (!names.empty()) log.say(fmt::format("  {}: {}", heading, fmt::join(names, " ")));
+  };
+  for (const auto& [kind, heading] : {std::pair{pb::Field::NUMBER, "numbers"},
+                                      {pb::Field::CATEGORY, "categories"},
+                                      {pb::Field::LIST, "lists"}}) {
+    std::vector<std::string> names;
+    for (const pb::Field& field : survey.schema.fields()) {
+      if (field.kind() == kind) names.push_back(field.name());
+    }
+    list(heading, names);
+  }
+  list("left out", survey.left_out);
+}
+
+class Training {
+ public:
+  Training(const pb::Job& job, Cluster& cluster, RunLog& log)
+      : job_(job), cluster_(cluster), log_(log), settings_(to_values(job.settings())) {}
+
+  pb::Outcome run() {
+    prepare();
+    for (int epoch = 1, worse = 0; epoch <= *plan_.epochs && worse < plan_.patience; ++epoch) {
+      worse = run_epoch(epoch) ? 0 : worse + 1;
+    }
+    const pb::Manifest& best = outcome_.model();
+    if (best.epochs() != outcome_.epochs()) {
+      log_.say(
+          fmt::format("keeping epoch {}, which has the best validation logloss", best.epochs()));
+      if (test_) cluster_.load(best);
+    }
+    if (test_) *outcome_.mutable_test() = cluster_.evaluate(*test_, "testing");
+    for (const pb::SavedShard& shard : best.shards())
+      outcome_.set_keys(outcome_.keys() + shard.rows());
+    return outcome_;
+  }
+
+ private:
+  void prepare() {
+    const auto data = read_settings<DataSettings>(settings_);
+    const std::vector<LogFile> files = open_log(data.train, data);
+    const Survey survey = survey_log(files, data);
+    schema_ = survey.schema;
+    train_ = {bind_columns(files, schema_, true), survey.rows, survey.bytes_per_row};
+    if (!data.valid.empty()) valid_ = open_for_scoring(data.valid, data, schema_, true);
+    if (!data.test.empty()) test_ = open_for_scoring(data.test, data, schema_, true);
+
+    constexpr int kEpochsWithValidation = 5;
+    plan_ = read_settings<TrainSettings>(settings_);
+    plan_.epochs = plan_.epochs.value_or(valid_ ? kEpochsWithValidation : 1);
+    plan_.batch = plan_.batch.value_or(default_batch(survey.rows));
+    settings_["train.epochs"] = {std::to_string(*plan_.epochs)};
+    settings_["train.batch"] = {std::to_string(*plan_.batch)};
+
+    pb::WorkerSetup setup;
+    *setup.mutable_settings() = to_messages(settings_);
+    *setup.mutable_schema() = schema_;
+    setup.set_training(true);
+    setup.set_batch(*plan_.batch);
+    setup.set_seed(plan_.seed);
+    cluster_.set_up(setup, job_.dim());
+
+    describe_log(survey, log_);
+    log_.say(fmt::format("training {} in batches of {}, on {} and {}",
+                         settings_["model.name"].at(0), *plan_.batch,
+                         count_of(job_.workers(), "worker"), count_of(job_.servers(), "server")));
+    if (const int useful = cluster_.useful_workers(train_); useful < cluster_.workers()) {
+      log_.say(fmt::format(
+          "the log is too short for {} workers without a loss of accuracy, so {} will train",
+          cluster_.workers(), useful));
+    }
+  }
+
+  // Whether the epoch is the best so far.
+  bool run_epoch(int epoch) {
+    const std::string title = fmt::format("epoch {}/{}", epoch, *plan_.epochs);
+    cluster_.train(train_, epoch - 1, title);
+    outcome_.set_epochs(epoch);
+    outcome_.set_rows(outcome_.rows() + log_.rows());
+    outcome_.set_training_seconds(outcome_.training_seconds() + log_.seconds());
+    const std::string summary =
+        fmt::format("{}: loss {:.4f}, {} rows/s", title, log_.mean_loss(),
+                    with_commas(std::llround(static_cast<double>(log_.rows()) / log_.seconds())));
+    if (!valid_) {
+      log_.say(summary);
+      if (epoch == *plan_.epochs) keep();
+      return true;
+    }
+    const pb::Scores scores = cluster_.evaluate(*valid_, "validating");
+    log_.say(fmt::format("{}; validation {}", summary, describe(scores)));
+    if (outcome_.has_valid() && scores.logloss() >= outcome_.valid().logloss()) return false;
+    *outcome_.mutable_valid() = scores;
+    keep();
+    return true;
+  }
+
+  void keep() {
+    pb::Manifest manifest = cluster_.save();
+    *manifest.mutable_schema() = schema_;
+    *manifest.mutable_settings() = to_messages(settings_);
+    manifest.set_dim(job_.dim());
+    manifest.set_epochs(outcome_.epochs());
+    manifest.set_rows(outcome_.rows());
+    remove_checkpoint(job_.model_folder(), outcome_.model().checkpoint());
+    *outcome_.mutable_model() = std::move(manifest);
+  }
+
+  const pb::Job& job_;
+  Cluster& cluster_;
+  RunLog& log_;
+  SettingValues settings_;
+  TrainSettings plan_;
+  pb::Schema schema_;
+  Log train_;
+  std::optional<Log> valid_;
+  std::optional<Log> test_;
+  pb::Outcome outcome_;
+};
+
+}  // namespace
+
+pb::Outcome run_training(const pb::Job& job, Cluster& cluster, RunLog& log) {
+  return Training(job, cluster, log).run();
+}
+
+}  // namespace clickmill

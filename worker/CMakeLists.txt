@@ -1,0 +1,1 @@
+folder_library(worker USES data metrics models ps)

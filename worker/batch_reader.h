@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <thread>
+
+#include "core/base/queue.h"
+#include "core/data/batch.h"
+#include "proto/channel.h"
+#include "proto/control.pb.h"
+
+namespace clickmill {
+
+// A batch, and its place in the pass.
+struct Work {
+  Batch batch;
+  double progress = 0;  // Of the whole pass, at about this batch.
+  double share = 0;     // Of the whole pass, that this batch is.
+  int active_workers = 1;
+  uint64_t chunk = 0;
+  bool ends_chunk = false;
+};
+
+struct ReadOptions {
+  uint32_t worker = 0;
+  int64_t batch_rows = 0;
+  // With a seed, rows are shuffled within a chunk, and a batch may span two chunks. Without one,
+  // rows keep their order, and each chunk ends a batch, even an empty one.
+  std::optional<uint64_t> seed;
+};
+
+// A thread that asks the scheduler for the chunks of one pass, and turns them into batches.
+class BatchReader {
+ public:
+  // It borrows the channel and the schema.
+  BatchReader(Channel& scheduler, const pb::Schema& schema, const ReadOptions& options);
+  BatchReader(const BatchReader&) = delete;
+  BatchReader& operator=(const BatchReader&) = delete;
+  ~BatchReader();
+
+  // Calls begin(work) and later finish(work) for each batch. begin() of batch n + 2 follows
+  // finish() of batch n whatever the timing, so rows are pulled while the batch before them is
+  // computed.
+  template <class Begin, class Finish>
+  void pipeline(const Begin& begin, const Finish& finish) {
+    constexpr size_t kInFlight = 2;
+    for (std::deque<Work> in_flight;; in_flight.pop_front()) {
+      while (in_flight.size() < kInFlight) {
+        std::optional<Work> work = ready_.pop();
+        if (!work) break;
+        begin(in_flight.emplace_back(std::move(*work)));
+      }
+      if (in_flight.empty()) return;
+      finish(in_flight.front());
+      spare_.push(std::move(in_flight.front()));
+    }
+  }
+
+ private:
+  void read(const std::stop_token& stop);
+  void ask();
+  bool read_chunk(const pb::Deal& deal);
+  bool emit(const pb::Deal& deal, double chunk_done, bool ends_chunk);
+
+  Channel& scheduler_;
+  ReadOptions options_;
+  RowParser parser_;
+  Batcher batcher_;
+  Rows rows_;
+  std::vector<uint32_t> order_;
+  double share_held_ = 0;
+  Queue<Work> ready_;
+  Queue<Work> spare_;  // A fixed number go round, which bounds memory.
+  std::jthread thread_;
+};
+
+}  // namespace clickmill

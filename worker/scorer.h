@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "ps/row_source.h"
+#include "worker/tower.h"
+
+namespace clickmill {
+
+// Scores batches of Tower::kScoringRows, over rows that are on servers or in a mapped file. Every
+// command that predicts goes through it. It borrows the tower and the source.
+class Scorer {
+ public:
+  Scorer(Tower& tower, RowSource& source) : tower_(tower), source_(source) {}
+
+  // Asks for the batch's rows. Batches finish in the order in which they began.
+  void begin(const Batch& batch) { source_.request(batch.keys); }
+
+  // The logits, which last until the next call.
+  std::span<const float> finish(const Batch& batch) {
+    source_.receive(batch.keys, rows_);
+    return tower_.score(batch, rows_);
+  }
+
+ private:
+  Tower& tower_;
+  RowSource& source_;
+  KeyRows rows_;
+};
+
+}  // namespace clickmill

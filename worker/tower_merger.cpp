@@ -1,0 +1,116 @@
+#include "worker/tower_merger.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+
+namespace clickmill {
+namespace {
+
+// Small enough that a pull never waits long behind one, and that a tower spreads over the lanes.
+constexpr int64_t kPartFloats = 1 << 16;
+
+}  // namespace
+
+TowerMerger::TowerMerger(Network& network, std::span<const std::string> lanes, Tower& tower,
+                         int least_interval)
+    : lanes_(network, lanes),
+      backend_(tower.backend()),
+      least_interval_(least_interval),
+      base_(tower.parameters().arena_size()),
+      scratch_(kPartFloats) {}
+
+int64_t TowerMerger::parts() const { return (std::ssize(base_) + kPartFloats - 1) / kPartFloats; }
+
+std::span<float> TowerMerger::base_of(int64_t part) {
+  const int64_t first = part * kPartFloats;
+  return std::span(base_).subspan(first, std::min(kPartFloats, std::ssize(base_) - first));
+}
+
+std::span<float> TowerMerger::read_weights(int64_t part) {
+  const std::span weights = std::span(scratch_).first(base_of(part).size());
+  backend_.read(Arena::kWeights, part * kPartFloats, weights);
+  return weights;
+}
+
+void TowerMerger::publish() {
+  for (int64_t part = 0; part < parts(); ++part) {
+    const std::span<float> weights = read_weights(part);
+    lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::SET_TOWER, part,
+                {RawFrame(weights.data(), weights.size_bytes())});
+  }
+  lanes_.flush();
+}
+
+void TowerMerger::refresh() {
+  // From zeros, the answer arrives exactly, so all workers score with the same bits.
+  std::ranges::fill(base_, 0.0F);
+  backend_.write(Arena::kWeights, 0, base_);
+  for (int64_t part = 0; part < parts(); ++part) {
+    lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::MERGE_TOWER, part);
+  }
+  awaited_ = parts();
+  take_answers(true);
+  sent_at_ = Clock::now();
+  cost_ = {};
+}
+
+void TowerMerger::send_change(int active_workers) {
+  sent_at_ = Clock::now();
+  const auto scale = static_cast<float>(1 / std::sqrt(active_workers));
+  for (int64_t part = 0; part < parts(); ++part) {
+    const std::span<float> weights = read_weights(part);
+    const std::span<float> base = base_of(part);
+    RawFrames frames = {RawFrame(base.size_bytes())};
+    void* change = frames[0].data();
+    for (size_t i = 0; i < base.size(); ++i)
+      write_at(change, i, weights[i] - std::exchange(base[i], weights[i]));
+    lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::MERGE_TOWER, part,
+                std::move(frames), scale);
+  }
+  awaited_ = parts();
+  steps_ = 0;
+  cost_ = Clock::now() - sent_at_;
+}
+
+void TowerMerger::take_answers(bool wait) {
+  for (; awaited_ > 0; --awaited_) {
+    const int64_t part = parts() - awaited_;
+    Channel& lane = lanes_[static_cast<int>(part % lanes_.size())];
+    const std::optional<Packet> answer =
+        wait ? lane.receive() : lane.receive(std::chrono::milliseconds(0));
+    if (!answer) return;
+    const Clock::time_point start = Clock::now();
+    const std::span<float> weights = read_weights(part);
+    const std::span<float> base = base_of(part);
+    if (answer->frames[0].size() != base.size_bytes()) {
+      throw failure("the server at {} sent a tower of the wrong size", lane.address());
+    }
+    const void* merged = answer->frames[0].data();
+    for (size_t i = 0; i < base.size(); ++i) {
+      const float unsent = weights[i] - base[i];
+      base[i] = read_at<float>(merged, i);
+      weights[i] = base[i] + unsent;
+    }
+    backend_.write(Arena::kWeights, part * kPartFloats, weights);
+    cost_ += Clock::now() - start;
+  }
+}
+
+void TowerMerger::after_step(int active_workers) {
+  // The servers and the sockets spend about as much again as this thread does.
+  constexpr int kCostMultiple = 20;
+  const bool due = ++steps_ >= least_interval_ && Clock::now() - sent_at_ >= kCostMultiple * cost_;
+  take_answers(due);
+  if (due) send_change(active_workers);
+}
+
+void TowerMerger::finish(int active_workers) {
+  take_answers(true);
+  if (steps_ == 0) return;
+  send_change(active_workers);
+  take_answers(true);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ps/lane_links.h"
+#include "worker/tower.h"
+
+namespace clickmill {
+
+// Keeps several workers' towers together. Each steps its own copy, and now and then sends the
+// servers its change; they add change / sqrt(workers) and answer with the merged tower. Training
+// goes on meanwhile, and what it changed in that time is kept on top of the answer.
+class TowerMerger {
+ public:
+  TowerMerger(Network& network, std::span<const std::string> lanes, Tower& tower,
+              int least_interval);
+
+  // Makes this worker's tower the merged one.
+  void publish();
+  // Takes the merged tower. This worker must have nothing left to send.
+  void refresh();
+  void after_step(int active_workers);
+  // Returns once every step of this worker is in the merged tower.
+  void finish(int active_workers);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  int64_t parts() const;
+  std::span<float> base_of(int64_t part);
+  std::span<float> read_weights(int64_t part);
+  void send_change(int active_workers);
+  void take_answers(bool wait);
+
+  LaneLinks lanes_;
+  Backend& backend_;
+  int least_interval_;
+  std::vector<float> base_;  // The weights, less the change that is still to be sent.
+  std::vector<float> scratch_;
+  int64_t awaited_ = 0;  // How many parts, the last ones, have not been answered.
+  int steps_ = 0;        // Since the last change was sent.
+  Clock::time_point sent_at_;
+  Clock::duration cost_{};  // Of the last merge, to this thread.
+};
+
+}  // namespace clickmill

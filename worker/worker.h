@@ -1,0 +1,10 @@
+#pragma once
+
+#include "proto/role_link.h"
+
+namespace clickmill {
+
+// The worker role: trains and scores the chunks that it is dealt, until the scheduler says stop.
+void run_worker(const RoleOptions& options);
+
+}  // namespace clickmill
