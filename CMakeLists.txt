@@ -23,3 +23,8 @@ foreach(folder core/base proto core/data core/metrics core/store compute models 
                scheduler launch apps)
   add_subdirectory(${folder})
 endforeach()
+
+if(CLICKMILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -8,7 +8,7 @@ struct TableSettings {
   double rate = 0.02;
   double linear_rate = 0.05;
   double start_deviation = 0.01;
-  double brake = 0.5;
+  double brake = 0.25;
   int min_count = 2;
 
   void declare(Settings& settings) {

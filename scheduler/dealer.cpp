@@ -40,7 +40,7 @@ void Dealer::deal() {
 }
 
 SlowStart::SlowStart(int workers, double steps_per_epoch, bool first_epoch) {
-  constexpr double kLeastStepsEach = 40;
+  constexpr double kLeastStepsEach = 64;
   constexpr double kLongestRampSteps = 4000;
   useful_workers =
       static_cast<int>(std::clamp<double>(steps_per_epoch / kLeastStepsEach, 1, workers));

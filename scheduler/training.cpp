@@ -14,11 +14,12 @@
 namespace clickmill {
 namespace {
 
-// A tower needs a few hundred steps before it adds anything.
-int default_batch(double rows) {
-  constexpr double kLeastSteps = 190;
+// A tower needs a few hundred steps before it adds anything, and late gradients do harm unless each
+// worker has many.
+int default_batch(double rows, uint32_t workers) {
+  const double steps = std::max(190.0, 90.0 * workers);
   return static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(rows / kLeastSteps, 16.0, 1024.0))));
+      std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, 1024.0))));
 }
 
 void describe_log(const Survey& survey, RunLog& log) {
@@ -75,7 +76,7 @@ class Training {
     constexpr int kEpochsWithValidation = 5;
     plan_ = read_settings<TrainSettings>(settings_);
     plan_.epochs = plan_.epochs.value_or(valid_ ? kEpochsWithValidation : 1);
-    plan_.batch = plan_.batch.value_or(default_batch(survey.rows));
+    plan_.batch = plan_.batch.value_or(default_batch(survey.rows, job_.workers()));
     settings_["train.epochs"] = {std::to_string(*plan_.epochs)};
     settings_["train.batch"] = {std::to_string(*plan_.batch)};
 

@@ -1,0 +1,43 @@
+"""Fail if a folder includes a header from a folder that it may not use."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+# Each folder may also use whatever these may.
+MAY_USE = {
+    "core/base": [],
+    "proto": ["core/base"],
+    "core/data": ["proto"],
+    "core/metrics": ["proto"],
+    "core/store": ["proto"],
+    "compute": ["core/base"],
+    "models": ["compute", "proto"],
+    "ps": ["core/store"],
+    "worker": ["core/data", "core/metrics", "models", "ps"],
+    "scheduler": ["core/data", "core/metrics", "ps"],
+    "launch": ["worker", "scheduler"],
+    "apps": ["launch"],
+}
+DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")
+
+
+def reachable(folder: str) -> set[str]:
+    return {folder}.union(*map(reachable, MAY_USE[folder]))
+
+
+def faults(folder: str) -> list[str]:
+    allowed = tuple(f"{name}/" for name in reachable(folder))
+    return [
+        f"{path.relative_to(ROOT)} may not include {header}"
+        for path in sorted((ROOT / folder).rglob("*"))
+        if path.suffix in (".h", ".cpp")
+        for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
+        if not header.startswith(allowed) or (folder != "compute" and header.startswith(DEVICES))
+    ]
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(fault for folder in MAY_USE for fault in faults(folder)) or None)

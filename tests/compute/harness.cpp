@@ -1,0 +1,127 @@
+#include "tests/compute/harness.h"
+
+#include <gtest/gtest.h>
+
+#include "compute/passes/passes.h"
+
+namespace clickmill {
+
+Array random_array(Random& random, int64_t size, double scale) {
+  Array values(size);
+  for (double& value : values) value = static_cast<float>(scale * random.normal());
+  return values;
+}
+
+void GraphCase::randomise_parameters(Random& random, double scale) {
+  arguments.parameters.clear();
+  for (const Parameter& parameter : parameters.all()) {
+    arguments.parameters.push_back(random_array(random, size_of(parameter.shape), scale));
+  }
+}
+
+reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options) {
+  const auto backend = cpu::make_backend(test.parameters, options);
+  const std::vector<Parameter>& parameters = test.parameters.all();
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Array& values = test.arguments.parameters[i];
+    backend->write(Arena::kWeights, parameters[i].offset,
+                   std::vector<float>(values.begin(), values.end()));
+  }
+  Feed feed{
+      std::vector<const void*>(test.graph.inputs), {}, test.arguments.seed, test.arguments.step};
+  std::vector<std::vector<float>> floats(test.graph.inputs);
+  std::vector<std::vector<int32_t>> integers(test.graph.inputs);
+  for (const Storage& storage : test.graph.storages) {
+    if (storage.home != Home::kInput) continue;
+    const Array& values = test.arguments.inputs[storage.slot];
+    floats[storage.slot].assign(values.begin(), values.end());
+    integers[storage.slot].assign(values.begin(), values.end());
+    feed.inputs[storage.slot] = floats[storage.slot].data();
+    if (storage.type == DType::kInt) feed.inputs[storage.slot] = integers[storage.slot].data();
+  }
+
+  // The reference knows the lengths that vary. NaN shows up whatever is left unwritten.
+  reference::Results results = reference::evaluate(test.graph, test.arguments);
+  std::vector<std::vector<float>> outputs;
+  for (const Array& output : results.outputs)
+    feed.outputs.push_back(outputs.emplace_back(output.size(), NAN).data());
+  const auto program = backend->compile(test.graph);
+  program->run(feed);
+  program->run(feed);  // Nothing may carry over from a run.
+  for (size_t i = 0; i < outputs.size(); ++i)
+    std::ranges::copy(outputs[i], results.outputs[i].begin());
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    std::vector<float> gradient(size_of(parameters[i].shape));
+    backend->read(Arena::kGradients, parameters[i].offset, gradient);
+    std::ranges::copy(gradient, results.gradients[i].begin());
+  }
+  return results;
+}
+
+void expect_close(const Array& actual, const Array& expected, double tolerance,
+                  const std::string& what) {
+  ASSERT_EQ(actual.size(), expected.size()) << what;
+  ASSERT_TRUE(actual.allFinite()) << what;
+  EXPECT_LE((actual - expected).abs().maxCoeff(), tolerance * expected.abs().maxCoeff() + 1e-7)
+      << what;
+}
+
+// In fp64, a step of 1e-6 leaves an error of about 1e-9 of the loss, and almost never crosses a
+// kink.
+void expect_gradients_match_finite_differences(GraphCase test) {
+  constexpr double kStep = 1e-6;
+  constexpr Eigen::Index kMostProbes = 24;
+  const reference::Results exact = reference::evaluate(test.graph, test.arguments);
+  const auto check = [&](Array& values, const Array& gradient, const std::string& what) {
+    const double size = gradient.abs().maxCoeff();
+    EXPECT_GT(size, 0) << what << " has no gradient";
+    for (Eigen::Index probe = 0, probes = std::min(kMostProbes, values.size()); probe < probes;
+         ++probe) {
+      const Eigen::Index at = probe * values.size() / probes;
+      const double kept = values[at];
+      const auto loss_at = [&](double value) {
+        values[at] = value;
+        return reference::evaluate(test.graph, test.arguments).outputs[0][0];
+      };
+      const double slope = (loss_at(kept + kStep) - loss_at(kept - kStep)) / (2 * kStep);
+      values[at] = kept;
+      EXPECT_NEAR(gradient[at], slope, 1e-5 * size + 1e-8 * std::abs(exact.outputs[0][0]))
+          << what << " at " << at;
+    }
+  };
+  for (size_t i = 0; i < exact.gradients.size(); ++i) {
+    check(test.arguments.parameters[i], exact.gradients[i], test.parameters.all()[i].name);
+  }
+  for (size_t i = 0; i < test.differentiated_inputs.size(); ++i) {
+    check(test.arguments.inputs[test.differentiated_inputs[i]], exact.outputs[i + 1], "an input");
+  }
+}
+
+void expect_cpu_matches_reference(const GraphCase& test) {
+  using Precision = ComputeSettings::Precision;
+  for (const Precision precision : {Precision::kFp32, Precision::kBf16}) {
+    Graph graph = test.graph;
+    if (precision == Precision::kBf16) lower_precision(graph);
+    const reference::Results expected = reference::evaluate(graph, test.arguments);
+    // fp32 sums of a few thousand terms. In bf16, a number near a tie may round the other way, by 1
+    // part in 256, and may then switch a ReLU.
+    const double tolerance = graph.nodes.size() == test.graph.nodes.size() ? 2e-4 : 3e-2;
+    for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+      for (const int threads : {1, 3}) {
+        SCOPED_TRACE(testing::Message()
+                     << kernels->name << ", threads " << threads << ", tolerance " << tolerance);
+        const reference::Results actual = run_on_cpu(test, {threads, precision, kernels});
+        for (size_t i = 0; i < expected.outputs.size(); ++i) {
+          expect_close(actual.outputs[i], expected.outputs[i], tolerance,
+                       "output " + std::to_string(i));
+        }
+        for (size_t i = 0; i < expected.gradients.size(); ++i) {
+          expect_close(actual.gradients[i], expected.gradients[i], tolerance,
+                       test.parameters.all()[i].name);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace clickmill

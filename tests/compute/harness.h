@@ -1,0 +1,38 @@
+// Checks that any graph must pass: its gradients against finite differences, and the CPU back end
+// against the reference.
+#pragma once
+
+#include <functional>
+
+#include "compute/cpu/cpu_backend.h"
+#include "compute/reference/reference.h"
+#include "core/base/random.h"
+
+namespace clickmill {
+
+using reference::Array;
+
+// Numbers of order 1 that a float holds exactly.
+Array random_array(Random& random, int64_t size, double scale = 1);
+
+struct GraphCase {
+  Parameters parameters;
+  Graph graph;  // Output 0 is the loss.
+  reference::Arguments arguments;
+  // The input whose gradient each further output is.
+  std::vector<int> differentiated_inputs;
+
+  void randomise_parameters(Random& random, double scale = 1);
+};
+
+reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options);
+
+// To within `tolerance` times the largest expected magnitude.
+void expect_close(const Array& actual, const Array& expected, double tolerance,
+                  const std::string& what);
+
+void expect_gradients_match_finite_differences(GraphCase test);
+// With every instruction set that this CPU has, on one thread and several, in fp32 and bf16.
+void expect_cpu_matches_reference(const GraphCase& test);
+
+}  // namespace clickmill

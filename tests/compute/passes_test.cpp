@@ -1,0 +1,69 @@
+#include "compute/passes/passes.h"
+
+#include <gtest/gtest.h>
+
+#include "compute/ops.h"
+#include "tests/compute/harness.h"
+
+namespace clickmill {
+namespace {
+
+TEST(Fusion, TheWorkBetweenTwoProductsIsOneStage) {
+  Parameters parameters;
+  GraphBuilder graph(parameters);
+  const Var w = graph.parameter("w", {8, 8}, {});
+  const Var h = dropout(relu(matmul(graph.input({16, 8}), w) + graph.parameter("b", {8}, {})), 0.5);
+  graph.output(matmul(h, w));
+  const std::vector<Stage> stages = fuse(graph.finish());
+  ASSERT_EQ(stages.size(), 3);
+  EXPECT_EQ(stages[1].nodes.size(), 5);
+}
+
+TEST(MemoryPlanning, BuffersInUseTogetherNeverOverlapAndOthersShare) {
+  Random random(3);
+  std::vector<Lifetime> buffers;
+  int64_t total = 0;
+  for (int i = 0; i < 200; ++i) {
+    const auto first = static_cast<int>(random.below(100));
+    buffers.push_back({static_cast<int64_t>(1 + random.below(5000)), first,
+                       first + static_cast<int>(random.below(10))});
+    total += buffers.back().bytes;
+  }
+  const MemoryPlan plan = plan_memory(buffers);
+  for (size_t a = 0; a < buffers.size(); ++a) {
+    EXPECT_LE(plan.offsets[a] + buffers[a].bytes, plan.bytes);
+    for (size_t b = 0; b < a; ++b) {
+      if (buffers[a].last < buffers[b].first || buffers[b].last < buffers[a].first) continue;
+      EXPECT_TRUE(plan.offsets[a] + buffers[a].bytes <= plan.offsets[b] ||
+                  plan.offsets[b] + buffers[b].bytes <= plan.offsets[a]);
+    }
+  }
+  EXPECT_LT(plan.bytes, total / 4);
+}
+
+TEST(Adam, FollowsTheTextbookForSeveralSteps) {
+  constexpr int kSize = 19;
+  Parameters parameters;
+  parameters.declare("w", {kSize}, {});
+  const auto backend = cpu::make_backend(parameters, {});
+  Random random(4);
+  Array weights = Array::Zero(kSize);
+  Array mean = weights;
+  Array square = weights;
+  for (int step = 1; step <= 5; ++step) {
+    const Array sums = random_array(random, kSize);
+    backend->write(Arena::kGradients, 0, std::vector<float>(sums.begin(), sums.end()));
+    backend->update(adam_step(step, 0.01, 4));
+    mean = 0.9 * mean + 0.1 * sums / 4;
+    square = 0.999 * square + 0.001 * (sums / 4).square();
+    weights -= 0.01 * mean / (1 - std::pow(0.9, step)) /
+               ((square / (1 - std::pow(0.999, step))).sqrt() + 1e-8);
+  }
+  std::vector<float> actual(kSize);
+  backend->read(Arena::kWeights, 0, actual);
+  expect_close(Eigen::Map<Eigen::ArrayXf>(actual.data(), kSize).cast<double>(), weights, 1e-5,
+               "weights");
+}
+
+}  // namespace
+}  // namespace clickmill

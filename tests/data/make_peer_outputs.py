@@ -1,0 +1,106 @@
+"""Remake peer_outputs.json: the PyTorch towers' logits and gradients, in our names and layouts.
+
+python tests/data/make_peer_outputs.py
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import torch
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parents[1] / "bench" / "peer"))
+import models as peer  # noqa: E402
+
+FIELDS, DIM, WIDTH, ROWS = 6, 3, 5, 8
+
+
+def linear(name, layer, get):
+    tensors = {f"{name}/weight": get(layer.weight).T}
+    if layer.bias is not None:
+        tensors[f"{name}/bias"] = get(layer.bias)
+    return tensors
+
+
+def mlp(layers, get):
+    *hidden, out = (layer for layer in layers if isinstance(layer, torch.nn.Linear))
+    tensors = linear("output", out, get)
+    for i, layer in enumerate(hidden):
+        tensors |= linear(f"deep/{i}", layer, get)
+    return tensors
+
+
+def bilinear(name, block, get):
+    return {f"{name}/weight": torch.cat([get(w) for w in block.weights], 1)}
+
+
+def excitation(block, get):
+    return linear("attention/squeeze", block[0], get) | linear("attention/excite", block[2], get)
+
+
+def fide(tower, get):
+    tensors = {"gate/weight": get(tower.gate)} | excitation(tower.excite, get)
+    tensors |= bilinear("bilinear", tower.bilinear, get)
+    tensors |= linear("deep/input", tower.project, get) | linear("output", tower.out, get)
+    for i, (hidden, gate) in enumerate(zip(tower.hidden, tower.gates, strict=True)):
+        tensors |= linear(f"deep/{i}/hidden", hidden, get) | linear(f"deep/{i}/gate", gate, get)
+    return tensors
+
+
+def small_deepfm():
+    tower = peer.DeepFm(FIELDS, DIM)
+    tower.deep = peer.mlp([FIELDS * DIM, WIDTH, WIDTH], 0.0)
+    return tower
+
+
+def numbers(tensor):
+    return [float(f"{x:.8g}") for x in tensor.detach().flatten().tolist()]
+
+
+def case(name, tower, ours, scale=1.0, **options):
+    """Weights of order 1, so that no block is too small to matter."""
+    torch.manual_seed(1)
+    tower.start(0.25).eval()
+    for parameter in tower.parameters():
+        parameter.data = torch.randn_like(parameter) * 0.5
+    dim = 0 if name == "lr" else DIM
+    rows = (scale * torch.randn(ROWS, FIELDS, dim + 1)).requires_grad_()
+    labels = (torch.arange(ROWS) % 2).float()
+    (tower.loss(rows, labels) * ROWS).backward()
+
+    def named(get):
+        tensors = ours(tower, get) | {"bias": get(tower.bias)}
+        return {key: numbers(tensor) for key, tensor in tensors.items()}
+
+    settings = {"name": name, "dim": DIM, "width": WIDTH, "depth": 2, "dropout": 0} | options
+    by_field, gradients = rows.transpose(0, 1), rows.grad.transpose(0, 1)
+    return {
+        "settings": {f"model.{key}": str(value) for key, value in settings.items()},
+        "fields": FIELDS,
+        "labels": numbers(labels),
+        "vectors": numbers(by_field[..., :-1]),
+        "weights": numbers(by_field[..., -1]),
+        "parameters": named(lambda tensor: tensor),
+        "logits": numbers(tower(rows)),
+        "gradients": named(lambda tensor: tensor.grad),
+        "vector_gradients": numbers(gradients[..., :-1]),
+        "weight_gradients": numbers(gradients[..., -1]),
+    }
+
+
+def main():
+    cases = [
+        case("lr", peer.Lr(FIELDS, 0), lambda tower, get: {}),
+        case("fm", peer.Fm(FIELDS, DIM), lambda tower, get: {}),
+        case("deepfm", small_deepfm(), lambda tower, get: mlp(tower.deep, get)),
+        case("fide", peer.Fide(FIELDS, DIM, WIDTH, 2), fide),
+        # FIDE takes ten times its vectors, so here it is they that are of order 1.
+        case("fide", peer.Fide(FIELDS, DIM, WIDTH, 2), fide, scale=0.1),
+    ]
+    text = ",\n".join(json.dumps(each, separators=(",", ":")) for each in cases)
+    (HERE / "peer_outputs.json").write_text(f"[\n{text}\n]\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+#include <fstream>
+
+#include <nlohmann/json.hpp>
+
+#include "models/catalog.h"
+#include "models/tower_graph.h"
+#include "tests/compute/harness.h"
+#include "tests/support/files.h"
+#include "tests/support/models.h"
+
+namespace clickmill {
+namespace {
+
+pb::Schema schema_with(int fields) {
+  pb::Schema schema;
+  for (int f = 0; f < fields; ++f) schema.add_fields();
+  schema.set_click_rate(0.25);
+  return schema;
+}
+
+// Each field has `keys` keys. Row b takes key b of them, or wraps round.
+GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int64_t keys,
+                          Mode mode) {
+  complete_settings(settings);
+  GraphCase test;
+  test.graph = build_tower_graph(settings, schema_with(fields), rows, mode, test.parameters);
+  Random random(5);
+  std::vector<Array>& inputs = test.arguments.inputs;
+  inputs.resize(slot::kInputs);
+  inputs[slot::kVectors] = random_array(random, fields * keys * settings.dim.value_or(0), 0.1);
+  inputs[slot::kWeights] = random_array(random, fields * keys, 0.1);
+  inputs[slot::kFieldStarts] = Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
+  inputs[slot::kIndex].resize(fields * rows);
+  for (int64_t cell = 0; cell < fields * rows; ++cell) {
+    const int64_t key = cell / rows * keys + cell % rows % keys;
+    inputs[slot::kIndex][cell] = static_cast<double>(key);
+  }
+  inputs[slot::kLabels] = (random_array(random, rows) > 0).cast<double>();
+  inputs[slot::kRowWeights] = Array::Ones(rows);
+  test.differentiated_inputs = {slot::kWeights};
+  if (settings.dim) test.differentiated_inputs.push_back(slot::kVectors);
+  test.randomise_parameters(random, 0.4);
+  return test;
+}
+
+class EveryTower : public testing::TestWithParam<ModelVariant> {
+ protected:
+  static GraphCase make(int fields, int64_t rows, const std::string& width) {
+    SettingValues values = GetParam().settings();
+    values.insert({{"model.dim", {"3"}}, {"model.width", {width}}, {"model.depth", {"2"}}});
+    return make_tower_case(read_settings<ModelSettings>(values), fields, rows, 5, Mode::kTraining);
+  }
+};
+
+TEST_P(EveryTower, GradientMatchesFiniteDifferences) {
+  expect_gradients_match_finite_differences(make(6, 8, "7"));
+}
+
+TEST_P(EveryTower, CpuMatchesReference) { expect_cpu_matches_reference(make(12, 40, "33")); }
+
+TEST_P(EveryTower, PaddingChangesNothing) {
+  GraphCase test = make(6, 8, "7");
+  std::vector<Array>& inputs = test.arguments.inputs;
+  inputs[slot::kRowWeights][7] = 0;
+  const reference::Results before = reference::evaluate(test.graph, test.arguments);
+  inputs[slot::kLabels][7] = 1 - inputs[slot::kLabels][7];
+  inputs[slot::kIndex][7] = 0;
+  const reference::Results after = reference::evaluate(test.graph, test.arguments);
+  for (size_t i = 0; i < before.outputs.size(); ++i)
+    expect_close(after.outputs[i], before.outputs[i], 1e-12, "output");
+  for (size_t i = 0; i < before.gradients.size(); ++i) {
+    expect_close(after.gradients[i], before.gradients[i], 1e-12, test.parameters.all()[i].name);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, EveryTower, testing::ValuesIn(model_variants()), variant_name);
+
+Array array_of(const nlohmann::json& numbers) {
+  const std::vector<double> values = numbers;
+  return Eigen::Map<const Array>(values.data(), std::ssize(values));
+}
+
+// tests/data/make_peer_outputs.py writes the file.
+TEST(Peer, LogitsAndGradientsMatchPyTorch) {
+  const auto cases =
+      nlohmann::json::parse(std::ifstream(CLICKMILL_SOURCE "/tests/data/peer_outputs.json"));
+  ASSERT_GE(cases.size(), 5);
+  for (const nlohmann::json& peer : cases) {
+    SCOPED_TRACE(peer["settings"].dump());
+    SettingValues values;
+    for (const auto& [key, value] : peer["settings"].items()) values[key] = {value};
+    const auto load = [&](Mode mode) {
+      const auto rows = std::ssize(peer["labels"]);
+      GraphCase test =
+          make_tower_case(read_settings<ModelSettings>(values), peer["fields"], rows, rows, mode);
+      test.arguments.inputs[slot::kVectors] = array_of(peer["vectors"]);
+      test.arguments.inputs[slot::kWeights] = array_of(peer["weights"]);
+      test.arguments.inputs[slot::kLabels] = array_of(peer["labels"]);
+      for (size_t i = 0; i < test.parameters.all().size(); ++i) {
+        test.arguments.parameters[i] =
+            array_of(peer["parameters"].at(test.parameters.all()[i].name));
+      }
+      return test;
+    };
+    // Both sides are fp32.
+    constexpr double kTolerance = 2e-4;
+    const cpu::Options fp32{.precision = ComputeSettings::Precision::kFp32};
+    expect_close(run_on_cpu(load(Mode::kScoring), fp32).outputs[0], array_of(peer["logits"]),
+                 kTolerance, "logits");
+
+    const GraphCase test = load(Mode::kTraining);
+    const reference::Results ours = run_on_cpu(test, fp32);
+    ASSERT_EQ(ours.gradients.size(), peer["gradients"].size());
+    for (size_t i = 0; i < ours.gradients.size(); ++i) {
+      const std::string& name = test.parameters.all()[i].name;
+      const Array expected = array_of(peer["gradients"].at(name));
+      EXPECT_GT(expected.abs().maxCoeff(), 1e-3) << name << " is dead in the stored case";
+      expect_close(ours.gradients[i], expected, kTolerance, name);
+    }
+    for (size_t i = 0; i < test.differentiated_inputs.size(); ++i) {
+      const char* name = i == 0 ? "weight_gradients" : "vector_gradients";
+      expect_close(ours.outputs[i + 1], array_of(peer[name]), kTolerance, name);
+    }
+  }
+}
+
+TEST(Bilinear, SharedMatricesEqualPairsThatRepeatThem) {
+  for (const BilinearKind kind : {BilinearKind::kEach, BilinearKind::kAll}) {
+    GraphCase test;
+    GraphBuilder graph(test.parameters);
+    graph.output(bilinear(Scope(graph, false), graph.input({1, 3, 1}), kind));
+    test.graph = graph.finish();
+    test.arguments.inputs = {Array{{2, 3, 5}}};
+    const double second = kind == BilinearKind::kEach ? 11 : 7;
+    test.arguments.parameters = {kind == BilinearKind::kEach ? Array{{7, 11}}
+                                                             : Array::Constant(1, 7)};
+    expect_close(run_on_cpu(test, {}).outputs[0], Array{{2 * 7 * 3, 2 * 7 * 5, 3 * second * 5}}, 0,
+                 "pairs");
+  }
+}
+
+}  // namespace
+}  // namespace clickmill

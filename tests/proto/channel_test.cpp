@@ -1,0 +1,54 @@
+#include "proto/channel.h"
+
+#include "proto/table.pb.h"
+#include "tests/support/files.h"
+
+namespace clickmill {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Channel, TcpNeedsASecret) {
+  Network network;
+  EXPECT_THAT(refusal_of([&] { Channel::listen(network, "tcp://127.0.0.1:*"); }),
+              testing::HasSubstr("secret"));
+}
+
+TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
+  const std::string secret = Network::new_secret();
+  Network network(secret);
+  Channel listener = Channel::listen(network, "tcp://127.0.0.1:*");
+
+  // This one knows the listener's public key, but has another key of its own.
+  zmq::context_t context;
+  zmq::socket_t stranger(context, zmq::socket_type::dealer);
+  char server_key[41];
+  char public_key[41];
+  char secret_key[41];
+  zmq_curve_public(server_key, secret.c_str());
+  zmq_curve_keypair(public_key, secret_key);
+  stranger.set(zmq::sockopt::linger, 0);
+  stranger.set(zmq::sockopt::curve_serverkey, server_key);
+  stranger.set(zmq::sockopt::curve_publickey, public_key);
+  stranger.set(zmq::sockopt::curve_secretkey, secret_key);
+  zmq_socket_monitor(stranger.handle(), "inproc://refused", ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
+  zmq::socket_t refusals(context, zmq::socket_type::pair);
+  refusals.set(zmq::sockopt::rcvtimeo, 20'000);
+  refusals.connect("inproc://refused");
+  stranger.connect(listener.address());
+  stranger.send(zmq::str_buffer("stranger"), zmq::send_flags::dontwait);
+  zmq::message_t event;
+  ASSERT_TRUE(refusals.recv(event));
+  zmq_socket_monitor(stranger.handle(), nullptr, 0);
+
+  Network other(secret);
+  Channel member = Channel::connect(other, listener.address());
+  member.send(pb::TableRequest(), {RawFrame(), RawFrame(std::string("member"))});
+  const std::optional<Packet> packet = listener.receive(20s);
+  ASSERT_TRUE(packet);
+  EXPECT_EQ(packet->frames[1].to_string(), "member");
+  EXPECT_FALSE(listener.receive(0s));
+}
+
+}  // namespace
+}  // namespace clickmill

@@ -1,0 +1,78 @@
+#include <thread>
+
+#include "core/base/hash.h"
+#include "ps/lane.h"
+#include "ps/table_client.h"
+#include "tests/support/files.h"
+
+namespace clickmill {
+namespace {
+
+// Three lanes on real sockets, in this process.
+class Lanes : public testing::Test {
+ protected:
+  static constexpr int kLanes = 3;
+
+  Lanes() {
+    TableSpec spec{.dim = 1};
+    spec.settings = {.rate = 1, .linear_rate = 1, .start_deviation = 0, .min_count = 2};
+    for (int i = 0; i < kLanes; ++i) {
+      addresses.push_back(fmt::format("ipc://{}/{}", dir.path().string(), i));
+      lanes.push_back(
+          std::make_unique<Lane>(Channel::listen(network, addresses.back()), spec, i, kLanes));
+      threads.emplace_back(&Lane::serve, lanes.back().get());
+    }
+  }
+  ~Lanes() override { network.interrupt(); }
+
+  TempDir dir;
+  Network network;
+  Words addresses;
+  std::vector<std::unique_ptr<Lane>> lanes;
+  std::vector<std::jthread> threads;
+};
+
+TEST_F(Lanes, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
+  // Two fields, each a rare key, one seen twice and two seen once.
+  KeySet keys{{}, {255, 2, 1, 1, 255, 2, 1, 1}, {0, 4, 8}};
+  for (int i = 0; i < 8; ++i) keys.keys.push_back(hash_of(i));
+  TableClient client(network, addresses, 1);
+  KeyRows rows;
+  client.pull(keys, true);
+  client.receive(keys, rows);
+  KeyRows gradients{{0, 1, 1, 2, 0, 4, 2, 3}, {0, -1, -1, -2, 0, -4, -2, -3}};
+  client.push(keys, gradients);
+  client.request(keys);
+  client.receive(keys, rows);
+  const std::vector<float> summed = {3, 1, 3, 3, 5, 4, 5, 5};
+  for (size_t i = 0; i < summed.size(); ++i) {
+    EXPECT_FLOAT_EQ(rows.vectors[i], -summed[i] / std::sqrt(1 + summed[i] * summed[i])) << i;
+    EXPECT_FLOAT_EQ(rows.weights[i], -rows.vectors[i]) << i;
+  }
+}
+
+TEST_F(Lanes, APushThatComesTwiceIsAppliedOnce) {
+  const KeySet keys{{1}, {255}, {0, 1}};
+  TableClient client(network, addresses, 1);
+  KeyRows rows;
+  client.pull(keys, true);
+  client.receive(keys, rows);
+  KeyRows gradients{{1}, {1}};
+  client.push(keys, gradients);
+  client.push(keys, gradients);
+  client.request(keys);
+  client.receive(keys, rows);
+  EXPECT_FLOAT_EQ(rows.weights[0], -1 / std::sqrt(2.0F));
+}
+
+TEST_F(Lanes, TheTowerTakesEachChangeTimesItsScale) {
+  LaneLinks links(network, addresses);
+  const std::vector<float> start = {1, 2};
+  const std::vector<float> change = {4, -8};
+  links.send(1, pb::TableRequest::SET_TOWER, 9, {RawFrame(start)});
+  links.send(1, pb::TableRequest::MERGE_TOWER, 9, {RawFrame(change)}, 0.5);
+  EXPECT_EQ(links[1].receive().frames[0].to_string_view(), bytes_of(std::vector<float>{3, -2}));
+}
+
+}  // namespace
+}  // namespace clickmill

@@ -1,0 +1,128 @@
+#include "ps/table.h"
+
+#include <numeric>
+
+#include "core/base/random.h"
+#include "core/store/shard_view.h"
+#include "tests/support/files.h"
+
+namespace clickmill {
+namespace {
+
+using testing::ElementsAre;
+
+struct Pulled {
+  std::vector<uint8_t> found;
+  std::vector<Table::Lease> leases;
+  std::vector<float> values;
+};
+
+// With no sightings it only reads.
+Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t sightings = 0) {
+  Pulled pulled{std::vector<uint8_t>(keys.size())};
+  const std::vector<uint8_t> counts(keys.size(), sightings);
+  table.lease(keys.data(), keys.size(), sightings > 0 ? counts.data() : nullptr,
+              pulled.found.data(), pulled.leases);
+  pulled.values.resize(pulled.leases.size() * table.width());
+  table.read(pulled.leases, pulled.values.data());
+  return pulled;
+}
+
+std::vector<Key> random_keys(size_t count) {
+  std::vector<Key> keys(count);
+  for (size_t i = 0; i < count; ++i) keys[i] = hash_of(i);
+  return keys;
+}
+
+TableSpec spec_with(int dim, int min_count) {
+  TableSpec spec{.dim = dim, .fields = 10, .seed = 1};
+  spec.settings.min_count = min_count;
+  return spec;
+}
+
+TEST(Table, AKeyGetsItsRowAtTheMinimumCountAndReadingCountsNothing) {
+  Table table(spec_with(2, 4));
+  const std::vector<Key> key = {hash_of(1)};
+  EXPECT_THAT(pull(table, key, 2).found, ElementsAre(0));
+  for (int i = 0; i < 5; ++i) EXPECT_THAT(pull(table, key).found, ElementsAre(0));
+  EXPECT_THAT(pull(table, key, 1).found, ElementsAre(0));
+  EXPECT_THAT(pull(table, key, 1).found, ElementsAre(1));
+  EXPECT_THAT(pull(table, key).found, ElementsAre(1));
+  EXPECT_THAT(pull(table, {hash_of(2)}, 4).found, ElementsAre(1));
+}
+
+TEST(Table, KeysThatShareATagKeepRowsOfTheirOwn) {
+  Table table(spec_with(0, 1));
+  std::vector<Key> keys(100);
+  std::iota(keys.begin(), keys.end(), Key{1} << 60);
+  std::vector<float> gradients(keys.size());
+  std::iota(gradients.begin(), gradients.end(), 1.0F);
+  table.update(pull(table, keys, 1).leases, gradients.data());
+  const std::vector<float> weights = pull(table, keys).values;
+  EXPECT_EQ(std::set(weights.begin(), weights.end()).size(), keys.size());
+}
+
+TEST(Table, ANewRowDependsOnlyOnTheSeedAndTheKey) {
+  const std::vector<Key> keys = random_keys(100'000);
+  Table grown(spec_with(3, 1));
+  const std::vector<float> all = pull(grown, keys, 1).values;
+  Table fresh(spec_with(3, 1));
+  EXPECT_EQ(pull(fresh, {keys.back()}, 1).values, std::vector(all.end() - 4, all.end()));
+  EXPECT_EQ(pull(grown, keys).values, all);
+  EXPECT_NEAR(std::sqrt(std::inner_product(all.begin(), all.end(), all.begin(), 0.0) / 300'000),
+              0.01, 1e-4);
+}
+
+TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
+  TableSpec spec = spec_with(2, 1);
+  spec.settings = {
+      .rate = 0.02, .linear_rate = 0.05, .start_deviation = 0, .brake = 0.5, .min_count = 1};
+  Table table(spec);
+  const Pulled first = pull(table, {7}, 1);
+  const Pulled second = pull(table, {7}, 1);
+  const std::vector<float> gradient = {3, 4, 2};
+  table.update(first.leases, gradient.data());
+  const double vector_step = 0.02 / std::sqrt(1 + 12.5);
+  const double weight_step = 0.05 / std::sqrt(1 + 4);
+  std::vector<float> row = pull(table, {7}).values;
+  EXPECT_NEAR(row[1], -4 * vector_step, 1e-7);
+  EXPECT_NEAR(row[2], -2 * weight_step, 1e-7);
+
+  table.update(second.leases, gradient.data());  // Late by one, and the row's second update.
+  row = pull(table, {7}).values;
+  EXPECT_NEAR(row[1], -4 * (vector_step + 1 / (std::sqrt(26) / 0.02 + 0.5 * 10 * 2 * 25 / 2)),
+              1e-7);
+  EXPECT_NEAR(row[2], -2 * (weight_step + 1 / (std::sqrt(9) / 0.05 + 0.5 * 10 * 8 / 2)), 1e-7);
+}
+
+TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
+  const std::vector<Key> keys = random_keys(60'000);
+  const std::vector<Key> half(keys.begin(), keys.begin() + 30'000);
+  Table original(spec_with(3, 2));
+  const std::vector<float> gradients(4 * keys.size(), 0.7F);
+  pull(original, keys, 1);
+  original.update(pull(original, half, 1).leases, gradients.data());
+
+  const TempDir dir;
+  pb::Manifest manifest;
+  manifest.set_dim(3);
+  ExtentWriter file(dir / "table");
+  for (int shard = 0; shard < kShards; ++shard)
+    *manifest.add_shards() = original.save_shard(shard, file);
+  const Checkpoint checkpoint(dir.path(), manifest);
+  Table loaded(spec_with(3, 2));
+  for (int shard = 0; shard < kShards; ++shard) loaded.load_shard(shard, checkpoint);
+
+  for (size_t i = 0; i < keys.size(); i += 7) {
+    const float* mapped = ShardView(checkpoint, shard_of(keys[i])).find(keys[i]);
+    EXPECT_EQ(mapped == nullptr ? std::vector<float>() : std::vector(mapped, mapped + 4),
+              pull(original, {keys[i]}).values);
+  }
+  for (Table* table : {&original, &loaded})
+    table->update(pull(*table, keys, 1).leases, gradients.data());
+  EXPECT_EQ(pull(loaded, keys).values.size(), gradients.size());
+  EXPECT_EQ(pull(loaded, keys).values, pull(original, keys).values);
+}
+
+}  // namespace
+}  // namespace clickmill

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include "core/base/error.h"
+#include "core/base/file.h"
+
+namespace clickmill {
+
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words a, const Words& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+Path write_file(const Path& path, std::string_view bytes);
+std::string read_file(const Path& path);
+// Every file below `folder`, by relative path, with its bytes.
+std::map<std::string, std::string> files_in(const Path& folder);
+
+std::vector<std::string> lines_of(std::string_view text);
+std::vector<double> numbers_in(std::string_view text);
+
+// Rows of SyntheticLog's first world.
+std::string synthetic_rows(int64_t rows, uint64_t seed);
+
+// A CSV with a header: label, a unique id, and a colour and a size that bear on the label.
+std::string shop_log(int64_t first_id, int64_t rows);
+
+// The AUC by its definition, over every pair of a click and a non-click.
+double pairwise_auc(const std::vector<double>& predictions, const std::vector<bool>& clicked);
+
+// The message with which `work` refuses its input, or else what it did instead.
+std::string refusal_of(const std::function<void()>& work);
+
+}  // namespace clickmill

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+#include <sys/types.h>
+
+#include "tests/support/files.h"
+
+namespace clickmill {
+
+struct Finished {
+  int exit_code;  // Minus the signal, if one killed it.
+  std::string out;
+  std::string err;
+
+  // Throws, with standard error, unless it succeeded.
+  const std::string& output() const;
+  nlohmann::json json() const { return nlohmann::json::parse(output()); }
+};
+
+// A real process, which is killed and reaped when this ends. Every wait throws at its deadline.
+class Process {
+ public:
+  explicit Process(Words command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  pid_t pid() const { return pid_; }
+  void wait_for_message(std::string_view text);
+  Finished wait();
+
+ private:
+  void read_until(const std::function<bool()>& done);
+
+  pid_t pid_ = 0;
+  std::vector<File> pipes_;
+  std::string texts_[2];
+  bool open_[2] = {true, true};
+};
+
+Words clickmill_command(const Words& arguments);
+Words mpirun_command(int ranks, const Words& arguments);
+inline Finished run_clickmill(const Words& arguments) {
+  return Process(clickmill_command(arguments)).wait();
+}
+
+// A process that is watched through a descriptor, so that its id cannot pass to another.
+struct Descendant {
+  pid_t pid;
+  std::string role;  // Its first argument.
+  File handle;
+
+  bool ends_by(std::chrono::steady_clock::time_point deadline) const;
+};
+
+std::vector<Descendant> descendants_of(pid_t ancestor);
+
+}  // namespace clickmill

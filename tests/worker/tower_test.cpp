@@ -1,0 +1,61 @@
+#include "worker/tower.h"
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "models/catalog.h"
+#include "tests/support/files.h"
+
+namespace {
+
+std::atomic<int64_t> allocations = 0;
+
+}  // namespace
+
+void* operator new(size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+__attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }
+__attribute__((noinline)) void operator delete(void* memory, size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+
+namespace clickmill {
+namespace {
+
+// The allocations of one step after the first.
+int64_t allocations_in_a_step(ModelSettings model) {
+  complete_settings(model);
+  TowerSpec spec{.model = model, .training_rows = 512, .threads = 2};
+  spec.schema.set_click_rate(0.5);
+  Rows rows{{}, {}, {1}};
+  for (Key key = 0; key < 40; ++key) {
+    spec.schema.add_fields();
+    rows.cells.push_back(key);
+  }
+  Batcher batcher(spec.schema, 512);
+  batcher.add(rows, 0);
+  Batch batch;
+  batcher.finish(batch);
+  Tower tower(spec);
+  KeyRows values;
+  KeyRows gradients;
+  values.resize(batch.keys.keys.size(), tower.dim());
+  tower.train(batch, values, 1e-3, gradients);
+  const int64_t before = allocations;
+  tower.train(batch, values, 1e-3, gradients);
+  return allocations - before;
+}
+
+// oneDNN makes a few small objects of its own in each product, so the count is taken where there is
+// none.
+TEST(Tower, ASteadyStepAllocatesNothing) {
+  EXPECT_EQ(allocations_in_a_step({.name = "lr"}), 0);
+  EXPECT_EQ(allocations_in_a_step({.name = "fm"}), 0);
+}
+
+}  // namespace
+}  // namespace clickmill
