@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <ranges>
+
 
 #include "compute/passes/passes.h"
 
@@ -11,10 +11,11 @@ void remove_dead_nodes(Graph& graph) {
     return read[output.storage] || graph.storages[output.storage].home != Home::kTemporary;
   };
   std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, is_needed)) continue;
-    for (const View& input : node->inputs) read[input.storage] = true;
-    kept.push_back(std::move(*node));
+  std::ranges::reverse(graph.nodes);
+  for (Node& node : graph.nodes) {
+    if (std::ranges::none_of(node.outputs, is_needed)) continue;
+    for (const View& input : node.inputs) read[input.storage] = true;
+    kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
   graph.nodes = std::move(kept);

@@ -45,7 +45,7 @@ std::vector<Node> parameter_work_first(const Graph& graph) {
     for (const View& output : node.outputs) from_batch[output.storage] = !from_parameters;
   }
   std::vector<Node> nodes = graph.nodes;
-  std::ranges::stable_partition(nodes,
+  std::stable_partition(nodes.begin(), nodes.end(),
                                 [&](const Node& node) { return !is_from_batch(node.outputs[0]); });
   return nodes;
 }

@@ -53,7 +53,8 @@ char separator_of(std::string_view head) {
     if (!in_quotes) outside += letter;
   }
   const auto count = [&](char separator) { return std::ranges::count(outside, separator); };
-  const char best = std::ranges::max({'\t', ',', ';', '|'}, {}, count);
+  constexpr std::string_view kSeparators = "\t,;|";
+  const char best = *std::ranges::max_element(kSeparators, {}, count);
   return count(best) == 0 && count(' ') > 1 ? ' ' : best;
 }
 

@@ -62,8 +62,7 @@ TEST_F(Reader, EveryFormOfALogGivesTheSameKeys) {
   for (const std::string& form : std::vector<std::string>{
            gzip(clean),
            gzip(clean.substr(0, 30)) + gzip(clean.substr(30)),
-           "\xef\xbb\xbf"
-           "label,site,price,tags\r\n1,260,1.5,a|b\r\n0,,2.5,\r\n0,x y,,b",
+           "\ufefflabel,site,price,tags\r\n1,260,1.5,a|b\r\n0,,2.5,\r\n0,x y,,b",
            "label\tsite\tprice\ttags\n1\t260\t1.5\ta|b\n0\t\t2.5\t\n0\tx y\t\tb\n",
            "label;site;price;tags\n1;260;1.5;a|b\n0;;2.5;\n0;x y;;b\n",
            "\n\n Label , SITE,price,tags\n\n1, 260 ,1.5,a | b\n,,,\n0,,2.5,\n  \n0,x y,,b\n\n",
