@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 add_executable(clickmill ${sources})
 target_link_libraries(clickmill PRIVATE launch scheduler worker CLI11::CLI11
                                         nlohmann_json::nlohmann_json)

@@ -10,10 +10,12 @@
 
 namespace clickmill {
 
-// Every setting. The first five say what a model is, and are saved with it; the last two say where
-// one job runs.
+// Every setting. The last two sections say where one job runs; the others say what a model is, and
+// are saved with it.
 struct JobSettings {
   DataSettings data;
+  SplitSettings split;
+  SequenceSettings sequence;
   ModelSettings model;
   TrainSettings train;
   TowerSettings tower;
@@ -24,6 +26,8 @@ struct JobSettings {
   Settings of_model() {
     Settings settings;
     data.declare(settings);
+    split.declare(settings);
+    sequence.declare(settings);
     model.declare(settings);
     train.declare(settings);
     tower.declare(settings);

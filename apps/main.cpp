@@ -24,6 +24,8 @@ int run(World& world, int argc, char** argv) {
   add_demo_command(program, world);
   add_train_command(program, world);
   add_scoring_commands(program, world);
+  add_compare_command(program, world);
+  add_recommend_command(program);
   add_synth_command(program);
   add_settings_command(program);
   add_role_commands(program);

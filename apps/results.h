@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
@@ -13,5 +14,11 @@ using Json = nlohmann::ordered_json;
 
 Json scores_json(const pb::Scores& scores);
 std::string scores_text(const pb::Scores& scores);
+
+double rows_per_second(const pb::Outcome& outcome);
+Json training_json(const pb::Outcome& outcome);
+
+// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
+std::string csv_line(const std::vector<std::string>& cells);
 
 }  // namespace clickmill

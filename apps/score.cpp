@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "apps/commands.h"
+#include "apps/output.h"
 #include "apps/results.h"
 #include "apps/setting_flags.h"
 #include "apps/train.h"
 #include "core/base/error.h"
-#include "core/store/manifest.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {
@@ -51,22 +51,6 @@ pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettin
   return job;
 }
 
-void refuse_to_replace_input(const Path& out, const Path& model,
-                             const std::vector<std::string>& data) {
-  std::vector<Path> inputs = find_files(data);
-  inputs.push_back(model / kManifestName);
-  for (const auto& piece :
-       std::filesystem::directory_iterator(model / read_manifest(model).checkpoint())) {
-    inputs.push_back(piece.path());
-  }
-  for (const Path& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(out, input, absent)) {
-      throw bad_input("{}: --out would replace a file that this command reads", out.string());
-    }
-  }
-}
-
 void run_eval(World& world, const ScoringOptions& options) {
   JobSettings settings;
   pb::Job job = scoring_job(pb::Job::EVAL, options, settings);
@@ -78,18 +62,12 @@ void run_eval(World& world, const ScoringOptions& options) {
 void run_predict(World& world, const ScoringOptions& options) {
   JobSettings settings;
   pb::Job job = scoring_job(pb::Job::PREDICT, options, settings);
-  const bool to_file = !options.out.empty() && options.out != "-" && options.out != "/dev/stdout";
-  // A bar would be drawn over predictions on the same screen.
-  job.set_terminal(progress_on_terminal(world) && (to_file || ::isatty(STDOUT_FILENO) == 0));
   const Interrupts interrupts;
-  std::optional<AtomicFile> out;
-  if (to_file) {
-    if (std::filesystem::exists(options.out))
-      refuse_to_replace_input(options.out, options.model, settings.data.test);
-    out.emplace(options.out);
-  }
-  run_job(world, interrupts, job, settings.cluster, out ? out->file().descriptor() : -1);
-  if (out) out->commit();
+  Output out(options.out, options.model, settings.data.test);
+  // A bar would be drawn over predictions on the same screen.
+  job.set_terminal(progress_on_terminal(world) && ::isatty(out.file().descriptor()) == 0);
+  run_job(world, interrupts, job, settings.cluster, out.file().descriptor());
+  out.commit();
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/metrics/run_log.h"
+#include "core/store/manifest.h"
 #include "core/store/model_folder.h"
 #include "models/catalog.h"
 #include "proto/setting_values.h"
@@ -18,23 +19,27 @@
 namespace clickmill {
 namespace {
 
-double rows_per_second(const pb::Outcome& outcome) {
-  return static_cast<double>(outcome.rows()) / outcome.training_seconds();
-}
-
-Json training_json(const pb::Outcome& outcome) {
-  Json json = {{"rows", outcome.rows()},
-               {"seconds", outcome.seconds()},
-               {"rows_per_second", rows_per_second(outcome)},
-               {"epochs", outcome.epochs()},
-               {"best_epoch", outcome.model().epochs()},
-               {"keys", outcome.keys()},
-               {"workers", outcome.workers()},
-               {"servers", outcome.servers()},
-               {"restarts", 0}};  // A role that dies ends the job, so one that finished had none.
-  if (outcome.has_valid()) json["valid"] = scores_json(outcome.valid());
-  if (outcome.has_test()) json["test"] = scores_json(outcome.test());
-  return json;
+// A row means something only under the columns, and with the vectors, that it was trained with.
+void inherit_settings(JobSettings& settings) {
+  const pb::Manifest source = read_manifest(settings.train.init_from);
+  SettingValues theirs = to_values(source.settings());
+  SettingValues defaults = JobSettings().of_model().values();
+  Settings ours = settings.of_model();
+  for (const char* key :
+       {"data.ignore", "data.categories", "data.numbers", "data.lists", "data.hours",
+        "data.frequencies", "data.fill_numbers", "data.fill_categories", "data.buckets"}) {
+    const SettingItems own = ours.values()[key];
+    if (own != defaults[key] && own != theirs[key]) {
+      throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,
+                      settings.train.init_from);
+    }
+    if (own != theirs[key]) ours.set(key, theirs[key]);
+  }
+  if (settings.data.label.empty()) settings.data.label = source.schema().label();
+  const bool both_size_by_column = !theirs.contains("model.dim") &&
+                                   find_model(settings.model.name).input == Model::Input::kColumns;
+  if (!settings.model.dim && source.dim() > 0 && !both_size_by_column)
+    settings.model.dim = source.dim();
 }
 
 void print_training(const pb::Outcome& outcome, const std::string& out) {
@@ -47,22 +52,45 @@ void print_training(const pb::Outcome& outcome, const std::string& out) {
 
 }  // namespace
 
+std::string model_names() {
+  std::vector<std::string_view> names;
+  for (const Model& model : all_models()) names.push_back(model.name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+void add_training_flags(SettingFlags& flags) {
+  flags.add_files("--data", "data.train",
+                  "Files to train on: CSV, TSV or Criteo's layout, plain or gzip");
+  flags.add_files("--valid", "data.valid", "Files to stop early on; the best epoch is kept");
+  flags.add_files("--test", "data.test", "Files that the kept model is scored on");
+  flags.add("--label", "data.label", "COLUMN", "The column to predict");
+  flags.add("--epochs", "train.epochs", "N", "Passes over the data: 1, or up to 5 with --valid");
+  flags.add("--batch", "train.batch", "N", "Rows in a step");
+  flags.add("--init-from", "train.init_from", "DIR", "A model to start from");
+  flags.add_config();
+}
+
 bool progress_on_terminal(const World& world) {
   return !world.under_mpi() && ::isatty(STDERR_FILENO) == 1;
 }
 
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
-                        const Path& out, bool overwrite) {
+                        const Path& out, bool overwrite, bool quiet) {
   const auto start = std::chrono::steady_clock::now();
+  if (!settings.train.init_from.empty()) inherit_settings(settings);
   complete_settings(settings.model);
   if (settings.data.train.empty()) throw bad_input("data.train is empty; give files with --data");
   ModelFolder folder(out, overwrite);
 
   pb::Job job;
   job.set_task(pb::Job::TRAIN);
+  job.set_quiet(quiet);
   *job.mutable_settings() = to_messages(settings.all().values());
   job.set_model_folder(out);
-  job.set_dim(settings.model.dim.value_or(0));
+  const Model::Input input = find_model(settings.model.name).input;
+  job.set_sequences(input == Model::Input::kSequences);
+  job.set_plain_numbers(input == Model::Input::kColumns && !settings.model.dim);
+  job.set_unlabelled(input == Model::Input::kColumns);
   job.set_terminal(progress_on_terminal(world));
   pb::Outcome outcome = run_job(world, interrupts, job, settings.cluster);
 
@@ -90,23 +118,14 @@ void add_train_command(CLI::App& program, World& world) {
   };
   const std::shared_ptr<Options> options(new Options{SettingFlags(command)});
   SettingFlags& flags = options->flags;
-  std::vector<std::string_view> models;
-  for (const Model& model : all_models()) models.push_back(model.name);
-  flags.add_files("--data", "data.train",
-                  "Files to train on: CSV, TSV or Criteo's layout, plain or gzip");
-  flags.add_files("--valid", "data.valid", "Files to stop early on; the best epoch is kept");
-  flags.add_files("--test", "data.test", "Files that the kept model is scored on");
-  flags.add("--label", "data.label", "COLUMN", "The column to predict");
-  flags.add("--model", "model.name", "NAME", fmt::to_string(fmt::join(models, ", ")));
+  add_training_flags(flags);
+  flags.add("--model", "model.name", "NAME", model_names());
   command.add_option("--out", options->out, "The folder for the model")
       ->type_name("DIR")
       ->required();
   command.add_flag("--overwrite", options->overwrite, "Replace the model that is there");
-  flags.add("--epochs", "train.epochs", "N", "Passes over the data: 1, or up to 5 with --valid");
-  flags.add("--batch", "train.batch", "N", "Rows in a step");
   flags.add("--seed", "train.seed", "N", "The seed of all randomness");
   command.add_flag("--json", options->json, "Print the result as JSON");
-  flags.add_config();
 
   command.callback([options, &world] {
     JobSettings settings;

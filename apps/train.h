@@ -1,16 +1,22 @@
 #pragma once
 
 #include "apps/job_settings.h"
+#include "apps/setting_flags.h"
 #include "launch/supervisor.h"
 
 namespace clickmill {
+
+std::string model_names();
+
+// The flags that `train` and `compare` share.
+void add_training_flags(SettingFlags& flags);
 
 // Whether progress may redraw its line. A rank's streams look like a terminal even when they are
 // not.
 bool progress_on_terminal(const World& world);
 
-// Trains a model and publishes it in `out`.
+// Trains a model and publishes it in `out`. A `quiet` job does not describe its log.
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
-                        const Path& out, bool overwrite);
+                        const Path& out, bool overwrite, bool quiet = false);
 
 }  // namespace clickmill

@@ -15,12 +15,13 @@ std::unique_ptr<Backend> make_backend(const ComputeSettings& settings, const Par
   return cpu::make_backend(parameters, {.threads = threads, .precision = settings.precision});
 }
 
-fn::Adam adam_step(int64_t step, double rate, int64_t rows) {
-  const double mean_bias = 1 - std::pow(fn::Adam::kBeta1, step);
-  const double root_bias = std::sqrt(1 - std::pow(fn::Adam::kBeta2, step));
-  return {.rate = static_cast<float>(rate * root_bias / mean_bias),
-          .epsilon = static_cast<float>(fn::Adam::kEpsilon * root_bias),
-          .gradient_scale = 1 / static_cast<float>(rows)};
+fn::Update as_adam_step(fn::Update plain, int64_t step) {
+  const double mean_bias = 1 - std::pow(fn::Update::kBeta1, step);
+  const double root_bias = std::sqrt(1 - std::pow(fn::Update::kBeta2, step));
+  plain.adam = true;
+  plain.rate *= static_cast<float>(root_bias / mean_bias);
+  plain.epsilon = static_cast<float>(fn::Update::kEpsilon * root_bias);
+  return plain;
 }
 
 }  // namespace clickmill

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compute/graph.h"
+#include "compute/updates.h"
 #include "core/base/hash.h"
 #include "core/base/settings.h"
 
@@ -41,7 +42,7 @@ class Backend {
 
   virtual std::unique_ptr<Program> compile(Graph graph) = 0;
   // Moves the weights by the gradients that the last program left.
-  virtual void update(const fn::Adam& adam) = 0;
+  virtual void update(const fn::Update& step) = 0;
   virtual void read(Arena arena, int64_t offset, std::span<float> values) const = 0;
   virtual void write(Arena arena, int64_t offset, std::span<const float> values) = 0;
 };
@@ -66,7 +67,7 @@ struct ComputeSettings {
 std::unique_ptr<Backend> make_backend(const ComputeSettings& settings, const Parameters& parameters,
                                       int threads);
 
-// Adam's step number `step`, counted from 1, on gradients that are sums over `rows` rows.
-fn::Adam adam_step(int64_t step, double rate, int64_t rows);
+// Turns a plain step into Adam's step number `step`, counted from 1.
+fn::Update as_adam_step(fn::Update plain, int64_t step);
 
 }  // namespace clickmill

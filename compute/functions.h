@@ -47,6 +47,26 @@ struct Sigmoid {
   template <class T> CLICKMILL_MATHS static T slope(T y) { return y * (T(1) - y); }
 };
 
+struct Tanh {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return T(2) * Sigmoid::value(T(2) * x) - T(1); }
+  template <class T> CLICKMILL_MATHS static T slope(T y) { return T(1) - y * y; }
+};
+
+struct Exp {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return exp(x); }
+  template <class T> CLICKMILL_MATHS static T slope(T y) { return y; }
+};
+
+struct Reciprocal {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return T(1) / x; }
+  template <class T> CLICKMILL_MATHS static T slope(T y) { return -y * y; }
+};
+
+struct InverseRoot {
+  template <class T> CLICKMILL_MATHS static T value(T x) { return T(1) / sqrt(x); }
+  template <class T> CLICKMILL_MATHS static T slope(T y) { return T(-0.5) * y * y * y; }
+};
+
 // The incoming gradient times F's slope.
 template <class F>
 struct Chain {
@@ -65,6 +85,15 @@ struct Multiply {
   template <class T> CLICKMILL_MATHS static T value(T a, T b) { return a * b; }
 };
 
+struct AtLeast {
+  template <class T> CLICKMILL_MATHS static T value(T a, T b) { return T(1) - if_greater(b, a, T(1)); }
+};
+
+// A standard normal number from two uniform ones, by Box and Muller.
+struct Gaussian {
+  template <class T> CLICKMILL_MATHS static T value(T u, T v) { return sqrt(T(-2) * log(u)) * cos(T(6.283185307179586) * v); }
+};
+
 // Dropout's factor for a uniform u: 0 with chance `rate`, and otherwise what keeps the mean.
 struct Keep {
   template <class T> CLICKMILL_MATHS static T value(T u, T rate) { return if_greater(u, rate, T(1) / (T(1) - rate)); }
@@ -78,8 +107,9 @@ struct Logloss {
 };
 // clang-format on
 
-using Function = std::variant<Identity, Relu, Chain<Relu>, Sigmoid, Chain<Sigmoid>, Add, Subtract,
-                              Multiply, Keep, Logloss>;
+using Function = std::variant<Identity, Relu, Chain<Relu>, Sigmoid, Chain<Sigmoid>, Exp, Chain<Exp>,
+                              Reciprocal, Chain<Reciprocal>, InverseRoot, Chain<InverseRoot>, Add,
+                              Subtract, Multiply, AtLeast, Gaussian, Keep, Logloss>;
 
 template <class F>
 concept Unary = requires {
@@ -103,24 +133,5 @@ CLICKMILL_MATHS uint16_t to_bfloat(float x) {
 CLICKMILL_MATHS float from_bfloat(uint16_t half) {
   return __builtin_bit_cast(float, static_cast<uint32_t>(half) << 16);
 }
-
-// One step of Adam. The bias corrections are folded into `rate` and `epsilon`.
-struct Adam {
-  static constexpr double kBeta1 = 0.9;
-  static constexpr double kBeta2 = 0.999;
-  static constexpr double kEpsilon = 1e-8;
-
-  float rate;
-  float epsilon;
-  float gradient_scale;
-
-  template <class T>
-  CLICKMILL_MATHS void update(T& weight, T& mean, T& square, T gradient) const {
-    gradient = gradient * T(gradient_scale);
-    mean = T(kBeta1) * mean + T(1 - kBeta1) * gradient;
-    square = T(kBeta2) * square + T(1 - kBeta2) * gradient * gradient;
-    weight = weight - T(rate) * mean / (sqrt(square) + T(epsilon));
-  }
-};
 
 }  // namespace clickmill::fn

@@ -19,10 +19,18 @@ Var GraphBuilder::input(const Shape& shape, DType type) {
   return new_tensor(shape, {.home = Home::kInput, .type = type, .slot = graph_.inputs++});
 }
 
-void GraphBuilder::output(const Var& value) { move_home(value, Home::kOutput, graph_.outputs++); }
+void GraphBuilder::output(const Var& value) {
+  if (value) move_home(value, Home::kOutput, graph_.outputs);
+  ++graph_.outputs;
+}
 
-Var GraphBuilder::parameter(const std::string& name, const Shape& shape, Init init) {
-  const int slot = parameters_.declare(name, shape, init);
+void GraphBuilder::track(const Var& statistic, const Var& value) {
+  move_home(stop_gradient(value), Home::kGradient, graph_.storages[statistic.view().storage].slot);
+}
+
+Var GraphBuilder::parameter(const Parameter& declared) {
+  const Shape& shape = declared.shape;
+  const int slot = parameters_.declare(declared);
   for (int id = 0; id < std::ssize(graph_.storages); ++id) {
     const Storage& known = graph_.storages[id];
     if (known.home == Home::kParameter && known.slot == slot) return {*this, {id, shape}};
@@ -52,7 +60,7 @@ Vars GraphBuilder::add_with_outputs(op::Op op, const Vars& inputs,
 
 Var GraphBuilder::add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule) {
   Var output = add_with_outputs(std::move(op), inputs, {shape})[0];
-  rules_.back() = std::move(rule);
+  set_rule(std::move(rule));
   return output;
 }
 

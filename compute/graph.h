@@ -79,17 +79,24 @@ class GraphBuilder {
   GraphBuilder(const GraphBuilder&) = delete;
   GraphBuilder& operator=(const GraphBuilder&) = delete;
 
-  // Inputs and outputs take slots in the order of these calls.
+  // Inputs and outputs take slots in the order of these calls. Var() leaves its slot unwritten.
   Var input(const Shape& shape, DType type = DType::kFloat);
   void output(const Var& value);
 
-  Var parameter(const std::string& name, const Shape& shape, Init init);
+  Var parameter(const Parameter& declared);
+  // Has the statistic follow `value`.
+  void track(const Var& statistic, const Var& value);
+  // A tower's own addition to the loss, one number for each row.
+  void add_loss(const Var& loss) { extra_losses_.push_back(loss); }
+  const Vars& extra_losses() const { return extra_losses_; }
   Var constant(double value, const Shape& shape = {1});
   int new_random_stream() { return random_streams_++; }
 
   // Without a rule, no gradient flows through the node.
   Var add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule = nullptr);
   Vars add_with_outputs(op::Op op, const Vars& inputs, const std::vector<Shape>& shapes);
+  // For the node that was added last, as the gradient of its first output.
+  void set_rule(GradientRule rule) { rules_.back() = std::move(rule); }
 
   // Adds the backward pass of the sum of `loss`. Every parameter's gradient goes to the gradient
   // arena, and those of `inputs` are returned (Var() for one that the loss does not depend on).
@@ -106,6 +113,7 @@ class GraphBuilder {
   Graph graph_;
   std::vector<GradientRule> rules_;  // One for each node.
   int random_streams_ = 0;
+  Vars extra_losses_;
 };
 
 // A place in a tower's tree of names, such as "deep/layer1".
@@ -121,7 +129,10 @@ class Scope {
   Scope operator/(int index) const { return *this / std::to_string(index); }
 
   Var param(const std::string& name, const Shape& shape, Init init) const {
-    return builder_->parameter(prefix_ + name, shape, init);
+    return builder_->parameter({prefix_ + name, shape, init});
+  }
+  Var statistic(const std::string& name, const Shape& shape, double start) const {
+    return builder_->parameter({prefix_ + name, shape, Init::constant(start), true});
   }
   bool training() const { return training_; }
 

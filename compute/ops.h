@@ -17,10 +17,17 @@ inline Var operator+(const Var& a, double b) { return a + a.builder().constant(b
 inline Var operator*(const Var& a, double b) { return a * a.builder().constant(b); }
 inline Var operator+(double a, const Var& b) { return b + a; }
 inline Var operator*(double a, const Var& b) { return b * a; }
+inline Var operator-(double a, const Var& b) { return b.builder().constant(a) - b; }
 
 Var square(const Var& x);
 Var relu(const Var& x);
 Var sigmoid(const Var& x);
+Var exp(const Var& x);
+Var reciprocal(const Var& x);
+Var inverse_root(const Var& x);
+// 1 where a >= b, and otherwise 0. It has no gradient.
+Var at_least(const Var& a, const Var& b);
+Var add_noise(const Var& x, double deviation);
 Var stop_gradient(const Var& x);
 // Zeroes each element with chance `rate`, and scales the others to keep the mean.
 Var dropout(const Var& x, double rate);
@@ -38,11 +45,19 @@ Var broadcast(const Var& x, const Shape& shape);
 Var transpose(const Var& x);
 // The given columns of the last axis, in that order. They may repeat.
 Var take(const Var& x, const std::vector<int>& columns);
+// `count` columns of the last axis, from `first`.
+Var slice(const Var& x, int64_t first, int64_t count);
+// Joins along the last axis.
+Var concat(const Vars& parts);
 
 // Reductions. The axis stays, with extent 1.
 
 Var sum(const Var& x, int axis);
 Var mean(const Var& x, int axis);
+// Of any axis but the first. Ties share the gradient.
+Var max(const Var& x, int axis);
+// Over the last axis, which keeps its extent.
+Var softmax(const Var& x);
 // [B, ...] -> [B, 1]
 Var sum_each_row(const Var& x);
 // Undoes a broadcast from `shape`.
@@ -54,12 +69,19 @@ Var sum_to(const Var& x, const Shape& shape);
 Var matmul(const Var& x, const Var& w);
 // x [B, F, k] times w [F, k, n]: each field has its own matrix.
 Var field_matmul(const Var& x, const Var& w);
+// a [B, m, k] times b [B, k, n]: each row has its own pair of matrices.
+Var row_matmul(const Var& a, const Var& b);
 
 constexpr int64_t pair_count(int64_t fields) { return fields * (fields - 1) / 2; }
 
 // p_ij = (e_i W_ij) * e_j for each pair i < j, as [B, P, k]. The W_ij stand side by side in w
 // [k, P k]. With `scales` s [B, F], the pairs of s * e follow, s_i s_j p_ij, making [B, 2P, k].
 Var pair_bilinear(const Var& e, const Var& w, const Var& scales = {});
+
+// Runs a cell along N lanes of T steps, and gives the states [N, T, H]. x [N, T, G H] is the
+// input's share of the cell's G gates; w [H, G H] and bias [G H] make the state's. A step starts
+// from zeros where `continues` [N, T] is 0, as it must be at the first.
+Var recurrence(fn::Cell cell, const Var& x, const Var& w, const Var& bias, const Var& continues);
 
 // Tables.
 

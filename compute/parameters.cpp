@@ -23,15 +23,23 @@ std::vector<float> Parameter::start(uint64_t seed) const {
   return values;
 }
 
-int Parameters::declare(const std::string& name, const Shape& shape, Init init) {
-  const auto known = std::ranges::find(all_, name, &Parameter::name);
+int Parameters::declare(const Parameter& parameter) {
+  const auto known = std::ranges::find(all_, parameter.name, &Parameter::name);
   if (known != all_.end()) {
-    CHECK(known->shape == shape) << name << " is declared with two shapes";
+    CHECK(known->shape == parameter.shape) << parameter.name << " is declared with two shapes";
     return static_cast<int>(known - all_.begin());
   }
-  constexpr int64_t kCacheLineFloats = 16;
-  all_.push_back({name, shape, init, arena_size_});
-  arena_size_ += round_up(size_of(shape), kCacheLineFloats);
+  all_.push_back(parameter);
+  arena_size_ = 0;
+  for (const bool statistics : {false, true}) {
+    trained_size_ = arena_size_;
+    for (Parameter& each : all_) {
+      constexpr int64_t kCacheLineFloats = 16;
+      if (each.statistic != statistics) continue;
+      each.offset = arena_size_;
+      arena_size_ += round_up(size_of(each.shape), kCacheLineFloats);
+    }
+  }
   return static_cast<int>(all_.size()) - 1;
 }
 

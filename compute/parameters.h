@@ -24,7 +24,10 @@ struct Parameter {
   std::string name;  // Its key in a checkpoint.
   Shape shape;
   Init init;
-  int64_t offset;  // In floats, the same in every arena.
+  // A statistic is not trained, but is the running mean of what the graph puts in its gradient's
+  // place.
+  bool statistic = false;
+  int64_t offset = 0;  // In floats, the same in every arena.
 
   // The start depends only on the seed and the name, so all workers agree on it.
   std::vector<float> start(uint64_t seed) const;
@@ -34,14 +37,17 @@ struct Parameter {
 class Parameters {
  public:
   // The index of the parameter of that name, which is added if it is new.
-  int declare(const std::string& name, const Shape& shape, Init init);
+  int declare(const Parameter& parameter);
 
   const std::vector<Parameter>& all() const { return all_; }
   int64_t arena_size() const { return arena_size_; }
+  // The statistics lie beyond this.
+  int64_t trained_size() const { return trained_size_; }
 
  private:
   std::vector<Parameter> all_;
   int64_t arena_size_ = 0;
+  int64_t trained_size_ = 0;
 };
 
 }  // namespace clickmill

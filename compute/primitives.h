@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "compute/cells.h"
 #include "compute/functions.h"
 
 namespace clickmill::op {
@@ -17,6 +18,11 @@ struct Map {
 
 // The output keeps `axis`, with extent 1.
 struct Sum {
+  int axis;
+};
+
+// As Sum, for an axis other than the first.
+struct Max {
   int axis;
 };
 
@@ -46,6 +52,9 @@ struct MatMul {
   bool transpose_b = false;
 };
 
+// a [B, m, k], b [B, k, n] -> [B, m, n]: a product within each row.
+struct RowMatMul {};
+
 // x [B, F, k], w [F, k, n] -> [B, F, n]: each field times its own matrix.
 struct FieldMatMul {};
 
@@ -59,6 +68,19 @@ struct Bilinear {};
 // dy, w transposed, then Bilinear's inputs -> the gradient of each of those inputs.
 struct BilinearGradient {};
 
+// N lanes of T steps, with H units of G gates each.
+// x [N, T, G H], w [H, G H], bias [G H], continues [N, T] -> the states [N, T, H], the state that
+// each step started from, and what the cell keeps. Where `continues` is 0 a step starts from zeros.
+struct Recurrence {
+  fn::Cell cell;
+};
+
+// d_states, w, the starting states, continues, what was kept -> the gradient of x, and that of the
+// gates that come from the state.
+struct RecurrenceGradient {
+  fn::Cell cell;
+};
+
 // table [keys, k], index, and offsets if any field is a list -> [B, F, k].
 // Cells run field by field. Without offsets, cell f B + b is table row index[f B + b]. With them,
 // cell c is the mean of the rows index[offsets[c]] to index[offsets[c + 1] - 1].
@@ -68,7 +90,8 @@ struct Gather {};
 // Field f owns table rows [starts[f], starts[f + 1]), so fields can be summed side by side.
 struct Scatter {};
 
-using Op = std::variant<Map, Sum, Transpose, Take, Spread, Narrow, Uniform, MatMul, FieldMatMul,
-                        FieldOuter, Bilinear, BilinearGradient, Gather, Scatter>;
+using Op = std::variant<Map, Sum, Max, Transpose, Take, Spread, Narrow, Uniform, MatMul, RowMatMul,
+                        FieldMatMul, FieldOuter, Bilinear, BilinearGradient, Recurrence,
+                        RecurrenceGradient, Gather, Scatter>;
 
 }  // namespace clickmill::op

@@ -11,12 +11,34 @@
 namespace clickmill {
 
 std::span<const Model> all_models() {
-  static constexpr std::array kModels = {
-      Model{"lr", lr},
-      Model{"fm", fm, 16},
-      Model{"deepfm", deepfm, 16, 400, 3, 0.0},
-      Model{"fide", fide, 20, 512, 5, 0.5},
+  using Input = Model::Input;
+  // clang-format off
+  static constexpr Model kModels[] = {
+      {.name = "fide", .tower = fide, .dim = 20, .width = 512, .depth = 5, .dropout = 0.5, .scale = 10,
+       .deep = Deep::kHgr, .gate = Gate::kVector},
+      {.name = "fide-shallow", .tower = fide_shallow, .dim = 20, .deep = Deep::kNone, .gate = Gate::kVector},
+      {.name = "sefm", .tower = sefm, .dim = 10, .width = 256, .depth = 2, .dropout = 0.5, .scale = 10,
+       .reduction = 2},
+      {.name = "gru", .tower = gru, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
+      {.name = "rnn", .tower = rnn, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
+      {.name = "ladder", .tower = ladder, .input = Input::kColumns, .dim = std::nullopt, .width = 800,
+       .depth = 4, .deep = Deep::kNone},
+      {.name = "lr", .tower = lr, .input = Input::kWeights, .dim = std::nullopt, .deep = Deep::kNone},
+      {.name = "fm", .tower = fm, .deep = Deep::kNone},
+      {.name = "dnn", .tower = dnn},
+      {.name = "fnn", .tower = fnn},
+      {.name = "wide-deep", .tower = wide_deep},
+      {.name = "deepfm", .tower = deepfm},
+      {.name = "xdeepfm", .tower = xdeepfm, .dim = 10, .depth = 2, .cross_layers = 2, .cross_width = 32},
+      {.name = "fibinet", .tower = fibinet, .dim = 10, .dropout = 0.5, .scale = 10},
+      {.name = "autoint", .tower = autoint, .scale = 10, .deep = Deep::kNone, .cross_layers = 3, .cross_width = 32},
+      {.name = "difm", .tower = difm, .width = 256, .depth = 2},
+      {.name = "frnet", .tower = frnet, .dim = 20, .width = 128, .depth = 1, .scale = 10, .deep = Deep::kNone,
+       .cross_width = 20},
+      {.name = "dcn", .tower = dcn, .cross_layers = 3},
+      {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
   };
+  // clang-format on
   return kModels;
 }
 
@@ -32,13 +54,25 @@ const Model& find_model(std::string_view name) {
 
 void complete_settings(ModelSettings& settings) {
   const Model& model = find_model(settings.name);
-  const auto complete = [](auto& setting, const auto& standard) {
-    if (!setting || !standard) setting = standard;
-  };
-  complete(settings.dim, model.dim);
-  complete(settings.width, model.width);
-  complete(settings.depth, model.depth);
-  complete(settings.dropout, model.dropout);
+  if (!settings.dim || model.input == Model::Input::kWeights) settings.dim = model.dim;
+  settings.width = settings.width.value_or(model.width);
+  settings.depth = settings.depth.value_or(model.depth);
+  settings.dropout = settings.dropout.value_or(model.dropout);
+  settings.scale = settings.scale.value_or(model.scale);
+  settings.deep = settings.deep.value_or(model.deep);
+  settings.gate = settings.gate.value_or(model.gate);
+  settings.reduction = settings.reduction.value_or(model.reduction);
+  settings.cross_layers = settings.cross_layers.value_or(model.cross_layers);
+  settings.cross_width = settings.cross_width.value_or(model.cross_width);
+}
+
+int table_dim(const ModelSettings& settings, const pb::Schema& schema) {
+  if (settings.dim || find_model(settings.name).input != Model::Input::kColumns)
+    return settings.dim.value_or(0);
+  // The columns with the longest vectors have nearly all the rows, so one width wastes little.
+  int longest = 1;
+  for (const pb::Field& field : schema.fields()) longest = std::max(longest, ladder_size(field));
+  return longest;
 }
 
 }  // namespace clickmill

@@ -8,13 +8,30 @@
 namespace clickmill {
 
 struct Model {
+  // What it reads of a row.
+  enum class Input {
+    kWeights,    // First-order weights alone.
+    kVectors,    // Also a vector for each field.
+    kSequences,  // Those, in windows of one key's rows. Labels may be missing.
+    kColumns,    // Plain numbers, and vectors sized for each column. Labels may be missing.
+  };
+
   std::string_view name;
   TowerFunction* tower;
-  // Default sizes. Without a dim the model has no vectors, and without a width no hidden layers.
-  std::optional<int> dim;
-  std::optional<int> width;
-  std::optional<int> depth;
-  std::optional<double> dropout;
+  Input input = Input::kVectors;
+
+  // Its defaults. One whose `deep` or `gate` is none gets those from outside, if they are asked
+  // for.
+  std::optional<int> dim = 16;
+  int width = 400;
+  int depth = 3;
+  double dropout = 0;
+  double scale = 1;
+  Deep deep = Deep::kMlp;
+  Gate gate = Gate::kNone;
+  int reduction = 3;
+  int cross_layers = 0;
+  int cross_width = 16;
 };
 
 std::span<const Model> all_models();
@@ -22,7 +39,10 @@ std::span<const Model> all_models();
 // Throws for an unknown name.
 const Model& find_model(std::string_view name);
 
-// Fills in the model's default sizes, and drops those that it has no use for.
+// Fills in the model's defaults.
 void complete_settings(ModelSettings& settings);
+
+// The length of a table row's vector. `settings` must be complete.
+int table_dim(const ModelSettings& settings, const pb::Schema& schema);
 
 }  // namespace clickmill

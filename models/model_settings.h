@@ -7,18 +7,32 @@
 
 namespace clickmill {
 
-enum class Gate { kVector, kScalar };
+enum class Gate { kNone, kVector, kScalar };
+enum class Deep { kNone, kMlp, kHgr };
 enum class BilinearKind { kPair, kEach, kAll };
+enum class Squeeze { kMean, kMax };
 
+// Each model has its own defaults for the optional ones; complete_settings() fills them in.
 struct ModelSettings {
   std::string name;
-  // Each model has its own defaults for these; complete_settings() fills them in.
   std::optional<int> dim;
   std::optional<int> width;
   std::optional<int> depth;
   std::optional<double> dropout;
-  Gate gate = Gate::kVector;
+  std::optional<double> scale;
+  std::optional<Deep> deep;
+  std::optional<Gate> gate;
+  std::optional<int> reduction;
+  std::optional<int> cross_layers;
+  std::optional<int> cross_width;
   BilinearKind bilinear = BilinearKind::kPair;
+  Squeeze squeeze = Squeeze::kMean;
+  bool attention = true;
+  bool bit = true;
+  bool positive_bit = false;
+  int heads = 2;
+  double noise = 0.1;
+  double reconstruction = 0.01;
 
   void declare(Settings& settings) {
     settings.add("model.name", name, "The tower; see [Models](models.md).");
@@ -26,11 +40,36 @@ struct ModelSettings {
     settings.add("model.width", width, {1, 16384}, "The units of a hidden layer.");
     settings.add("model.depth", depth, {1, 64}, "The number of hidden layers.");
     settings.add("model.dropout", dropout, {0, 0.99}, "The chance that a hidden unit is dropped.");
-    settings.add_choice("model.gate", gate, {"vector", "scalar"},
-                        "Whether FIDE's gate weighs each number of a vector, or the whole vector.");
+    settings.add("model.scale", scale, {1e-3, 1e3},
+                 "What a tower's deep part multiplies the table's small vectors by.");
+    settings.add_choice("model.deep", deep, {"none", "mlp", "hgr"},
+                        "The hidden layers: plain, or FIDE's gated residual network. A model that "
+                        "has none gets them beside itself.");
+    settings.add_choice("model.gate", gate, {"none", "vector", "scalar"},
+                        "FIDE's gate, on each number of a vector or on the whole vector. Other "
+                        "models get it in front.");
     settings.add_choice(
         "model.bilinear", bilinear, {"pair", "each", "all"},
         "A bilinear matrix for each pair of fields, for each field, or one for all.");
+    settings.add("model.attention", attention,
+                 "Whether FIDE and SEFM weigh fields. Without it SEFM is the paper's NO_SE.");
+    settings.add_choice("model.squeeze", squeeze, {"mean", "max"},
+                        "How field attention sums up a vector.");
+    settings.add("model.reduction", reduction, {1, 1024},
+                 "Field attention has this many fields for each hidden unit.");
+    settings.add("model.bit", bit,
+                 "Whether SEFM has its bit-level part. Without it, it is NO_BFM.");
+    settings.add("model.positive_bit", positive_bit,
+                 "Whether that part's matrices start positive, as in the paper.");
+    settings.add("model.cross_layers", cross_layers, {0, 64},
+                 "Cross layers in `dcn`, `dcnv2` and `ladder`; CIN layers in `xdeepfm`; attention "
+                 "layers in `autoint`.");
+    settings.add("model.cross_width", cross_width, {1, 4096},
+                 "The maps of a CIN layer, or the length of a self-attention head's vectors.");
+    settings.add("model.heads", heads, {1, 64}, "Self-attention heads in `autoint` and `difm`.");
+    settings.add("model.noise", noise, {0, 100}, "The standard deviation of the ladder's noise.");
+    settings.add("model.reconstruction", reconstruction, {0, 1e6},
+                 "The weight of the ladder's reconstruction cost.");
   }
 };
 

@@ -1,43 +1,62 @@
 #include "models/tower_graph.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "models/catalog.h"
+#include "proto/schema_facts.h"
 
 namespace clickmill {
+namespace {
+
+// The gate in front of a tower that has none of its own, and hidden layers beside one that has
+// none. A model without vectors gives them its first-order weights.
+Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
+  const Model& model = find_model(settings.name);
+  if (model.gate == Gate::kNone && x.vectors) {
+    x.vectors = gate(net / "gate", x.vectors, *settings.gate);
+  } else if (model.gate == Gate::kNone) {
+    x.weights =
+        flatten(gate(net / "gate", reshape(x.weights, {x.weights[0], -1, 1}), *settings.gate));
+  }
+  const Var logits = model.tower(net, x, settings);
+  if (model.deep != Deep::kNone || settings.deep == Deep::kNone) return logits;
+  return logits + deep_logit(net / "beside", (x.vectors ? x.vectors : x.weights) * *settings.scale,
+                             settings);
+}
+
+}  // namespace
 
 Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema, int64_t batch_rows,
                         Mode mode, Parameters& parameters) {
   GraphBuilder graph(parameters);
-  const Var vectors = graph.input({kVarying, settings.dim.value_or(0)});
+  const Var vectors = graph.input({kVarying, table_dim(settings, schema)});
   const Var weights = graph.input({kVarying, 1});
   CellIndex cells{batch_rows, graph.input({schema.fields_size() + 1}, DType::kInt),
                   graph.input({kVarying}, DType::kInt),
                   graph.input({schema.fields_size() * batch_rows + 1}, DType::kInt)};
-  const Var labels = graph.input({batch_rows, 1});
-  const Var row_weights = graph.input({batch_rows, 1});
-  if (std::ranges::count(schema.fields(), pb::Field::LIST, &pb::Field::kind) == 0)
-    cells.offsets = {};
-
+  if (!has_lists(schema)) cells.offsets = {};
   const Scope net(graph, mode == Mode::kTraining);
   const double prior = std::log(schema.click_rate() / (1 - schema.click_rate()));
-  const Features features{settings.dim ? gather(vectors, cells) : Var(),
-                          flatten(gather(weights, cells)),
-                          net.param("bias", {1}, Init::constant(prior))};
-  const Var logits = find_model(settings.name).tower(net, features, settings);
+  Features features{schema, vectors[1] > 0 ? gather(vectors, cells) : Var(),
+                    flatten(gather(weights, cells)), net.param("bias", {1}, Init::constant(prior))};
+  features.numbers = graph.input({batch_rows, plain_number_count(schema)});
+  features.continues = graph.input({batch_rows / window_of(schema), window_of(schema)});
+  features.mask = graph.input({batch_rows, 1});
+  const Var labels = graph.input({batch_rows, 1});
+  const Var row_weights = graph.input({batch_rows, 1});
+
+  const Var logits = with_plug_ins(net, features, settings);
   if (mode == Mode::kScoring) {
     graph.output(logits);
     return graph.finish();
   }
 
-  const Var losses = logloss(logits, labels) * row_weights;
+  Var losses = logloss(logits, labels) * row_weights;
+  for (const Var& extra : Vars(graph.extra_losses())) losses = losses + extra * features.mask;
   const Var loss = sum(losses, 0);
   const Vars gradients = graph.differentiate(losses, {weights, vectors});
   graph.output(loss);
-  for (const Var& gradient : gradients) {
-    if (gradient) graph.output(gradient);
-  }
+  for (const Var& gradient : gradients) graph.output(gradient);
   return graph.finish();
 }
 

@@ -7,11 +7,23 @@
 
 namespace clickmill {
 
-// The slots of a Feed. A scoring graph reads neither labels nor row weights.
+// The slots of a Feed.
 namespace slot {
 
-enum Input { kVectors, kWeights, kFieldStarts, kIndex, kOffsets, kLabels, kRowWeights, kInputs };
-// The loss and the gradients are sums over the batch. Only a model with vectors has the last.
+enum Input {
+  kVectors,
+  kWeights,
+  kFieldStarts,
+  kIndex,
+  kOffsets,
+  kNumbers,
+  kContinues,
+  kMask,
+  kLabels,
+  kRowWeights,
+  kInputs
+};
+// The loss and the gradients are sums over the batch. A gradient that is all zeros is not written.
 enum TrainingOutput { kLoss, kWeightGradients, kVectorGradients };
 enum ScoringOutput { kLogits };
 
@@ -19,7 +31,8 @@ enum ScoringOutput { kLogits };
 
 enum class Mode { kTraining, kScoring };
 
-// `settings` must be complete. New parameters are added to `parameters`.
+// `settings` must be complete, and `batch_rows` a multiple of the schema's window. New parameters
+// are added to `parameters`.
 Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema, int64_t batch_rows,
                         Mode mode, Parameters& parameters);
 

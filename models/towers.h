@@ -1,12 +1,18 @@
 // A tower gives a logit [B, 1] for each row. Parameter names become keys in checkpoints.
 #pragma once
 
-#include "models/blocks.h"
+#include "models/features.h"
+#include "models/interactions.h"
 
 namespace clickmill {
 
 using TowerFunction = Var(const Scope& net, const Features& x, const ModelSettings& settings);
 
-TowerFunction lr, fm, deepfm, fide;
+TowerFunction fide, fide_shallow, sefm, gru, rnn, ladder;
+TowerFunction lr, fm, dnn, fnn, wide_deep, deepfm, xdeepfm, fibinet, dcn, dcnv2;
+TowerFunction autoint, difm, frnet;
+
+// The length of the ladder's vector for a field, when `model.dim` does not set one for all.
+int ladder_size(const pb::Field& field);
 
 }  // namespace clickmill

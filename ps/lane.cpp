@@ -74,7 +74,7 @@ void Lane::push(const pb::TableRequest& request, const Packet& packet) {
     LOG(WARNING) << "dropped push " << request.id() << ", which matches no pull";
     return;
   }
-  table_->update(pulled.mapped(), gradients.data());
+  table_->update(pulled.mapped(), gradients.data(), request.scale());
   spare_ = std::move(pulled.mapped());
 }
 

@@ -1,47 +1,112 @@
 #include "ps/row_optimizer.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <Eigen/Core>
 
+#include "core/base/error.h"
 #include "core/base/random.h"
 
 namespace clickmill {
 
+using Optimizer = TableSettings::Optimizer;
+
 RowOptimizer::RowOptimizer(const TableSpec& spec)
-    : dim_(spec.dim),
+    : kind_(spec.settings.optimizer),
+      keeps_pairs_(kind_ == Optimizer::kAdam || kind_ == Optimizer::kFtrl),
+      dim_(spec.dim),
       seed_(spec.seed),
       start_deviation_(static_cast<float>(spec.settings.start_deviation)),
-      vector_{static_cast<float>(spec.settings.rate),
-              static_cast<float>(spec.settings.brake * spec.fields * spec.dim)},
-      weight_{static_cast<float>(spec.settings.linear_rate),
-              static_cast<float>(spec.settings.brake * spec.fields)} {}
+      l2_(static_cast<float>(spec.settings.l2)) {
+  const TableSettings& settings = spec.settings;
+  if (settings.l1 > 0 && kind_ != Optimizer::kFtrl)
+    throw bad_input("table.l1 needs table.optimizer = ftrl");
+  const bool summing = kind_ == Optimizer::kAdagrad || kind_ == Optimizer::kFtrl;
+  const double rate = settings.rate.value_or(summing ? 0.02 : 0.002);
+  const double linear_rate = settings.linear_rate.value_or(summing                     ? 0.05
+                                                           : kind_ == Optimizer::kAdam ? 0.005
+                                                                                       : 0.002);
+  const auto brake = static_cast<float>(settings.brake * spec.fields);
+  vector_ = {0, dim_, dim_ + 1, static_cast<float>(rate), brake * static_cast<float>(dim_), 0};
+  weight_ = {
+      dim_, 1, dim_ + 2, static_cast<float>(linear_rate), brake, static_cast<float>(settings.l1)};
+}
 
-void RowOptimizer::start(Key key, float* row) const {
+void RowOptimizer::start_values(Key key, float* row) const {
   Random random(hash_of(seed_, key));
   for (int i = 0; i < dim_; ++i) row[i] = start_deviation_ * random.bell();
   row[dim_] = 0;
-  row[dim_ + 1] = row[dim_ + 2] = 1;
 }
 
-// 1 / (sqrt(G) / rate + brake late (G - 1) / n). The mean squared gradient, (G - 1) / n, stands for
-// the curvature that each late update has already acted on.
-float RowOptimizer::Part::step(float& sum, float squared_gradient, float late_share) const {
-  sum += squared_gradient;
-  return rate / (std::sqrt(sum) + rate * brake * late_share * (sum - 1));
+void RowOptimizer::start_state(float* row) const {
+  std::fill_n(row + dim_ + 1, state_floats(), 0.0F);
+  row[vector_.sum] = row[weight_.sum] = 1;
+  // FTRL works a value out from its state, so the state must start as that of the value.
+  for (int i = 0; kind_ == Optimizer::kFtrl && i <= dim_; ++i) {
+    const Part& part = i < dim_ ? vector_ : weight_;
+    pair_of(row, i)[0] =
+        row[i] == 0 ? 0 : -row[i] * (1 / part.rate + l2_) - std::copysign(part.l1, row[i]);
+  }
 }
 
-void RowOptimizer::update(float* row, const float* gradient, uint32_t late,
-                          uint32_t updates) const {
-  const float late_share = static_cast<float>(late) / static_cast<float>(updates);
-  const float slope = gradient[dim_];
-  row[dim_] -= slope * weight_.step(row[dim_ + 2], slope * slope, late_share);
-  if (dim_ == 0) return;
-  // Told that it is unaligned, Eigen sums in one order wherever the row lies.
-  const Eigen::Map<const Eigen::VectorXf, Eigen::Unaligned> slopes(gradient, dim_);
-  const float mean_square = slopes.squaredNorm() / static_cast<float>(dim_);
-  Eigen::Map<Eigen::VectorXf, Eigen::Unaligned>(row, dim_) -=
-      slopes * vector_.step(row[dim_ + 1], mean_square, late_share);
+void RowOptimizer::update(float* row, float* gradient, const Step& step) const {
+  for (int i = 0; l2_ > 0 && kind_ != Optimizer::kFtrl && i <= dim_; ++i)
+    gradient[i] += l2_ * row[i];
+  update_part(weight_, row, gradient, step);
+  if (dim_ > 0) update_part(vector_, row, gradient, step);
+}
+
+// The brake turns a step size s into 1 / (1 / s + drag), with drag = brake late (G - 1) / n. The
+// mean squared gradient, (G - 1) / n, stands for the curvature that each late update has already
+// acted on.
+inline void RowOptimizer::update_part(const Part& part, float* row, float* gradient,
+                                      const Step& step) const {
+  const Eigen::Map<const Eigen::VectorXf> slopes(gradient + part.first, part.count);
+  float& sum = row[part.sum];
+  sum += slopes.squaredNorm() / static_cast<float>(part.count);
+  const float drag =
+      part.brake * static_cast<float>(step.late) * (sum - 1) / static_cast<float>(step.updates);
+  if (kind_ == Optimizer::kAdam) return adam(part, row, gradient, step, drag);
+  if (kind_ == Optimizer::kFtrl) return ftrl(part, row, gradient, step, drag);
+  const float rate = part.rate * step.scale;
+  const float root = kind_ == Optimizer::kAdagrad ? std::sqrt(sum) : 1;
+  Eigen::Map<Eigen::VectorXf>(row + part.first, part.count) -=
+      slopes * (rate / (root + rate * drag));
+}
+
+// Each row has its own count of steps, so a rare row's bias is corrected as a new model's would be.
+void RowOptimizer::adam(const Part& part, float* row, const float* gradient, const Step& step,
+                        float drag) const {
+  constexpr float kBeta1 = 0.9F;
+  constexpr float kBeta2 = 0.999F;
+  constexpr float kEpsilon = 1e-8F;
+  const float mean_bias = 1 - std::pow(kBeta1, static_cast<float>(step.updates));
+  const float square_bias = 1 - std::pow(kBeta2, static_cast<float>(step.updates));
+  const float rate = part.rate * step.scale;
+  for (int i = part.first; i < part.first + part.count; ++i) {
+    float* moments = pair_of(row, i);
+    moments[0] = kBeta1 * moments[0] + (1 - kBeta1) * gradient[i];
+    moments[1] = kBeta2 * moments[1] + (1 - kBeta2) * gradient[i] * gradient[i];
+    row[i] -= rate * moments[0] / mean_bias /
+              (std::sqrt(moments[1] / square_bias) + kEpsilon + rate * drag);
+  }
+}
+
+// FTRL-Proximal (McMahan et al. 2013), with beta = 1. It has no step size, so the gradient is
+// braked.
+void RowOptimizer::ftrl(const Part& part, float* row, const float* gradient, const Step& step,
+                        float drag) const {
+  for (int i = part.first; i < part.first + part.count; ++i) {
+    float& z = pair_of(row, i)[0];
+    float& squares = pair_of(row, i)[1];
+    const float root_before = std::sqrt(squares);
+    squares += gradient[i] * gradient[i];
+    const float stiffness = (1 + std::sqrt(squares)) / part.rate;
+    z += gradient[i] * step.scale * stiffness / (stiffness + step.scale * drag) -
+         (std::sqrt(squares) - root_before) / part.rate * row[i];
+    row[i] = std::abs(z) <= part.l1 ? 0 : (std::copysign(part.l1, z) - z) / (stiffness + l2_);
+  }
 }
 
 }  // namespace clickmill

@@ -16,30 +16,52 @@ struct TableSpec {
 
 // Starts and updates rows. A row is its vector, its first-order weight, then the optimizer's state.
 //
-// It is Adagrad, with one sum for the vector and one for the weight. A frequent key is in every
-// batch in flight, and all of them would correct the same error; so the step shrinks with the
-// number of updates that the row took between a pull and its push.
+// The state starts with Adagrad's two sums, one for the vector and one for the weight, which every
+// optimizer keeps for the brake. A frequent key is in every batch in flight, and all of them would
+// correct the same error; so a step shrinks with the number of updates that the row took between
+// the pull and its push. Adam and FTRL add two numbers for each of the row's own.
 class RowOptimizer {
  public:
-  explicit RowOptimizer(const TableSpec& spec);
-
-  static int state_floats() { return 2; }
-
-  void start(Key key, float* row) const;
-  // `gradient` is summed over a batch. `updates` counts this one too.
-  void update(float* row, const float* gradient, uint32_t late, uint32_t updates) const;
-
- private:
-  struct Part {
-    float rate;
-    float brake;
-
-    float step(float& sum, float squared_gradient, float late_share) const;
+  struct Step {
+    uint32_t late;
+    uint32_t updates;  // Of the row, with this one.
+    float scale;       // Of the learning rate.
   };
 
+  explicit RowOptimizer(const TableSpec& spec);
+
+  int state_floats() const { return 2 + (keeps_pairs_ ? 2 * (dim_ + 1) : 0); }
+
+  void start_values(Key key, float* row) const;
+  // For whatever values the row has.
+  void start_state(float* row) const;
+  // `gradient` is summed over a batch, and is used as scratch.
+  void update(float* row, float* gradient, const Step& step) const;
+
+ private:
+  // The vector, or the weight.
+  struct Part {
+    int first;
+    int count;
+    int sum;  // Where its Adagrad sum is in the row.
+    float rate;
+    float brake;
+    float l1;
+  };
+
+  float* pair_of(float* row, int i) const { return row + dim_ + 3 + 2 * i; }
+  void update_part(const Part& part, float* row, float* gradient, const Step& step) const;
+  void adam(const Part& part, float* row, const float* gradient, const Step& step,
+            float drag) const;
+  void ftrl(const Part& part, float* row, const float* gradient, const Step& step,
+            float drag) const;
+
+  TableSettings::Optimizer kind_;
+  bool keeps_pairs_;
   int dim_;
   uint64_t seed_;
   float start_deviation_;
+  float l2_;
   Part vector_;
   Part weight_;
 };

@@ -16,6 +16,7 @@ constexpr size_t kAhead = 16;
 
 Table::Table(const TableSpec& spec)
     : optimizer_(spec),
+      kind_(spec.settings.optimizer),
       width_(spec.dim + 1),
       row_bytes_(sizeof(Row) + (width_ + optimizer_.state_floats()) * sizeof(float)),
       min_count_(spec.settings.min_count),
@@ -63,7 +64,8 @@ Table::Row* Table::admit(Key key, uint32_t sightings) {
     }
   }
   Row* row = add(key);
-  optimizer_.start(key, values_of(row));
+  optimizer_.start_values(key, values_of(row));
+  optimizer_.start_state(values_of(row));
   return row;
 }
 
@@ -105,7 +107,7 @@ void Table::read(std::span<const Lease> leases, void* values) const {
   }
 }
 
-void Table::update(std::span<const Lease> leases, const void* gradients) {
+void Table::update(std::span<const Lease> leases, const void* gradients, float rate_scale) {
   for (size_t i = 0; i < leases.size(); ++i) {
     if (i + kAhead < leases.size()) prefetch(leases[i + kAhead].row);
     copy_floats(gradient_.data(), static_cast<const char*>(gradients) + i * width_ * sizeof(float),
@@ -113,7 +115,7 @@ void Table::update(std::span<const Lease> leases, const void* gradients) {
     Row* row = leases[i].row;
     const uint32_t late = row->updates - leases[i].updates;
     if (row->updates < UINT32_MAX) ++row->updates;
-    optimizer_.update(values_of(row), gradient_.data(), late, row->updates);
+    optimizer_.update(values_of(row), gradient_.data(), {late, row->updates, rate_scale});
   }
 }
 

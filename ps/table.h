@@ -39,10 +39,10 @@ class Table {
              std::vector<Lease>& leases);
   // Both arrays are width() floats for each lease, and may be unaligned.
   void read(std::span<const Lease> leases, void* values) const;
-  void update(std::span<const Lease> leases, const void* gradients);
+  void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
   pb::SavedShard save_shard(int shard, ExtentWriter& file) const;
-  // The shard must be empty.
+  // The shard must be empty. A model with other vectors or another optimizer gives what fits.
   void load_shard(int shard, const Checkpoint& checkpoint);
 
  private:
@@ -63,6 +63,7 @@ class Table {
   Row* admit(Key key, uint32_t sightings);
 
   RowOptimizer optimizer_;
+  TableSettings::Optimizer kind_;
   size_t width_;
   size_t row_bytes_;
   uint32_t min_count_;

@@ -80,7 +80,7 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
   share_rare_rows(keys, found_, dim_, rows);
 }
 
-void TableClient::push(const KeySet& keys, KeyRows& gradients) {
+void TableClient::push(const KeySet& keys, KeyRows& gradients, float rate_scale) {
   sum_into_rare_rows(keys, found_, dim_, gradients);
   for (int lane = 0; lane < lanes_.size(); ++lane) {
     if (received_.of_lane(lane).empty()) continue;
@@ -90,7 +90,7 @@ void TableClient::push(const KeySet& keys, KeyRows& gradients) {
     char* packed = frames[0].data<char>();
     for (size_t i = 0; i < count; ++i)
       gradients.get(found_order_[first + i], dim_, packed + i * row_bytes_);
-    lanes_.send(lane, pb::TableRequest::PUSH, received_.id, std::move(frames));
+    lanes_.send(lane, pb::TableRequest::PUSH, received_.id, std::move(frames), rate_scale);
   }
 }
 

@@ -30,7 +30,7 @@ class TableClient : public RowSource {
   }
   void receive(const KeySet& keys, KeyRows& rows) override;
   // For the pull that was received last. `gradients` is used as scratch.
-  void push(const KeySet& keys, KeyRows& gradients);
+  void push(const KeySet& keys, KeyRows& gradients, float rate_scale = 1);
   void flush() { lanes_.flush(); }
 
  private:

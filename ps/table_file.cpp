@@ -4,6 +4,7 @@
 
 #include "core/base/bytes.h"
 #include "core/store/shard_view.h"
+#include "proto/setting_values.h"
 #include "ps/table.h"
 
 namespace clickmill {
@@ -43,14 +44,29 @@ void Table::load_shard(int shard, const Checkpoint& checkpoint) {
   const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
   const ShardView view(checkpoint, shard);
   const size_t state_floats = optimizer_.state_floats();
-  const auto state = checkpoint.read<uint32_t>(saved.state(), saved.rows() * (1 + state_floats));
+  const size_t saved_dim = checkpoint.manifest().dim();
+  const bool same_rows = saved_dim + 1 == width_;
+  const bool same_state =
+      same_rows &&
+      read_settings<TableSettings>(to_values(checkpoint.manifest().settings())).optimizer == kind_;
+  const auto state =
+      checkpoint.read<uint32_t>(saved.state(), saved.state().bytes() / sizeof(uint32_t));
   shards_[shard].index.reserve_while_empty(saved.rows());
   for (size_t i = 0; i < saved.rows(); ++i) {
     Row* row = add(view.keys()[i]);
-    const uint32_t* own = &state[i * (1 + state_floats)];
-    row->updates = own[0];
-    copy_floats(values_of(row), view.row(i), width_);
-    copy_floats(values_of(row) + width_, own + 1, state_floats);
+    if (same_rows) {
+      copy_floats(values_of(row), view.row(i), width_);
+    } else {
+      optimizer_.start_values(row->key, values_of(row));
+      values_of(row)[width_ - 1] = view.row(i)[saved_dim];
+    }
+    if (same_state) {
+      const uint32_t* own = &state[i * (1 + state_floats)];
+      row->updates = own[0];
+      copy_floats(values_of(row) + width_, own + 1, state_floats);
+    } else {
+      optimizer_.start_state(values_of(row));
+    }
   }
 
   const auto sketch =

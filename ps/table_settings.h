@@ -1,20 +1,35 @@
 #pragma once
 
+#include <optional>
+
 #include "core/base/settings.h"
 
 namespace clickmill {
 
 struct TableSettings {
-  double rate = 0.02;
-  double linear_rate = 0.05;
+  enum class Optimizer { kAdagrad, kAdam, kSgd, kFtrl };
+
+  Optimizer optimizer = Optimizer::kAdagrad;
+  std::optional<double> rate;
+  std::optional<double> linear_rate;
+  double l1 = 0;
+  double l2 = 0;
   double start_deviation = 0.01;
   double brake = 0.25;
   int min_count = 2;
 
   void declare(Settings& settings) {
-    settings.add("table.rate", rate, {0, 1e30}, "The learning rate of a row's vector.");
-    settings.add("table.linear_rate", linear_rate, {0, 1e30},
-                 "The learning rate of a row's first-order weight.");
+    settings.add_choice("table.optimizer", optimizer, {"adagrad", "adam", "sgd", "ftrl"},
+                        "How rows are updated, from gradients that are summed over a batch.");
+    settings.add("table.rate", rate, {1e-30, 1e30},
+                 "The learning rate of a row's vector: 0.02, or 0.002 for Adam and SGD.");
+    settings.add("table.linear_rate", linear_rate, {1e-30, 1e30},
+                 "The learning rate of a row's first-order weight: 0.05, or 0.005 for Adam and "
+                 "0.002 for SGD.");
+    settings.add("table.l1", l1, {0, 1e30},
+                 "FTRL's L1 penalty on first-order weights, which makes many of them 0.");
+    settings.add("table.l2", l2, {0, 1e30},
+                 "The L2 penalty on a row, each time that a batch has it. FTRL applies it once.");
     settings.add("table.start_deviation", start_deviation, {0, 10},
                  "The standard deviation of a new row's vector.");
     settings.add("table.brake", brake, {0, 1000},

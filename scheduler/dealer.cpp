@@ -4,13 +4,11 @@
 
 namespace clickmill {
 
-Dealer::Dealer(Members& members, std::vector<pb::Layout> files, const ChunkOptions& options,
-               Gate gate)
+Dealer::Dealer(Members& members, ChunkSource chunks, Gate gate)
     : members_(members), gate_(std::move(gate)), active_(members.count(pb::Hello::WORKER)) {
-  planner_ = std::jthread([this, files = std::move(files), options]() mutable {
+  planner_ = std::jthread([this, chunks = std::move(chunks)] {
     try {
-      ChunkPlanner planner(std::move(files), options);
-      while (std::optional<pb::Chunk> chunk = planner.next()) {
+      while (std::optional<pb::Chunk> chunk = chunks()) {
         if (!planned_.push(std::move(*chunk))) return;
       }
       planned_.close();

@@ -19,7 +19,7 @@ class Dealer {
   // Whether `worker` may have `chunk` now. One that may not is asked about again later.
   using Gate = std::function<bool(int worker, const pb::Chunk& chunk)>;
 
-  Dealer(Members& members, std::vector<pb::Layout> files, const ChunkOptions& options, Gate gate);
+  Dealer(Members& members, ChunkSource chunks, Gate gate);
   Dealer(const Dealer&) = delete;
   Dealer& operator=(const Dealer&) = delete;
   ~Dealer() { planned_.close(); }

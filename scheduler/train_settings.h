@@ -12,6 +12,7 @@ struct TrainSettings {
   std::optional<int> batch;
   int patience = 1;
   int64_t seed = 1;
+  std::string init_from;
 
   void declare(Settings& settings) {
     settings.add("train.epochs", epochs, {1, 1e6},
@@ -23,6 +24,9 @@ struct TrainSettings {
         "Training stops after this many epochs in a row with no better validation logloss.");
     settings.add("train.seed", seed, {0, 0x1p53 - 1},
                  "Sets the starting weights, dropout and row order.");
+    settings.add("train.init_from", init_from,
+                 "A model to start from: its columns, its table, and its tower where names and "
+                 "shapes agree.");
   }
 };
 

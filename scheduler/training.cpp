@@ -4,9 +4,12 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
+#include "core/data/split.h"
 #include "core/data/survey.h"
 #include "core/metrics/metrics.h"
+#include "core/store/manifest.h"
 #include "core/store/model_folder.h"
+#include "proto/schema_facts.h"
 #include "proto/setting_values.h"
 #include "scheduler/tasks.h"
 #include "scheduler/train_settings.h"
@@ -31,13 +34,19 @@ void describe_log(const Survey& survey, RunLog& log) {
   };
   for (const auto& [kind, heading] : {std::pair{pb::Field::NUMBER, "numbers"},
                                       {pb::Field::CATEGORY, "categories"},
-                                      {pb::Field::LIST, "lists"}}) {
+                                      {pb::Field::LIST, "lists"},
+                                      {pb::Field::WEEKDAY, "weekday and hour"},
+                                      {pb::Field::FREQUENCY, "frequencies"}}) {
     std::vector<std::string> names;
     for (const pb::Field& field : survey.schema.fields()) {
       if (field.kind() == kind) names.push_back(field.name());
     }
     list(heading, names);
   }
+  const pb::Sequence& sequence = survey.schema.sequence();
+  if (survey.schema.has_sequence() && sequence.key().empty())
+    log.say("  the log is one sequence, since sequence.key is empty");
+  list("sequences by", {sequence.key().begin(), sequence.key().end()});
   list("left out", survey.left_out);
 }
 
@@ -64,21 +73,39 @@ class Training {
   }
 
  private:
-  void prepare() {
+  Survey open_logs(const std::optional<pb::Manifest>& source) {
     const auto data = read_settings<DataSettings>(settings_);
-    const std::vector<LogFile> files = open_log(data.train, data);
-    const Survey survey = survey_log(files, data);
+    const Split files = open_and_split(data, read_settings<SplitSettings>(settings_));
+    SchemaNeeds needs{std::nullopt, job_.plain_numbers(), job_.unlabelled()};
+    if (job_.sequences()) needs.sequences = read_settings<SequenceSettings>(settings_);
+    if (source) needs.inherited = source->schema();
+    Survey survey = survey_log(files.train, data, needs);
     schema_ = survey.schema;
-    train_ = {bind_columns(files, schema_, true), survey.rows, survey.bytes_per_row};
-    if (!data.valid.empty()) valid_ = open_for_scoring(data.valid, data, schema_, true);
-    if (!data.test.empty()) test_ = open_for_scoring(data.test, data, schema_, true);
+    fingerprint_ = fingerprint_of(files.train);
+    const Path scratch = job_.model_folder();
+    if (!files.valid.empty()) valid_ = Log::for_scoring(files.valid, schema_, true, scratch);
+    if (!files.test.empty()) test_ = Log::for_scoring(files.test, schema_, true, scratch);
+    train_.emplace(bind_columns(files.train, schema_, true), schema_, survey.rows,
+                   survey.bytes_per_row, scratch);
+    return survey;
+  }
 
+  void complete_plan() {
     constexpr int kEpochsWithValidation = 5;
-    plan_ = read_settings<TrainSettings>(settings_);
     plan_.epochs = plan_.epochs.value_or(valid_ ? kEpochsWithValidation : 1);
-    plan_.batch = plan_.batch.value_or(default_batch(survey.rows, job_.workers()));
+    const auto window = static_cast<int>(window_of(schema_));
+    const int rows = plan_.batch.value_or(default_batch(train_->rows(), job_.workers()));
+    plan_.batch = window * std::max(1, (rows + window / 2) / window);
     settings_["train.epochs"] = {std::to_string(*plan_.epochs)};
     settings_["train.batch"] = {std::to_string(*plan_.batch)};
+  }
+
+  void prepare() {
+    plan_ = read_settings<TrainSettings>(settings_);
+    std::optional<pb::Manifest> source;
+    if (!plan_.init_from.empty()) source = read_manifest(plan_.init_from);
+    const Survey survey = open_logs(source);
+    complete_plan();
 
     pb::WorkerSetup setup;
     *setup.mutable_settings() = to_messages(settings_);
@@ -86,13 +113,21 @@ class Training {
     setup.set_training(true);
     setup.set_batch(*plan_.batch);
     setup.set_seed(plan_.seed);
-    cluster_.set_up(setup, job_.dim());
+    cluster_.set_up(setup);
+    const pb::Done taken = source ? cluster_.start_from(plan_.init_from, *source) : pb::Done();
+    // A second pass over the same rows is no second sighting, whichever job makes it.
+    new_rows_ = !source || source->log_fingerprint() != fingerprint_;
 
-    describe_log(survey, log_);
+    if (!job_.quiet()) describe_log(survey, log_);
+    if (source) {
+      log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
+                           plan_.init_from, taken.tensors_loaded(),
+                           count_of(taken.tensors(), "tensor")));
+    }
     log_.say(fmt::format("training {} in batches of {}, on {} and {}",
                          settings_["model.name"].at(0), *plan_.batch,
                          count_of(job_.workers(), "worker"), count_of(job_.servers(), "server")));
-    if (const int useful = cluster_.useful_workers(train_); useful < cluster_.workers()) {
+    if (const int useful = cluster_.useful_workers(*train_); useful < cluster_.workers()) {
       log_.say(fmt::format(
           "the log is too short for {} workers without a loss of accuracy, so {} will train",
           cluster_.workers(), useful));
@@ -102,7 +137,7 @@ class Training {
   // Whether the epoch is the best so far.
   bool run_epoch(int epoch) {
     const std::string title = fmt::format("epoch {}/{}", epoch, *plan_.epochs);
-    cluster_.train(train_, epoch - 1, title);
+    cluster_.train(*train_, epoch - 1, epoch == 1 && new_rows_, title);
     outcome_.set_epochs(epoch);
     outcome_.set_rows(outcome_.rows() + log_.rows());
     outcome_.set_training_seconds(outcome_.training_seconds() + log_.seconds());
@@ -126,7 +161,7 @@ class Training {
     pb::Manifest manifest = cluster_.save();
     *manifest.mutable_schema() = schema_;
     *manifest.mutable_settings() = to_messages(settings_);
-    manifest.set_dim(job_.dim());
+    manifest.set_log_fingerprint(fingerprint_);
     manifest.set_epochs(outcome_.epochs());
     manifest.set_rows(outcome_.rows());
     remove_checkpoint(job_.model_folder(), outcome_.model().checkpoint());
@@ -139,7 +174,9 @@ class Training {
   SettingValues settings_;
   TrainSettings plan_;
   pb::Schema schema_;
-  Log train_;
+  uint64_t fingerprint_ = 0;
+  bool new_rows_ = true;
+  std::optional<Log> train_;
   std::optional<Log> valid_;
   std::optional<Log> test_;
   pb::Outcome outcome_;

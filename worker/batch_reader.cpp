@@ -65,16 +65,17 @@ void BatchReader::read(const std::stop_token& stop) {
 bool BatchReader::read_chunk(const pb::Deal& deal) {
   const pb::Chunk& chunk = deal.chunk();
   parser_.parse(chunk, rows_);
-  order_.resize(rows_.size());
+  order_.resize(rows_.windows());
   std::iota(order_.begin(), order_.end(), 0);
   if (options_.seed) Random(hash_of(*options_.seed, chunk.id())).shuffle(order_);
 
-  const auto rows = static_cast<double>(order_.size());
-  const double row_share = (chunk.progress_end() - chunk.progress_begin()) / rows;
+  const auto windows = static_cast<double>(order_.size());
+  const double share = (chunk.progress_end() - chunk.progress_begin()) / windows;
   for (size_t i = 0; i < order_.size(); ++i) {
-    if (batcher_.full() && !emit(deal, static_cast<double>(i) / rows, false)) return false;
-    batcher_.add(rows_, order_[i]);
-    share_held_ += row_share;
+    while (!batcher_.add(rows_, order_[i])) {
+      if (!emit(deal, static_cast<double>(i) / windows, false)) return false;
+    }
+    share_held_ += share;
   }
   return options_.seed || emit(deal, 1, true);
 }

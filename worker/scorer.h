@@ -7,8 +7,8 @@
 
 namespace clickmill {
 
-// Scores batches of Tower::kScoringRows, over rows that are on servers or in a mapped file. Every
-// command that predicts goes through it. It borrows the tower and the source.
+// Scores batches of the tower's scoring_rows(), over rows that are on servers or in a mapped file.
+// Every command that predicts goes through it. It borrows the tower and the source.
 class Scorer {
  public:
   Scorer(Tower& tower, RowSource& source) : tower_(tower), source_(source) {}
@@ -16,7 +16,7 @@ class Scorer {
   // Asks for the batch's rows. Batches finish in the order in which they began.
   void begin(const Batch& batch) { source_.request(batch.keys); }
 
-  // The logits, which last until the next call.
+  // A logit for each place of the batch. They last until the next call.
   std::span<const float> finish(const Batch& batch) {
     source_.receive(batch.keys, rows_);
     return tower_.score(batch, rows_);

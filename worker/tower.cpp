@@ -5,23 +5,41 @@
 
 #include "core/base/error.h"
 #include "core/store/model_folder.h"
+#include "models/catalog.h"
 #include "models/tower_graph.h"
+#include "proto/schema_facts.h"
 
 namespace clickmill {
 namespace {
 
 constexpr std::array kOptimizerArenas = {Arena::kAdamMeans, Arena::kAdamSquares};
 
+const pb::SavedTensor* find_tensor(const Checkpoint& checkpoint, const Parameter& parameter) {
+  for (const pb::SavedTensor& tensor : checkpoint.manifest().tower().tensors()) {
+    if (tensor.name() == parameter.name && std::ranges::equal(tensor.shape(), parameter.shape))
+      return &tensor;
+  }
+  return nullptr;
+}
+
+// A recurrence reads its weights at each step, so it wants enough lanes to share that among.
+int64_t scoring_rows_for(int64_t window) {
+  return window * std::max<int64_t>(window > 1000 ? 2 : 16, 512 / window);
+}
+
 }  // namespace
 
-Tower::Tower(const TowerSpec& spec) : dim_(spec.model.dim.value_or(0)) {
+Tower::Tower(const TowerSpec& spec)
+    : dim_(table_dim(spec.model, spec.schema)),
+      settings_(spec.tower),
+      logits_(scoring_rows_for(window_of(spec.schema))) {
   std::optional<Graph> training;
   if (spec.training_rows) {
     training = build_tower_graph(spec.model, spec.schema, *spec.training_rows, Mode::kTraining,
                                  parameters_);
   }
   Graph scoring =
-      build_tower_graph(spec.model, spec.schema, kScoringRows, Mode::kScoring, parameters_);
+      build_tower_graph(spec.model, spec.schema, scoring_rows(), Mode::kScoring, parameters_);
   backend_ = make_backend(spec.compute, parameters_, spec.threads);
   scoring_ = backend_->compile(std::move(scoring));
   feed_.seed = hash_of(spec.seed, spec.worker);
@@ -39,6 +57,9 @@ void Tower::bind_inputs(const Batch& batch, const KeyRows& rows) {
   feed_.inputs[slot::kFieldStarts] = batch.keys.field_starts.data();
   feed_.inputs[slot::kIndex] = batch.index.data();
   feed_.inputs[slot::kOffsets] = batch.offsets.data();
+  feed_.inputs[slot::kNumbers] = batch.numbers.data();
+  feed_.inputs[slot::kContinues] = batch.continues.data();
+  feed_.inputs[slot::kMask] = batch.mask.data();
   feed_.inputs[slot::kLabels] = batch.labels.data();
   feed_.inputs[slot::kRowWeights] = batch.weights.data();
 }
@@ -54,7 +75,19 @@ double Tower::train(const Batch& batch, const KeyRows& rows, double rate, KeyRow
     throw failure("training diverged: the loss is {} at step {}; lower tower.rate or table.rate",
                   loss, steps_);
   }
-  backend_->update(adam_step(steps_, rate, std::ssize(batch.labels)));
+  // Running statistics are the mean of the first batches, and then forget. A short batch counts
+  // less.
+  constexpr float kRememberedBatches = 20;
+  const float per_place = 1 / static_cast<float>(batch.mask.size());
+  const float fullness = static_cast<float>(batch.rows) * per_place;
+  const fn::Update step{
+      .rate = static_cast<float>(rate),
+      .gradient_scale = per_place,
+      .l2 = static_cast<float>(settings_.l2),
+      .statistics_rate =
+          fullness / (std::min(static_cast<float>(steps_ - 1), kRememberedBatches) + fullness)};
+  backend_->update(
+      settings_.optimizer == TowerSettings::Optimizer::kAdam ? as_adam_step(step, steps_) : step);
   return loss;
 }
 
@@ -62,9 +95,8 @@ std::span<const float> Tower::score(const Batch& batch, const KeyRows& rows) {
   bind_inputs(batch, rows);
   feed_.outputs = {logits_.data()};
   if (batch.rows > 0) scoring_->run(feed_);
-  const std::span<const float> logits(logits_.data(), batch.rows);
-  require_finite(logits);
-  return logits;
+  require_finite(logits_);
+  return logits_;
 }
 
 pb::SavedTower Tower::save(const Path& checkpoint_folder) const {
@@ -89,11 +121,10 @@ pb::SavedTower Tower::save(const Path& checkpoint_folder) const {
 }
 
 void Tower::load(const Checkpoint& checkpoint) {
-  const pb::SavedTower& saved = checkpoint.manifest().tower();
-  steps_ = saved.steps();
+  steps_ = checkpoint.manifest().tower().steps();
   for (const Parameter& parameter : parameters_.all()) {
-    const auto tensor = std::ranges::find(saved.tensors(), parameter.name, &pb::SavedTensor::name);
-    if (tensor == saved.tensors().end() || !std::ranges::equal(tensor->shape(), parameter.shape)) {
+    const pb::SavedTensor* tensor = find_tensor(checkpoint, parameter);
+    if (tensor == nullptr) {
       throw bad_input("the saved tower has no tensor {} of the right shape", parameter.name);
     }
     const auto load_into = [&](Arena arena, const pb::Extent& extent) {
@@ -105,6 +136,18 @@ void Tower::load(const Checkpoint& checkpoint) {
       load_into(kOptimizerArenas.at(i), tensor->state(i));
     }
   }
+}
+
+int Tower::start_from(const Checkpoint& checkpoint) {
+  int taken = 0;
+  for (const Parameter& parameter : parameters_.all()) {
+    const pb::SavedTensor* tensor = find_tensor(checkpoint, parameter);
+    if (tensor == nullptr) continue;
+    backend_->write(Arena::kWeights, parameter.offset,
+                    checkpoint.read<float>(tensor->weights(), size_of(parameter.shape)));
+    ++taken;
+  }
+  return taken;
 }
 
 }  // namespace clickmill

@@ -18,19 +18,23 @@ TowerMerger::TowerMerger(Network& network, std::span<const std::string> lanes, T
     : lanes_(network, lanes),
       backend_(tower.backend()),
       least_interval_(least_interval),
+      trained_size_(tower.parameters().trained_size()),
+      part_starts_{0},
       base_(tower.parameters().arena_size()),
-      scratch_(kPartFloats) {}
-
-int64_t TowerMerger::parts() const { return (std::ssize(base_) + kPartFloats - 1) / kPartFloats; }
+      scratch_(kPartFloats) {
+  for (const int64_t end : {trained_size_, std::ssize(base_)}) {
+    while (part_starts_.back() < end)
+      part_starts_.push_back(std::min(part_starts_.back() + kPartFloats, end));
+  }
+}
 
 std::span<float> TowerMerger::base_of(int64_t part) {
-  const int64_t first = part * kPartFloats;
-  return std::span(base_).subspan(first, std::min(kPartFloats, std::ssize(base_) - first));
+  return std::span(base_).subspan(part_starts_[part], part_starts_[part + 1] - part_starts_[part]);
 }
 
 std::span<float> TowerMerger::read_weights(int64_t part) {
   const std::span weights = std::span(scratch_).first(base_of(part).size());
-  backend_.read(Arena::kWeights, part * kPartFloats, weights);
+  backend_.read(Arena::kWeights, part_starts_[part], weights);
   return weights;
 }
 
@@ -58,8 +62,9 @@ void TowerMerger::refresh() {
 
 void TowerMerger::send_change(int active_workers) {
   sent_at_ = Clock::now();
-  const auto scale = static_cast<float>(1 / std::sqrt(active_workers));
+  const auto workers = static_cast<float>(active_workers);
   for (int64_t part = 0; part < parts(); ++part) {
+    const float scale = 1 / (part_starts_[part] < trained_size_ ? std::sqrt(workers) : workers);
     const std::span<float> weights = read_weights(part);
     const std::span<float> base = base_of(part);
     RawFrames frames = {RawFrame(base.size_bytes())};
@@ -93,7 +98,7 @@ void TowerMerger::take_answers(bool wait) {
       base[i] = read_at<float>(merged, i);
       weights[i] = base[i] + unsent;
     }
-    backend_.write(Arena::kWeights, part * kPartFloats, weights);
+    backend_.write(Arena::kWeights, part_starts_[part], weights);
     cost_ += Clock::now() - start;
   }
 }

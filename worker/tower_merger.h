@@ -11,8 +11,9 @@
 namespace clickmill {
 
 // Keeps several workers' towers together. Each steps its own copy, and now and then sends the
-// servers its change; they add change / sqrt(workers) and answer with the merged tower. Training
-// goes on meanwhile, and what it changed in that time is kept on top of the answer.
+// servers its change; they add change / sqrt(workers) and answer with the merged tower. Running
+// statistics take change / workers, their mean. Training goes on meanwhile, and what it changed in
+// that time is kept on top of the answer.
 class TowerMerger {
  public:
   TowerMerger(Network& network, std::span<const std::string> lanes, Tower& tower,
@@ -29,7 +30,7 @@ class TowerMerger {
  private:
   using Clock = std::chrono::steady_clock;
 
-  int64_t parts() const;
+  int64_t parts() const { return std::ssize(part_starts_) - 1; }
   std::span<float> base_of(int64_t part);
   std::span<float> read_weights(int64_t part);
   void send_change(int active_workers);
@@ -38,7 +39,9 @@ class TowerMerger {
   LaneLinks lanes_;
   Backend& backend_;
   int least_interval_;
-  std::vector<float> base_;  // The weights, less the change that is still to be sent.
+  int64_t trained_size_;
+  std::vector<int64_t> part_starts_;  // No part holds both weights and statistics.
+  std::vector<float> base_;           // The weights, less the change that is still to be sent.
   std::vector<float> scratch_;
   int64_t awaited_ = 0;  // How many parts, the last ones, have not been answered.
   int steps_ = 0;        // Since the last change was sent.

@@ -1,25 +1,51 @@
 #pragma once
 
+#include <cmath>
+#include <optional>
+
 #include "core/base/settings.h"
 
 namespace clickmill {
 
 struct TowerSettings {
-  double rate = 1e-3;
+  enum class Optimizer { kAdam, kSgd };
+  enum class Schedule { kLinear, kConstant, kExponential };
+
+  Optimizer optimizer = Optimizer::kAdam;
+  std::optional<double> rate;
+  Schedule schedule = Schedule::kLinear;
+  double final_rate = 0;
+  double decay_epochs = 1;
+  double l2 = 0;
   int merge_every = 8;
+  double anneal = 1;
 
   void declare(Settings& settings) {
+    settings.add_choice("tower.optimizer", optimizer, {"adam", "sgd"},
+                        "How the tower is updated, from the batch's mean gradient.");
     settings.add("tower.rate", rate, {0, 1e30},
-                 "Adam's learning rate. It falls to 0 over the second half of each epoch.");
+                 "The learning rate at the start: 0.001, or 0.05 for SGD.");
+    settings.add_choice(
+        "tower.schedule", schedule, {"linear", "constant", "exponential"},
+        "`linear` falls to the final rate over the second half of each epoch. "
+        "`exponential` is final + (rate - final) exp(-epochs done / `tower.decay_epochs`).");
+    settings.add("tower.final_rate", final_rate, {0, 1e30}, "Where the schedule ends.");
+    settings.add("tower.decay_epochs", decay_epochs, {1e-6, 1e6},
+                 "How slowly the exponential schedule falls.");
+    settings.add("tower.l2", l2, {0, 1e30}, "The L2 penalty on the tower's parameters.");
+    settings.add("tower.anneal", anneal, {0, 1}, "");
     settings.add("tower.merge_every", merge_every, {1, 1e6},
                  "How many batches a worker trains between merges of its tower with the others'. "
                  "Merges grow rarer if they would take over a tenth of the time.");
   }
 
-  // The rate when `progress` of the epoch, from 0 to 1, is done. Every epoch ends at rest, so any
-  // of them can be the one that early stopping keeps.
-  double rate_at(double progress) const {
-    return progress < 0.5 ? rate : rate * 2 * (1 - progress);
+  // The rate when `epochs` are done and `progress` of the next, from 0 to 1. With the linear
+  // schedule every epoch ends at rest, so any of them can be the one that early stopping keeps.
+  double rate_at(uint32_t epochs, double progress) const {
+    double left = 1;
+    if (schedule == Schedule::kLinear) left = std::fmin(1, 2 * (1 - progress));
+    if (schedule == Schedule::kExponential) left = std::exp(-(epochs / decay_epochs));
+    return std::lerp(final_rate, rate.value_or(optimizer == Optimizer::kAdam ? 1e-3 : 0.05), left);
   }
 };
 

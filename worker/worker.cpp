@@ -54,13 +54,17 @@ class Worker {
       pb::Done done;
       if (order.has_worker_setup()) {
         set_up(order.worker_setup());
+        done.set_dim(tower_->dim());
+        done.set_scoring_rows(tower_->scoring_rows());
+      } else if (order.has_connect()) {
+        connect({order.connect().addresses().begin(), order.connect().addresses().end()});
       } else if (order.has_load()) {
-        load(order.load());
+        load(order.load(), done);
       } else if (order.has_save()) {
         catch_up();
         *done.mutable_tower() = tower_->save(order.save());
       } else if (order.pass().task() == pb::Job::TRAIN) {
-        train(order.pass().epoch());
+        train(order.pass());
       } else if (order.pass().task() == pb::Job::EVAL) {
         *done.mutable_metrics() = evaluate();
       } else {
@@ -76,19 +80,23 @@ class Worker {
     const SettingValues settings = to_values(setup.settings());
     settings_ = read_settings<TowerSettings>(settings);
     tower_.emplace(TowerSpec{
-        read_settings<ModelSettings>(settings), read_settings<ComputeSettings>(settings),
+        read_settings<ModelSettings>(settings), read_settings<ComputeSettings>(settings), settings_,
         setup.schema(), setup.training() ? std::optional<int64_t>(setup.batch()) : std::nullopt,
         threads_, setup.seed(), static_cast<int>(setup.index())});
-    const std::vector<std::string> lanes(setup.lanes().begin(), setup.lanes().end());
-    if (!lanes.empty()) table_.emplace(network_, lanes, tower_->dim());
-    if (!setup.training() || setup.workers() == 1) return;
-    merger_.emplace(network_, lanes, *tower_, settings_.merge_every);
-    if (setup.index() == 0) merger_->publish();
   }
 
-  void load(const pb::Load& order) {
+  void connect(const std::vector<std::string>& lanes) {
+    if (!lanes.empty()) table_.emplace(network_, lanes, tower_->dim());
+    if (!setup_.training() || setup_.workers() == 1) return;
+    merger_.emplace(network_, lanes, *tower_, settings_.merge_every);
+    if (setup_.index() == 0) merger_->publish();
+  }
+
+  void load(const pb::Load& order, pb::Done& done) {
     auto checkpoint = std::make_shared<const Checkpoint>(order.model_folder(), order.manifest());
-    tower_->load(*checkpoint);
+    done.set_tensors(tower_->parameters().all().size());
+    order.as_start() ? done.set_tensors_loaded(tower_->start_from(*checkpoint))
+                     : tower_->load(*checkpoint);
     behind_ = false;
     if (!table_) mapped_ = map_rows(std::move(checkpoint));
     if (merger_ && setup_.index() == 0) merger_->publish();
@@ -99,9 +107,9 @@ class Worker {
     if (std::exchange(behind_, false)) merger_->refresh();
   }
 
-  void train(uint32_t epoch) {
+  void train(const pb::Pass& pass) {
     BatchReader reader(chunks_, setup_.schema(),
-                       {setup_.index(), setup_.batch(), hash_of(setup_.seed(), epoch)});
+                       {setup_.index(), setup_.batch(), hash_of(setup_.seed(), pass.epoch())});
     ProgressReporter progress(link_);
     KeyRows rows;
     KeyRows gradients;
@@ -111,13 +119,15 @@ class Worker {
           // Not before its first batch, which the slow start may hold back for long.
           if (merger_ && active_workers == 0) merger_->refresh();
           active_workers = work.active_workers;
-          table_->pull(work.batch.keys, /*count_sightings=*/epoch == 0);
+          table_->pull(work.batch.keys, pass.count_sightings());
         },
         [&](const Work& work) {
           table_->receive(work.batch.keys, rows);
           progress.add(
-              work, tower_->train(work.batch, rows, settings_.rate_at(work.progress), gradients));
-          table_->push(work.batch.keys, gradients);
+              work, tower_->train(work.batch, rows, settings_.rate_at(pass.epoch(), work.progress),
+                                  gradients));
+          table_->push(work.batch.keys, gradients,
+                       std::lerp(settings_.anneal, 1.0, std::fmin(1, 2 * (1 - work.progress))));
           if (merger_) merger_->after_step(active_workers);
         });
     if (merger_) merger_->finish(active_workers);
@@ -130,7 +140,7 @@ class Worker {
   template <class Use>
   void score(const Use& use) {
     catch_up();
-    BatchReader reader(chunks_, setup_.schema(), {setup_.index(), Tower::kScoringRows});
+    BatchReader reader(chunks_, setup_.schema(), {setup_.index(), tower_->scoring_rows()});
     Scorer scorer(*tower_, table_ ? *table_ : *mapped_);
     ProgressReporter progress(link_);
     reader.pipeline([&](const Work& work) { scorer.begin(work.batch); },
@@ -144,7 +154,9 @@ class Worker {
   pb::MetricsPart evaluate() {
     Metrics metrics;
     score([&](const Work& work, std::span<const float> logits) {
-      for (size_t i = 0; i < logits.size(); ++i) metrics.add(logits[i], work.batch.labels[i] > 0);
+      for (size_t i = 0; i < logits.size(); ++i) {
+        if (work.batch.weights[i] > 0) metrics.add(logits[i], work.batch.labels[i] > 0);
+      }
     });
     return metrics.part();
   }
@@ -153,9 +165,13 @@ class Worker {
     pb::Report report;
     score([&](const Work& work, std::span<const float> logits) {
       const auto text = std::back_inserter(*report.mutable_predictions()->mutable_text());
-      // The shortest digits that read back as the same float.
-      for (const float logit : logits)
-        fmt::format_to(text, FMT_COMPILE("{}\n"), probability_of(logit));
+      for (size_t i = 0; i < logits.size(); ++i) {
+        if (work.batch.mask[i] == 0) continue;
+        // The shortest digits that read back as the same float.
+        fmt::format_to(text, FMT_COMPILE("{}\n"), probability_of(logits[i]));
+        if (setup_.schema().has_sequence())
+          report.mutable_predictions()->add_rows(work.batch.origins[i]);
+      }
       report.mutable_predictions()->set_chunk(work.chunk);
       if (work.ends_chunk) link_.report(std::exchange(report, {}));
     });

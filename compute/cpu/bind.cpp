@@ -50,8 +50,10 @@ class Binder {
   }
   BoundKernel operator()(const op::Sum& sum) const {
     if (sum.axis == 0) return with(kernels_.sum_across_rows, size_of(in(), 1));
-    return with(kernels_.sum_within_rows,
-                Block{size_of(in(), 1, sum.axis), in()[sum.axis], size_of(in(), sum.axis + 1)});
+    return with(kernels_.sum_within_rows, around(sum.axis));
+  }
+  BoundKernel operator()(const op::Max& max) const {
+    return with(kernels_.max_within_rows, around(max.axis));
   }
   BoundKernel operator()(const op::Transpose& /*op*/) const {
     return with(kernels_.transpose, Block{1, in()[1], in()[2]});
@@ -71,6 +73,9 @@ class Binder {
       kernel(width, feed.random_key(uniform.stream), tile);
     }};
   }
+  BoundKernel operator()(const op::RowMatMul& /*op*/) const {
+    return with(kernels_.row_matmul, FieldSizes{in()[0], in()[1], in()[2], out()[2]});
+  }
   BoundKernel operator()(const op::FieldMatMul& /*op*/) const {
     return with_field_weights(kernels_.field_matmul);
   }
@@ -84,6 +89,12 @@ class Binder {
   BoundKernel operator()(const op::BilinearGradient& /*op*/) const {
     return with_pairs(kernels_.bilinear_gradient, out());
   }
+  BoundKernel operator()(const op::Recurrence& op) const {
+    return with_steps(kernels_.recurrence[op.cell.index()]);
+  }
+  BoundKernel operator()(const op::RecurrenceGradient& op) const {
+    return with_steps(kernels_.recurrence_gradient[op.cell.index()]);
+  }
   BoundKernel operator()(const op::Gather& /*op*/) const {
     return with(kernels_.gather, FieldSizes{out()[0], out()[1], out()[2]});
   }
@@ -95,6 +106,10 @@ class Binder {
  private:
   const Shape& in() const { return node_.inputs[0].shape; }
   const Shape& out() const { return node_.outputs[0].shape; }
+
+  Block around(int axis) const {
+    return {size_of(in(), 1, axis), in()[axis], size_of(in(), axis + 1)};
+  }
 
   static BoundKernel with(auto* kernel, auto sizes) {
     return {[=](const Tile& tile, const Feed&) { kernel(sizes, tile); }};
@@ -121,6 +136,16 @@ class Binder {
     BoundKernel bound = with(kernel, FieldSizes{e[0], e[1], e[2]});
     bound.scratch_floats_per_row = 4 * e[1] * e[2];
     bound.least_tile_rows = 16;
+    return bound;
+  }
+
+  BoundKernel with_steps(Kernels::RecurrenceKernel* kernel) const {
+    const Shape& w = node_.inputs[1].shape;
+    BoundKernel bound = with(kernel, RecurrenceSizes{in()[1], w[0]});
+    bound.scratch_floats =
+        round_up(w[0], RecurrenceSizes::kPanel) * round_up(w[1], RecurrenceSizes::kPanel);
+    bound.scratch_floats_per_row = 2 * w[1];
+    bound.one_tile_each = true;
     return bound;
   }
 

@@ -25,14 +25,18 @@ class CpuBackend : public Backend {
                                         at(Arena::kGradients));
   }
 
-  void update(const fn::Adam& adam) override {
-    const int64_t size = parameters_.arena_size();
+  void update(const fn::Update& step) override {
+    const int64_t size = parameters_.trained_size();
+    for (int64_t i = size; i < parameters_.arena_size(); ++i) {
+      at(Arena::kWeights)[i] =
+          step.statistic_step(at(Arena::kWeights)[i], at(Arena::kGradients)[i]);
+    }
     const int64_t parts = machine_.team.parts_for(size * kArenas * bytes_of_one(DType::kFloat));
     machine_.team.run(parts, [&](int64_t part, int /*thread*/) {
       const int64_t first = part_start(size, part, parts);
-      machine_.kernels->adam(adam, part_start(size, part + 1, parts) - first,
-                             at(Arena::kWeights) + first, at(Arena::kAdamMeans) + first,
-                             at(Arena::kAdamSquares) + first, at(Arena::kGradients) + first);
+      machine_.kernels->update(step, part_start(size, part + 1, parts) - first,
+                               at(Arena::kWeights) + first, at(Arena::kAdamMeans) + first,
+                               at(Arena::kAdamSquares) + first, at(Arena::kGradients) + first);
     });
   }
 

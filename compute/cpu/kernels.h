@@ -6,7 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "compute/functions.h"
+#include "compute/cells.h"
+#include "compute/updates.h"
 
 namespace clickmill::cpu {
 
@@ -59,28 +60,42 @@ struct FieldSizes {
   int64_t out_dim = 0;  // Of a product for each field.
 };
 
+struct RecurrenceSizes {
+  // The weights are laid out again in scratch, in panels of this many columns.
+  static constexpr int64_t kPanel = 32;
+
+  int64_t steps;
+  int64_t units;
+};
+
 struct Kernels {
   using MapKernel = void(const MapLoops&, const Tile&);
   using FieldKernel = void(const FieldSizes&, const Tile&);
+  using RecurrenceKernel = void(const RecurrenceSizes&, const Tile&);
 
   const char* name;
   MapKernel* map[std::variant_size_v<fn::Function>];
   void (*sum_within_rows)(const Block&, const Tile&);
+  void (*max_within_rows)(const Block&, const Tile&);
   void (*sum_across_rows)(int64_t width, const Tile&);
   void (*transpose)(const Block&, const Tile&);
   void (*take)(const ColumnRuns&, const Tile&);
   void (*spread)(const ColumnRuns&, const Tile&);
   void (*narrow)(int64_t width, const Tile&);
   void (*uniform)(int64_t width, uint64_t key, const Tile&);
+  FieldKernel* row_matmul;  // Of [fields, dim] by [dim, out_dim].
   FieldKernel* field_matmul;
   FieldKernel* field_outer;
   FieldKernel* bilinear;  // The three bilinears need 4 F k floats of scratch for each row.
   FieldKernel* bilinear_to_bfloat;
   FieldKernel* bilinear_gradient;
+  // Their scratch holds the panels, and then the gates of each row.
+  RecurrenceKernel* recurrence[std::variant_size_v<fn::Cell>];
+  RecurrenceKernel* recurrence_gradient[std::variant_size_v<fn::Cell>];
   FieldKernel* gather;
   FieldKernel* scatter;  // Its "rows" are fields, and no operand is split.
-  void (*adam)(const fn::Adam&, int64_t count, float* weights, float* means, float* squares,
-               const float* gradients);
+  void (*update)(const fn::Update&, int64_t count, float* weights, float* means, float* squares,
+                 const float* gradients);
 };
 
 // The tables that this CPU can run, fastest first.

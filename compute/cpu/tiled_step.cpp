@@ -119,6 +119,9 @@ class TiledStep : public Step {
     });
     parts_ = std::min(rows_, machine_.team.parts_for(touched));
     tile_rows_ = std::min(rows_, round_up(std::max(least_rows, kTileBytes / widest), 4));
+    if (!calls_[0].kernel.one_tile_each) return;
+    parts_ = std::min<int64_t>(parts_, machine_.team.threads());
+    tile_rows_ = (rows_ + parts_ - 1) / parts_;
   }
 
   void place_tiles() {
@@ -126,7 +129,9 @@ class TiledStep : public Step {
     std::vector<Lifetime> buffers;
     int64_t kernel_floats = 0;
     for_each_operand([&](const Operand& operand, int index) {
-      kernel_floats = std::max(kernel_floats, calls_[index].kernel.scratch_floats_per_row);
+      const BoundKernel& kernel = calls_[index].kernel;
+      kernel_floats = std::max(kernel_floats,
+                               kernel.scratch_floats + kernel.scratch_floats_per_row * tile_rows_);
       if (operand.place != Place::kTile) return;
       const auto [at, is_new] = buffer_of.try_emplace(operand.storage, buffers.size());
       if (is_new) buffers.push_back({operand.row_bytes * tile_rows_, index, index});
@@ -137,7 +142,7 @@ class TiledStep : public Step {
       if (operand.place == Place::kTile) operand.offset = plan.offsets[buffer_of[operand.storage]];
     });
     tile_bytes_ = plan.bytes;
-    thread_bytes_ = round_up(tile_bytes_ + kernel_floats * tile_rows_ * kFloatBytes, kCacheLine);
+    thread_bytes_ = round_up(tile_bytes_ + kernel_floats * kFloatBytes, kCacheLine);
   }
 
   void run_part(const Frame& frame, int64_t part, char* tiles, char* partials) const {

@@ -63,6 +63,22 @@ Var relu(const Var& x) { return unary<fn::Relu>(x); }
 
 Var sigmoid(const Var& x) { return unary<fn::Sigmoid>(x); }
 
+Var exp(const Var& x) { return unary<fn::Exp>(x); }
+
+Var reciprocal(const Var& x) { return unary<fn::Reciprocal>(x); }
+
+Var inverse_root(const Var& x) { return unary<fn::InverseRoot>(x); }
+
+Var at_least(const Var& a, const Var& b) { return binary<fn::AtLeast>(a, b); }
+
+Var add_noise(const Var& x, double deviation) {
+  if (deviation == 0) return x;
+  GraphBuilder& graph = x.builder();
+  const Var u = graph.add(op::Uniform{graph.new_random_stream()}, {}, x.shape());
+  const Var v = graph.add(op::Uniform{graph.new_random_stream()}, {}, x.shape());
+  return x + deviation * binary<fn::Gaussian>(u, v);
+}
+
 Var stop_gradient(const Var& x) { return x.builder().add(op::Map{fn::Identity{}}, {x}, x.shape()); }
 
 Var broadcast(const Var& x, const Shape& shape) {

@@ -1,10 +1,33 @@
 #include <algorithm>
+#include <numeric>
 
 #include <glog/logging.h>
 
 #include "compute/ops.h"
 
 namespace clickmill {
+namespace {
+
+std::vector<int> run_of_columns(int64_t first, int64_t count) {
+  std::vector<int> columns(count);
+  std::iota(columns.begin(), columns.end(), first);
+  return columns;
+}
+
+// Take and Spread are each other's gradient.
+template <class Op, class Adjoint>
+Var move_columns(const Var& x, const std::vector<int>& columns, int64_t width) {
+  const Var rows = reshape(x, {-1, x[-1]});
+  const Var moved =
+      x.builder().add(Op{columns}, {rows}, {rows[0], width}, [=](const Var& dy, const Var&) {
+        return Vars{dy.builder().add(Adjoint{columns}, {dy}, rows.shape())};
+      });
+  Shape shape = x.shape();
+  shape.back() = width;
+  return reshape(moved, shape);
+}
+
+}  // namespace
 
 Var reshape(const Var& x, Shape shape) {
   const auto rest = std::ranges::find(shape, -1);
@@ -27,14 +50,26 @@ Var transpose(const Var& x) {
 
 Var take(const Var& x, const std::vector<int>& columns) {
   CHECK_LT(std::ranges::max(columns), x[-1]);
-  const Var rows = reshape(x, {-1, x[-1]});
-  const Var taken = x.builder().add(
-      op::Take{columns}, {rows}, {rows[0], std::ssize(columns)}, [=](const Var& dy, const Var&) {
-        return Vars{dy.builder().add(op::Spread{columns}, {dy}, rows.shape())};
-      });
-  Shape shape = x.shape();
-  shape.back() = taken[1];
-  return reshape(taken, shape);
+  return move_columns<op::Take, op::Spread>(x, columns, std::ssize(columns));
+}
+
+Var slice(const Var& x, int64_t first, int64_t count) {
+  return take(x, run_of_columns(first, count));
+}
+
+Var concat(const Vars& parts) {
+  if (parts.size() == 1) return parts[0];
+  int64_t width = 0;
+  for (const Var& part : parts) width += part[-1];
+  Var joined;
+  int64_t first = 0;
+  for (const Var& part : parts) {
+    const Var placed =
+        move_columns<op::Spread, op::Take>(part, run_of_columns(first, part[-1]), width);
+    joined = joined ? joined + placed : placed;
+    first += part[-1];
+  }
+  return joined;
 }
 
 }  // namespace clickmill

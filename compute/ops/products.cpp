@@ -31,6 +31,14 @@ Var field_matmul(const Var& x, const Var& w) {
                          });
 }
 
+Var row_matmul(const Var& a, const Var& b) {
+  CHECK(a[0] == b[0] && a[2] == b[1]);
+  return a.builder().add(op::RowMatMul{}, {a, b}, {a[0], a[1], b[2]},
+                         [=](const Var& dy, const Var&) {
+                           return Vars{row_matmul(dy, transpose(b)), row_matmul(transpose(a), dy)};
+                         });
+}
+
 Var pair_bilinear(const Var& e, const Var& w, const Var& scales) {
   const int64_t pairs = pair_count(e[1]);
   CHECK(pairs > 0 && w[0] == e[2] && w[1] == pairs * e[2]);

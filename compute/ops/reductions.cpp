@@ -13,6 +13,22 @@ Var sum(const Var& x, int axis) {
 
 Var mean(const Var& x, int axis) { return sum(x, axis) * (1 / static_cast<double>(x[axis])); }
 
+Var max(const Var& x, int axis) {
+  if (axis < 0) axis += x.rank();
+  Shape shape = x.shape();
+  shape[axis] = 1;
+  return x.builder().add(op::Max{axis}, {x}, shape, [=](const Var& dy, const Var& y) {
+    const Var winners = at_least(x, y);
+    return Vars{winners * (dy * reciprocal(sum(winners, axis)))};
+  });
+}
+
+Var softmax(const Var& x) {
+  // The shift changes nothing, and keeps the powers from overflowing.
+  const Var powers = exp(x - stop_gradient(max(x, -1)));
+  return powers * reciprocal(sum(powers, -1));
+}
+
 Var sum_each_row(const Var& x) { return sum(flatten(x), 1); }
 
 Var sum_to(const Var& x, const Shape& shape) {

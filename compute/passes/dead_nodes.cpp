@@ -1,6 +1,5 @@
 #include <algorithm>
 
-
 #include "compute/passes/passes.h"
 
 namespace clickmill {

@@ -11,7 +11,9 @@ bool is_any(const Node& node) {
 }
 
 // These stream all of their weights for each tile, so they want longer tiles than others can have.
-bool stands_alone(const Node& node) { return is_any<op::Bilinear, op::BilinearGradient>(node); }
+bool stands_alone(const Node& node) {
+  return is_any<op::Bilinear, op::BilinearGradient, op::Recurrence, op::RecurrenceGradient>(node);
+}
 
 // A tile of a node can run only if all that it reads from the stage is the same tile.
 bool can_join(const Stage& stage, const Node& node) {
@@ -46,7 +48,7 @@ std::vector<Node> parameter_work_first(const Graph& graph) {
   }
   std::vector<Node> nodes = graph.nodes;
   std::stable_partition(nodes.begin(), nodes.end(),
-                                [&](const Node& node) { return !is_from_batch(node.outputs[0]); });
+                        [&](const Node& node) { return !is_from_batch(node.outputs[0]); });
   return nodes;
 }
 
@@ -67,7 +69,9 @@ Tiling tiling_of(const Node& node) {
              (is_any<op::Sum>(node) && std::get<op::Sum>(node.op).axis == 0)) {
     tiling.rows = node.inputs[0].shape[0];
     tiling.outputs[0] = false;
-  } else if (is_any<op::FieldMatMul, op::Bilinear>(node)) {
+  } else if (is_any<op::Recurrence>(node)) {
+    tiling.inputs[1] = tiling.inputs[2] = false;
+  } else if (is_any<op::FieldMatMul, op::Bilinear, op::RecurrenceGradient>(node)) {
     tiling.inputs[1] = false;
   } else if (is_any<op::BilinearGradient>(node)) {
     tiling.inputs[1] = tiling.inputs[3] = tiling.outputs[1] = false;

@@ -50,6 +50,14 @@ class Evaluator {
     }
   }
 
+  void operator()(const op::Max& /*op*/) {
+    out().setConstant(-HUGE_VAL);
+    for (Index at = 0; at < in(0).size(); ++at) {
+      double& most = out()[broadcast_source(at, shape(0), out_shape())];
+      most = std::max(most, in(0)[at]);
+    }
+  }
+
   void operator()(const op::Transpose& /*op*/) {
     for (Index i = 0; i < shape(0)[0]; ++i) out_matrix(0, i) = matrix(0, i).transpose();
   }
@@ -72,6 +80,10 @@ class Evaluator {
       return transposed ? Matrix(matrix(i).transpose()) : Matrix(matrix(i));
     };
     out_matrix() = times(operand(0, product.transpose_a), operand(1, product.transpose_b));
+  }
+
+  void operator()(const op::RowMatMul& /*op*/) {
+    for (Index b = 0; b < shape(0)[0]; ++b) out_matrix(0, b) = times(matrix(0, b), matrix(1, b));
   }
 
   void operator()(const op::FieldMatMul& /*op*/) {
@@ -121,6 +133,14 @@ class Evaluator {
     });
   }
 
+  void operator()(const op::Recurrence& op) {
+    std::visit([&](auto cell) { recur(cell); }, op.cell);
+  }
+
+  void operator()(const op::RecurrenceGradient& op) {
+    std::visit([&](auto cell) { recur_backwards(cell); }, op.cell);
+  }
+
   void operator()(const op::Gather& /*op*/) {
     for_each_item(out_shape(), 1, [&](Index b, Index f, Index key, double share) {
       out_matrix(0, b).row(f) += share * matrix(0).row(key);
@@ -135,6 +155,55 @@ class Evaluator {
   }
 
  private:
+  // One step's gates with a unit in each column, so that a unit's gates are neighbours.
+  static Eigen::MatrixXd by_unit(Matrix step, Index units) {
+    return Eigen::Map<Matrix>(step.data(), step.size() / units, units);
+  }
+  static Matrix by_gate(const Eigen::MatrixXd& units) {
+    Matrix gates = units;
+    return Eigen::Map<Matrix>(gates.data(), 1, gates.size());
+  }
+
+  template <class Cell>
+  void recur(Cell /*cell*/) {
+    const Index units = shape(1)[0];
+    for (Index lane = 0; lane < shape(0)[0]; ++lane) {
+      Matrix state = Matrix::Zero(1, units);
+      for (Index t = 0; t < shape(0)[1]; ++t) {
+        state *= matrix(3)(lane, t);
+        out_matrix(1, lane).row(t) = state;
+        const Eigen::MatrixXd x = by_unit(matrix(0, lane).row(t), units);
+        const Eigen::MatrixXd h = by_unit(times(state, matrix(1)) + matrix(2), units);
+        Eigen::MatrixXd kept(Cell::kKept, units);
+        for (Index u = 0; u < units; ++u)
+          state(u) = Cell::forward(&x(0, u), &h(0, u), state(u), &kept(0, u));
+        out_matrix(0, lane).row(t) = state;
+        out_matrix(2, lane).row(t) = by_gate(kept);
+      }
+    }
+  }
+
+  template <class Cell>
+  void recur_backwards(Cell /*cell*/) {
+    const Index units = shape(1)[0];
+    for (Index lane = 0; lane < shape(0)[0]; ++lane) {
+      Matrix d_state = Matrix::Zero(1, units);
+      for (Index t = shape(0)[1] - 1; t >= 0; --t) {
+        d_state += matrix(0, lane).row(t);
+        const Eigen::MatrixXd kept = by_unit(matrix(4, lane).row(t), units);
+        Eigen::MatrixXd dx(Cell::kGates, units);
+        Eigen::MatrixXd dh(Cell::kGates, units);
+        for (Index u = 0; u < units; ++u) {
+          d_state(u) =
+              Cell::backward(d_state(u), &kept(0, u), matrix(2, lane)(t, u), &dx(0, u), &dh(0, u));
+        }
+        out_matrix(0, lane).row(t) = by_gate(dx);
+        out_matrix(1, lane).row(t) = by_gate(dh);
+        d_state = (d_state + times(by_gate(dh), matrix(1).transpose())) * matrix(3)(lane, t);
+      }
+    }
+  }
+
   static Matrix times(const Matrix& a, const Matrix& b) { return a.lazyProduct(b); }
 
   Array& in(int i) { return values_[node_.inputs[i].storage]; }

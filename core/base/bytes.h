@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 #include <iterator>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace clickmill {
@@ -27,6 +29,20 @@ T read_at(const void* array, size_t index = 0) {
 template <class T>
 void write_at(void* array, size_t index, const T& value) {
   std::memcpy(static_cast<char*>(array) + index * sizeof(T), &value, sizeof(T));
+}
+
+template <class T>
+void append_bytes(std::string& bytes, const T& value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
+}
+
+// Reads a value off the front of `bytes`.
+template <class T>
+T take_bytes(std::string_view& bytes) {
+  if (bytes.size() < sizeof(T)) throw std::out_of_range("a record is cut short");
+  const auto value = read_at<T>(bytes.data());
+  bytes.remove_prefix(sizeof(T));
+  return value;
 }
 
 // For table rows, which are too short to pay for a call to memcpy.

@@ -46,6 +46,13 @@ File File::create(const Path& path) { return {create_descriptor(path), path}; }
 
 File File::in_memory(const char* name) { return {::memfd_create(name, MFD_CLOEXEC), name}; }
 
+File File::scratch(const Path& folder) {
+  std::string name = folder / ".clickmill-XXXXXX";
+  File file(::mkostemp(name.data(), O_CLOEXEC), folder);
+  ::unlink(name.c_str());
+  return file;
+}
+
 uint64_t File::size() const {
   struct stat status {};
   if (::fstat(descriptor_, &status) != 0) throw file_error(path_);

@@ -25,6 +25,8 @@ class File {
   static File open(const Path& path);
   static File create(const Path& path);  // Fails if the file exists.
   static File in_memory(const char* name);
+  // A file on the disk that holds `folder`. It has no name, so it is gone however the process ends.
+  static File scratch(const Path& folder);
 
   int descriptor() const { return descriptor_; }
   const Path& path() const { return path_; }

@@ -95,11 +95,14 @@ template void Settings::add(std::string, double&, Range, std::string);
 template void Settings::add(std::string, std::optional<int>&, Range, std::string);
 template void Settings::add(std::string, std::optional<double>&, Range, std::string);
 
-void Settings::add_named(std::string key, std::function<std::optional<int>()> get, std::function<void(int)> set,
-   const std::vector<std::string>& names, std::string help) {
+void Settings::add_named(std::string key, std::function<std::optional<int>()> get,
+                         std::function<void(int)> set, const std::vector<std::string>& names,
+                         std::string help) {
   entries_.push_back({std::move(key), Form::kText, fmt::format("one of {}", fmt::join(names, ", ")),
                       std::move(help),
-                      [get = std::move(get), names] { return get() ? std::optional(SettingItems{names[*get()]}) : std::nullopt; },
+                      [get = std::move(get), names] {
+                        return get() ? std::optional(SettingItems{names[*get()]}) : std::nullopt;
+                      },
                       [set = std::move(set), names](const SettingItems& items) {
                         const auto name = std::ranges::find(names, items[0]);
                         if (name != names.end()) set(static_cast<int>(name - names.begin()));

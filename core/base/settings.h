@@ -40,14 +40,18 @@ class Settings {
 
   // `names` follows the order of the enumerators.
   template <class Enum>
-  void add_choice(const char* key, Enum& value, const std::vector<std::string>& names, const char* help) {
-    add_named(key, [&value] { return static_cast<int>(value); },
-              [&value](int index) { value = static_cast<Enum>(index); }, names, help);
+  void add_choice(const char* key, Enum& value, const std::vector<std::string>& names,
+                  const char* help) {
+    add_named(
+        key, [&value] { return static_cast<int>(value); },
+        [&value](int index) { value = static_cast<Enum>(index); }, names, help);
   }
   template <class Enum>
-  void add_choice(const char* key, std::optional<Enum>& value, const std::vector<std::string>& names, const char* help) {
-    add_named(key, [&value] { return value ? std::optional(static_cast<int>(*value)) : std::nullopt; },
-              [&value](int index) { value = static_cast<Enum>(index); }, names, help);
+  void add_choice(const char* key, std::optional<Enum>& value,
+                  const std::vector<std::string>& names, const char* help) {
+    add_named(
+        key, [&value] { return value ? std::optional(static_cast<int>(*value)) : std::nullopt; },
+        [&value](int index) { value = static_cast<Enum>(index); }, names, help);
   }
 
   // These throw an Error that names the setting, and for a file also the line and column.
@@ -73,8 +77,9 @@ class Settings {
     std::function<bool(const SettingItems&)> set;  // False if the items are not of the type.
   };
 
-  void add_named(std::string key, std::function<std::optional<int>()> get, std::function<void(int)> set,
-                 const std::vector<std::string>& names, std::string help);
+  void add_named(std::string key, std::function<std::optional<int>()> get,
+                 std::function<void(int)> set, const std::vector<std::string>& names,
+                 std::string help);
   const Entry* find(std::string_view key) const;
   const Entry& entry(std::string_view key) const;
   static std::string toml_value(const Entry& entry, const SettingItems& items);

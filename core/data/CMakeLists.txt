@@ -1,1 +1,1 @@
-folder_library(data USES proto PkgConfig::isal)
+folder_library(data USES proto absl::flat_hash_map PkgConfig::isal)

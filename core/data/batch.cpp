@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "proto/schema_facts.h"
+
 namespace clickmill {
 namespace {
 
@@ -42,32 +44,67 @@ struct Numbering {
 
 }  // namespace
 
-bool has_lists(const pb::Schema& schema) {
-  return std::ranges::count(schema.fields(), pb::Field::LIST, &pb::Field::kind) > 0;
-}
-
 Batcher::Batcher(const pb::Schema& schema, int64_t capacity)
-    : capacity_(capacity), fields_(schema.fields_size()) {
+    : capacity_(capacity),
+      window_(window_of(schema)),
+      fields_(schema.fields_size()),
+      numbers_(plain_number_count(schema)) {
   for (int f = 0; f < fields_; ++f) {
     if (schema.fields(f).kind() == pb::Field::LIST) list_fields_.push_back(f);
   }
+  held_.cells.resize(capacity * fields_);
+  reset();
 }
 
-void Batcher::add(const Rows& rows, size_t row) {
-  const Key* cells = &rows.cells[row * fields_];
-  const size_t start = held_.cells.size();
-  held_.cells.insert(held_.cells.end(), cells, cells + fields_);
-  held_.labels.push_back(rows.labels[row]);
-  for (const int f : list_fields_) {
-    const size_t first = held_.items.size();
-    const std::span<const Key> items = rows.list(cells[f]);
-    held_.items.insert(held_.items.end(), items.begin(), items.end());
-    held_.cells[start + f] = held_.list_cell(first);
+void Batcher::reset() {
+  next_.rows = 0;
+  for (auto* each : {&next_.labels, &next_.weights, &next_.mask, &next_.continues})
+    each->assign(capacity_, 0);
+  next_.numbers.assign(capacity_ * numbers_, 0);
+  next_.origins.resize(capacity_);
+  held_.items.clear();
+  lane_rows_.assign(capacity_ / window_, 0);
+  first_open_lane_ = 0;
+}
+
+bool Batcher::add(const Rows& rows, size_t window) {
+  const size_t first = rows.window_start(window);
+  const auto count = static_cast<int64_t>(rows.window_start(window + 1) - first);
+  size_t lane = first_open_lane_;
+  while (lane < lane_rows_.size() && lane_rows_[lane] + count > window_) ++lane;
+  if (lane == lane_rows_.size()) return false;
+  const int64_t start = static_cast<int64_t>(lane) * window_ + lane_rows_[lane];
+  for (int64_t i = 0; i < count; ++i) {
+    place(rows, first + i, start + i);
+    next_.continues[start + i] = i > 0 ? 1 : 0;
   }
+  next_.rows += count;
+  lane_rows_[lane] += count;
+  while (first_open_lane_ < lane_rows_.size() && lane_rows_[first_open_lane_] == window_)
+    ++first_open_lane_;
+  return true;
+}
+
+void Batcher::place(const Rows& rows, size_t row, int64_t at) {
+  Key* cells = &held_.cells[at * fields_];
+  std::copy_n(&rows.cells[row * fields_], fields_, cells);
+  for (const int f : list_fields_) cells[f] = held_.add_list(rows.list(cells[f]));
+  std::copy_n(rows.numbers.data() + row * numbers_, numbers_, next_.numbers.data() + at * numbers_);
+  next_.mask[at] = 1;
+  if (!rows.origins.empty()) next_.origins[at] = rows.origins[row];
+  if (std::isnan(rows.labels[row])) return;
+  next_.labels[at] = rows.labels[row];
+  next_.weights[at] = 1;
 }
 
 void Batcher::finish(Batch& batch) {
-  const int64_t rows = size();
+  number_keys();
+  std::swap(batch, next_);
+  reset();
+}
+
+void Batcher::number_keys() {
+  Batch& batch = next_;
   const size_t most_items = capacity_ * fields_ + held_.items.size();
   slots_.assign(std::bit_ceil(4 * (capacity_ + held_.items.size())), 0);
   distinct_.resize(most_items + fields_ + 1);
@@ -89,7 +126,7 @@ void Batcher::finish(Batch& batch) {
     const bool is_list = std::ranges::binary_search(list_fields_, f);
     const Key* cell = held_.cells.data() + f;
     for (int64_t row = 0; row < capacity_; ++row, end_cell()) {
-      if (row >= rows) {
+      if (batch.mask[row] == 0) {
         *index++ = numbering.field_start;
       } else if (is_list) {
         for (const Key item : held_.list(cell[row * fields_])) *index++ = numbering.number(item);
@@ -104,13 +141,6 @@ void Batcher::finish(Batch& batch) {
   batch.keys.sightings.resize(numbering.size);
   std::transform(counts_.begin(), counts_.begin() + numbering.size, batch.keys.sightings.begin(),
                  [](uint32_t count) { return std::min<uint32_t>(count, KeySet::kMostSightings); });
-
-  batch.rows = rows;
-  batch.labels = held_.labels;
-  batch.labels.resize(capacity_, 0);
-  batch.weights.assign(rows, 1);
-  batch.weights.resize(capacity_, 0);
-  held_.clear();
 }
 
 }  // namespace clickmill

@@ -8,38 +8,51 @@
 
 namespace clickmill {
 
-// A tower's input. It always has the full number of rows: a short batch is padded with rows of
-// weight 0.
+// A tower's input. It always has the same number of places for rows, and those left over are
+// padding. The places are lanes of the schema's window, and a lane holds as many whole windows as
+// fit.
 struct Batch {
   int64_t rows = 0;  // Without the padding.
   KeySet keys;
-  // Positions in `keys`, field by field and then row by row. If any field is a list, cell c has
+  // Positions in `keys`, field by field and then place by place. If any field is a list, cell c has
   // index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
   std::vector<int32_t> index;
   std::vector<int32_t> offsets;
+  std::vector<float> numbers;
+  // For each place:
   std::vector<float> labels;
-  std::vector<float> weights;
+  std::vector<float> weights;    // 1 for a row with a label.
+  std::vector<float> mask;       // 1 for any row.
+  std::vector<float> continues;  // 1 for a row that follows another of its window.
+  std::vector<uint64_t> origins;
 };
-
-bool has_lists(const pb::Schema& schema);
 
 // Collects rows, and keeps each of their keys once.
 class Batcher {
  public:
   Batcher(const pb::Schema& schema, int64_t capacity);
 
-  void add(const Rows& rows, size_t row);
-  int64_t size() const { return static_cast<int64_t>(held_.size()); }
-  bool full() const { return size() == capacity_; }
+  // Adds one window of `rows`. False if it does not fit, which it always does in an empty batch.
+  bool add(const Rows& rows, size_t window);
+  int64_t size() const { return next_.rows; }
 
   // Moves the rows into `batch`, whose memory is used again.
   void finish(Batch& batch);
 
  private:
+  void reset();
+  void place(const Rows& rows, size_t row, int64_t at);
+  void number_keys();
+
   int64_t capacity_;
+  int64_t window_;
   int fields_;
+  int64_t numbers_;
   std::vector<int> list_fields_;
-  Rows held_;
+  std::vector<int64_t> lane_rows_;
+  size_t first_open_lane_ = 0;
+  Batch next_;
+  Rows held_;  // The cells of each place.
   std::vector<int32_t> slots_;
   std::vector<Key> distinct_;
   std::vector<uint32_t> counts_;

@@ -1,5 +1,6 @@
 #include "core/data/block_reader.h"
 
+#include "core/base/random.h"
 #include "core/data/cells.h"
 
 namespace clickmill {
@@ -15,6 +16,19 @@ uint64_t line_at(const Path& path, uint64_t offset) {
     line += std::ranges::count(buffer, '\n');
   }
   return line;
+}
+
+// As numbers if the bound is one, and otherwise as text, which orders dates that start with the
+// year.
+bool comes_before(std::string_view cell, size_t column, const std::string& bound) {
+  const std::optional<double> limit = parse_number(bound);
+  const std::optional<double> value = parse_number(cell);
+  if (is_missing(cell) || limit.has_value() != value.has_value() ||
+      (!value && !starts_with_year(cell) && starts_with_year(bound))) {
+    throw CellError(column, fmt::format("{} cannot be compared with {}, to split the log",
+                                        quoted_text(cell), quoted_text(bound)));
+  }
+  return limit ? *value < *limit : cell < bound;
 }
 
 }  // namespace
@@ -51,6 +65,18 @@ void BlockReader::read_range(std::string& buffer) {
   text_offset_ = from + begin;
 }
 
+bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t place) const {
+  const pb::Selection& wanted = layout_.selection();
+  const double draw = Random(hash_of(wanted.seed(), place)).uniform();
+  if (draw < wanted.from() || draw >= wanted.to()) return false;
+  if (!wanted.has_column()) return true;
+  const auto before = [&](const std::string& bound) {
+    return comes_before(cells[wanted.column()], wanted.column(), bound);
+  };
+  return (wanted.least().empty() || !before(wanted.least())) &&
+         (wanted.below().empty() || before(wanted.below()));
+}
+
 CellError BlockReader::wrong_width(size_t cells) const {
   return {std::min<size_t>(cells, layout_.columns()),
           fmt::format("the row has {}, but the file has {}", count_of(cells, "cell"),
@@ -67,8 +93,10 @@ Error BlockReader::locate(const CellError& error, size_t record) const {
 }
 
 float label_of(std::span<const std::string_view> cells, const pb::Layout& layout) {
+  if (!layout.has_label_column()) return kNoLabel;
   const std::string_view cell = cells[layout.label_column()];
   if (const std::optional<float> label = parse_label(cell)) return *label;
+  if (layout.label_may_be_missing() && (is_missing(cell) || cell == "?")) return kNoLabel;
   throw CellError(layout.label_column(), fmt::format("label is {}; use 0 or 1", quoted_text(cell)));
 }
 

@@ -19,19 +19,20 @@ class BlockReader {
 
   std::string_view text() const { return text_; }
 
-  // Calls visit(cells) for each row. A CellError, from here or from `visit`, becomes an Error that
-  // names the file, the line and the column.
+  // Calls visit(cells) for each row that the layout selects. A CellError, from here or from
+  // `visit`, becomes an Error that names the file, the line and the column.
   template <class Visit>
   void for_each_row(const Visit& visit) const {
     RecordReader reader(text_, dialect_of(layout_));
     try {
-      while (reader.next()) {
+      for (uint64_t row = block_.first_row(); reader.next(); ++row) {
         const auto cells = reader.cells();
         // Spreadsheets save empty rows. Without labels one cannot be told from missing values.
-        if (layout_.has_label_column() && std::ranges::all_of(cells, &std::string_view::empty))
+        if (layout_.skip_empty_rows() && std::ranges::all_of(cells, &std::string_view::empty))
           continue;
         if (cells.size() != layout_.columns()) throw wrong_width(cells.size());
-        visit(cells);
+        const uint64_t place = layout_.streamed() ? row : text_offset_ + reader.begin();
+        if (!layout_.has_selection() || is_selected(cells, place)) visit(cells);
       }
     } catch (const CellError& error) {
       throw locate(error, reader.begin());
@@ -40,6 +41,7 @@ class BlockReader {
 
  private:
   void read_range(std::string& buffer);
+  bool is_selected(std::span<const std::string_view> cells, uint64_t place) const;
   CellError wrong_width(size_t cells) const;
   Error locate(const CellError& error, size_t record) const;
 
@@ -49,7 +51,7 @@ class BlockReader {
   uint64_t text_offset_ = 0;  // In the file, for a block that is a range of bytes.
 };
 
-// The label of a row. Throws CellError if it is not one.
+// The label of a row, or kNoLabel where the layout allows that. Throws CellError if it is neither.
 float label_of(std::span<const std::string_view> cells, const pb::Layout& layout);
 
 }  // namespace clickmill

@@ -24,7 +24,8 @@ class RangeSource : public BlockSource {
         block_bytes_(std::clamp<uint64_t>(
             static_cast<uint64_t>(static_cast<double>(options.rows) * bytes_per_row_), 1,
             kLargestBlock)),
-        count_((layout.stored_bytes() - layout.first_byte() + block_bytes_ - 1) / block_bytes_) {
+        end_(layout.has_end_byte() ? layout.end_byte() : layout.stored_bytes()),
+        count_((end_ - layout.first_byte() + block_bytes_ - 1) / block_bytes_) {
     if (!options.seed || count_ == 0) return;
     at_ = hash_of(*options.seed) % count_;
     stride_ = static_cast<uint64_t>(static_cast<double>(count_) / std::numbers::phi);
@@ -34,7 +35,7 @@ class RangeSource : public BlockSource {
   std::optional<CountedBlock> next() override {
     if (given_ == count_) return std::nullopt;
     const uint64_t begin = layout_.first_byte() + at_ * block_bytes_;
-    const uint64_t end = std::min(begin + block_bytes_, layout_.stored_bytes());
+    const uint64_t end = std::min(begin + block_bytes_, end_);
     at_ = (at_ + stride_) % count_;
     ++given_;
     CountedBlock counted{{}, static_cast<double>(end - begin) / bytes_per_row_};
@@ -51,6 +52,7 @@ class RangeSource : public BlockSource {
   const pb::Layout& layout_;
   double bytes_per_row_;
   uint64_t block_bytes_;
+  uint64_t end_;
   uint64_t count_;
   uint64_t given_ = 0;
   uint64_t at_ = 0;
@@ -62,39 +64,49 @@ class StreamSource : public BlockSource {
  public:
   StreamSource(const pb::Layout& layout, const BlockOptions& options)
       : layout_(layout), block_rows_(options.rows), stream_(layout.path()) {
-    while (text_.size() < layout.first_byte() && read_more()) {
+    while (offset() < layout.first_byte() && read_more()) {
+      start_ = std::min<size_t>(layout.first_byte() - dropped_, text_.size());
+      line_ += std::ranges::count(std::string_view(text_).substr(0, start_), '\n');
     }
-    start_ = std::min<size_t>(layout.first_byte(), text_.size());
-    line_ += std::ranges::count(std::string_view(text_).substr(0, start_), '\n');
   }
 
   std::optional<CountedBlock> next() override {
     CountedBlock counted;
     counted.block.set_first_line(line_);
+    counted.block.set_first_row(rows_);
     size_t bytes = 0;
     int64_t rows = 0;
-    while (rows < block_rows_ && bytes < kLargestBlock) {
+    const uint64_t end = layout_.has_end_byte() ? layout_.end_byte() : UINT64_MAX;
+    while (rows < block_rows_ && bytes < kLargestBlock && offset() + bytes < end) {
       const std::string_view record = next_record(bytes);
       if (record.empty()) break;
       bytes += record.size();
-      rows += record.find_first_not_of(" \r\n") == std::string_view::npos ? 0 : 1;
+      rows += is_blank(record) ? 0 : 1;
       for (size_t at = 0; (at = record.find('\n', at)) != std::string_view::npos; ++at) ++line_;
     }
     if (bytes == 0) return std::nullopt;
     counted.block.set_text(text_.data() + start_, bytes);
     counted.rows = static_cast<double>(rows);
+    counted.block.set_begin(offset());
     start_ += bytes;
+    counted.block.set_end(offset());
+    rows_ += rows;
     return counted;
   }
 
   double share_done() const override {
-    const auto given = static_cast<double>(dropped_ + start_);
+    if (layout_.has_end_byte()) {
+      return static_cast<double>(offset() - layout_.first_byte()) /
+             static_cast<double>(std::max<uint64_t>(1, layout_.end_byte() - layout_.first_byte()));
+    }
+    const auto given = static_cast<double>(offset());
     return static_cast<double>(stream_.stored_bytes_read()) /
            static_cast<double>(stream_.stored_bytes()) * given /
            static_cast<double>(std::max<uint64_t>(1, dropped_ + text_.size()));
   }
 
  private:
+  uint64_t offset() const { return dropped_ + start_; }
   std::string_view rest(size_t skip) const { return std::string_view(text_).substr(start_ + skip); }
 
   bool read_more() {
@@ -124,6 +136,7 @@ class StreamSource : public BlockSource {
   size_t start_ = 0;      // Of the next block, in text_.
   uint64_t dropped_ = 0;  // How much text came before text_.
   uint64_t line_ = 1;
+  uint64_t rows_ = 0;
 };
 
 }  // namespace

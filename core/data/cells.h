@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -31,6 +33,14 @@ inline std::string_view without_zero_fraction(std::string_view cell) {
   const size_t sign = whole.starts_with('-') ? 1 : 0;
   return whole.find_first_not_of("0123456789", sign) == std::string_view::npos ? whole : cell;
 }
+
+// As in 2017-05-06, where the order of the text is the order in time.
+inline bool starts_with_year(std::string_view cell) {
+  return cell.size() >= 7 && cell.find_first_not_of("0123456789") == 4 &&
+         (cell[4] == '-' || cell[4] == '/');
+}
+
+inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
 
 // 1 for a click, 0 for none.
 inline std::optional<float> parse_label(std::string_view cell) {

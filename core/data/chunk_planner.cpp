@@ -78,7 +78,7 @@ std::optional<pb::Chunk> ChunkPlanner::next() {
     if (is_new) *chunk.add_layouts() = files_[drawn->file];
     pb::Block& block = *chunk.add_blocks() = std::move(drawn->counted.block);
     block.set_layout(layout->second);
-    bytes += block.text().size() + block.end() - block.begin();
+    bytes += block.end() - block.begin();
     rows_dealt_ += drawn->counted.rows;
   }
   if (chunk.blocks().empty()) return std::nullopt;

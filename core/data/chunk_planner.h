@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -16,6 +17,9 @@ struct ChunkOptions {
   std::optional<uint64_t> seed;  // Without one, rows keep their order.
   uint64_t pool_bytes = 64 << 20;
 };
+
+// The chunks of one pass, and then nothing.
+using ChunkSource = std::function<std::optional<pb::Chunk>()>;
 
 // Cuts one pass over a log into chunks that hold each row once. The same options give the same
 // chunks, and memory does not depend on the size of the log.

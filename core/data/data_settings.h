@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 namespace clickmill {
 
 struct DataSettings {
+  enum class Fill { kNone, kCommonest, kMean, kZero };
+
   std::vector<std::string> train;
   std::vector<std::string> valid;
   std::vector<std::string> test;
@@ -17,8 +20,13 @@ struct DataSettings {
   std::vector<std::string> categories;
   std::vector<std::string> numbers;
   std::map<std::string, std::string> lists;
-  int buckets = 32;
+  std::vector<std::string> hours;
+  std::vector<std::string> frequencies;
+  Fill fill_numbers = Fill::kNone;
+  Fill fill_categories = Fill::kNone;
+  std::optional<int> buckets;
   bool multiline = false;
+  int64_t limit = 0;
 
   void declare(Settings& settings) {
     settings.add("data.train", train, "Files to train on; wildcards are expanded.");
@@ -31,11 +39,73 @@ struct DataSettings {
                  "Columns whose values are names, even if they look like numbers.");
     settings.add("data.numbers", numbers, "Columns whose values are quantities.");
     settings.add("data.lists", lists, "Columns that hold lists, each with its separator.");
+    settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");
+    settings.add("data.frequencies", frequencies,
+                 "Columns in which a value is replaced by how often the training rows have it.");
+    settings.add_choice("data.fill_numbers", fill_numbers, {"none", "commonest", "mean", "zero"},
+                        "What a missing number is read as. With `none` it is a value of its own.");
+    settings.add_choice("data.fill_categories", fill_categories, {"none", "commonest"},
+                        "The same for a missing category.");
     settings.add("data.buckets", buckets, {2, 4096},
-                 "How many buckets of equal frequency a number falls into, at most.");
+                 "How many buckets of equal frequency a number falls into, at most: from 8 to 128, "
+                 "as the log grows.");
+    settings.add("data.limit", limit, {0, 1e15},
+                 "Use only this many rows from the start of `data.train`; 0 for all.");
     settings.add("data.multiline", multiline,
                  "Whether quoted cells hold line breaks. Only a large, uncompressed file whose "
                  "first rows have none needs it.");
+  }
+};
+
+struct SplitSettings {
+  enum class By { kRandom, kPosition, kColumn };
+
+  std::optional<By> by;
+  std::optional<double> valid;
+  std::optional<double> test;
+  int64_t seed = 1;
+  std::string column;
+  std::string valid_from;
+  std::string test_from;
+  std::string until;
+
+  void declare(Settings& settings) {
+    settings.add_choice(
+        "split.by", by, {"random", "position", "column"},
+        "How to take validation and test rows out of `data.train`: by `split.column` "
+        "if that is set, at random if a share is, and otherwise not at all.");
+    settings.add(
+        "split.valid", valid, {0, 1},
+        "The share for validation. If neither share is set, each part that has no files gets 0.1.");
+    settings.add("split.test", test, {0, 1}, "The share for the test. By position it is the last.");
+    settings.add("split.seed", seed, {0, 0x1p53 - 1}, "Picks the rows of a random split.");
+    settings.add("split.column", column,
+                 "A column whose values are in order, such as a day or a time.");
+    settings.add("split.valid_from", valid_from, "Its first value that is for validation.");
+    settings.add("split.test_from", test_from,
+                 "Its first value that is for the test. If the two are equal, those rows are "
+                 "halved at random.");
+    settings.add("split.until", until, "Its first value that is not used at all.");
+  }
+
+  bool is_set() const {
+    return by || valid || test || !(column + valid_from + test_from + until).empty();
+  }
+};
+
+struct SequenceSettings {
+  std::vector<std::string> key;
+  std::string time;
+  int window = 100;
+
+  void declare(Settings& settings) {
+    settings.add("sequence.key", key,
+                 "For `gru` and `rnn`, the columns whose values make a sequence, such as a user. "
+                 "Without any, the log is one sequence.");
+    settings.add("sequence.time", time,
+                 "The column that orders a sequence: numbers, or dates that start with the year. "
+                 "Without it, and for ties, the order is the files'.");
+    settings.add("sequence.window", window, {1, 10'000}, "How many rows share a state.");
   }
 };
 

@@ -14,7 +14,12 @@ namespace clickmill {
 // The key of a field's shared row, for values that have none of their own.
 constexpr Key rare_key(int field) { return hash_of(field, 0); }
 
-// Turns one field's cells into keys. Saved models depend on these rules.
+// The key of what the row before said, in the last field of a model of sequences.
+inline Key previous_label_key(int field, float label) {
+  return hash_of(field, 4, std::isnan(label) ? 2 : static_cast<int>(label));
+}
+
+// Turns one field's cells into keys. Saved models depend on these rules. It borrows the field.
 class FieldEncoder {
  public:
   FieldEncoder(const pb::Field& field, int index);
@@ -39,6 +44,12 @@ class FieldEncoder {
                                                       : bucket(static_cast<double>(value))];
   }
 
+  // For the kinds that are worked out from a cell. Nothing if it is not what the kind reads.
+  std::optional<Key> derived(std::string_view cell) const;
+
+  // sign(x) log(1 + |x|) of a cell that has a key, or 0 if it is missing.
+  float plain_number(std::string_view cell) const;
+
   // Appends at least one key: an empty list is a missing cell.
   void list(std::string_view cell, std::vector<Key>& keys) const;
 
@@ -47,10 +58,11 @@ class FieldEncoder {
 
   std::optional<Key> long_number(std::string_view cell) const;
   size_t bucket(double value) const;
+  double frequency(std::string_view cell) const;
 
+  const pb::Field& field_;
   Key missing_;
   uint64_t seed_;
-  std::string list_separator_;
   std::vector<double> edges_;
   std::vector<Key> bucket_keys_;
   std::vector<uint16_t> small_buckets_;  // Most counts are small, and skip the search.

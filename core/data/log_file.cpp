@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/data/cells.h"
 #include "core/data/text_stream.h"
 
@@ -132,13 +133,14 @@ std::optional<LogFile> open_file(const Path& path) {
   LogFile file;
   if (head.starts_with("\xef\xbb\xbf")) file.layout.set_first_byte(3);
   head.remove_prefix(file.layout.first_byte());
-  if (head.find_first_not_of(" \r\n") == std::string_view::npos && !stream.read(text, 1)) {
+  if (is_blank(head) && !stream.read(text, 1)) {
     return std::nullopt;
   }
   head = std::string_view(text).substr(file.layout.first_byte());
 
   const char separator = separator_of(head);
   file.layout.set_path(path);
+  file.fingerprint = hash_bytes(head, stream.stored_bytes());
   file.layout.set_stored_bytes(stream.stored_bytes());
   file.layout.set_separator(separator);
   file.layout.set_quoted(true);
@@ -201,9 +203,20 @@ std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb
   for (const LogFile& file : files) {
     pb::Layout& layout = layouts.emplace_back(file.layout);
     for (const pb::Field& field : schema.fields()) {
-      layout.add_field_columns(file.require(field.name(), "the model reads"));
+      const bool has_column = field.kind() != pb::Field::PREVIOUS_LABEL;
+      layout.add_field_columns(has_column ? file.require(field.name(), "the model reads") : -1);
     }
-    if (with_label) layout.set_label_column(file.require(schema.label(), "holds the label"));
+    for (const std::string& name : schema.sequence().key())
+      layout.add_key_columns(file.require(name, "sequence.key names"));
+    if (const std::string& time = schema.sequence().time(); !time.empty()) {
+      layout.set_time_column(file.require(time, "sequence.time names"));
+    }
+    layout.set_skip_empty_rows(with_label);
+    layout.set_label_may_be_missing(!with_label || schema.unlabelled());
+    if (!layout.label_may_be_missing() ||
+        ((with_label || schema.has_sequence()) && file.find(schema.label()))) {
+      layout.set_label_column(file.require(schema.label(), "holds the label"));
+    }
   }
   return layouts;
 }

@@ -16,9 +16,12 @@ struct LogFile {
   pb::Layout layout;  // With no field or label bound yet.
   std::vector<std::string> columns;
   uint64_t header_line = 1;
+  uint64_t fingerprint = 0;  // Of its size and its first rows.
 
   // Names match whatever their letter case, but an exact match wins.
   std::optional<int> find(std::string_view column) const;
+  // The first that has a name: some tools write row numbers in front, under none.
+  int naming_column() const { return columns.size() > 1 && columns[0].empty() ? 1 : 0; }
   // As find(), but a missing column is an error, which says what it was `wanted_for`.
   int require(std::string_view column, std::string_view wanted_for) const;
 };
@@ -27,7 +30,8 @@ struct LogFile {
 std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
                               const DataSettings& settings);
 
-// Finds the schema's columns in each file, by name.
+// Finds the schema's columns in each file, by name. `with_label` is false for prediction, when only
+// a model of sequences reads labels, and takes those that there are.
 std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
                                      bool with_label);
 

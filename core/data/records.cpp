@@ -66,7 +66,7 @@ bool RecordReader::next() {
     if (const size_t length = record_length(record, dialect_)) record = record.substr(0, length);
     end_ += record.size();
     while (record.ends_with('\n') || record.ends_with('\r')) record.remove_suffix(1);
-    if (trimmed(record).empty()) continue;
+    if (is_blank(record)) continue;
 
     if (dialect_.quoted && record.find('"') != kNowhere) {
       split_quoted(record);

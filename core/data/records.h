@@ -57,6 +57,10 @@ class RecordReader {
   std::string unquoted_;
 };
 
+inline bool is_blank(std::string_view text) {
+  return text.find_first_not_of(" \r\n") == std::string_view::npos;
+}
+
 inline std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);

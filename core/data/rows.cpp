@@ -1,50 +1,107 @@
 #include "core/data/rows.h"
 
 #include "core/data/block_reader.h"
+#include "proto/schema_facts.h"
 
 namespace clickmill {
 
-void throw_not_a_number(const pb::Field& field, size_t column, std::string_view cell) {
-  throw CellError(column, fmt::format("{} is {}, which is not a number; if the column holds names, "
-                                      "train with it in data.categories",
-                                      printable(field.name()), quoted_text(cell)));
+void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell) {
+  const char* cause = field.kind() == pb::Field::NUMBER
+                          ? "a number; if the column holds names, train with it in data.categories"
+                          : "an hour of the form YYMMDDHH";
+  throw CellError(column, fmt::format("{} is {}, which is not {}", printable(field.name()),
+                                      quoted_text(cell), cause));
 }
 
 RowParser::RowParser(const pb::Schema& schema) : schema_(schema) {
-  for (int f = 0; f < schema.fields_size(); ++f) encoders_.emplace_back(schema.fields(f), f);
+  for (int f = 0; f < schema.fields_size(); ++f) {
+    kinds_.push_back(schema.fields(f).kind());
+    encoders_.emplace_back(schema.fields(f), f);
+    if (schema.plain_numbers() && is_quantity(schema.fields(f))) quantities_.push_back(f);
+  }
 }
 
 void RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   rows.clear();
   for (const pb::Block& block : chunk.blocks()) {
-    parse_block(chunk.layouts(static_cast<int>(block.layout())), block, rows);
+    if (!block.windows().empty()) {
+      unpack(block.windows(), rows);
+      continue;
+    }
+    const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
+    const BlockReader reader(layout, block, buffer_);
+    const bool has_dots = reader.text().find('.') != std::string_view::npos;
+    reader.for_each_row([&](auto cells) { parse_row(layout, cells, rows, has_dots); });
   }
 }
 
-void RowParser::parse_block(const pb::Layout& layout, const pb::Block& block, Rows& rows) {
-  const BlockReader reader(layout, block, buffer_);
-  const bool has_dots = reader.text().find('.') != std::string_view::npos;
-  const int fields = schema_.fields_size();
-  reader.for_each_row([&](std::span<const std::string_view> cells) {
-    rows.labels.push_back(layout.has_label_column() ? label_of(cells, layout) : 0);
-    rows.cells.resize(rows.cells.size() + fields);
-    Key* keys = &rows.cells[rows.cells.size() - fields];
-    for (int f = 0; f < fields; ++f) {
-      const std::string_view cell = cells[layout.field_columns(f)];
-      const pb::Field& field = schema_.fields(f);
-      if (field.kind() == pb::Field::CATEGORY) {
-        keys[f] = encoders_[f].category(cell, has_dots);
-      } else if (field.kind() == pb::Field::NUMBER) {
-        const std::optional<Key> key = encoders_[f].number(cell);
-        if (!key) throw_not_a_number(field, layout.field_columns(f), cell);
-        keys[f] = *key;
-      } else {
-        const size_t first = rows.items.size();
-        encoders_[f].list(cell, rows.items);
-        keys[f] = rows.list_cell(first);
-      }
+void RowParser::parse_row(const pb::Layout& layout, std::span<const std::string_view> cells,
+                          Rows& rows, bool may_hold_dots) const {
+  const int32_t* columns = layout.field_columns().data();
+  const auto cell_of = [&](size_t f) {
+    return columns[f] < 0 ? std::string_view() : cells[columns[f]];
+  };
+  const size_t fields = kinds_.size();
+  rows.labels.push_back(label_of(cells, layout));
+  rows.cells.resize(rows.cells.size() + fields);
+  Key* keys = &rows.cells[rows.cells.size() - fields];
+  for (size_t f = 0; f < fields; ++f) {
+    const std::string_view cell = cell_of(f);
+    if (kinds_[f] == pb::Field::CATEGORY) {
+      keys[f] = encoders_[f].category(cell, may_hold_dots);
+    } else if (kinds_[f] == pb::Field::LIST) {
+      const size_t first = rows.items.size();
+      encoders_[f].list(cell, rows.items);
+      keys[f] = rows.list_cell(first);
+    } else {
+      const std::optional<Key> key =
+          kinds_[f] == pb::Field::NUMBER ? encoders_[f].number(cell) : encoders_[f].derived(cell);
+      if (!key) throw_wrong_kind(schema_.fields(static_cast<int>(f)), columns[f], cell);
+      keys[f] = *key;
     }
-  });
+  }
+  for (const int f : quantities_) rows.numbers.push_back(encoders_[f].plain_number(cell_of(f)));
+}
+
+// A row of a block's windows is: whether it starts one, its label, its origin, and each field's
+// key. A list is its length and its keys. The first and the last of those are link_row()'s.
+void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
+  append_bytes(bytes, rows.labels[0]);
+  append_bytes(bytes, origin);
+  for (size_t f = 0; f + 1 < kinds_.size(); ++f) {
+    if (kinds_[f] != pb::Field::LIST) {
+      append_bytes(bytes, rows.cells[f]);
+      continue;
+    }
+    append_bytes(bytes, static_cast<uint32_t>(rows.list(rows.cells[f]).size()));
+    bytes += bytes_of(rows.list(rows.cells[f]));
+  }
+}
+
+float link_row(const pb::Schema& schema, std::string_view packed, bool starts_window,
+               float previous_label, std::string& windows) {
+  append_bytes(windows, starts_window);
+  windows += packed;
+  append_bytes(windows, previous_label_key(schema.fields_size() - 1, previous_label));
+  return take_bytes<float>(packed);
+}
+
+void RowParser::unpack(std::string_view windows, Rows& rows) const {
+  while (!windows.empty()) {
+    if (take_bytes<char>(windows) != 0) rows.window_starts.push_back(rows.size());
+    rows.labels.push_back(take_bytes<float>(windows));
+    rows.origins.push_back(take_bytes<uint64_t>(windows));
+    for (const pb::Field::Kind kind : kinds_) {
+      if (kind != pb::Field::LIST) {
+        rows.cells.push_back(take_bytes<Key>(windows));
+        continue;
+      }
+      const size_t first = rows.items.size();
+      for (auto left = take_bytes<uint32_t>(windows); left > 0; --left)
+        rows.items.push_back(take_bytes<Key>(windows));
+      rows.cells.push_back(rows.list_cell(first));
+    }
+  }
 }
 
 }  // namespace clickmill

@@ -16,38 +16,70 @@ struct Rows {
   // One for each field of each row. A list's cell is no key, but says where its items are.
   std::vector<Key> cells;
   std::vector<Key> items;
-  std::vector<float> labels;  // 0 where labels are not read.
+  std::vector<float> numbers;  // plain_number_count() for each row.
+  std::vector<float> labels;   // kNoLabel where there is none.
+  // Only for a sorted log: the first row of each window, and each row's number in the files.
+  std::vector<uint32_t> window_starts;
+  std::vector<uint64_t> origins;
 
   size_t size() const { return labels.size(); }
+
+  // Without sequences, each row is a window.
+  size_t windows() const { return origins.empty() ? size() : window_starts.size(); }
+  size_t window_start(size_t window) const {
+    if (origins.empty()) return window;
+    return window < window_starts.size() ? window_starts[window] : size();
+  }
 
   void clear() {
     cells.clear();
     items.clear();
+    numbers.clear();
     labels.clear();
+    window_starts.clear();
+    origins.clear();
   }
 
   // The cell for the items from `first` on.
   Key list_cell(size_t first) const { return uint64_t{first} << 32 | (items.size() - first); }
   std::span<const Key> list(Key cell) const { return {&items[cell >> 32], cell & UINT32_MAX}; }
+  // Copies a list of other rows, and returns its cell here.
+  Key add_list(std::span<const Key> list) {
+    items.insert(items.end(), list.begin(), list.end());
+    return list_cell(items.size() - list.size());
+  }
 };
 
-// Reads chunks under one schema, which it borrows.
+// Reads rows under one schema, which it borrows.
 class RowParser {
  public:
   explicit RowParser(const pb::Schema& schema);
 
   // Replaces `rows`. Bad input throws an Error that names the file, the line and the column.
   void parse(const pb::Chunk& chunk, Rows& rows);
+  // Appends one row. Bad input throws a CellError.
+  void parse_row(const pb::Layout& layout, std::span<const std::string_view> cells, Rows& rows,
+                 bool may_hold_dots = true) const;
+
+  // Appends the first of `rows` to `bytes`, for link_row().
+  void pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const;
 
  private:
-  void parse_block(const pb::Layout& layout, const pb::Block& block, Rows& rows);
+  void unpack(std::string_view windows, Rows& rows) const;
 
   const pb::Schema& schema_;
+  std::vector<pb::Field::Kind> kinds_;
+  std::vector<int> quantities_;  // The fields that are also plain numbers.
   std::vector<FieldEncoder> encoders_;
   std::string buffer_;
 };
 
-// The error for a cell of a number's column that is not one.
-[[noreturn]] void throw_not_a_number(const pb::Field& field, size_t column, std::string_view cell);
+// Appends a packed row to a block's windows, with what only its place in a sequence can say.
+// Returns its label.
+float link_row(const pb::Schema& schema, std::string_view packed, bool starts_window,
+               float previous_label, std::string& windows);
+
+// The error for a cell that is not of its field's kind.
+[[noreturn]] void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell);
 
 }  // namespace clickmill

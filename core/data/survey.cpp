@@ -2,189 +2,140 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include <fmt/format.h>
 
 #include "core/data/block_reader.h"
 #include "core/data/chunk_planner.h"
+#include "core/data/columns.h"
+#include "core/data/field_sample.h"
+#include "core/data/frequencies.h"
 #include "core/data/rows.h"
 
 namespace clickmill {
 namespace {
 
-constexpr int64_t kSampleRows = 50'000;
+struct Sample {
+  std::vector<FieldSample> fields;
+  double rows = 0;
+  double labelled = 0;
+  double clicks = 0;
+  double bytes = 0;
+  double share = 1;  // Of the log.
+  bool whole = false;
+  bool only_the_start = false;
 
-int label_column(const LogFile& file, const DataSettings& settings) {
-  if (!settings.label.empty()) return file.require(settings.label, "was given as the label");
-  std::vector<int> found;
-  for (const char* name : {"label", "click", "clicked"}) {
-    if (const auto column = file.find(name)) found.push_back(*column);
+  void read(std::vector<pb::Layout> files, const pb::Schema& schema) {
+    constexpr double kEnoughRows = 50'000;
+    constexpr double kMostBytes = 64 << 20;
+    const bool streamed = std::ranges::all_of(files, &pb::Layout::streamed);
+    const bool selected = files[0].has_selection();
+    // Small chunks are made of small blocks, which spread the sample over the log.
+    ChunkPlanner planner(std::move(files), {.rows = 4096, .seed = 0});
+    std::string buffer;
+    std::optional<pb::Chunk> chunk;
+    while (rows < kEnoughRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next())) {
+      share = chunk->progress_end();
+      // In file order, so that in a small log the first fault is the one reported.
+      std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
+      for (const pb::Block& block : chunk->blocks()) {
+        const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
+        const BlockReader reader(layout, block, buffer);
+        bytes += static_cast<double>(reader.text().size());
+        reader.for_each_row([&](auto cells) { see(cells, layout, schema); });
+      }
+    }
+    if (!chunk) share = 1;
+    whole = !chunk || (streamed && !selected && planner.seen_all());
+    only_the_start = streamed && !planner.seen_all();
   }
-  if (found.size() == 1) return found[0];
-  throw bad_input("{}:{}:1: say with --label which column is the label; the columns are {}",
-                  file.layout.path(), file.header_line,
-                  quoted_text(fmt::to_string(fmt::join(file.columns, ", "))));
-}
 
-// What the sample shows of one field.
-struct Observed {
-  bool inferred;  // Whether its kind is still to be settled.
-  bool numeric;
-  bool fractional = false;
-  std::vector<double> values;
-
-  // False if the cell is text.
-  bool see(std::string_view cell) {
-    if (!numeric || is_missing(cell)) return true;
-    const std::optional<double> value = parse_number(cell);
-    numeric = value.has_value();
-    if (!value) return false;
-    fractional = fractional || *value != std::floor(*value);
-    values.push_back(*value);
-    return true;
+  void see(std::span<const std::string_view> cells, const pb::Layout& layout,
+           const pb::Schema& schema) {
+    rows += 1;
+    if (const float label = label_of(cells, layout); !std::isnan(label)) {
+      labelled += 1;
+      clicks += label;
+    }
+    for (int f = 0; f < std::ssize(fields); ++f) {
+      const int column = layout.field_columns(f);
+      if (!fields[f].see(cells[column])) throw_wrong_kind(schema.fields(f), column, cells[column]);
+    }
   }
 };
 
-// The fields, with the kinds that the settings or Criteo's layout give them.
-std::vector<Observed> declare_fields(const LogFile& file, const DataSettings& settings,
-                                     Survey& survey) {
-  const int label = label_column(file, settings);
-  survey.schema.set_label(file.columns[label]);
-  std::map<int, std::string> setting_of = {{label, "data.label"}};
-  std::map<int, std::string> separators;
-  const auto claim = [&](const std::string& name, const std::string& setting) {
-    const int column = file.require(name, setting + " names");
-    const auto [claimed, is_new] = setting_of.try_emplace(column, setting);
-    if (claimed->second != setting) {
-      throw bad_input("{} is in both {} and {}", quoted_text(name), claimed->second, setting);
+Columns inherit_columns(const pb::Schema& source, const std::string& label) {
+  Columns columns;
+  columns.schema.set_label(label.empty() ? source.label() : label);
+  for (const pb::Field& field : source.fields()) {
+    if (same_name(field.name(), columns.schema.label())) {
+      throw bad_input("the label, {}, is an input of the model that --init-from names",
+                      quoted_text(label));
     }
-    return column;
-  };
-  for (const auto& name : settings.ignore) claim(name, "data.ignore");
-  for (const auto& name : settings.categories) claim(name, "data.categories");
-  for (const auto& name : settings.numbers) claim(name, "data.numbers");
-  for (const auto& [name, separator] : settings.lists) {
-    if (separator.empty()) throw bad_input("data.lists gives {} no separator", quoted_text(name));
-    separators[claim(name, "data.lists")] = separator;
+    if (field.kind() != pb::Field::PREVIOUS_LABEL) *columns.schema.add_fields() = field;
   }
-
-  std::vector<Observed> observed;
-  for (int column = 0; column < std::ssize(file.columns); ++column) {
-    if (column == label) continue;
-    const std::string& name = file.columns[column];
-    const std::string& setting = setting_of[column];
-    if (setting == "data.ignore" || name.empty()) {
-      survey.left_out.push_back(name.empty() ? fmt::format("column {} (no name)", column + 1)
-                                             : name);
-      continue;
-    }
-    pb::Field& field = *survey.schema.add_fields();
-    field.set_name(name);
-    if (setting == "data.numbers" || (setting.empty() && is_criteo_count(file, column))) {
-      field.set_kind(pb::Field::NUMBER);
-    } else if (setting == "data.lists") {
-      field.set_kind(pb::Field::LIST);
-      field.set_list_separator(separators[column]);
-    }
-    const bool inferred = setting.empty() && field.kind() == pb::Field::CATEGORY;
-    observed.push_back({inferred, inferred || field.kind() == pb::Field::NUMBER});
-  }
-  if (observed.empty()) throw bad_input("{}: no column is left to learn from", file.layout.path());
-  return observed;
+  columns.undecided.resize(columns.schema.fields_size());
+  return columns;
 }
 
-// A column that only later files have would be dropped without a word.
-void refuse_extra_columns(const std::vector<LogFile>& files, const DataSettings& settings) {
-  for (const LogFile& file : files) {
-    for (size_t i = 0; i < file.columns.size(); ++i) {
-      const std::string& name = file.columns[i];
-      const auto is_it = [&](const std::string& ignored) { return same_name(ignored, name); };
-      if (name.empty() || files[0].find(name) || std::ranges::any_of(settings.ignore, is_it))
-        continue;
-      throw bad_input("{}:{}:{}: column {} is not in {}; training files must have the same columns",
-                      file.layout.path(), file.header_line, i + 1, quoted_text(name),
-                      files[0].layout.path());
-    }
+void add_sequences(const SequenceSettings& settings, pb::Schema& schema) {
+  pb::Sequence& sequence = *schema.mutable_sequence();
+  sequence.mutable_key()->Assign(settings.key.begin(), settings.key.end());
+  sequence.set_time(settings.time);
+  sequence.set_window(settings.window);
+  const auto is_label = [&](const std::string& name) { return same_name(name, schema.label()); };
+  if (is_label(settings.time) || std::ranges::any_of(settings.key, is_label)) {
+    throw bad_input("the label cannot be in sequence.key or sequence.time");
   }
+  schema.add_fields()->set_kind(pb::Field::PREVIOUS_LABEL);
 }
 
 }  // namespace
 
-std::vector<double> bucket_edges(std::vector<double> values, int buckets) {
-  std::ranges::sort(values);
-  std::vector<double> edges;
-  auto start = values.begin();  // Of the bucket being filled.
-  for (auto at = values.begin(); at != values.end() && buckets > 1;) {
-    const auto next = std::upper_bound(at, values.end(), *at);
-    // A bucket ends where that leaves it nearest its fair share, so a common value stands alone.
-    const double fair = static_cast<double>(values.end() - start) / buckets;
-    if (at != start && static_cast<double>((at - start) + (next - start)) / 2 > fair) {
-      edges.push_back(*(at - 1) / 2 + *at / 2);
-      start = at;
-      --buckets;
-    }
-    at = next;
+Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings,
+                  const SchemaNeeds& needs) {
+  const auto refuse = [&](std::string_view cause) {
+    throw bad_input("{}: {}", fmt::join(settings.train, ", "), cause);
+  };
+  if (files.empty()) refuse("no rows to train on");
+  const Columns columns = needs.inherited ? inherit_columns(*needs.inherited, settings.label)
+                                          : declare_columns(files, settings);
+  Survey survey{columns.schema, columns.left_out};
+  pb::Schema& schema = survey.schema;
+  schema.set_plain_numbers(needs.plain_numbers);
+  schema.set_unlabelled(needs.unlabelled);
+
+  Sample sample;
+  const bool count_values = needs.plain_numbers ||
+                            settings.fill_numbers == DataSettings::Fill::kCommonest ||
+                            settings.fill_categories == DataSettings::Fill::kCommonest;
+  for (int f = 0; f < schema.fields_size(); ++f)
+    sample.fields.emplace_back(schema.fields(f), columns.undecided[f], count_values);
+  const std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
+  sample.read(layouts, schema);
+  if (sample.rows == 0)
+    refuse(layouts[0].has_selection() ? "the split leaves no rows to train on"
+                                      : "no rows to train on");
+  if (sample.labelled == 0) refuse("no row has a label");
+  if ((sample.clicks == 0 || sample.clicks == sample.labelled) && sample.only_the_start) {
+    refuse(
+        "the first rows all have the same label. A compressed log is read in order, so if it is "
+        "sorted by label, shuffle it or decompress it");
   }
-  return edges;
-}
 
-Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings) {
-  if (files.empty()) throw bad_input("{}: no rows to train on", fmt::join(settings.train, ", "));
-  Survey survey;
-  std::vector<Observed> observed = declare_fields(files[0], settings, survey);
-  refuse_extra_columns(files, settings);
-
-  // Small chunks are made of small blocks, which spread the sample over the log.
-  ChunkPlanner planner(bind_columns(files, survey.schema, true), {.rows = 4096, .seed = 0});
-  double rows = 0;
-  double clicks = 0;
-  double bytes = 0;
-  double share = 0;
-  std::string buffer;
-  std::optional<pb::Chunk> chunk;
-  while (rows < kSampleRows && bytes < (64 << 20) && (chunk = planner.next())) {
-    share = chunk->progress_end();
-    // In file order, so that in a small log the first fault is the one reported.
-    std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::first_line);
-    for (const pb::Block& block : chunk->blocks()) {
-      const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
-      const BlockReader reader(layout, block, buffer);
-      bytes += static_cast<double>(reader.text().size());
-      reader.for_each_row([&](std::span<const std::string_view> cells) {
-        rows += 1;
-        clicks += label_of(cells, layout);
-        for (int f = 0; f < std::ssize(observed); ++f) {
-          const size_t column = layout.field_columns(f);
-          if (observed[f].see(cells[column]) || observed[f].inferred) continue;
-          throw_not_a_number(survey.schema.fields(f), column, cells[column]);
-        }
-      });
+  for (int f = 0; f < schema.fields_size(); ++f) {
+    pb::Field& field = *schema.mutable_fields(f);
+    if (!needs.inherited) sample.fields[f].settle(field, settings, sample.rows / sample.share);
+    if (needs.plain_numbers && field.distinct() == 0) {
+      field.set_distinct(sample.fields[f].distinct_values(field.kind(), 1 / sample.share));
     }
   }
-  if (rows == 0) throw bad_input("{}: no rows to train on", fmt::join(settings.train, ", "));
-  const bool streamed =
-      std::ranges::all_of(files, [](auto& file) { return file.layout.streamed(); });
-  if ((clicks == 0 || clicks == rows) && streamed && !planner.seen_all()) {
-    throw bad_input(
-        "{}: the first rows all have the same label. A compressed log is read in order, so if it "
-        "is "
-        "sorted by label, shuffle it or decompress it",
-        files[0].layout.path());
-  }
-
-  for (int f = 0; f < std::ssize(observed); ++f) {
-    // A whole number may be an id, so only a fraction shows that a column is a quantity.
-    if (!observed[f].numeric || (observed[f].inferred && !observed[f].fractional)) continue;
-    pb::Field& field = *survey.schema.mutable_fields(f);
-    field.set_kind(pb::Field::NUMBER);
-    const std::vector<double> edges = bucket_edges(std::move(observed[f].values), settings.buckets);
-    field.mutable_edges()->Assign(edges.begin(), edges.end());
-  }
-  survey.schema.set_click_rate((clicks + 0.5) / (rows + 1));
-  survey.exact = !chunk || (streamed && planner.seen_all());
-  survey.rows = chunk ? std::round(rows / share) : rows;
-  survey.bytes_per_row = bytes / rows;
+  if (!needs.inherited) count_frequencies(layouts, schema);
+  if (needs.sequences) add_sequences(*needs.sequences, schema);
+  schema.set_click_rate((sample.clicks + 0.5) / (sample.labelled + 1));
+  survey.exact = sample.whole;
+  survey.rows = std::round(sample.rows / sample.share);
+  survey.bytes_per_row = sample.bytes / sample.rows;
   return survey;
 }
 

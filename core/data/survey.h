@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,15 @@
 #include "core/data/log_file.h"
 
 namespace clickmill {
+
+// What the model asks of its schema.
+struct SchemaNeeds {
+  std::optional<SequenceSettings> sequences;
+  bool plain_numbers = false;
+  bool unlabelled = false;
+  // Another model's, whose fields are kept, so that its keys keep their meaning.
+  std::optional<pb::Schema> inherited;
+};
 
 struct Survey {
   pb::Schema schema;
@@ -17,9 +27,7 @@ struct Survey {
 };
 
 // Settles the schema from the settings and from a bounded sample of the training files.
-Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings);
-
-// Where to cut `values` into at most `buckets` buckets of about equal frequency.
-std::vector<double> bucket_edges(std::vector<double> values, int buckets);
+Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings,
+                  const SchemaNeeds& needs = {});
 
 }  // namespace clickmill

@@ -69,14 +69,15 @@ inline void uniform(int64_t width, uint64_t key, const Tile& tile) {
   for (int64_t i = 0; i < count; ++i, ++index) y[i] = fn::uniform(key, index);
 }
 
-inline void adam(const fn::Adam& step, int64_t count, float* weights, float* means, float* squares,
-                 const float* gradients) {
-  for_lanes(count, [=]<class V>(V, int64_t i) CLICKMILL_INLINE {
-    V weight = V::load(weights + i);
+inline void update(const fn::Update& settings, int64_t count, float* weights, float* means,
+                   float* squares, const float* gradients) {
+  for_lanes(count, [=, step = settings]<class V>(V, int64_t i) CLICKMILL_INLINE {
+    const V weight = V::load(weights + i);
+    const V gradient = V::load(gradients + i);
+    if (!step.adam) return step.sgd_step(weight, gradient).store(weights + i);
     V mean = V::load(means + i);
     V square = V::load(squares + i);
-    step.update(weight, mean, square, V::load(gradients + i));
-    weight.store(weights + i);
+    step.adam_step(weight, gradient, mean, square).store(weights + i);
     mean.store(means + i);
     square.store(squares + i);
   });

@@ -36,6 +36,24 @@ inline void sum_within_rows(const Block& block, const Tile& tile) {
   }
 }
 
+inline void max_within_rows(const Block& block, const Tile& tile) {
+  const auto [outer, count, inner] = block;
+  const float* x = in(tile, 0);
+  float* y = out(tile);
+  for (int64_t i = 0; i < tile.rows * outer; ++i, x += count * inner, y += inner) {
+    for (int64_t column = 0; column < inner; ++column) {
+      float most = x[column];
+      if (inner == 1) {
+        for_lanes(count, [&]<class V>(V, int64_t at)
+                             CLICKMILL_INLINE { most = fn::max(most, V::load(x + at).largest()); });
+      } else {
+        for (int64_t at = 1; at < count; ++at) most = fn::max(most, x[at * inner + column]);
+      }
+      y[column] = most;
+    }
+  }
+}
+
 inline void sum_across_rows(int64_t width, const Tile& tile) {
   float* y = out(tile);
   sum_columns(in(tile, 0), tile.rows, width,

@@ -35,6 +35,7 @@ struct Simd {
   CLICKMILL_INLINE void store(float* to) const { hn::StoreU(raw, kTag, to); }
   CLICKMILL_INLINE void add_to(float* to) const { (load(to) + *this).store(to); }
   CLICKMILL_INLINE float sum() const { return hn::GetLane(hn::SumOfLanes(kTag, raw)); }
+  CLICKMILL_INLINE float largest() const { return hn::GetLane(hn::MaxOfLanes(kTag, raw)); }
 
   // clang-format off
   CLICKMILL_INLINE friend Simd operator+(Simd a, Simd b) { return Simd(hn::Add(a.raw, b.raw)); }

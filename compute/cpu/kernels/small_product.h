@@ -40,7 +40,8 @@ CLICKMILL_INLINE inline void product_block(const Product& p, int64_t row, int64_
 
 template <int kRows, class Finish>
 CLICKMILL_INLINE inline void product_rows(const Product& p, int64_t row, const Finish& finish) {
-  constexpr int kVectors = 2;
+  // Eight sums at once hide the latency of a multiply-add.
+  constexpr int kVectors = kRows >= 3 ? 2 : 4;
   int64_t column = 0;
   for (; column + kVectors * Wide::kLanes <= p.n; column += kVectors * Wide::kLanes) {
     product_block<Wide, kRows, kVectors>(p, row, column, finish);
@@ -52,22 +53,33 @@ CLICKMILL_INLINE inline void product_rows(const Product& p, int64_t row, const F
       column);
 }
 
-// Calls finish(vector, row, column) once for each piece of the result.
-template <class Finish>
+// Calls finish(vector, row, column) once for each piece of the result. `kFewRows` spends code on
+// the rows that are left over from fours.
+template <bool kFewRows = false, class Finish>
 void small_product(const Product p, const Finish finish) {
   int64_t row = 0;
   for (; row + 4 <= p.m; row += 4) product_rows<4>(p, row, finish);
+  if (kFewRows && p.m - row == 3) return product_rows < kFewRows ? 3 : 1 > (p, row, finish);
+  if (kFewRows && p.m - row == 2) return product_rows < kFewRows ? 2 : 1 > (p, row, finish);
   for (; row < p.m; ++row) product_rows<1>(p, row, finish);
 }
 
 inline void store_product(const Product& p, float* c, int64_t stride) {
-  small_product(p, [=](auto sums, int64_t row, int64_t column)
-                       CLICKMILL_INLINE { sums.store(c + row * stride + column); });
+  small_product<true>(p, [=](auto sums, int64_t row, int64_t column)
+                             CLICKMILL_INLINE { sums.store(c + row * stride + column); });
 }
 
 inline void add_product(const Product& p, float* c, int64_t stride) {
   small_product(p, [=](auto sums, int64_t row, int64_t column)
                        CLICKMILL_INLINE { sums.add_to(c + row * stride + column); });
+}
+
+inline void row_matmul(const FieldSizes& sizes, const Tile& tile) {
+  const auto [batch, m, k, n] = sizes;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    store_product({m, n, k, in(tile, 0) + row * m * k, k, 1, in(tile, 1) + row * k * n, n},
+                  out(tile) + row * m * n, n);
+  }
 }
 
 inline void field_matmul(const FieldSizes& sizes, const Tile& tile) {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/file.h"
+
+namespace clickmill {
+
+// Sorts any number of records, as strings of unsigned bytes, in fixed memory. What does not fit
+// goes in sorted runs to a nameless file in `folder`.
+class Sorter {
+ public:
+  explicit Sorter(Path folder, size_t memory = 128 << 20)
+      : folder_(std::move(folder)), memory_(memory) {}
+
+  void add(std::string_view record);
+  // Visits every record in order. Call it once.
+  void finish(const std::function<void(std::string_view)>& visit);
+
+ private:
+  std::vector<std::string_view> sorted_records() const;
+  void spill();
+
+  Path folder_;
+  size_t memory_;
+  std::string held_;  // Each record after its length, as in a run.
+  size_t held_records_ = 0;
+  std::optional<File> runs_;
+  std::vector<uint64_t> run_ends_;
+};
+
+// Appends a number so that numbers sort as their bytes do.
+inline void append_in_order(std::string& bytes, uint64_t number) {
+  for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(number >> shift);
+}
+
+}  // namespace clickmill

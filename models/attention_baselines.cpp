@@ -1,0 +1,67 @@
+#include <cmath>
+
+#include "models/towers.h"
+
+namespace clickmill {
+namespace {
+
+Var attend_with_residual(const Scope& net, const Var& e, const ModelSettings& settings,
+                         double sharpness) {
+  const Var mixed =
+      self_attention(net / "attention", e, settings.heads, *settings.cross_width, sharpness);
+  return mixed + project(net / "residual", e, mixed[-1], 0.7);
+}
+
+Var prelu(const Scope& net, const Var& x) {
+  const Var positive = relu(x);
+  return positive + net.param("slope", {1}, Init::constant(0.25)) * (x - positive);
+}
+
+// FRNet's information extraction unit: what each field makes of the others, times the row's
+// context.
+Var extract(const Scope& net, const Var& e, const ModelSettings& settings) {
+  const Var mixed = self_attention(net / "attention", e, 1, *settings.cross_width);
+  const Var relations = project(net / "relations", mixed, e[2], 0.7);
+  Var context = flatten(e);
+  for (int layer = 0; layer <= *settings.depth; ++layer) {
+    const Scope own = net / "context" / layer;
+    context = prelu(own, dense(own, context, layer < *settings.depth ? *settings.width : e[2]));
+  }
+  return relations * reshape(context, {e[0], 1, e[2]});
+}
+
+}  // namespace
+
+// Song et al. 2019.
+Var autoint(const Scope& net, const Features& x, const ModelSettings& settings) {
+  Var e = x.vectors * *settings.scale;
+  for (int layer = 0; layer < *settings.cross_layers; ++layer) {
+    e = relu(attend_with_residual(net / layer, e, settings, 1));
+  }
+  return output(net / "output", flatten(e)) + x.bias;
+}
+
+// Lu et al. 2020: a factorization machine whose fields are weighed anew for each row. Our reading:
+// the factors are 1 plus the two networks' sum, so that it starts as the plain machine.
+Var difm(const Scope& net, const Features& x, const ModelSettings& settings) {
+  const Var e = x.vectors * *settings.scale;
+  const Var by_vector =
+      attend_with_residual(net, e, settings, 1 / std::sqrt(*settings.cross_width));
+  const Var vector_factors = project(net / "vector_factors", flatten(by_vector), e[1], 0.1);
+  const Var by_bit = hidden_layers(net / "deep", flatten(e), settings);
+  const Var factors = 1 + vector_factors + project(net / "bit_factors", by_bit, e[1], 0.1);
+  const Var linear = sum(x.weights * factors, 1) + x.bias;
+  return linear + factorization_machine(scale_fields(x.vectors, factors));
+}
+
+// Wang et al. 2022, on a factorization machine: a gate chooses, number by number, between a vector
+// and its complement.
+Var frnet(const Scope& net, const Features& x, const ModelSettings& settings) {
+  const Var e = x.vectors * *settings.scale;
+  const Var complement = extract(net / "complement", e, settings) * (1 / *settings.scale);
+  const Var kept = sigmoid(extract(net / "selection", e, settings));
+  const Var pairs = factorization_machine(complement + kept * (x.vectors - complement));
+  return pairs + x.linear();
+}
+
+}  // namespace clickmill

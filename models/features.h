@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compute/ops.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+// A batch, as a tower sees it. B is its rows, F its fields, and k the length of a vector.
+struct Features {
+  const pb::Schema& schema;
+  Var vectors;    // [B, F, k]
+  Var weights;    // [B, F], the first-order weights
+  Var bias;       // [1], which starts at the log-odds of a click
+  Var numbers;    // [B, number fields], as sign(x) log(1 + |x|)
+  Var mask;       // [B, 1]: 0 for a row that only pads the batch
+  Var continues;  // [lanes, window]: 0 for a row that starts a window
+
+  Var linear() const { return sum(weights, 1) + bias; }
+};
+
+}  // namespace clickmill

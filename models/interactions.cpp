@@ -1,0 +1,74 @@
+#include "models/interactions.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+
+namespace clickmill {
+
+Var factorization_machine(const Var& e) {
+  const Var with_self_pairs = sum_each_row(square(sum(e, 1)));
+  return 0.5 * (with_self_pairs - sum_each_row(square(e)));
+}
+
+Var gate(const Scope& net, const Var& e, Gate kind) {
+  if (kind == Gate::kNone) return e;
+  const Shape shape = {e[1], e[2], kind == Gate::kVector ? e[2] : 1};
+  return e * sigmoid(field_matmul(e, net.param("weight", shape, Init::lecun(e[2]))));
+}
+
+Var field_attention(const Scope& net, const Var& e, const ModelSettings& settings) {
+  const Var squeezed = flatten(settings.squeeze == Squeeze::kMax ? max(e, 2) : mean(e, 2));
+  const int64_t units = std::max<int64_t>(1, e[1] / *settings.reduction);
+  return project(net / "excite", relu(project(net / "squeeze", squeezed, units)), e[1]);
+}
+
+Var scale_fields(const Var& e, const Var& s) { return e * reshape(s, {e[0], e[1], 1}); }
+
+Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales,
+             std::optional<Init> init) {
+  const auto fields = static_cast<int>(e[1]);
+  const auto k = static_cast<int>(e[2]);
+  if (fields < 2) throw bad_input("this model multiplies pairs of fields, so it needs two or more");
+  const auto matrices = [&](int64_t count) {
+    return net.param("weight", {k, count * k}, init.value_or(Init::lecun(k)));
+  };
+  if (kind == BilinearKind::kPair) return pair_bilinear(e, matrices(pair_count(fields)), scales);
+
+  // Shared matrices are repeated, so that one op serves all three kinds.
+  const bool each = kind == BilinearKind::kEach;
+  std::vector<int> columns;
+  for (int i = 0; i < fields; ++i) {
+    for (int column = 0; column < (fields - 1 - i) * k; ++column) {
+      columns.push_back((each ? i * k : 0) + column % k);
+    }
+  }
+  return pair_bilinear(e, take(matrices(each ? fields - 1 : 1), columns), scales);
+}
+
+Var self_attention(const Scope& net, const Var& e, int heads, int width, double sharpness) {
+  const Var all = project(net, e, int64_t{3} * heads * width, 0.7);
+  Vars mixes;
+  for (int64_t head = 0; head < heads; ++head) {
+    const auto part = [&](int64_t which) { return slice(all, (3 * head + which) * width, width); };
+    const Var queries = sharpness * part(0);
+    const Var weights = softmax(row_matmul(queries, transpose(part(1))));
+    mixes.push_back(row_matmul(weights, part(2)));
+  }
+  return concat(mixes);
+}
+
+// With k as a row of its own, a layer is one product of every pair of a map and a field.
+Var compressed_interactions(const Scope& net, const Var& e, int layers, int maps) {
+  const Var fields = reshape(transpose(e), {-1, 1, e[1]});
+  Var previous = fields;
+  Vars pooled;
+  for (int layer = 0; layer < layers; ++layer) {
+    const Var pairs = reshape(previous, {fields[0], -1, 1}) * fields;
+    previous = project(net / layer, flatten(pairs), maps, 0.7);
+    pooled.push_back(flatten(sum(reshape(previous, {e[0], e[2], maps}), 1)));
+  }
+  return concat(pooled);
+}
+
+}  // namespace clickmill

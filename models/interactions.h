@@ -1,0 +1,25 @@
+// Blocks that act on a row's fields, e [B, F, k].
+#pragma once
+
+#include "models/layers.h"
+
+namespace clickmill {
+
+// The sum of the dot products of all pairs of fields, in linear time. -> [B, 1]
+Var factorization_machine(const Var& e);
+// e_i * sigmoid(e_i W_i)
+Var gate(const Scope& net, const Var& e, Gate kind);
+// Squeeze and excitation, before its last activation. -> [B, F]
+Var field_attention(const Scope& net, const Var& e, const ModelSettings& settings);
+// s_i e_i, for s [B, F].
+Var scale_fields(const Var& e, const Var& s);
+// See pair_bilinear(). The matrices start as `init`, or so as to keep the variance.
+Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales = {},
+             std::optional<Init> init = std::nullopt);
+// Each field as a mix of all, by the softmax of its query's products with their keys, times
+// `sharpness`. -> [B, F, heads * width]
+Var self_attention(const Scope& net, const Var& e, int heads, int width, double sharpness = 1);
+// xDeepFM's compressed interaction network: each layer's maps, summed over k. -> [B, layers * maps]
+Var compressed_interactions(const Scope& net, const Var& e, int layers, int maps);
+
+}  // namespace clickmill

@@ -1,0 +1,89 @@
+// The ladder network of Rasmus et al. 2015.
+
+#include <cmath>
+
+#include "models/towers.h"
+#include "proto/schema_facts.h"
+
+namespace clickmill {
+namespace {
+
+Var ladder_input(const Features& x, const ModelSettings& settings) {
+  if (settings.dim) return flatten(x.vectors);
+  std::vector<int> columns;
+  for (int f = 0; f < x.schema.fields_size(); ++f) {
+    for (int i = 0; i < ladder_size(x.schema.fields(f)); ++i) {
+      columns.push_back(f * static_cast<int>(x.vectors[2]) + i);
+    }
+  }
+  Vars parts;
+  if (x.numbers[1] > 0) parts.push_back(x.numbers);
+  if (!columns.empty()) parts.push_back(take(flatten(x.vectors), columns));
+  return concat(parts);
+}
+
+struct Encoding {
+  std::vector<Standardised> levels;
+  Var logit;
+};
+
+// Only the clean pass keeps running statistics, since it is the one that predicts.
+Encoding encode(const Scope& net, Var h, const Features& x, const ModelSettings& settings,
+                bool clean) {
+  Encoding encoding;
+  for (int level = 0; level <= *settings.depth; ++level) {
+    const Scope own = net / "encoder" / level;
+    if (level > 0) h = project(own, h, *settings.width);
+    encoding.levels.push_back(clean ? batch_norm(own, h, x.mask) : standardise(h, x.mask));
+    h = encoding.levels.back().z = add_noise(encoding.levels.back().z, clean ? 0 : settings.noise);
+    if (level == 0) continue;
+    const Var shifted = h + own.param("beta", {h[1]}, Init::constant(0));
+    h = relu(shifted * own.param("gamma", {h[1]}, Init::constant(1)));
+  }
+  encoding.logit = output(net / "output", h) + x.bias;
+  return encoding;
+}
+
+// a1 sigmoid(a2 u + a3) + a4 u + a5, for each unit.
+Var denoising_curve(const Scope& net, const Var& u) {
+  Vars a;
+  for (int i = 1; i <= 5; ++i)
+    a.push_back(net.param("a" + std::to_string(i), {u[1]}, Init::constant(i == 2 ? 1 : 0)));
+  const Var bend = a[0] * sigmoid(a[1] * u + a[2]);
+  return bend + a[3] * u + a[4];
+}
+
+}  // namespace
+
+int ladder_size(const pb::Field& field) {
+  if (is_quantity(field)) return 0;
+  return static_cast<int>(std::log(std::max<uint64_t>(1, field.distinct()))) + 1;
+}
+
+Var ladder(const Scope& net, const Features& x, const ModelSettings& settings) {
+  const Var input =
+      cross_layers(net / "cross", ladder_input(x, settings), *settings.cross_layers, false);
+  if (!net.training()) return encode(net, input, x, settings, true).logit;
+
+  const Encoding clean = encode(net, input, x, settings, true);
+  const Encoding noisy = encode(net, input, x, settings, false);
+  Var rebuilt = sigmoid(noisy.logit);
+  for (int level = *settings.depth; level >= 0 && settings.reconstruction > 0; --level) {
+    const Scope own = net / "decoder" / level;
+    const Var& z = noisy.levels[level].z;
+    const Var u = standardise(project(own, rebuilt, z[1]), x.mask).z;
+    const Var centre = denoising_curve(own / "mean", u);
+    const Var gain = denoising_curve(own / "gain", u);
+    rebuilt = (z - centre) * gain + centre;
+
+    const Standardised& truth = clean.levels[level];
+    const Standardised fixed{stop_gradient(truth.z), stop_gradient(truth.mean),
+                             stop_gradient(truth.variance)};
+    // Level 0 was standardised before the noise, so it is rebuilt in those units already.
+    const Var estimate = level > 0 ? fixed.apply(rebuilt) : rebuilt;
+    input.builder().add_loss(settings.reconstruction * mean(square(estimate - fixed.z), 1));
+  }
+  return noisy.logit;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,40 @@
+// Layers that act on the last axis of any tensor.
+#pragma once
+
+#include "compute/ops.h"
+#include "models/model_settings.h"
+
+namespace clickmill {
+
+// x W, with He weights times `gain`.
+Var project(const Scope& net, const Var& x, int64_t units, double gain = 1);
+// x W + b.
+Var dense(const Scope& net, const Var& x, int64_t units, double gain = 1);
+// One logit for each row. It starts small, so that the tower starts near the prior.
+Var output(const Scope& net, const Var& h);
+
+// The hidden layers that the settings name: `depth` ReLU layers of `width` units, or the gated
+// residual network, which is a projection to `width` and then `depth` gated layers that add to it.
+Var hidden_layers(const Scope& net, const Var& x, const ModelSettings& settings);
+// Those layers and an output, on all of a row's numbers.
+Var deep_logit(const Scope& net, const Var& x, const ModelSettings& settings);
+
+// DCN's: x <- x0 (x w) + b + x. With `matrix`, DCN-V2's: x <- x0 * (x W + b) + x.
+Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix);
+
+struct Standardised {
+  Var z;
+  Var mean;
+  Var variance;
+
+  // Another tensor, by the same statistics.
+  Var apply(const Var& x) const;
+};
+
+// By the statistics of the rows that `mask` [B, 1] keeps.
+Standardised standardise(const Var& x, const Var& mask);
+// In training the same, and running statistics follow; in scoring, by those, so that a row's result
+// does not depend on its batch.
+Standardised batch_norm(const Scope& net, const Var& x, const Var& mask);
+
+}  // namespace clickmill

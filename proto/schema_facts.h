@@ -1,0 +1,28 @@
+// What the reader and the towers must agree on about a schema.
+#pragma once
+
+#include <algorithm>
+
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+inline bool has_lists(const pb::Schema& schema) {
+  return std::ranges::count(schema.fields(), pb::Field::LIST, &pb::Field::kind) > 0;
+}
+
+inline bool is_quantity(const pb::Field& field) {
+  return field.kind() == pb::Field::NUMBER || field.kind() == pb::Field::FREQUENCY;
+}
+
+// How many plain numbers a row has beside its keys.
+inline int64_t plain_number_count(const pb::Schema& schema) {
+  return schema.plain_numbers() ? std::ranges::count_if(schema.fields(), is_quantity) : 0;
+}
+
+// The most rows that share a state. Without sequences, each row stands alone.
+inline int64_t window_of(const pb::Schema& schema) {
+  return schema.has_sequence() ? schema.sequence().window() : 1;
+}
+
+}  // namespace clickmill

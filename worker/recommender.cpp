@@ -1,0 +1,116 @@
+#include "worker/recommender.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "core/data/block_reader.h"
+#include "core/data/chunk_planner.h"
+#include "core/metrics/metrics.h"
+#include "proto/schema_facts.h"
+
+namespace clickmill {
+
+Recommender::Recommender(const pb::Schema& schema, LogFile users, const LogFile& items)
+    : schema_(schema), users_(std::move(users)) {
+  if (schema.has_sequence()) throw bad_input("recommend needs a model without sequences");
+  bool any_of_user = false;
+  for (const pb::Field& field : schema.fields()) {
+    const bool of_user = users_.find(field.name()).has_value();
+    of_item_.push_back(items.find(field.name()).has_value());
+    if (of_user && of_item_.back()) {
+      throw bad_input("{} and {} both have column {}", users_.layout.path(), items.layout.path(),
+                      quoted_text(field.name()));
+    }
+    any_of_user = any_of_user || of_user;
+    if (!of_user && !of_item_.back() && std::ranges::count(missing_, field.name()) == 0)
+      missing_.push_back(field.name());
+  }
+  if (!any_of_user || std::ranges::count(of_item_, true) == 0) {
+    throw bad_input("{}:1:1: its header names no column that the model reads",
+                    (any_of_user ? items : users_).layout.path());
+  }
+  read(items, nullptr, items_);
+  if (items_.names.empty()) throw bad_input("{}: no items", items.layout.path());
+}
+
+void Recommender::read(const LogFile& file, const std::function<void(Named&)>& after_block,
+                       Named& named) const {
+  pb::Layout layout = file.layout;
+  layout.set_skip_empty_rows(true);
+  for (const pb::Field& field : schema_.fields())
+    layout.add_field_columns(file.find(field.name()).value_or(-1));
+  const RowParser parser(schema_);
+  ChunkPlanner planner({layout}, {});
+  std::string buffer;
+  while (const std::optional<pb::Chunk> chunk = planner.next()) {
+    for (const pb::Block& block : chunk->blocks()) {
+      BlockReader(layout, block, buffer).for_each_row([&](std::span<const std::string_view> cells) {
+        parser.parse_row(layout, cells, named.rows);
+        named.names.emplace_back(cells[file.naming_column()]);
+      });
+      if (after_block) after_block(named);
+    }
+  }
+}
+
+void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) const {
+  pair.clear();
+  pair.labels.push_back(kNoLabel);
+  const size_t numbers = users.numbers.size() / users.size();
+  for (int f = 0; f < schema_.fields_size(); ++f) {
+    const Rows& source = of_item_[f] ? items_.rows : users;
+    const size_t row = of_item_[f] ? item : user;
+    const Key cell = source.cells[row * of_item_.size() + f];
+    const pb::Field& field = schema_.fields(f);
+    pair.cells.push_back(field.kind() == pb::Field::LIST ? pair.add_list(source.list(cell)) : cell);
+    if (numbers > 0 && is_quantity(field))
+      pair.numbers.push_back(source.numbers[row * numbers + pair.numbers.size()]);
+  }
+}
+
+void Recommender::recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool lowest,
+                            const Use& use) const {
+  std::deque<std::string> waiting;  // Users whose pairs are not all scored.
+  std::vector<Choice> choices;      // Of the first of them, with logits.
+  const auto choose = [&] {
+    const auto end = choices.begin() + static_cast<ptrdiff_t>(std::min(top, choices.size()));
+    std::ranges::partial_sort(choices, end, {}, [&](const Choice& choice) {
+      return std::pair(lowest ? choice.score : -choice.score, choice.item);
+    });
+    choices.erase(end, choices.end());
+    for (Choice& choice : choices) choice.score = probability_of(choice.score);
+    use(waiting.front(), choices);
+    waiting.pop_front();
+    choices.clear();
+  };
+
+  Batcher batcher(schema_, batch_rows);
+  Batch batch;
+  const auto score_batch = [&] {
+    batcher.finish(batch);
+    scorer.begin(batch);
+    for (const float logit : scorer.finish(batch).first(batch.rows)) {
+      choices.push_back({&items_.names[choices.size()], logit});
+      if (choices.size() == items_.names.size()) choose();
+    }
+  };
+
+  Named block;
+  Rows pair;
+  read(
+      users_,
+      [&](Named& users) {
+        for (size_t user = 0; user < users.names.size(); ++user) {
+          waiting.push_back(users.names[user]);
+          for (size_t item = 0; item < items_.names.size(); ++item) {
+            join(users.rows, user, item, pair);
+            while (!batcher.add(pair, 0)) score_batch();
+          }
+        }
+        users = {};
+      },
+      block);
+  score_batch();
+}
+
+}  // namespace clickmill

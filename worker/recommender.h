@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/data/log_file.h"
+#include "worker/scorer.h"
+
+namespace clickmill {
+
+// Scores every pair of a user and an item, in this process. A row is a user's columns with an
+// item's; a column that neither file has is missing. Each file's first column names its rows.
+class Recommender {
+ public:
+  struct Choice {
+    const std::string* item;
+    float score;
+  };
+  using Use = std::function<void(const std::string& user, const std::vector<Choice>& best)>;
+
+  // It borrows the schema. Items are held in memory, and users are streamed.
+  Recommender(const pb::Schema& schema, LogFile users, const LogFile& items);
+
+  const std::vector<std::string>& missing_columns() const { return missing_; }
+
+  // Calls `use` for each user in turn, with its best items first. Ties go to the earlier item.
+  void recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool lowest, const Use& use) const;
+
+ private:
+  struct Named {
+    Rows rows;
+    std::vector<std::string> names;
+  };
+
+  void read(const LogFile& file, const std::function<void(Named&)>& after_block,
+            Named& named) const;
+  void join(const Rows& users, size_t user, size_t item, Rows& pair) const;
+
+  const pb::Schema& schema_;
+  LogFile users_;
+  Named items_;
+  std::vector<bool> of_item_;  // For each field.
+  std::vector<std::string> missing_;
+};
+
+}  // namespace clickmill
