@@ -25,9 +25,9 @@ void inherit_settings(JobSettings& settings) {
   SettingValues theirs = to_values(source.settings());
   SettingValues defaults = JobSettings().of_model().values();
   Settings ours = settings.of_model();
-  for (const char* key :
-       {"data.ignore", "data.categories", "data.numbers", "data.lists", "data.hours",
-        "data.frequencies", "data.fill_numbers", "data.fill_categories", "data.buckets"}) {
+  for (const char* key : {"data.columns", "data.ignore", "data.categories", "data.numbers",
+                          "data.lists", "data.hours", "data.frequencies", "data.fill_numbers",
+                          "data.fill_categories", "data.buckets"}) {
     const SettingItems own = ours.values()[key];
     if (own != defaults[key] && own != theirs[key]) {
       throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,

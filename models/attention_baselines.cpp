@@ -9,7 +9,7 @@ Var attend_with_residual(const Scope& net, const Var& e, const ModelSettings& se
                          double sharpness) {
   const Var mixed =
       self_attention(net / "attention", e, settings.heads, *settings.cross_width, sharpness);
-  return mixed + project(net / "residual", e, mixed[-1], 0.7);
+  return relu(mixed + project(net / "residual", e, mixed[-1], 0.7));
 }
 
 Var prelu(const Scope& net, const Var& x) {
@@ -26,6 +26,7 @@ Var extract(const Scope& net, const Var& e, const ModelSettings& settings) {
   for (int layer = 0; layer <= *settings.depth; ++layer) {
     const Scope own = net / "context" / layer;
     context = prelu(own, dense(own, context, layer < *settings.depth ? *settings.width : e[2]));
+    if (net.training() && layer < *settings.depth) context = dropout(context, *settings.dropout);
   }
   return relations * reshape(context, {e[0], 1, e[2]});
 }
@@ -36,7 +37,7 @@ Var extract(const Scope& net, const Var& e, const ModelSettings& settings) {
 Var autoint(const Scope& net, const Features& x, const ModelSettings& settings) {
   Var e = x.vectors * *settings.scale;
   for (int layer = 0; layer < *settings.cross_layers; ++layer) {
-    e = relu(attend_with_residual(net / layer, e, settings, 1));
+    e = attend_with_residual(net / layer, e, settings, 1);
   }
   return output(net / "output", flatten(e)) + x.bias;
 }

@@ -14,10 +14,10 @@ std::span<const Model> all_models() {
   using Input = Model::Input;
   // clang-format off
   static constexpr Model kModels[] = {
-      {.name = "fide", .tower = fide, .dim = 20, .width = 512, .depth = 5, .dropout = 0.5, .scale = 10,
+      {.name = "fide", .tower = fide, .dim = 20, .width = 512, .depth = 5, .dropout = 0.5,
        .deep = Deep::kHgr, .gate = Gate::kVector},
-      {.name = "fide-shallow", .tower = fide_shallow, .dim = 20, .deep = Deep::kNone, .gate = Gate::kVector},
-      {.name = "sefm", .tower = sefm, .dim = 10, .width = 256, .depth = 2, .dropout = 0.5, .scale = 10,
+      {.name = "fide-shallow", .tower = fide_shallow, .dim = 20, .scale = 1, .deep = Deep::kNone, .gate = Gate::kVector},
+      {.name = "sefm", .tower = sefm, .dim = 10, .width = 256, .depth = 2, .dropout = 0.5,
        .reduction = 2},
       {.name = "gru", .tower = gru, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
       {.name = "rnn", .tower = rnn, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
@@ -30,10 +30,10 @@ std::span<const Model> all_models() {
       {.name = "wide-deep", .tower = wide_deep},
       {.name = "deepfm", .tower = deepfm},
       {.name = "xdeepfm", .tower = xdeepfm, .dim = 10, .depth = 2, .cross_layers = 2, .cross_width = 32},
-      {.name = "fibinet", .tower = fibinet, .dim = 10, .dropout = 0.5, .scale = 10},
-      {.name = "autoint", .tower = autoint, .scale = 10, .deep = Deep::kNone, .cross_layers = 3, .cross_width = 32},
+      {.name = "fibinet", .tower = fibinet, .dim = 10, .dropout = 0.5},
+      {.name = "autoint", .tower = autoint, .deep = Deep::kNone, .cross_layers = 3, .cross_width = 32},
       {.name = "difm", .tower = difm, .width = 256, .depth = 2},
-      {.name = "frnet", .tower = frnet, .dim = 20, .width = 128, .depth = 1, .scale = 10, .deep = Deep::kNone,
+      {.name = "frnet", .tower = frnet, .dim = 20, .width = 128, .depth = 1, .deep = Deep::kNone,
        .cross_width = 20},
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},

@@ -26,7 +26,7 @@ struct Model {
   int width = 400;
   int depth = 3;
   double dropout = 0;
-  double scale = 1;
+  double scale = 10;  // The table's vectors start too small for a network to take notice of.
   Deep deep = Deep::kMlp;
   Gate gate = Gate::kNone;
   int reduction = 3;

@@ -51,15 +51,14 @@ void Lane::handle(const pb::TableRequest& request, Packet& packet) {
 void Lane::pull(const pb::TableRequest& request, const Packet& packet) {
   const auto& [keys, sightings] = packet.frames;
   const size_t count = keys.size() / sizeof(Key);
-  const bool training = request.kind() == pb::TableRequest::PULL;
-  const bool counted = training && sightings.size() == count;
+  const bool training = request.kind() == pb::TableRequest::PULL && sightings.size() == count;
+  const Table::Training how{sightings.data<uint8_t>(), request.count_sightings(), request.id()};
 
   Leases leases = std::exchange(spare_, {});
   leases.clear();
   leases.reserve(count);
   RawFrames answer = {RawFrame(count)};
-  table_->lease(keys.data(), count, counted ? sightings.data<uint8_t>() : nullptr,
-                answer[0].data<uint8_t>(), leases);
+  table_->lease(keys.data(), count, training ? &how : nullptr, answer[0].data<uint8_t>(), leases);
   answer[1].rebuild(leases.size() * table_->width() * sizeof(float));
   table_->read(leases, answer[1].data());
   channel_.send_to(packet.peer, request, std::move(answer));

@@ -22,11 +22,10 @@ RowOptimizer::RowOptimizer(const TableSpec& spec)
   const TableSettings& settings = spec.settings;
   if (settings.l1 > 0 && kind_ != Optimizer::kFtrl)
     throw bad_input("table.l1 needs table.optimizer = ftrl");
-  const bool summing = kind_ == Optimizer::kAdagrad || kind_ == Optimizer::kFtrl;
-  const double rate = settings.rate.value_or(summing ? 0.02 : 0.002);
-  const double linear_rate = settings.linear_rate.value_or(summing                     ? 0.05
-                                                           : kind_ == Optimizer::kAdam ? 0.005
-                                                                                       : 0.002);
+  // SGD's is small because a frequent key's gradient is a sum over most of the batch.
+  const double usual = kind_ == Optimizer::kSgd ? 2e-4 : kind_ == Optimizer::kAdam ? 2e-3 : 0.02;
+  const double rate = settings.rate.value_or(usual);
+  const double linear_rate = settings.linear_rate.value_or(2.5 * usual);
   const auto brake = static_cast<float>(settings.brake * spec.fields);
   vector_ = {0, dim_, dim_ + 1, static_cast<float>(rate), brake * static_cast<float>(dim_), 0};
   weight_ = {
@@ -53,7 +52,8 @@ void RowOptimizer::start_state(float* row) const {
 void RowOptimizer::update(float* row, float* gradient, const Step& step) const {
   for (int i = 0; l2_ > 0 && kind_ != Optimizer::kFtrl && i <= dim_; ++i)
     gradient[i] += l2_ * row[i];
-  update_part(weight_, row, gradient, step);
+  // A first-order weight needs all the steps it gets, and so its rate falls only half as far.
+  update_part(weight_, row, gradient, {step.late, step.updates, (1 + step.scale) / 2});
   if (dim_ > 0) update_part(vector_, row, gradient, step);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
+#include "core/base/hash.h"
 
 namespace clickmill {
 namespace {
@@ -20,6 +21,8 @@ Table::Table(const TableSpec& spec)
       width_(spec.dim + 1),
       row_bytes_(sizeof(Row) + (width_ + optimizer_.state_floats()) * sizeof(float)),
       min_count_(spec.settings.min_count),
+      key_dropout_(min_count_ > 1 ? static_cast<float>(spec.settings.key_dropout) : 0),
+      seed_(spec.seed),
       gradient_(width_) {}
 
 Table::Row* Table::row_at(uint64_t number) const {
@@ -69,9 +72,17 @@ Table::Row* Table::admit(Key key, uint32_t sightings) {
   return row;
 }
 
+Table::Row* Table::for_training(Key key, Row* row, uint8_t sightings, const Training& training) {
+  if (row == nullptr && training.count && sightings > 0) row = admit(key, sightings);
+  if (row == nullptr || sightings == KeySet::kMostSightings) return row;  // As a rare key's are.
+  const float draw = static_cast<float>(mix(key + hash_of(seed_, training.step)) >> 40) * 0x1p-24F;
+  return draw * (key_dropout_ + static_cast<float>(row->updates) + 1) < key_dropout_ ? nullptr
+                                                                                     : row;
+}
+
 // A lookup is two cache misses, one after the other: the index, then the row. So each key passes
 // through three stages, kAhead keys apart.
-void Table::lease(const void* keys, size_t count, const uint8_t* sightings, uint8_t* found,
+void Table::lease(const void* keys, size_t count, const Training* training, uint8_t* found,
                   std::vector<Lease>& leases) {
   std::array<Row*, kAhead> likely{};
   for (size_t ahead = 0; ahead < count + 2 * kAhead; ++ahead) {
@@ -80,8 +91,7 @@ void Table::lease(const void* keys, size_t count, const uint8_t* sightings, uint
       const auto key = read_at<Key>(keys, i);
       Row* row = likely[i % kAhead];
       if (row == nullptr || row->key != key) row = find(key);
-      if (row == nullptr && sightings != nullptr && sightings[i] > 0)
-        row = admit(key, sightings[i]);
+      if (training != nullptr) row = for_training(key, row, training->sightings[i], *training);
       found[i] = row != nullptr ? 1 : 0;
       if (row != nullptr) leases.push_back({row, row->updates});
     }

@@ -33,9 +33,19 @@ class Table {
   // The floats of a row that travel: the vector, then the first-order weight.
   size_t width() const { return width_; }
 
-  // Sets found[i] for each key, and appends a lease for each one found. With `sightings`, first
-  // gives a row to each key that has now been seen often enough. `keys` may be unaligned.
-  void lease(const void* keys, size_t count, const uint8_t* sightings, uint8_t* found,
+  // What a training pull adds to a read.
+  struct Training {
+    const uint8_t* sightings;  // As in KeySet.
+    bool count;                // Whether they are new, and count towards a row.
+    uint64_t step;             // Seeds key dropout.
+  };
+
+  // Sets found[i] for each key, and appends a lease for each one found. `keys` may be unaligned.
+  //
+  // In training, a key first gets a row if it has now been seen often enough. A young row is at
+  // times withheld, so that the model leans less on it, and the rare row learns to stand for unseen
+  // values.
+  void lease(const void* keys, size_t count, const Training* training, uint8_t* found,
              std::vector<Lease>& leases);
   // Both arrays are width() floats for each lease, and may be unaligned.
   void read(std::span<const Lease> leases, void* values) const;
@@ -61,12 +71,15 @@ class Table {
   Row* find(Key key);
   Row* add(Key key);
   Row* admit(Key key, uint32_t sightings);
+  Row* for_training(Key key, Row* row, uint8_t sightings, const Training& training);
 
   RowOptimizer optimizer_;
   TableSettings::Optimizer kind_;
   size_t width_;
   size_t row_bytes_;
   uint32_t min_count_;
+  float key_dropout_;
+  uint64_t seed_;
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);
   std::vector<Pages> slabs_;
   uint64_t rows_ = 0;

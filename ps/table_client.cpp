@@ -32,18 +32,22 @@ void TableClient::send(const KeySet& keys, pb::TableRequest::Kind kind, bool cou
   Request& request = in_flight_.emplace_back(std::exchange(spare_, {}));
   request.id = ++requests_;
   route(keys, request);
+  const bool training = kind == pb::TableRequest::PULL;
+  pb::TableRequest header;
+  header.set_kind(kind);
+  header.set_id(request.id);
+  header.set_count_sightings(count_sightings);
   for (int lane = 0; lane < lanes_.size(); ++lane) {
     const std::span<const int32_t> own = request.of_lane(lane);
     if (own.empty()) continue;
-    RawFrames frames = {RawFrame(own.size() * sizeof(Key)),
-                        RawFrame(count_sightings ? own.size() : 0)};
+    RawFrames frames = {RawFrame(own.size() * sizeof(Key)), RawFrame(training ? own.size() : 0)};
     void* sent_keys = frames[0].data();
     auto* sightings = frames[1].data<uint8_t>();
     for (size_t i = 0; i < own.size(); ++i) {
       write_at(sent_keys, i, keys.keys[own[i]]);
-      if (count_sightings) sightings[i] = keys.sightings[own[i]];
+      if (training) sightings[i] = keys.sightings[own[i]];
     }
-    lanes_.send(lane, kind, request.id, std::move(frames));
+    lanes_[lane].send(header, std::move(frames));
   }
 }
 

@@ -17,15 +17,17 @@ struct TableSettings {
   double start_deviation = 0.01;
   double brake = 0.25;
   int min_count = 2;
+  double key_dropout = 1;
 
   void declare(Settings& settings) {
     settings.add_choice("table.optimizer", optimizer, {"adagrad", "adam", "sgd", "ftrl"},
                         "How rows are updated, from gradients that are summed over a batch.");
-    settings.add("table.rate", rate, {1e-30, 1e30},
-                 "The learning rate of a row's vector: 0.02, or 0.002 for Adam and SGD.");
+    settings.add(
+        "table.rate", rate, {1e-30, 1e30},
+        "The learning rate of a row's vector: 0.02, or 0.002 for Adam and 0.0002 for SGD.");
     settings.add("table.linear_rate", linear_rate, {1e-30, 1e30},
                  "The learning rate of a row's first-order weight: 0.05, or 0.005 for Adam and "
-                 "0.002 for SGD.");
+                 "0.0005 for SGD.");
     settings.add("table.l1", l1, {0, 1e30},
                  "FTRL's L1 penalty on first-order weights, which makes many of them 0.");
     settings.add("table.l2", l2, {0, 1e30},
@@ -38,6 +40,9 @@ struct TableSettings {
     settings.add("table.min_count", min_count, {1, 32},
                  "How often a value must occur to get a row of its own. Until then it shares its "
                  "field's rare row.");
+    settings.add("table.key_dropout", key_dropout, {0, 1e6},
+                 "In training, a value whose row has had n updates takes the rare row with chance "
+                 "x / (x + n + 1). It is off if `table.min_count` is 1.");
   }
 };
 

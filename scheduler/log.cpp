@@ -31,8 +31,14 @@ Log Log::for_scoring(const std::vector<LogFile>& files, const pb::Schema& schema
       bytes += static_cast<double>(block.end() - block.begin());
   }
   if (rows == 0 && with_label && !files.empty()) {
-    throw bad_input("{}: {}no rows to score", files[0].layout.path(),
-                    layouts[0].has_selection() ? "the split leaves " : "");
+    const pb::Selection& wanted = layouts[0].selection();
+    if (wanted.has_column()) {
+      throw bad_input("{}: split.column has no value from {} on{}, so there are no rows to score",
+                      layouts[0].path(), quoted_text(wanted.least()),
+                      wanted.below().empty() ? "" : " and below " + quoted_text(wanted.below()));
+    }
+    throw bad_input("{}: no rows to score{}", layouts[0].path(),
+                    layouts[0].has_selection() ? "; raise split.valid or split.test" : "");
   }
   const double bytes_per_row = rows > 0 ? bytes / rows : 1;
   return {std::move(layouts), schema, rows > 0 ? rows / share : 0, bytes_per_row, scratch_folder};

@@ -17,17 +17,18 @@
 namespace clickmill {
 namespace {
 
-// A tower needs a few hundred steps before it adds anything, and late gradients do harm unless each
-// worker has many.
+// A tower needs a few hundred steps before it adds anything, and some thousands to find what is
+// there. Late gradients do harm unless each worker has many.
 int default_batch(double rows, uint32_t workers) {
+  const double largest = rows < 2e6 ? 512 : 1024;
   const double steps = std::max(190.0, 90.0 * workers);
   return static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, 1024.0))));
+      std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, largest))));
 }
 
 void describe_log(const Survey& survey, RunLog& log) {
   log.say(fmt::format("{}{}, {:.1f}% with {} = 1", survey.exact ? "" : "about ",
-                      count_of(std::llround(survey.rows), "row"), 100 * survey.schema.click_rate(),
+                      count_of(std::llround(survey.rows), "row"), 100 * survey.click_rate,
                       survey.schema.label()));
   const auto list = [&](std::string_view heading, const std::vector<std::string>& names) {
     if (!names.empty()) log.say(fmt::format("  {}: {}", heading, fmt::join(names, " ")));

@@ -123,11 +123,9 @@ class Worker {
         },
         [&](const Work& work) {
           table_->receive(work.batch.keys, rows);
-          progress.add(
-              work, tower_->train(work.batch, rows, settings_.rate_at(pass.epoch(), work.progress),
-                                  gradients));
-          table_->push(work.batch.keys, gradients,
-                       std::lerp(settings_.anneal, 1.0, std::fmin(1, 2 * (1 - work.progress))));
+          const double rate = settings_.rate_at(pass.epoch(), work.progress);
+          progress.add(work, tower_->train(work.batch, rows, rate, gradients));
+          table_->push(work.batch.keys, gradients, settings_.table_scale(rate));
           if (merger_) merger_->after_step(active_workers);
         });
     if (merger_) merger_->finish(active_workers);

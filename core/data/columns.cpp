@@ -1,6 +1,7 @@
 #include "core/data/columns.h"
 
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -71,14 +72,17 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
   const LogFile& file = files[0];
   const int label = label_column(file, settings);
   std::map<int, Claim> claims = claims_on(file, label, settings);
-  refuse_extra_columns(files, settings);
+  std::set<int> kept;
+  for (const std::string& name : settings.columns)
+    kept.insert(file.require(name, "data.columns names"));
+  if (kept.empty()) refuse_extra_columns(files, settings);
 
   Columns columns;
   columns.schema.set_label(file.columns[label]);
   for (int column = 0; column < std::ssize(file.columns); ++column) {
     const std::string& name = file.columns[column];
     Claim& claim = claims[column];
-    if (claim.setting.empty() && !name.empty()) {
+    if (claim.setting.empty() && !name.empty() && (kept.empty() || kept.contains(column))) {
       claim.fields = {is_criteo_count(file, column) ? pb::Field::NUMBER : pb::Field::CATEGORY};
     }
     if (claim.fields.empty() && column != label) {

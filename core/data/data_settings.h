@@ -16,6 +16,7 @@ struct DataSettings {
   std::vector<std::string> valid;
   std::vector<std::string> test;
   std::string label;
+  std::vector<std::string> columns;
   std::vector<std::string> ignore;
   std::vector<std::string> categories;
   std::vector<std::string> numbers;
@@ -34,6 +35,8 @@ struct DataSettings {
     settings.add("data.test", test, "Files that are scored once, by the model that is kept.");
     settings.add("data.label", label,
                  "The column to predict. If empty, the one named label, click or clicked.");
+    settings.add("data.columns", columns,
+                 "If not empty, the only columns to read, beside those that other settings name.");
     settings.add("data.ignore", ignore, "Columns to leave out.");
     settings.add("data.categories", categories,
                  "Columns whose values are names, even if they look like numbers.");

@@ -114,8 +114,9 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   const std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
   sample.read(layouts, schema);
   if (sample.rows == 0)
-    refuse(layouts[0].has_selection() ? "the split leaves no rows to train on"
-                                      : "no rows to train on");
+    refuse(layouts[0].has_selection()
+               ? "the split leaves no rows to train on; check the split settings against the log"
+               : "no rows to train on");
   if (sample.labelled == 0) refuse("no row has a label");
   if ((sample.clicks == 0 || sample.clicks == sample.labelled) && sample.only_the_start) {
     refuse(
@@ -133,6 +134,7 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   if (!needs.inherited) count_frequencies(layouts, schema);
   if (needs.sequences) add_sequences(*needs.sequences, schema);
   schema.set_click_rate((sample.clicks + 0.5) / (sample.labelled + 1));
+  survey.click_rate = sample.clicks / sample.labelled;
   survey.exact = sample.whole;
   survey.rows = std::round(sample.rows / sample.share);
   survey.bytes_per_row = sample.bytes / sample.rows;

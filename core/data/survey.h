@@ -24,6 +24,7 @@ struct Survey {
   double rows = 0;  // Exact for a small log, and otherwise an estimate.
   bool exact = false;
   double bytes_per_row = 0;
+  double click_rate = 0;  // The sample's. The schema's is smoothed, so that it is never 0 or 1.
 };
 
 // Settles the schema from the settings and from a bounded sample of the training files.

@@ -33,5 +33,15 @@ TEST_F(Commands, SynthIsRepeatableAndKeepsAnExistingFile) {
   expect_refusal(run_clickmill({"synth", dir / "a.tsv", "--rows", "1"}), "--overwrite");
 }
 
+TEST_F(Commands, EveryExampleIsAValidJobThatWantsOnlyItsData) {
+  int examples = 0;
+  for (const auto& file : std::filesystem::directory_iterator(CLICKMILL_SOURCE "/examples")) {
+    if (file.path().extension() != ".toml") continue;
+    expect_refusal(run_clickmill(training({"--config", file.path()})), "clickmill: data/");
+    ++examples;
+  }
+  EXPECT_GE(examples, 7);
+}
+
 }  // namespace
 }  // namespace clickmill

@@ -35,6 +35,12 @@ TEST_P(RealCriteo, ReachesTheTargetWithDefaultSettings) {
 INSTANTIATE_TEST_SUITE_P(Each, RealCriteo, testing::Values("lr", "fm", "deepfm", "fide"),
                          [](const auto& each) { return each.param; });
 
+TEST_F(RealData, TheLadderIsCalibratedOnAlimama) {
+  const auto valid = train({"--model", "ladder", "--data", data / "alimama/train.csv.gz", "--valid",
+                            data / "alimama/valid.csv.gz", "--set", "data.lists.C2=;"})["valid"];
+  EXPECT_LE(valid["logloss"], 0.0975);
+}
+
 TEST_F(RealData, FourWorkersAreAsAccurateAsOneLocallyAndUnderMpirun) {
   const auto one = train(criteo("deepfm"))["valid"];
   const Words four = training(criteo("deepfm") + Words{"--workers", "4", "--servers", "3"});

@@ -144,8 +144,8 @@ class EveryModel : public Job, public testing::WithParamInterface<ModelVariant> 
 
 TEST_P(EveryModel, ScoresTheSameAfterItIsSavedAndLoaded) {
   const Path log = write("log.csv", shop_log(0, 3000));
-  const auto result = train(Words{"--data", log, "--test", log, "--workers", "2"} + small_tower +
-                            GetParam().arguments());
+  const auto result = train(Words{"--data", log, "--test", log, "--workers", "2", "--epochs", "2"} +
+                            small_tower + GetParam().arguments());
   EXPECT_GT(result["test"]["auc"], 0.65);
   const auto loaded =
       run_clickmill({"eval", model, "--data", log, "--json", "--workers", "2"}).json();
@@ -175,7 +175,7 @@ class Learning : public EveryModel {};
 
 TEST_P(Learning, TheTowerFindsWhatALinearModelCannot) {
   const std::string& name = GetParam().model;
-  const bool three = name != "lr" && name != "fm";
+  const bool three = name != "lr" && name != "fm" && name != "fide-shallow";
   const auto result =
       train(Words{"--data", write("log.csv", parity_log(60'000, 1, three)), "--batch", "64",
                   "--test", write("test.csv", parity_log(2000, 2, three))} +

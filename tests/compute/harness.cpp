@@ -15,7 +15,8 @@ Array random_array(Random& random, int64_t size, double scale) {
 void GraphCase::randomise_parameters(Random& random, double scale) {
   arguments.parameters.clear();
   for (const Parameter& parameter : parameters.all()) {
-    arguments.parameters.push_back(random_array(random, size_of(parameter.shape), scale));
+    const Array values = random_array(random, size_of(parameter.shape), scale);
+    arguments.parameters.push_back(parameter.statistic ? values.abs() : values);
   }
 }
 
@@ -62,8 +63,35 @@ void expect_close(const Array& actual, const Array& expected, double tolerance,
                   const std::string& what) {
   ASSERT_EQ(actual.size(), expected.size()) << what;
   ASSERT_TRUE(actual.allFinite()) << what;
+  if (actual.size() == 0) return;
   EXPECT_LE((actual - expected).abs().maxCoeff(), tolerance * expected.abs().maxCoeff() + 1e-7)
       << what;
+}
+
+// Finite differences must not see through stop_gradient() either, so its results become inputs.
+void freeze_stopped_gradients(GraphCase& test) {
+  const auto stops = [&](const Node& node) {
+    const auto* map = std::get_if<op::Map>(&node.op);
+    return map != nullptr && std::holds_alternative<fn::Identity>(map->function) &&
+           node.inputs[0].shape == node.outputs[0].shape &&
+           test.graph.storages[node.outputs[0].storage].home == Home::kTemporary;
+  };
+  Graph probe = test.graph;
+  std::vector<int> stopped;
+  for (const Node& node : probe.nodes) {
+    if (stops(node)) stopped.push_back(node.outputs[0].storage);
+  }
+  for (const int id : stopped) {
+    probe.storages[id].home = Home::kOutput;
+    probe.storages[id].slot = probe.outputs++;
+  }
+  const std::vector<Array> values = reference::evaluate(probe, test.arguments).outputs;
+  std::erase_if(test.graph.nodes, stops);
+  for (const int id : stopped) {
+    test.graph.storages[id].home = Home::kInput;
+    test.graph.storages[id].slot = test.graph.inputs++;
+    test.arguments.inputs.push_back(values[probe.storages[id].slot]);
+  }
 }
 
 // In fp64, a step of 1e-6 leaves an error of about 1e-9 of the loss, and almost never crosses a
@@ -71,6 +99,7 @@ void expect_close(const Array& actual, const Array& expected, double tolerance,
 void expect_gradients_match_finite_differences(GraphCase test) {
   constexpr double kStep = 1e-6;
   constexpr Eigen::Index kMostProbes = 24;
+  freeze_stopped_gradients(test);
   const reference::Results exact = reference::evaluate(test.graph, test.arguments);
   const auto check = [&](Array& values, const Array& gradient, const std::string& what) {
     const double size = gradient.abs().maxCoeff();
@@ -90,9 +119,11 @@ void expect_gradients_match_finite_differences(GraphCase test) {
     }
   };
   for (size_t i = 0; i < exact.gradients.size(); ++i) {
+    if (test.parameters.all()[i].statistic) continue;
     check(test.arguments.parameters[i], exact.gradients[i], test.parameters.all()[i].name);
   }
   for (size_t i = 0; i < test.differentiated_inputs.size(); ++i) {
+    if (exact.outputs[i + 1].size() == 0) continue;  // The graph says that it is all zeros.
     check(test.arguments.inputs[test.differentiated_inputs[i]], exact.outputs[i + 1], "an input");
   }
 }

@@ -3,6 +3,7 @@
 
 #include "core/data/batch.h"
 #include "core/data/chunk_planner.h"
+#include "core/data/field_sample.h"
 #include "core/data/survey.h"
 #include "core/data/text_stream.h"
 #include "tests/support/files.h"
@@ -98,6 +99,9 @@ TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
   EXPECT_THAT(survey.left_out, ElementsAre("column 1 (no name)", "junk"));
   EXPECT_EQ(survey.schema.label(), "click");
   EXPECT_EQ(survey.rows, 2);
+  settings = {.columns = {"ID"}, .numbers = {"age"}};
+  EXPECT_THAT(survey_log(open(text), settings).left_out,
+              ElementsAre("column 1 (no name)", "price", "code", "junk"));
 }
 
 TEST_F(Reader, CriteosLayoutNeedsNoHeaderAndNoLabelToBeScored) {
@@ -202,6 +206,39 @@ TEST_F(Reader, ALogThatIsSortedByLabelIsMixed) {
   }
 }
 
+TEST_F(Reader, AnHourIsAWeekdayAndAnHourOfTheDay) {
+  settings.hours = {"hour"};
+  const std::string text = "label,hour\n0,14102100\n0,14102800\n0,14102113\n0,2014102213\n";
+  const KeyTable rows = read(text, schema_of(text));
+  EXPECT_EQ(rows[1], rows[0]);
+  EXPECT_EQ(rows[2][1], rows[0][1]);
+  EXPECT_NE(rows[2][2], rows[0][2]);
+  EXPECT_NE(rows[3][1], rows[2][1]);
+  EXPECT_EQ(rows[3][2], rows[2][2]);
+  EXPECT_THAT(refusal("label,hour\n0,14103224\n"),
+              HasSubstr("log:2:2: hour is \"14103224\", which is not an hour"));
+}
+
+TEST_F(Reader, AMissingCellCanBeTheMeanOrTheCommonestValue) {
+  settings.fill_numbers = DataSettings::Fill::kMean;
+  settings.fill_categories = DataSettings::Fill::kCommonest;
+  const std::string text = "label,n,c\n0,0.5,x\n0,2,y\n0,3.5,y\n0,,\n";
+  const KeyTable rows = read(text, schema_of(text));
+  EXPECT_EQ(rows[3], rows[1]);
+  EXPECT_NE(rows[3][1], rows[0][1]);
+}
+
+TEST_F(Reader, AFrequencyComesFromTheTrainingRowsAlone) {
+  settings.frequencies = {"c"};
+  const pb::Schema schema = schema_of("label,c\n0,a\n0,a\n0,a\n0,b\n0,b\n0,c\n0,c\n0,d\n");
+  const KeyTable rows = read("label,c\n0,a\n0,b\n0,c\n0,d\n0,new\n0,new\n0,new\n", schema);
+  EXPECT_NE(rows[0], rows[1]);
+  EXPECT_EQ(rows[1], rows[2]);
+  EXPECT_NE(rows[2], rows[3]);
+  EXPECT_EQ(rows[3], rows[4]);
+  EXPECT_FLOAT_EQ(FieldEncoder(schema.fields(0), 0).plain_number("a"), std::log(4.0F));
+}
+
 TEST(Buckets, ACommonValueStandsAloneAndTheRestShareEvenly) {
   std::vector<double> values(900, 0);
   for (int i = 1; i <= 90; ++i) values.push_back(i);
@@ -243,7 +280,7 @@ TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
     rows.labels.push_back(1);
   }
   Batcher batcher(schema, 4);
-  for (size_t row = 0; row < rows.size(); ++row) batcher.add(rows, row);
+  for (size_t row = 0; row < rows.size(); ++row) ASSERT_TRUE(batcher.add(rows, row));
   Batch batch;
   batcher.finish(batch);
   EXPECT_THAT(batch.keys.keys, ElementsAre(rare_key(0), 5, 6, rare_key(1), 8, 9));

@@ -48,6 +48,64 @@ def fide(tower, get):
     return tensors
 
 
+def sefm(tower, get):
+    tensors = linear("bit/hidden", tower.attend[0], get) | linear("bit/scores", tower.attend[2], get)
+    tensors |= bilinear("bit/bilinear", tower.bit_bilinear, get) | excitation(tower.excite, get)
+    return tensors | bilinear("bilinear", tower.bilinear, get) | mlp(tower.deep, get)
+
+
+def gru(tower, get):
+    tensors = linear("output", tower.out, get)
+    for i, (w_input, w_state, b_input, b_state) in enumerate(tower.gru.all_weights):
+        tensors[f"recurrent/{i}/input/weight"] = get(w_input).T
+        tensors[f"recurrent/{i}/input/bias"] = get(b_input)
+        tensors[f"recurrent/{i}/weight"] = get(w_state).T
+        tensors[f"recurrent/{i}/bias"] = get(b_state)
+    return tensors
+
+
+def ladder(tower, get):
+    tensors = linear("output", tower.out, get)
+    for i, up in enumerate(tower.up):
+        name = f"encoder/{i + 1}"
+        tensors |= linear(name, up, get)
+        tensors |= {f"{name}/gamma": get(tower.gamma[i]), f"{name}/beta": get(tower.beta[i])}
+    for i, (down, denoiser) in enumerate(zip(tower.down, tower.denoise, strict=True)):
+        tensors |= linear(f"decoder/{i}", down, get)
+        for j, a in enumerate(get(denoiser.a)):
+            tensors[f"decoder/{i}/{'mean' if j < 5 else 'gain'}/a{j % 5 + 1}"] = a
+    return tensors
+
+
+def ladder_statistics(tower, rows):
+    """The peer scores by the batch's statistics, so those are our running ones here."""
+    levels = [peer.standardise(peer.split(rows)[0].flatten(1)), *tower.encode(rows, 0.0)[1][1:]]
+    statistics = {}
+    for i, (_, mean, std) in enumerate(levels):
+        statistics |= {f"encoder/{i}/mean": mean, f"encoder/{i}/variance": std.square() - 1e-5}
+    return statistics
+
+
+def small_gru():
+    tower = peer.Gru(FIELDS, DIM, window=4)
+    tower.gru = torch.nn.GRU(FIELDS * DIM, WIDTH, num_layers=2, batch_first=True)
+    tower.out = peer.Output(WIDTH)
+    return tower
+
+
+def small_ladder():
+    """Without noise, since the two sides draw different numbers."""
+    tower, nn = peer.Ladder(FIELDS, DIM, noise=0.0, cost=0.5), torch.nn
+    widths = [FIELDS * DIM, WIDTH, WIDTH]
+    tower.up = nn.ModuleList(nn.Linear(n, WIDTH, bias=False) for n in widths[:2])
+    above = zip([WIDTH, WIDTH, 1], widths, strict=True)
+    tower.down = nn.ModuleList(nn.Linear(a, b, bias=False) for a, b in above)
+    tower.gamma, tower.beta = (nn.ParameterList(torch.ones(WIDTH) for _ in "12") for _ in "gb")
+    tower.denoise = nn.ModuleList(peer.Denoiser(n) for n in widths)
+    tower.out = peer.Output(WIDTH)
+    return tower
+
+
 def small_deepfm():
     tower = peer.DeepFm(FIELDS, DIM)
     tower.deep = peer.mlp([FIELDS * DIM, WIDTH, WIDTH], 0.0)
@@ -58,19 +116,21 @@ def numbers(tensor):
     return [float(f"{x:.8g}") for x in tensor.detach().flatten().tolist()]
 
 
-def case(name, tower, ours, scale=1.0, **options):
+def case(name, tower, ours, spread=1.0, **options):
     """Weights of order 1, so that no block is too small to matter."""
     torch.manual_seed(1)
     tower.start(0.25).eval()
     for parameter in tower.parameters():
         parameter.data = torch.randn_like(parameter) * 0.5
     dim = 0 if name == "lr" else DIM
-    rows = (scale * torch.randn(ROWS, FIELDS, dim + 1)).requires_grad_()
+    rows = (spread * torch.randn(ROWS, FIELDS, dim + 1)).requires_grad_()
     labels = (torch.arange(ROWS) % 2).float()
     (tower.loss(rows, labels) * ROWS).backward()
 
     def named(get):
         tensors = ours(tower, get) | {"bias": get(tower.bias)}
+        if name == "ladder":
+            tensors |= ladder_statistics(tower, rows)
         return {key: numbers(tensor) for key, tensor in tensors.items()}
 
     settings = {"name": name, "dim": DIM, "width": WIDTH, "depth": 2, "dropout": 0} | options
@@ -93,10 +153,14 @@ def main():
     cases = [
         case("lr", peer.Lr(FIELDS, 0), lambda tower, get: {}),
         case("fm", peer.Fm(FIELDS, DIM), lambda tower, get: {}),
-        case("deepfm", small_deepfm(), lambda tower, get: mlp(tower.deep, get)),
+        case("deepfm", small_deepfm(), lambda tower, get: mlp(tower.deep, get), scale=1),
         case("fide", peer.Fide(FIELDS, DIM, WIDTH, 2), fide),
         # FIDE takes ten times its vectors, so here it is they that are of order 1.
-        case("fide", peer.Fide(FIELDS, DIM, WIDTH, 2), fide, scale=0.1),
+        case("fide", peer.Fide(FIELDS, DIM, WIDTH, 2), fide, spread=0.1),
+        # The peer gives these the table's vectors as they are.
+        case("sefm", peer.Sefm(FIELDS, DIM, WIDTH), sefm, spread=0.5, scale=1),
+        case("gru", small_gru(), gru, scale=1),
+        case("ladder", small_ladder(), ladder, noise=0, reconstruction=0.5),
     ]
     text = ",\n".join(json.dumps(each, separators=(",", ":")) for each in cases)
     (HERE / "peer_outputs.json").write_text(f"[\n{text}\n]\n")

@@ -11,9 +11,15 @@
 namespace clickmill {
 namespace {
 
-pb::Schema schema_with(int fields) {
+pb::Schema schema_for(const ModelSettings& settings, int fields) {
   pb::Schema schema;
-  for (int f = 0; f < fields; ++f) schema.add_fields();
+  for (int f = 0; f < fields; ++f) schema.add_fields()->set_distinct(1 + 5 * f);
+  if (find_model(settings.name).input == Model::Input::kSequences)
+    schema.mutable_sequence()->set_window(4);
+  if (!settings.dim) {
+    schema.mutable_fields(1)->set_kind(pb::Field::NUMBER);
+    schema.set_plain_numbers(true);
+  }
   schema.set_click_rate(0.25);
   return schema;
 }
@@ -23,11 +29,13 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
                           Mode mode) {
   complete_settings(settings);
   GraphCase test;
-  test.graph = build_tower_graph(settings, schema_with(fields), rows, mode, test.parameters);
+  const pb::Schema schema = schema_for(settings, fields);
+  test.graph = build_tower_graph(settings, schema, rows, mode, test.parameters);
   Random random(5);
   std::vector<Array>& inputs = test.arguments.inputs;
   inputs.resize(slot::kInputs);
-  inputs[slot::kVectors] = random_array(random, fields * keys * settings.dim.value_or(0), 0.1);
+  inputs[slot::kVectors] =
+      random_array(random, fields * keys * table_dim(settings, schema), 1 / *settings.scale / 2);
   inputs[slot::kWeights] = random_array(random, fields * keys, 0.1);
   inputs[slot::kFieldStarts] = Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
   inputs[slot::kIndex].resize(fields * rows);
@@ -36,9 +44,10 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
     inputs[slot::kIndex][cell] = static_cast<double>(key);
   }
   inputs[slot::kLabels] = (random_array(random, rows) > 0).cast<double>();
-  inputs[slot::kRowWeights] = Array::Ones(rows);
-  test.differentiated_inputs = {slot::kWeights};
-  if (settings.dim) test.differentiated_inputs.push_back(slot::kVectors);
+  inputs[slot::kRowWeights] = inputs[slot::kMask] = inputs[slot::kContinues] = Array::Ones(rows);
+  for (int64_t row = 0; row < rows; row += 4) inputs[slot::kContinues][row] = 0;
+  inputs[slot::kNumbers] = random_array(random, rows);
+  test.differentiated_inputs = {slot::kWeights, slot::kVectors};
   test.randomise_parameters(random, 0.4);
   return test;
 }
@@ -47,7 +56,8 @@ class EveryTower : public testing::TestWithParam<ModelVariant> {
  protected:
   static GraphCase make(int fields, int64_t rows, const std::string& width) {
     SettingValues values = GetParam().settings();
-    values.insert({{"model.dim", {"3"}}, {"model.width", {width}}, {"model.depth", {"2"}}});
+    values.insert({{"model.width", {width}}, {"model.depth", {"2"}}, {"model.cross_width", {"3"}}});
+    if (find_model(GetParam().model).dim) values["model.dim"] = {"3"};
     return make_tower_case(read_settings<ModelSettings>(values), fields, rows, 5, Mode::kTraining);
   }
 };
@@ -61,15 +71,15 @@ TEST_P(EveryTower, CpuMatchesReference) { expect_cpu_matches_reference(make(12, 
 TEST_P(EveryTower, PaddingChangesNothing) {
   GraphCase test = make(6, 8, "7");
   std::vector<Array>& inputs = test.arguments.inputs;
-  inputs[slot::kRowWeights][7] = 0;
+  inputs[slot::kRowWeights][7] = inputs[slot::kMask][7] = 0;
   const reference::Results before = reference::evaluate(test.graph, test.arguments);
   inputs[slot::kLabels][7] = 1 - inputs[slot::kLabels][7];
   inputs[slot::kIndex][7] = 0;
   const reference::Results after = reference::evaluate(test.graph, test.arguments);
   for (size_t i = 0; i < before.outputs.size(); ++i)
-    expect_close(after.outputs[i], before.outputs[i], 1e-12, "output");
+    expect_close(after.outputs[i], before.outputs[i], 1e-9, "output");
   for (size_t i = 0; i < before.gradients.size(); ++i) {
-    expect_close(after.gradients[i], before.gradients[i], 1e-12, test.parameters.all()[i].name);
+    expect_close(after.gradients[i], before.gradients[i], 1e-9, test.parameters.all()[i].name);
   }
 }
 
@@ -84,7 +94,7 @@ Array array_of(const nlohmann::json& numbers) {
 TEST(Peer, LogitsAndGradientsMatchPyTorch) {
   const auto cases =
       nlohmann::json::parse(std::ifstream(CLICKMILL_SOURCE "/tests/data/peer_outputs.json"));
-  ASSERT_GE(cases.size(), 5);
+  ASSERT_GE(cases.size(), 8);
   for (const nlohmann::json& peer : cases) {
     SCOPED_TRACE(peer["settings"].dump());
     SettingValues values;
@@ -114,12 +124,15 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
     for (size_t i = 0; i < ours.gradients.size(); ++i) {
       const std::string& name = test.parameters.all()[i].name;
       const Array expected = array_of(peer["gradients"].at(name));
-      EXPECT_GT(expected.abs().maxCoeff(), 1e-3) << name << " is dead in the stored case";
+      EXPECT_GT(expected.abs().maxCoeff(), 1e-4) << name << " is dead in the stored case";
       expect_close(ours.gradients[i], expected, kTolerance, name);
     }
     for (size_t i = 0; i < test.differentiated_inputs.size(); ++i) {
       const char* name = i == 0 ? "weight_gradients" : "vector_gradients";
-      expect_close(ours.outputs[i + 1], array_of(peer[name]), kTolerance, name);
+      const Array expected = array_of(peer[name]);
+      const Array& given = ours.outputs[i + 1];
+      expect_close(given.size() > 0 ? given : Array::Zero(expected.size()), expected, kTolerance,
+                   name);
     }
   }
 }

@@ -15,7 +15,8 @@ class Lanes : public testing::Test {
 
   Lanes() {
     TableSpec spec{.dim = 1};
-    spec.settings = {.rate = 1, .linear_rate = 1, .start_deviation = 0, .min_count = 2};
+    spec.settings = {
+        .rate = 1, .linear_rate = 1, .start_deviation = 0, .min_count = 2, .key_dropout = 0};
     for (int i = 0; i < kLanes; ++i) {
       addresses.push_back(fmt::format("ipc://{}/{}", dir.path().string(), i));
       lanes.push_back(

@@ -21,8 +21,9 @@ struct Pulled {
 Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t sightings = 0) {
   Pulled pulled{std::vector<uint8_t>(keys.size())};
   const std::vector<uint8_t> counts(keys.size(), sightings);
-  table.lease(keys.data(), keys.size(), sightings > 0 ? counts.data() : nullptr,
-              pulled.found.data(), pulled.leases);
+  const Table::Training training{counts.data(), true, 1};
+  table.lease(keys.data(), keys.size(), sightings > 0 ? &training : nullptr, pulled.found.data(),
+              pulled.leases);
   pulled.values.resize(pulled.leases.size() * table.width());
   table.read(pulled.leases, pulled.values.data());
   return pulled;
@@ -37,6 +38,7 @@ std::vector<Key> random_keys(size_t count) {
 TableSpec spec_with(int dim, int min_count) {
   TableSpec spec{.dim = dim, .fields = 10, .seed = 1};
   spec.settings.min_count = min_count;
+  spec.settings.key_dropout = 0;
   return spec;
 }
 
@@ -49,6 +51,20 @@ TEST(Table, AKeyGetsItsRowAtTheMinimumCountAndReadingCountsNothing) {
   EXPECT_THAT(pull(table, key, 1).found, ElementsAre(1));
   EXPECT_THAT(pull(table, key).found, ElementsAre(1));
   EXPECT_THAT(pull(table, {hash_of(2)}, 4).found, ElementsAre(1));
+}
+
+TEST(Table, YoungRowsAreAtTimesWithheldFromTrainingButNeverFromReading) {
+  Table table({.dim = 0});
+  const std::vector<Key> keys = random_keys(20'000);
+  EXPECT_NEAR(static_cast<double>(pull(table, keys, 2).leases.size()), 10'000, 300);
+  const std::vector<float> gradients(keys.size());
+  for (int i = 0; i < 8; ++i) {
+    const Pulled all = pull(table, keys, KeySet::kMostSightings);
+    ASSERT_EQ(all.leases.size(), keys.size());
+    table.update(all.leases, gradients.data());
+  }
+  EXPECT_NEAR(static_cast<double>(pull(table, keys, 1).leases.size()), 18'000, 200);
+  EXPECT_EQ(pull(table, keys).leases.size(), keys.size());
 }
 
 TEST(Table, KeysThatShareATagKeepRowsOfTheirOwn) {
@@ -122,6 +138,39 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
     table->update(pull(*table, keys, 1).leases, gradients.data());
   EXPECT_EQ(pull(loaded, keys).values.size(), gradients.size());
   EXPECT_EQ(pull(loaded, keys).values, pull(original, keys).values);
+}
+
+// The first-order weight after gradients of 2 and then -1, each pulled after the push before.
+double after_two_steps(const TableSettings& settings) {
+  Table table({settings});
+  for (const float gradient : {2.0F, -1.0F}) table.update(pull(table, {7}, 255).leases, &gradient);
+  return pull(table, {7}).values[0];
+}
+
+TEST(Table, EachOptimizerFollowsItsTextbook) {
+  using Optimizer = TableSettings::Optimizer;
+  EXPECT_NEAR(after_two_steps({.optimizer = Optimizer::kSgd, .linear_rate = 0.1, .l2 = 0.5}),
+              -0.2 - 0.1 * (-1 - 0.1), 1e-6);
+
+  const double mean = (0.9 * 0.2 - 0.1) / (1 - 0.81);
+  const double square = (0.999 * 0.004 + 0.001) / (1 - 0.999 * 0.999);
+  EXPECT_NEAR(after_two_steps({.optimizer = Optimizer::kAdam, .linear_rate = 0.1}),
+              -0.1 - 0.1 * mean / std::sqrt(square), 1e-5);
+
+  const double first = -(2 - 0.25) / (3 / 0.1 + 0.5);
+  const double z = 2 - 1 - (std::sqrt(5) - 2) / 0.1 * first;
+  EXPECT_NEAR(
+      after_two_steps({.optimizer = Optimizer::kFtrl, .linear_rate = 0.1, .l1 = 0.25, .l2 = 0.5}),
+      -(z - 0.25) / ((1 + std::sqrt(5)) / 0.1 + 0.5), 1e-6);
+  EXPECT_EQ(after_two_steps({.optimizer = Optimizer::kFtrl, .l1 = 2}), 0);
+}
+
+TEST(Table, FtrlKeepsARowsStartWhileItsGradientIsZero) {
+  Table table({{.optimizer = TableSettings::Optimizer::kFtrl, .l2 = 3}, 2});
+  const Pulled start = pull(table, {7}, 255);
+  table.update(start.leases, std::vector<float>(3).data());
+  EXPECT_NE(start.values[0], 0);
+  EXPECT_THAT(pull(table, {7}).values, testing::Pointwise(testing::FloatEq(), start.values));
 }
 
 }  // namespace

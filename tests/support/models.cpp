@@ -26,12 +26,19 @@ std::vector<ModelVariant> default_models() {
 
 std::vector<ModelVariant> model_variants() {
   std::vector<ModelVariant> variants = default_models();
-  variants.insert(variants.end(), {
-                                      {"fide", "model.gate=scalar"},
-                                      {"fide", "model.bilinear=each"},
-                                      {"fide", "model.bilinear=all"},
-                                      {"deepfm", "model.dropout=0.5"},
-                                  });
+  variants.insert(variants.end(),
+                  {
+                      {"fide", "model.gate=scalar"},       {"fide", "model.bilinear=each"},
+                      {"fide", "model.bilinear=all"},      {"deepfm", "model.dropout=0.5"},
+                      {"fide", "model.gate=none"},         {"fide", "model.deep=mlp"},
+                      {"fide", "model.attention=false"},   {"fide", "model.squeeze=max"},
+                      {"sefm", "model.bit=false"},         {"sefm", "model.attention=false"},
+                      {"sefm", "model.positive_bit=true"}, {"ladder", "model.dim=3"},
+                      {"ladder", "model.cross_layers=2"},  {"ladder", "model.reconstruction=0"},
+                      {"lr", "model.gate=vector"},         {"lr", "model.deep=hgr"},
+                      {"fm", "model.gate=scalar"},         {"fm", "model.deep=hgr"},
+                      {"xdeepfm", "model.deep=hgr"},       {"gru", "model.gate=vector"},
+                  });
   return variants;
 }
 

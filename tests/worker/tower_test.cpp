@@ -57,5 +57,15 @@ TEST(Tower, ASteadyStepAllocatesNothing) {
   EXPECT_EQ(allocations_in_a_step({.name = "fm"}), 0);
 }
 
+TEST(Tower, EachScheduleHasItsShape) {
+  TowerSettings settings{.rate = 0.5, .final_rate = 0.1, .decay_epochs = 4};
+  EXPECT_DOUBLE_EQ(settings.rate_at(3, 0.4), 0.5);
+  EXPECT_DOUBLE_EQ(settings.rate_at(3, 0.75), 0.3);
+  settings.schedule = TowerSettings::Schedule::kExponential;
+  EXPECT_DOUBLE_EQ(settings.rate_at(2, 0.9), 0.1 + 0.4 * std::exp(-0.5));
+  settings.schedule = TowerSettings::Schedule::kConstant;
+  EXPECT_DOUBLE_EQ(settings.rate_at(9, 1), 0.5);
+}
+
 }  // namespace
 }  // namespace clickmill

@@ -1,0 +1,109 @@
+#include <csignal>
+
+#include "tests/cluster/job.h"
+
+namespace clickmill {
+namespace {
+
+using testing::HasSubstr;
+
+class Compare : public Job {
+ protected:
+  Words study(const Words& more) const {
+    return Words{"compare", "--data", log, "--out", dir / "study", "--epochs", "2"} + more;
+  }
+
+  Path log = write("log.csv", shop_log(0, 3000));
+};
+
+TEST_F(Compare, ReportsTestRowsAndChoosesOnValidationRows) {
+  const Words grid = study({"--models", "lr,fm", "--grid", "table.linear_rate=1e-6,0.05", "--grid",
+                            "table.rate=1e-6", "--seeds", "2"});
+  const auto results = run_clickmill(grid + Words{"--json"}).json()["results"];
+  ASSERT_EQ(results.size(), 4);
+  for (const auto& row : results) {
+    EXPECT_EQ(row["chosen"], row["settings"]["table.linear_rate"] == "0.05");
+    const double first = row["runs"][0]["test"]["logloss"];
+    const double second = row["runs"][1]["test"]["logloss"];
+    EXPECT_NEAR(row["logloss"], (first + second) / 2, 1e-12);
+    EXPECT_NEAR(row["logloss_sd"], std::abs(first - second) / std::sqrt(2), 1e-12);
+    EXPECT_EQ(row["runs"][1]["test"]["click_rate"], results[0]["runs"][0]["test"]["click_rate"]);
+  }
+  const auto alone = train(
+      {"--data", log, "--model", "lr", "--epochs", "2", "--seed", "2", "--set", "split.by=random"});
+  EXPECT_EQ(results[1]["runs"][1]["test"], alone["test"]);
+
+  const Finished again = run_clickmill(grid + Words{"--format", "csv"});
+  EXPECT_THAT(again.err, testing::Not(HasSubstr("epoch")));
+  EXPECT_THAT(lines_of(again.output())[2],
+              testing::StartsWith("lr,table.linear_rate=0.05 table.rate=1e-6,2,0."));
+  EXPECT_THAT(run_clickmill(grid).output(),
+              HasSubstr(fmt::format("{:.4f} ± ", results[1]["auc"].get<double>())));
+}
+
+TEST_F(Compare, KeepsFinishedRunsWhenInterruptedButNotForAChangedLog) {
+  const Words seeds = study({"--models", "lr", "--json", "--seeds"});
+  Process first(clickmill_command(seeds + Words{"1000"}));
+  first.wait_for_message("run 3/");
+  ::kill(first.pid(), SIGINT);
+  EXPECT_EQ(first.wait().exit_code, kExitSignalBase + SIGINT);
+  const Finished resumed = run_clickmill(seeds + Words{"2"});
+  EXPECT_EQ(resumed.json()["results"][0]["seeds"], 2);
+  EXPECT_THAT(resumed.err, testing::Not(HasSubstr("epoch")));
+  write("log.csv", shop_log(0, 2000));
+  EXPECT_THAT(run_clickmill(seeds + Words{"1"}).err, HasSubstr("epoch"));
+}
+
+TEST_F(Compare, FnnStartsFromAFactorizationMachineAndAMistakeShowsFirst) {
+  EXPECT_THAT(run_clickmill(study({"--models", "fnn", "--set", "model.width=8"})).err,
+              HasSubstr("starting from the table of"));
+  expect_refusal(run_clickmill(study({"--models", "lr,nope"})), "nope");
+  expect_refusal(run_clickmill(study({"--models", "lr", "--grid", "model.dim=4,x"})), "model.dim");
+}
+
+class Recommend : public Job, public testing::WithParamInterface<std::string> {};
+
+TEST_P(Recommend, RanksAsPredictScoresEveryPair) {
+  train({"--data", write("log.csv", shop_log(0, 3000)), "--model", GetParam(), "--set",
+         "model.width=16"});
+  const Words users = {"c1", "c4", "=1+1"};
+  std::string items = "name,size\n";
+  std::string pairs = "id,colour,size\n";
+  constexpr int kItems = 400;  // So that a user's pairs span two batches.
+  for (int item = 0; item < kItems; ++item)
+    items += fmt::format("\"item, {}\",{}\n", item, item * 37 % kItems / 50.0);
+  for (const std::string& user : users) {
+    for (int item = 0; item < kItems; ++item)
+      pairs += fmt::format(",{},{}\n", user, item * 37 % kItems / 50.0);
+  }
+  const std::vector<double> scores = numbers_in(predict(write("pairs.csv", pairs)));
+  const Words command = {"recommend", model,
+                         "--users",   write("users.csv", "colour\nc1\nc4\n=1+1\n"),
+                         "--items",   write("items.csv", items),
+                         "--top",     "3"};
+  for (const bool lowest : {false, true}) {
+    const Finished run = run_clickmill(command + (lowest ? Words{"--lowest"} : Words{}));
+    EXPECT_THAT(run.err, HasSubstr("missing: id"));
+    const Words lines = lines_of(run.output());
+    ASSERT_EQ(lines.size(), 10);
+    EXPECT_EQ(lines[0], "colour,rank,name,score");
+    EXPECT_THAT(lines[7], testing::StartsWith("'=1+1,1,\"item, "));
+    for (size_t i = 0; i < 9; ++i) {
+      std::vector<double> own(&scores[i / 3 * kItems], &scores[i / 3 * kItems] + kItems);
+      const std::string& line = lines[i + 1];
+      const double score = std::stod(line.substr(line.rfind(',') + 1));
+      EXPECT_NEAR(score, own[std::stoi(line.substr(line.find("item, ") + 6))], 1e-6);
+      std::ranges::sort(own);
+      EXPECT_NEAR(score, own[lowest ? i % 3 : kItems - 1 - i % 3], 1e-6);
+    }
+  }
+  expect_refusal(run_clickmill({"recommend", model, "--users", write("who.csv", "who\nx\n"),
+                                "--items", dir / "items.csv"}),
+                 "who.csv:1:1");
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Recommend, testing::Values("sefm", "ladder"),
+                         [](const auto& each) { return each.param; });
+
+}  // namespace
+}  // namespace clickmill
