@@ -14,6 +14,7 @@ import pandas as pd
 from common import (
     PROGRAM,
     SMALL_FIDE,
+    Json,
     print_heading,
     print_row,
     run,
@@ -25,12 +26,56 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "4"]
 
+PAPER_MODELS = ["fide", "fide-shallow", "sefm", "gru", "rnn", "ladder"]
+BASELINES = [
+    *("lr", "fm", "dnn", "fnn", "wide-deep", "deepfm", "xdeepfm"),
+    *("fibinet", "autoint", "difm", "frnet", "dcn", "dcnv2"),
+]
+
 # What was checked, what was measured, and whether that meets the target.
 Check = tuple[str, str, bool]
 
 
 def criteo(data: Path) -> list[object]:
     return ["--data", data / "criteo/train.tsv.gz", "--valid", data / "criteo/valid.tsv.gz"]
+
+
+def scores_text(scores: Json) -> str:
+    return f"{scores['auc']:.4f} / {scores['logloss']:.4f}"
+
+
+def models(data: Path) -> Iterator[Check]:
+    best = 0.0
+    with tempfile.TemporaryDirectory() as machine:
+        run([PROGRAM, "train", "--model", "fm", *criteo(data), "--out", machine])
+        for model in PAPER_MODELS + BASELINES:
+            start = ["--init-from", machine] if model == "fnn" else []
+            valid = train("--model", model, *criteo(data), *start)["valid"]
+            auc, loss = (
+                (0.755, 0.485) if model in ("lr", "fm", "deepfm", "fide") else (0.753, 0.487)
+            )
+            met = valid["auc"] >= auc and valid["logloss"] <= loss
+            yield f"Criteo: {model} reaches {auc} / {loss}", scores_text(valid), met
+            best = max(best, valid["auc"] if model in PAPER_MODELS else 0)
+    yield "Criteo: the best of the papers' models reaches 0.7605", f"{best:.4f}", best >= 0.7605
+
+
+def other_logs(data: Path) -> Iterator[Check]:
+    def valid(model: str, log: str, kind: str, *columns: str) -> Json:
+        files = [
+            "--data",
+            data / log / f"train.{kind}.gz",
+            "--valid",
+            data / log / f"valid.{kind}.gz",
+        ]
+        return train("--model", model, *files, *settings(columns))["valid"]
+
+    scores = valid("fide", "avazu", "csv", "data.ignore=id")
+    yield "Avazu: fide has AUC 0.726", scores_text(scores), scores["auc"] >= 0.726
+    scores = valid("gru", "assistments", "tsv", "data.label=correct", "sequence.key=user_id")
+    yield "ASSISTments: gru has AUC 0.765", scores_text(scores), scores["auc"] >= 0.765
+    scores = valid("ladder", "alimama", "csv", "data.lists.C2=;")
+    yield "Alimama: ladder has logloss 0.0975", scores_text(scores), scores["logloss"] <= 0.0975
 
 
 def towers(data: Path) -> Iterator[Check]:
@@ -70,7 +115,7 @@ def metrics(data: Path) -> Iterator[Check]:
         yield f"{key} is within 1e-6 of scikit-learn's", f"{gap:.1e}", gap <= 1e-6
 
 
-CHECKS = {check.__name__: check for check in (towers, workers, metrics)}
+CHECKS = {check.__name__: check for check in (models, other_logs, towers, workers, metrics)}
 
 
 def main() -> None:

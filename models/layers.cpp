@@ -69,7 +69,8 @@ Standardised standardise(const Var& x, const Var& mask) {
   const Var shares = mask * reciprocal(sum(mask, 0));
   Standardised result{{}, sum(x * shares, 0), {}};
   result.variance = sum(square(x - result.mean) * shares, 0);
-  result.z = result.apply(x);
+  // Padding has no say in the statistics, so a batch of one row would blow it up at every level.
+  result.z = result.apply(x) * mask;
   return result;
 }
 

@@ -31,7 +31,7 @@ struct Standardised {
   Var apply(const Var& x) const;
 };
 
-// By the statistics of the rows that `mask` [B, 1] keeps.
+// By the statistics of the rows that `mask` [B, 1] keeps. The others become 0.
 Standardised standardise(const Var& x, const Var& mask);
 // In training the same, and running statistics follow; in scoring, by those, so that a row's result
 // does not depend on its batch.

@@ -37,11 +37,12 @@ void Lane::handle(const pb::TableRequest& request, Packet& packet) {
     case pb::TableRequest::FLUSH:
       return channel_.send_to(packet.peer, request);
     case pb::TableRequest::SET_TOWER: {
-      std::vector<float>& part = tower_[request.id()];
-      part.resize(packet.frames[0].size() / sizeof(float));
-      return copy_floats(part.data(), packet.frames[0].data(), part.size());
+      TowerPart& part =
+          tower_[request.id()] = {std::vector<float>(packet.frames[0].size() / sizeof(float))};
+      return copy_floats(part.values.data(), packet.frames[0].data(), part.values.size());
     }
     case pb::TableRequest::MERGE_TOWER:
+    case pb::TableRequest::AVERAGE_TOWER:
       return merge_tower(request, packet);
     default:
       LOG(WARNING) << "dropped a request of unknown kind " << request.kind();
@@ -78,11 +79,15 @@ void Lane::push(const pb::TableRequest& request, const Packet& packet) {
 }
 
 void Lane::merge_tower(const pb::TableRequest& request, const Packet& packet) {
-  std::vector<float>& part = tower_[request.id()];
+  auto& [part, averaged] = tower_[request.id()];
   if (packet.frames[0].size() == bytes_of(part).size()) {
-    const void* change = packet.frames[0].data();
-    const float scale = request.scale();
-    for (size_t i = 0; i < part.size(); ++i) part[i] += scale * read_at<float>(change, i);
+    const void* sent = packet.frames[0].data();
+    const bool average = request.kind() == pb::TableRequest::AVERAGE_TOWER;
+    const float scale =
+        average ? std::max(request.scale(), 1 / static_cast<float>(++averaged)) : request.scale();
+    const float kept = average ? 1 - scale : 1;
+    for (size_t i = 0; i < part.size(); ++i)
+      part[i] = kept * part[i] + scale * read_at<float>(sent, i);
   }
   channel_.send_to(packet.peer, request, {RawFrame(part.data(), bytes_of(part).size())});
 }

@@ -32,6 +32,11 @@ class Lane {
  private:
   using Leases = std::vector<Table::Lease>;
 
+  struct TowerPart {
+    std::vector<float> values;
+    int64_t averaged = 0;
+  };
+
   void handle(const pb::TableRequest& request, Packet& packet);
   void pull(const pb::TableRequest& request, const Packet& packet);
   void push(const pb::TableRequest& request, const Packet& packet);
@@ -45,7 +50,7 @@ class Lane {
   std::unique_ptr<Table> table_;
   std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
   Leases spare_;
-  std::map<uint64_t, std::vector<float>> tower_;
+  std::map<uint64_t, TowerPart> tower_;
 };
 
 }  // namespace clickmill

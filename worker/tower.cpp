@@ -85,7 +85,7 @@ double Tower::train(const Batch& batch, const KeyRows& rows, double rate, KeyRow
       .gradient_scale = per_place,
       .l2 = static_cast<float>(settings_.l2),
       .statistics_rate =
-          fullness / (std::min(static_cast<float>(steps_ - 1), kRememberedBatches) + fullness)};
+          fullness / (std::min(static_cast<float>(steps_ - 1) / 4, kRememberedBatches) + fullness)};
   backend_->update(
       settings_.optimizer == TowerSettings::Optimizer::kAdam ? as_adam_step(step, steps_) : step);
   return loss;

@@ -55,7 +55,7 @@ void TowerMerger::refresh() {
     lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::MERGE_TOWER, part);
   }
   awaited_ = parts();
-  take_answers(true);
+  take_answers(true, /*with_statistics=*/true);
   sent_at_ = Clock::now();
   cost_ = {};
 }
@@ -64,28 +64,34 @@ void TowerMerger::send_change(int active_workers) {
   sent_at_ = Clock::now();
   const auto workers = static_cast<float>(active_workers);
   for (int64_t part = 0; part < parts(); ++part) {
-    const float scale = 1 / (part_starts_[part] < trained_size_ ? std::sqrt(workers) : workers);
+    const auto lane = static_cast<int>(part % lanes_.size());
     const std::span<float> weights = read_weights(part);
+    if (holds_statistics(part)) {
+      lanes_.send(lane, pb::TableRequest::AVERAGE_TOWER, part,
+                  {RawFrame(weights.data(), weights.size_bytes())}, 1 / workers);
+      continue;
+    }
     const std::span<float> base = base_of(part);
     RawFrames frames = {RawFrame(base.size_bytes())};
     void* change = frames[0].data();
     for (size_t i = 0; i < base.size(); ++i)
       write_at(change, i, weights[i] - std::exchange(base[i], weights[i]));
-    lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::MERGE_TOWER, part,
-                std::move(frames), scale);
+    lanes_.send(lane, pb::TableRequest::MERGE_TOWER, part, std::move(frames),
+                1 / std::sqrt(workers));
   }
   awaited_ = parts();
   steps_ = 0;
   cost_ = Clock::now() - sent_at_;
 }
 
-void TowerMerger::take_answers(bool wait) {
+void TowerMerger::take_answers(bool wait, bool with_statistics) {
   for (; awaited_ > 0; --awaited_) {
     const int64_t part = parts() - awaited_;
     Channel& lane = lanes_[static_cast<int>(part % lanes_.size())];
     const std::optional<Packet> answer =
         wait ? lane.receive() : lane.receive(std::chrono::milliseconds(0));
     if (!answer) return;
+    if (holds_statistics(part) && !with_statistics) continue;
     const Clock::time_point start = Clock::now();
     const std::span<float> weights = read_weights(part);
     const std::span<float> base = base_of(part);

@@ -12,7 +12,8 @@ namespace clickmill {
 
 // Keeps several workers' towers together. Each steps its own copy, and now and then sends the
 // servers its change; they add change / sqrt(workers) and answer with the merged tower. Running
-// statistics take change / workers, their mean. Training goes on meanwhile, and what it changed in
+// statistics are averaged instead, since a sum of changes could make a variance negative.
+// Training goes on meanwhile, and what it changed in
 // that time is kept on top of the answer.
 class TowerMerger {
  public:
@@ -34,7 +35,8 @@ class TowerMerger {
   std::span<float> base_of(int64_t part);
   std::span<float> read_weights(int64_t part);
   void send_change(int active_workers);
-  void take_answers(bool wait);
+  void take_answers(bool wait, bool with_statistics = false);
+  bool holds_statistics(int64_t part) const { return part_starts_[part] >= trained_size_; }
 
   LaneLinks lanes_;
   Backend& backend_;

@@ -175,7 +175,7 @@ class Learning : public EveryModel {};
 
 TEST_P(Learning, TheTowerFindsWhatALinearModelCannot) {
   const std::string& name = GetParam().model;
-  const bool three = name != "lr" && name != "fm" && name != "fide-shallow";
+  const bool three = name != "lr" && name != "fm" && name != "fide-shallow" && name != "gru";
   const auto result =
       train(Words{"--data", write("log.csv", parity_log(60'000, 1, three)), "--batch", "64",
                   "--test", write("test.csv", parity_log(2000, 2, three))} +

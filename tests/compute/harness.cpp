@@ -60,11 +60,11 @@ reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options
 }
 
 void expect_close(const Array& actual, const Array& expected, double tolerance,
-                  const std::string& what) {
+                  const std::string& what, double floor) {
   ASSERT_EQ(actual.size(), expected.size()) << what;
   ASSERT_TRUE(actual.allFinite()) << what;
   if (actual.size() == 0) return;
-  EXPECT_LE((actual - expected).abs().maxCoeff(), tolerance * expected.abs().maxCoeff() + 1e-7)
+  EXPECT_LE((actual - expected).abs().maxCoeff(), tolerance * expected.abs().maxCoeff() + floor)
       << what;
 }
 
@@ -147,8 +147,9 @@ void expect_cpu_matches_reference(const GraphCase& test) {
                        "output " + std::to_string(i));
         }
         for (size_t i = 0; i < expected.gradients.size(); ++i) {
+          // What batch norm cancels is 0 but for rounding.
           expect_close(actual.gradients[i], expected.gradients[i], tolerance,
-                       test.parameters.all()[i].name);
+                       test.parameters.all()[i].name, 1e-6 * expected.outputs[0].abs().maxCoeff());
         }
       }
     }

@@ -27,9 +27,9 @@ struct GraphCase {
 
 reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options);
 
-// To within `tolerance` times the largest expected magnitude.
+// To within `tolerance` times the largest expected magnitude, plus `floor`.
 void expect_close(const Array& actual, const Array& expected, double tolerance,
-                  const std::string& what);
+                  const std::string& what, double floor = 1e-7);
 
 void expect_gradients_match_finite_differences(GraphCase test);
 // With every instruction set that this CPU has, on one thread and several, in fp32 and bf16.

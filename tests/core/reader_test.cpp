@@ -24,7 +24,7 @@ KeyTable read_rows(std::vector<pb::Layout> files, const pb::Schema& schema,
   while (const std::optional<pb::Chunk> chunk = planner.next()) {
     parser.parse(*chunk, rows);
     for (size_t row = 0; row < rows.size(); ++row) {
-      std::vector<Key>& keys = table.emplace_back(1, static_cast<Key>(rows.labels[row]));
+      std::vector<Key>& keys = table.emplace_back(1, rows.labels[row] == 1 ? 1 : 0);
       for (int f = 0; f < schema.fields_size(); ++f) {
         const Key& cell = rows.cells[row * schema.fields_size() + f];
         const auto items =

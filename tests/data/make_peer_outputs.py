@@ -49,7 +49,9 @@ def fide(tower, get):
 
 
 def sefm(tower, get):
-    tensors = linear("bit/hidden", tower.attend[0], get) | linear("bit/scores", tower.attend[2], get)
+    tensors = linear("bit/hidden", tower.attend[0], get) | linear(
+        "bit/scores", tower.attend[2], get
+    )
     tensors |= bilinear("bit/bilinear", tower.bit_bilinear, get) | excitation(tower.excite, get)
     return tensors | bilinear("bilinear", tower.bilinear, get) | mlp(tower.deep, get)
 

@@ -75,5 +75,14 @@ TEST_F(Lanes, TheTowerTakesEachChangeTimesItsScale) {
   EXPECT_EQ(links[1].receive().frames[0].to_string_view(), bytes_of(std::vector<float>{3, -2}));
 }
 
+TEST_F(Lanes, StatisticsAreAveragedAndOweNothingToTheirStart) {
+  LaneLinks links(network, addresses);
+  links.send(0, pb::TableRequest::SET_TOWER, 0, {RawFrame(std::vector<float>{1000})});
+  for (const auto& [sent, mean] : {std::pair{2.0F, 2.0F}, {4, 3}, {6, 4}, {8, 5}, {9, 6}}) {
+    links.send(0, pb::TableRequest::AVERAGE_TOWER, 0, {RawFrame(std::vector<float>{sent})}, 0.25);
+    EXPECT_FLOAT_EQ(read_at<float>(links[0].receive().frames[0].data()), mean);
+  }
+}
+
 }  // namespace
 }  // namespace clickmill

@@ -31,7 +31,7 @@ int64_t allocations_in_a_step(ModelSettings model) {
   complete_settings(model);
   TowerSpec spec{.model = model, .training_rows = 512, .threads = 2};
   spec.schema.set_click_rate(0.5);
-  Rows rows{{}, {}, {1}};
+  Rows rows{.labels = {1}};
   for (Key key = 0; key < 40; ++key) {
     spec.schema.add_fields();
     rows.cells.push_back(key);

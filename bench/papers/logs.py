@@ -1,0 +1,50 @@
+"""The logs that the experiments run on."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from common import WORK, synthetic_log
+
+
+@dataclass
+class Log:
+    name: str
+    train: Path
+    test: Path
+    label: str
+    settings: list[str] = field(default_factory=list)
+
+    def frame(self, path: Path) -> pd.DataFrame:
+        if self.label != "label":
+            return pd.read_csv(path, dtype=str).drop(columns="id", errors="ignore")
+        names = ["label", *(f"I{i}" for i in range(1, 14)), *(f"C{i}" for i in range(1, 27))]
+        kinds = {name: float if name[0] == "I" else str for name in names}
+        return pd.read_csv(path, sep="\t", names=names, dtype=kinds)
+
+
+def split_assistments(data: Path) -> tuple[Path, Path]:
+    """Four to one at random, as SEFM's paper does: the sample's own test students are all new."""
+    rows = pd.read_csv(data / "assistments/train.tsv.gz", sep="\t").drop(columns="timestamp")
+    test = rows.sample(frac=0.2, random_state=1)
+    paths = WORK / "assistments-train.csv", WORK / "assistments-test.csv"
+    for part, path in zip((rows.drop(test.index), test), paths, strict=True):
+        if not path.exists():
+            part.to_csv(path, index=False)
+    return paths
+
+
+def all_logs(data: Path) -> dict[str, Log]:
+    def sample(name: str, kind: str) -> tuple[Path, Path]:
+        return data / name / f"train.{kind}.gz", data / name / f"valid.{kind}.gz"
+
+    synthetic = synthetic_log(1_000_000, 1), synthetic_log(200_000, 2)
+    one_short_pass = ["data.limit=500000", "train.epochs=1", "split.valid=0.02", "model.dim=4"]
+    logs = [
+        Log("Criteo", *sample("criteo", "tsv"), "label"),
+        Log("Avazu", *sample("avazu", "csv"), "click", ["data.ignore=id", "data.hours=hour"]),
+        Log("synthetic", *synthetic, "label", one_short_pass),
+        Log("ASSISTments", *split_assistments(data), "correct"),
+        Log("Alimama", *sample("alimama", "csv"), "Label", ["data.lists.C2=;"]),
+    ]
+    return {log.name: log for log in logs}
