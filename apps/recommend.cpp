@@ -24,8 +24,8 @@ struct RecommendOptions {
   int threads = usable_cpus();
 };
 
-LogFile open_one(const std::string& path) {
-  std::vector<LogFile> files = open_log({path}, {});
+LogFile open_one(const std::string& path, const SettingValues& settings) {
+  std::vector<LogFile> files = open_log({path}, read_settings<DataSettings>(settings));
   if (files.size() != 1) throw bad_input("{}: one file is needed, with a header", path);
   return std::move(files[0]);
 }
@@ -37,8 +37,9 @@ void run_recommend(const RecommendOptions& options) {
   const auto saved =
       std::make_shared<const Checkpoint>(options.model, read_manifest(options.model));
   const pb::Schema& schema = saved->manifest().schema();
-  const LogFile users = open_one(options.users);
-  const LogFile items = open_one(options.items);
+  const SettingValues settings = to_values(saved->manifest().settings());
+  const LogFile users = open_one(options.users, settings);
+  const LogFile items = open_one(options.items, settings);
   const Recommender recommender(schema, users, items);
   Output out(options.out, options.model, {options.users, options.items});
   if (!recommender.missing_columns().empty()) {
@@ -46,7 +47,7 @@ void run_recommend(const RecommendOptions& options) {
                printable(fmt::to_string(fmt::join(recommender.missing_columns(), " "))));
   }
 
-  Tower tower({.model = read_settings<ModelSettings>(to_values(saved->manifest().settings())),
+  Tower tower({.model = read_settings<ModelSettings>(settings),
                .schema = schema,
                .threads = options.threads});
   tower.load(*saved);

@@ -42,6 +42,7 @@ pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettin
       return false;
     }
     if (defaults.contains(key) && defaults.at(key) == items) return true;
+    if (key == "data.quotes") return false;
     throw bad_input("{} was settled when the model was trained, and cannot be set now", key);
   });
   pb::Job job;

@@ -25,17 +25,25 @@ void inherit_settings(JobSettings& settings) {
   SettingValues theirs = to_values(source.settings());
   SettingValues defaults = JobSettings().of_model().values();
   Settings ours = settings.of_model();
+  SettingValues own = ours.values();
   for (const char* key : {"data.columns", "data.ignore", "data.categories", "data.numbers",
                           "data.lists", "data.hours", "data.frequencies", "data.fill_numbers",
                           "data.fill_categories", "data.buckets"}) {
-    const SettingItems own = ours.values()[key];
-    if (own != defaults[key] && own != theirs[key]) {
+    if (own[key] != defaults[key] && own[key] != theirs[key]) {
       throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,
                       settings.train.init_from);
     }
-    if (own != theirs[key]) ours.set(key, theirs[key]);
+    if (own[key] != theirs[key]) ours.set(key, theirs[key]);
   }
   if (settings.data.label.empty()) settings.data.label = source.schema().label();
+  // The rest of what shapes a model is taken over too, unless this job says otherwise.
+  const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
+
+  for (const auto& [key, items] : theirs) {
+    const bool shapes = key.starts_with("sequence.") || key == "data.quotes" ||
+                        (same_model && key.starts_with("model."));
+    if (shapes && own[key] == defaults[key]) ours.set(key, items);
+  }
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;
   if (!settings.model.dim && source.dim() > 0 && !both_size_by_column)

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/error.h"
 #include "models/towers.h"
 #include "proto/schema_facts.h"
 
@@ -65,6 +66,7 @@ Var ladder(const Scope& net, const Features& x, const ModelSettings& settings) {
       cross_layers(net / "cross", ladder_input(x, settings), *settings.cross_layers, false);
   if (!net.training()) return encode(net, input, x, settings, true).logit;
 
+  if (input[0] < 2) throw bad_input("train.batch is 1, and the ladder standardises over a batch");
   const Encoding clean = encode(net, input, x, settings, true);
   const Encoding noisy = encode(net, input, x, settings, false);
   Var rebuilt = sigmoid(noisy.logit);

@@ -58,7 +58,7 @@ Table::Row* Table::admit(Key key, uint32_t sightings) {
     auto& sketch = shards_[shard_of(key)].sketch;
     uint32_t* entry = sketch.find(key, [](uint32_t /*count*/) { return true; });
     if (entry == nullptr) {
-      sketch.insert(sketch.tag_of(key) | sightings);
+      if (sightings > 0) sketch.insert(sketch.tag_of(key) | sightings);
       return nullptr;
     }
     if ((*entry & sketch.kValueMask) + sightings < min_count_) {
@@ -73,7 +73,8 @@ Table::Row* Table::admit(Key key, uint32_t sightings) {
 }
 
 Table::Row* Table::for_training(Key key, Row* row, uint8_t sightings, const Training& training) {
-  if (row == nullptr && training.count && sightings > 0) row = admit(key, sightings);
+  // Even uncounted, a key may have been seen often enough, by a model with a higher minimum.
+  if (row == nullptr) row = admit(key, training.count ? sightings : 0);
   if (row == nullptr || sightings == KeySet::kMostSightings) return row;  // As a rare key's are.
   const float draw = static_cast<float>(mix(key + hash_of(seed_, training.step)) >> 40) * 0x1p-24F;
   return draw * (key_dropout_ + static_cast<float>(row->updates) + 1) < key_dropout_ ? nullptr

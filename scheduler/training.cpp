@@ -76,13 +76,15 @@ class Training {
  private:
   Survey open_logs(const std::optional<pb::Manifest>& source) {
     const auto data = read_settings<DataSettings>(settings_);
-    const Split files = open_and_split(data, read_settings<SplitSettings>(settings_));
+    const Split files =
+        open_and_split(data, read_settings<SplitSettings>(settings_), job_.sequences());
     SchemaNeeds needs{std::nullopt, job_.plain_numbers(), job_.unlabelled()};
     if (job_.sequences()) needs.sequences = read_settings<SequenceSettings>(settings_);
     if (source) needs.inherited = source->schema();
     Survey survey = survey_log(files.train, data, needs);
     schema_ = survey.schema;
-    fingerprint_ = fingerprint_of(files.train);
+    fingerprint_ = fingerprint_of(files.train, survey.rows);
+    scored_and_trained_ = files.scored_and_trained;
     const Path scratch = job_.model_folder();
     if (!files.valid.empty()) valid_ = Log::for_scoring(files.valid, schema_, true, scratch);
     if (!files.test.empty()) test_ = Log::for_scoring(files.test, schema_, true, scratch);
@@ -120,6 +122,8 @@ class Training {
     new_rows_ = !source || source->log_fingerprint() != fingerprint_;
 
     if (!job_.quiet()) describe_log(survey, log_);
+    for (const std::string& path : scored_and_trained_)
+      log_.say(path + " is trained on too, so its scores will flatter the model");
     if (source) {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
                            plan_.init_from, taken.tensors_loaded(),
@@ -177,6 +181,7 @@ class Training {
   pb::Schema schema_;
   uint64_t fingerprint_ = 0;
   bool new_rows_ = true;
+  std::vector<std::string> scored_and_trained_;
   std::optional<Log> train_;
   std::optional<Log> valid_;
   std::optional<Log> test_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "core/data/block_reader.h"
 #include "core/data/chunk_planner.h"
@@ -29,12 +30,13 @@ Recommender::Recommender(const pb::Schema& schema, LogFile users, const LogFile&
     throw bad_input("{}:1:1: its header names no column that the model reads",
                     (any_of_user ? items : users_).layout.path());
   }
-  read(items, nullptr, items_);
+  read(items, nullptr, items_, /*once_each=*/true);
   if (items_.names.empty()) throw bad_input("{}: no items", items.layout.path());
 }
 
 void Recommender::read(const LogFile& file, const std::function<void(Named&)>& after_block,
-                       Named& named) const {
+                       Named& named, bool once_each) const {
+  std::set<uint64_t> seen;
   pb::Layout layout = file.layout;
   layout.set_skip_empty_rows(true);
   for (const pb::Field& field : schema_.fields())
@@ -45,6 +47,9 @@ void Recommender::read(const LogFile& file, const std::function<void(Named&)>& a
   while (const std::optional<pb::Chunk> chunk = planner.next()) {
     for (const pb::Block& block : chunk->blocks()) {
       BlockReader(layout, block, buffer).for_each_row([&](std::span<const std::string_view> cells) {
+        uint64_t row = 0;
+        for (const std::string_view cell : cells) row = hash_bytes(cell, row);
+        if (once_each && !seen.insert(row).second) return;
         parser.parse_row(layout, cells, named.rows);
         named.names.emplace_back(cells[file.naming_column()]);
       });

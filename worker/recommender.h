@@ -19,7 +19,7 @@ class Recommender {
   };
   using Use = std::function<void(const std::string& user, const std::vector<Choice>& best)>;
 
-  // It borrows the schema. Items are held in memory, and users are streamed.
+  // It borrows the schema. Items are held in memory, a repeated line once, and users are streamed.
   Recommender(const pb::Schema& schema, LogFile users, const LogFile& items);
 
   const std::vector<std::string>& missing_columns() const { return missing_; }
@@ -33,8 +33,8 @@ class Recommender {
     std::vector<std::string> names;
   };
 
-  void read(const LogFile& file, const std::function<void(Named&)>& after_block,
-            Named& named) const;
+  void read(const LogFile& file, const std::function<void(Named&)>& after_block, Named& named,
+            bool once_each = false) const;
   void join(const Rows& users, size_t user, size_t item, Rows& pair) const;
 
   const pb::Schema& schema_;

@@ -75,7 +75,7 @@ double Tower::train(const Batch& batch, const KeyRows& rows, double rate, KeyRow
     throw failure("training diverged: the loss is {} at step {}; lower tower.rate or table.rate",
                   loss, steps_);
   }
-  // Running statistics are the mean of the first batches, and then forget. A short batch counts
+  // Running statistics remember a quarter of the steps so far, up to a limit. A short batch counts
   // less.
   constexpr float kRememberedBatches = 20;
   const float per_place = 1 / static_cast<float>(batch.mask.size());

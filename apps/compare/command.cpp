@@ -67,6 +67,7 @@ void run_compare(World& world, CompareOptions& options) {
   const Interrupts interrupts;
   Study study(world, interrupts, options.out);
   int started = 0;
+  int failed = 0;
   try {
     // Seed by seed, so that a study that is cut short has something on every candidate.
     for (int seed = 0; seed < options.seeds; ++seed) {
@@ -79,7 +80,14 @@ void run_compare(World& world, CompareOptions& options) {
                         settings.model.name, fmt::join(candidate.assignments, " "),
                         options.grid.empty() ? "" : " ", settings.train.seed);
         fmt::print(stderr, "{}\n", printable(name));
-        candidate.runs.push_back(study.run(settings));
+        try {
+          candidate.runs.push_back(study.run(settings));
+        } catch (const Error& error) {
+          // A rate that diverges is a result of a search, and no reason to end it.
+          if (error.exit_code() != kExitFailure) throw;
+          fmt::print(stderr, "failed: {}\n", printable(error.what()));
+          ++failed;
+        }
       }
     }
   } catch (const Error&) {
@@ -87,6 +95,7 @@ void run_compare(World& world, CompareOptions& options) {
     throw;
   }
   print_summary(candidates, options);
+  if (failed > 0) throw failure("{} of {} runs failed, and are not in the table", failed, started);
 }
 
 }  // namespace

@@ -43,10 +43,12 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
     const size_t equals = axis.find('=');
     if (equals == std::string::npos)
       throw bad_input("--grid {} has no values; write KEY=A,B", quoted_text(axis));
-    if (axis.starts_with("split.") || axis.starts_with("model.name=") ||
-        axis.starts_with("train.seed=")) {
+    for (const char* fixed : {"split.", "data.train", "data.valid", "data.test", "data.label",
+                              "data.limit", "model.name", "train.seed"}) {
+      if (!axis.starts_with(fixed)) continue;
       throw bad_input(
-          "--grid {}: the split is the same for all, and --models and --seeds vary the others",
+          "--grid {}: all runs have the same rows, and --models and --seeds vary the model and the "
+          "seed",
           quoted_text(axis));
     }
     const std::vector<std::string> values = absl::StrSplit(axis.substr(equals + 1), ',');

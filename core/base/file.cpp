@@ -28,7 +28,12 @@ int create_descriptor(const Path& path) {
   return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-bool is_replaceable(const Path& path) { return fs::is_regular_file(path) || !fs::exists(path); }
+bool is_replaceable(const Path& path) {
+  const std::string& name = path.native();
+  if (name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/"))
+    return false;
+  return fs::is_regular_file(path) || !fs::exists(path);
+}
 
 }  // namespace
 
@@ -92,10 +97,12 @@ void File::sync() {
 AtomicFile::AtomicFile(const Path& path)
     : target_(is_replaceable(path) ? fs::weakly_canonical(fs::absolute(path)) : path),
       draft_(is_replaceable(path) ? target_.parent_path() / (".clickmill-" + unique_suffix()) : ""),
-      file_(draft_.empty() ? ::open(path.c_str(), O_WRONLY | O_CLOEXEC) : create_descriptor(draft_),
+      file_(draft_.empty() ? ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
+                           : create_descriptor(draft_),
             path) {
   // A private file stays private when it is replaced.
-  if (fs::is_regular_file(target_)) fs::permissions(draft_, fs::status(target_).permissions());
+  if (!draft_.empty() && fs::is_regular_file(target_))
+    fs::permissions(draft_, fs::status(target_).permissions());
 }
 
 AtomicFile::~AtomicFile() {
@@ -133,6 +140,8 @@ std::vector<Path> find_files(const std::vector<std::string>& patterns) {
       paths.emplace_back(pattern);
       continue;
     }
+    if (pattern == "-")
+      throw bad_input("standard input cannot be read; save the log to a file first");
     const Error missing = file_error(pattern);
     glob_t found{};
     ::glob(pattern.c_str(), GLOB_TILDE, nullptr, &found);

@@ -2,6 +2,7 @@
 
 #include "core/base/random.h"
 #include "core/data/cells.h"
+#include "core/data/moment.h"
 
 namespace clickmill {
 namespace {
@@ -18,23 +19,21 @@ uint64_t line_at(const Path& path, uint64_t offset) {
   return line;
 }
 
-// As numbers if the bound is one, and otherwise as text, which orders dates that start with the
-// year.
 bool comes_before(std::string_view cell, size_t column, const std::string& bound) {
-  const std::optional<double> limit = parse_number(bound);
-  const std::optional<double> value = parse_number(cell);
-  if (is_missing(cell) || limit.has_value() != value.has_value() ||
-      (!value && !starts_with_year(cell) && starts_with_year(bound))) {
-    throw CellError(column, fmt::format("{} cannot be compared with {}, to split the log",
-                                        quoted_text(cell), quoted_text(bound)));
-  }
-  return limit ? *value < *limit : cell < bound;
+  const std::optional<Moment> limit = parse_moment(bound);
+  const std::optional<Moment> value = parse_moment(cell);
+  if (limit && value && limit->is_date == value->is_date) return *value < *limit;
+  throw CellError(
+      column,
+      fmt::format(
+          "{} cannot be compared with {}; a split needs numbers, or dates that start with the year",
+          quoted_text(cell), quoted_text(bound)));
 }
 
 }  // namespace
 
 BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, std::string& buffer)
-    : layout_(layout), block_(block), text_(block.text()) {
+    : layout_(layout), block_(block), text_(block.text()), text_offset_(block.begin()) {
   if (!layout.streamed()) read_range(buffer);
 }
 
@@ -65,8 +64,13 @@ void BlockReader::read_range(std::string& buffer) {
   text_offset_ = from + begin;
 }
 
-bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t place) const {
+bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t row,
+                              uint64_t offset) const {
   const pb::Selection& wanted = layout_.selection();
+  if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte()))
+    return false;
+  const uint64_t place =
+      layout_.streamed() ? row : offset;  // A range does not know its rows' numbers.
   const double draw = Random(hash_of(wanted.seed(), place)).uniform();
   if (draw < wanted.from() || draw >= wanted.to()) return false;
   if (!wanted.has_column()) return true;
@@ -75,6 +79,20 @@ bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t 
   };
   return (wanted.least().empty() || !before(wanted.least())) &&
          (wanted.below().empty() || before(wanted.below()));
+}
+
+// A file that was written with no thought of quotes may have one at the start of a cell, and
+// another many rows later.
+void BlockReader::refuse_swallowed_rows(std::string_view record,
+                                        std::span<const std::string_view> cells) const {
+  for (RecordReader lines(record, {dialect_of(layout_).separator, false}); lines.next();) {
+    if (lines.cells().size() != cells.size()) return;
+  }
+  const auto spanning = std::ranges::find_if(
+      cells, [](auto cell) { return cell.find('\n') != std::string_view::npos; });
+  throw CellError(spanning - cells.begin(),
+                  "a quote opens here, and takes in lines that look like whole rows; if quotes are "
+                  "plain text in this file, set data.quotes=false");
 }
 
 CellError BlockReader::wrong_width(size_t cells) const {

@@ -18,11 +18,12 @@ class BlockReader {
   BlockReader(const pb::Layout& layout, const pb::Block& block, std::string& buffer);
 
   std::string_view text() const { return text_; }
+  bool selected() const { return selected_; }  // Of the row being visited.
 
-  // Calls visit(cells) for each row that the layout selects. A CellError, from here or from
-  // `visit`, becomes an Error that names the file, the line and the column.
+  // Calls visit(cells) for each row that the layout selects, or keeps as history. A CellError, from
+  // here or from `visit`, becomes an Error that names the file, the line and the column.
   template <class Visit>
-  void for_each_row(const Visit& visit) const {
+  void for_each_row(const Visit& visit) {
     RecordReader reader(text_, dialect_of(layout_));
     try {
       for (uint64_t row = block_.first_row(); reader.next(); ++row) {
@@ -31,8 +32,11 @@ class BlockReader {
         if (layout_.skip_empty_rows() && std::ranges::all_of(cells, &std::string_view::empty))
           continue;
         if (cells.size() != layout_.columns()) throw wrong_width(cells.size());
-        const uint64_t place = layout_.streamed() ? row : text_offset_ + reader.begin();
-        if (!layout_.has_selection() || is_selected(cells, place)) visit(cells);
+        if (reader.spans_lines())
+          refuse_swallowed_rows(text_.substr(reader.begin(), reader.end() - reader.begin()), cells);
+        selected_ =
+            !layout_.has_selection() || is_selected(cells, row, text_offset_ + reader.begin());
+        if (selected_ || layout_.selection().others_as_history()) visit(cells);
       }
     } catch (const CellError& error) {
       throw locate(error, reader.begin());
@@ -41,14 +45,17 @@ class BlockReader {
 
  private:
   void read_range(std::string& buffer);
-  bool is_selected(std::span<const std::string_view> cells, uint64_t place) const;
+  bool is_selected(std::span<const std::string_view> cells, uint64_t row, uint64_t offset) const;
+  void refuse_swallowed_rows(std::string_view record,
+                             std::span<const std::string_view> cells) const;
   CellError wrong_width(size_t cells) const;
   Error locate(const CellError& error, size_t record) const;
 
   const pb::Layout& layout_;
   const pb::Block& block_;
   std::string_view text_;
-  uint64_t text_offset_ = 0;  // In the file, for a block that is a range of bytes.
+  uint64_t text_offset_;  // In the file's text.
+  bool selected_ = true;
 };
 
 // The label of a row, or kNoLabel where the layout allows that. Throws CellError if it is neither.

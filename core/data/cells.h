@@ -23,6 +23,11 @@ inline bool is_missing(std::string_view cell) {
          same_name(cell, "null");
 }
 
+// Among numbers, these can mean nothing else.
+inline bool is_missing_number(std::string_view cell) {
+  return is_missing(cell) || same_name(cell, "N/A") || cell == "#N/A" || cell == "None";
+}
+
 // "260.0" as "260": a column of whole numbers turns into floats when a tool meets a missing cell.
 inline std::string_view without_zero_fraction(std::string_view cell) {
   const size_t dot = cell.find_last_not_of('0');
@@ -32,12 +37,6 @@ inline std::string_view without_zero_fraction(std::string_view cell) {
   const std::string_view whole = cell.substr(0, dot);
   const size_t sign = whole.starts_with('-') ? 1 : 0;
   return whole.find_first_not_of("0123456789", sign) == std::string_view::npos ? whole : cell;
-}
-
-// As in 2017-05-06, where the order of the text is the order in time.
-inline bool starts_with_year(std::string_view cell) {
-  return cell.size() >= 7 && cell.find_first_not_of("0123456789") == 4 &&
-         (cell[4] == '-' || cell[4] == '/');
 }
 
 inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();

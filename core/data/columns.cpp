@@ -18,6 +18,10 @@ int label_column(const LogFile& file, const DataSettings& settings) {
     if (const auto column = file.find(name)) found.push_back(*column);
   }
   if (found.size() == 1) return found[0];
+  if (std::ranges::count(file.columns, "") + 1 == std::ssize(file.columns)) {
+    throw bad_input("{}:{}:1: the header has one name; if this line is a title, remove it",
+                    file.layout.path(), file.header_line);
+  }
   throw bad_input("{}:{}:1: say with --label which column is the label; the columns are {}",
                   file.layout.path(), file.header_line,
                   quoted_text(fmt::to_string(fmt::join(file.columns, ", "))));

@@ -27,6 +27,7 @@ struct DataSettings {
   Fill fill_categories = Fill::kNone;
   std::optional<int> buckets;
   bool multiline = false;
+  bool quotes = true;
   int64_t limit = 0;
 
   void declare(Settings& settings) {
@@ -54,6 +55,8 @@ struct DataSettings {
                  "as the log grows.");
     settings.add("data.limit", limit, {0, 1e15},
                  "Use only this many rows from the start of `data.train`; 0 for all.");
+    settings.add("data.quotes", quotes,
+                 "Whether a cell may be in double quotes. If not, a quote is plain text.");
     settings.add("data.multiline", multiline,
                  "Whether quoted cells hold line breaks. Only a large, uncompressed file whose "
                  "first rows have none needs it.");

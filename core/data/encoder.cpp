@@ -55,7 +55,7 @@ size_t FieldEncoder::bucket(double value) const {
 
 std::optional<Key> FieldEncoder::long_number(std::string_view cell) const {
   if (const std::optional<double> value = parse_number(cell)) return bucket_keys_[bucket(*value)];
-  if (is_missing(cell)) return missing_;
+  if (is_missing_number(cell)) return missing_;
   return std::nullopt;
 }
 
@@ -80,7 +80,8 @@ float FieldEncoder::plain_number(std::string_view cell) const {
   const double value =
       field_.kind() == pb::Field::FREQUENCY
           ? frequency(cell)
-          : parse_number(is_missing(cell) ? std::string_view(field_.fill()) : cell).value_or(0);
+          : parse_number(is_missing_number(cell) ? std::string_view(field_.fill()) : cell)
+                .value_or(0);
   return static_cast<float>(std::copysign(std::log1p(std::abs(value)), value));
 }
 

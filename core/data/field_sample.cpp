@@ -10,6 +10,19 @@
 #include "core/data/cells.h"
 
 namespace clickmill {
+namespace {
+
+// Such as 1,694.87, 3,5 or $9.99. A list of ids has more than two digits after its comma.
+bool looks_like_amount(std::string_view cell) {
+  if (cell.starts_with('$')) cell.remove_prefix(1);
+  if (cell.ends_with('%')) cell.remove_suffix(1);
+  const size_t mark = cell.find_last_of(".,");
+  return mark != std::string_view::npos && cell.size() - mark <= 3 &&
+         std::ranges::count(cell, cell[mark]) == 1 &&
+         cell.find_first_not_of("-0123456789.,") == std::string_view::npos;
+}
+
+}  // namespace
 
 FieldSample::FieldSample(const pb::Field& field, bool undecided, bool count_values)
     : undecided_(undecided),
@@ -26,11 +39,18 @@ bool FieldSample::see(std::string_view cell) {
   }
   if (!numeric_) return true;
   const std::optional<double> value = parse_number(cell);
-  numeric_ = value.has_value();
-  if (!value) return undecided_;
-  fractional_ = fractional_ || *value != std::floor(*value);
-  values_.push_back(*value);
-  return true;
+  if (value) {
+    values_.push_back(*value);
+    fractional_ = fractional_ || *value != std::floor(*value);
+    ++number_like_;
+  } else if (looks_like_amount(cell)) {
+    fractional_ = true;
+    ++number_like_;
+  } else if (!is_missing_number(cell)) {
+    constexpr int64_t kPlainlyText = 100;
+    numeric_ = !undecided_ || ++texts_ < kPlainlyText + number_like_;
+  }
+  return value || undecided_ || is_missing_number(cell);
 }
 
 std::string FieldSample::commonest() const {
@@ -42,7 +62,7 @@ std::string FieldSample::commonest() const {
 void FieldSample::settle(pb::Field& field, const DataSettings& settings, double log_rows) {
   using Fill = DataSettings::Fill;
   // A whole number may be an id, so only a fraction shows that a column is a quantity.
-  if (!numeric_ || (undecided_ && !fractional_)) {
+  if (!numeric_ || (undecided_ && (!fractional_ || texts_ * 10 > number_like_))) {
     if (field.kind() == pb::Field::CATEGORY && settings.fill_categories == Fill::kCommonest)
       field.set_fill(commonest());
     return;

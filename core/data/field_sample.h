@@ -14,7 +14,9 @@ namespace clickmill {
 // What a sample of the training rows shows of one field.
 class FieldSample {
  public:
-  // An `undecided` category becomes a number if its values are numbers, and not all whole.
+  // An `undecided` category becomes a number if nearly all its values look like numbers, and not
+  // all whole. One that cannot be read is then an error, and does not quietly cost the column its
+  // meaning.
   FieldSample(const pb::Field& field, bool undecided, bool count_values);
 
   // False if the field is a number, and the cell is not.
@@ -32,6 +34,8 @@ class FieldSample {
   bool numeric_;
   bool counting_;
   bool fractional_ = false;
+  int64_t number_like_ = 0;
+  int64_t texts_ = 0;
   std::string list_separator_;
   std::vector<double> values_;
   absl::flat_hash_map<std::string, int64_t> counts_;

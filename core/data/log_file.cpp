@@ -56,7 +56,10 @@ char separator_of(std::string_view head) {
   const auto count = [&](char separator) { return std::ranges::count(outside, separator); };
   constexpr std::string_view kSeparators = "\t,;|";
   const char best = *std::ranges::max_element(kSeparators, {}, count);
-  return count(best) == 0 && count(' ') > 1 ? ' ' : best;
+  const std::string_view second = head.substr(std::min(head.find('\n'), head.size() - 1) + 1);
+  const bool spaced =
+      count(' ') > 1 && std::ranges::count(second.substr(0, second.find('\n')), ' ') >= count(' ');
+  return count(best) == 0 && spaced ? ' ' : best;
 }
 
 // A header's names are not numbers, and Criteo's rows start with 13 or 14 cells that are. One cell
@@ -71,8 +74,8 @@ bool is_criteo_row(std::span<const std::string_view> cells) {
 
 // The width of Criteo's layout, with or without the label, if the text has it. Rows vote, so that a
 // short first row is reported as one.
-std::optional<size_t> criteo_width(std::string_view head, char separator) {
-  RecordReader reader(head, {separator, true});
+std::optional<size_t> criteo_width(std::string_view head, Dialect dialect) {
+  RecordReader reader(head, dialect);
   if (!reader.next()) return std::nullopt;
   const auto first = reader.cells();
   const bool numbered = first.size() > 2 && first[1] == "1" && first[2] == "2" &&
@@ -116,7 +119,22 @@ void read_header(std::string_view head, LogFile& file) {
   }
 }
 
-std::optional<LogFile> open_file(const Path& path) {
+// The same for any form of a file, and any order of its columns.
+uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
+  constexpr int kRows = 32;
+  uint64_t sum = 0;
+  RecordReader reader(rows, {separator, false});
+  for (int row = 0; row < kRows && reader.next(); ++row) {
+    for (std::string_view cell : reader.cells()) {
+      if (cell.starts_with('"')) cell.remove_prefix(1);
+      if (cell.ends_with('"')) cell.remove_suffix(1);
+      if (!is_missing(cell)) sum += hash_bytes(without_zero_fraction(cell), row);
+    }
+  }
+  return sum;
+}
+
+std::optional<LogFile> open_file(const Path& path, bool quotes) {
   constexpr size_t kHeadBytes = 128 << 10;
   TextStream stream(path);
   std::string text;
@@ -140,13 +158,14 @@ std::optional<LogFile> open_file(const Path& path) {
 
   const char separator = separator_of(head);
   file.layout.set_path(path);
-  file.fingerprint = hash_bytes(head, stream.stored_bytes());
+
   file.layout.set_stored_bytes(stream.stored_bytes());
   file.layout.set_separator(separator);
-  file.layout.set_quoted(true);
-  file.layout.set_streamed(stream.compressed() || has_quoted_line_break(head, {separator, true}));
+  file.layout.set_quoted(quotes);
+  file.layout.set_streamed(stream.compressed() ||
+                           has_quoted_line_break(head, dialect_of(file.layout)));
   try {
-    if (const auto width = criteo_width(head, separator)) {
+    if (const auto width = criteo_width(head, dialect_of(file.layout))) {
       file.columns = criteo_fields();
       if (*width > kCriteoFields) file.columns.insert(file.columns.begin(), "label");
     } else {
@@ -157,6 +176,8 @@ std::optional<LogFile> open_file(const Path& path) {
                     error.what());
   }
   file.layout.set_columns(file.columns.size());
+  file.fingerprint =
+      fingerprint_of_rows(std::string_view(text).substr(file.layout.first_byte()), separator);
   return file;
 }
 
@@ -186,8 +207,9 @@ std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
   std::vector<LogFile> files;
   uint64_t bytes = 0;
   for (const Path& path : find_files(patterns)) {
-    if (auto file = open_file(path)) {
+    if (auto file = open_file(path, settings.quotes)) {
       bytes += file->layout.stored_bytes();
+      file->index = files.size();
       files.push_back(std::move(*file));
     }
   }

@@ -16,7 +16,8 @@ struct LogFile {
   pb::Layout layout;  // With no field or label bound yet.
   std::vector<std::string> columns;
   uint64_t header_line = 1;
-  uint64_t fingerprint = 0;  // Of its size and its first rows.
+  uint64_t fingerprint = 0;  // Of its first rows.
+  size_t index = 0;          // Among the files that were opened with it.
 
   // Names match whatever their letter case, but an exact match wins.
   std::optional<int> find(std::string_view column) const;

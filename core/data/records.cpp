@@ -68,6 +68,7 @@ bool RecordReader::next() {
     while (record.ends_with('\n') || record.ends_with('\r')) record.remove_suffix(1);
     if (is_blank(record)) continue;
 
+    spans_lines_ = dialect_.quoted && record.find('\n') != kNowhere;
     if (dialect_.quoted && record.find('"') != kNowhere) {
       split_quoted(record);
     } else {
@@ -114,11 +115,15 @@ void RecordReader::split_quoted(std::string_view record) {
     if (cell.starts_with('"')) {
       const size_t open = cell.data() - record.data();
       const size_t close = closing_quote(record, open);
-      if (close == kNowhere) throw CellError(cells_.size(), "a quote opens here and never closes");
+      if (close == kNowhere)
+        throw CellError(
+            cells_.size(),
+            "a quote opens here and never closes; if it is plain text, set data.quotes=false");
       end = std::min(record.find(dialect_.separator, close), record.size());
       if (!trimmed(record.substr(close + 1, end - close - 1)).empty()) {
-        throw CellError(cells_.size(),
-                        "text follows a closing quote; write a quote in a cell as two");
+        throw CellError(
+            cells_.size(),
+            "text follows a closing quote; if quotes are plain text, set data.quotes=false");
       }
       const size_t first = unquoted_.size();
       for (size_t at = open + 1; at < close; at += record[at] == '"' ? 2 : 1)

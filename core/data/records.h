@@ -42,6 +42,7 @@ class RecordReader {
   std::span<const std::string_view> cells() const { return {cells_.data(), count_}; }
   size_t begin() const { return begin_; }  // Of the record, in the text.
   size_t end() const { return end_; }
+  bool spans_lines() const { return spans_lines_; }
 
  private:
   void split_plain(std::string_view line);
@@ -50,6 +51,7 @@ class RecordReader {
   std::string_view text_;
   Dialect dialect_;
   bool has_spaces_;
+  bool spans_lines_ = false;
   size_t begin_ = 0;
   size_t end_ = 0;
   size_t count_ = 0;

@@ -7,7 +7,8 @@ namespace clickmill {
 
 void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell) {
   const char* cause = field.kind() == pb::Field::NUMBER
-                          ? "a number; if the column holds names, train with it in data.categories"
+                          ? "a plain number; if the column holds names or lists, train with it in "
+                            "data.categories or data.lists"
                           : "an hour of the form YYMMDDHH";
   throw CellError(column, fmt::format("{} is {}, which is not {}", printable(field.name()),
                                       quoted_text(cell), cause));
@@ -29,7 +30,7 @@ void RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
       continue;
     }
     const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
-    const BlockReader reader(layout, block, buffer_);
+    BlockReader reader(layout, block, buffer_);
     const bool has_dots = reader.text().find('.') != std::string_view::npos;
     reader.for_each_row([&](auto cells) { parse_row(layout, cells, rows, has_dots); });
   }
@@ -42,6 +43,12 @@ void RowParser::parse_row(const pb::Layout& layout, std::span<const std::string_
     return columns[f] < 0 ? std::string_view() : cells[columns[f]];
   };
   const size_t fields = kinds_.size();
+  // Where labels are read, a header's fails as one.
+  if (columns[0] >= 0 && cell_of(0) == schema_.fields(0).name() && fields > 1 &&
+      cell_of(1) == schema_.fields(1).name()) {
+    throw CellError(0,
+                    "the header is repeated here; give the files one by one, and do not join them");
+  }
   rows.labels.push_back(label_of(cells, layout));
   rows.cells.resize(rows.cells.size() + fields);
   Key* keys = &rows.cells[rows.cells.size() - fields];
@@ -78,12 +85,14 @@ void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) 
   }
 }
 
-float link_row(const pb::Schema& schema, std::string_view packed, bool starts_window,
-               float previous_label, std::string& windows) {
-  append_bytes(windows, starts_window);
+float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
+               std::string& windows) {
+  const auto label = take_bytes<float>(packed);
+  append_bytes(windows, link.starts_window);
+  append_bytes(windows, link.only_history ? kNoLabel : label);
   windows += packed;
-  append_bytes(windows, previous_label_key(schema.fields_size() - 1, previous_label));
-  return take_bytes<float>(packed);
+  append_bytes(windows, previous_label_key(schema.fields_size() - 1, link.previous_label));
+  return label;
 }
 
 void RowParser::unpack(std::string_view windows, Rows& rows) const {

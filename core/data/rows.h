@@ -74,10 +74,16 @@ class RowParser {
   std::string buffer_;
 };
 
-// Appends a packed row to a block's windows, with what only its place in a sequence can say.
-// Returns its label.
-float link_row(const pb::Schema& schema, std::string_view packed, bool starts_window,
-               float previous_label, std::string& windows);
+// What only its place in a sequence can say of a row.
+struct RowLink {
+  bool starts_window;
+  bool only_history;  // Then the next row sees its label, and no loss or score does.
+  float previous_label;
+};
+
+// Appends a packed row to a block's windows, and returns its label.
+float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
+               std::string& windows);
 
 // The error for a cell that is not of its field's kind.
 [[noreturn]] void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell);

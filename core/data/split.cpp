@@ -9,6 +9,7 @@
 #include "core/base/hash.h"
 #include "core/data/block_source.h"
 #include "core/data/cells.h"
+#include "core/data/moment.h"
 
 namespace clickmill {
 namespace {
@@ -61,13 +62,14 @@ struct Bounds {
 
 std::vector<LogFile> select(std::vector<LogFile> files, const SplitSettings& split,
                             const Bounds& bounds) {
-  for (size_t i = 0; i < files.size(); ++i) {
-    pb::Selection& selection = *files[i].layout.mutable_selection();
-    selection.set_seed(hash_of(split.seed, i));
+  for (LogFile& file : files) {
+    pb::Selection& selection = *file.layout.mutable_selection();
+    // Not by its place in the list, so that every job on these files holds out the same rows.
+    selection.set_seed(hash_of(split.seed, file.fingerprint));
     selection.set_from(bounds.from);
     selection.set_to(bounds.to);
     if (!split.column.empty())
-      selection.set_column(files[i].require(split.column, "split.column names"));
+      selection.set_column(file.require(split.column, "split.column names"));
     selection.set_least(bounds.least);
     selection.set_below(bounds.below);
   }
@@ -89,10 +91,8 @@ Split split_by_column(const std::vector<LogFile>& files, const SplitSettings& sp
                          {0, halves ? 0.5 : 1, valid, halves || test.empty() ? split.until : test});
   }
   if (!test.empty()) parts.test = select(files, split, {halves ? 0.5 : 0, 1, test, split.until});
-  const auto value_of = [](const std::string& bound) {
-    return std::pair(parse_number(bound), bound);
-  };
-  if (!test.empty() && !valid.empty() && value_of(test) < value_of(valid)) {
+
+  if (!test.empty() && !valid.empty() && parse_moment(test) < parse_moment(valid)) {
     throw bad_input("split.test_from comes before split.valid_from");
   }
   return parts;
@@ -121,11 +121,27 @@ Split split_by_shares(const std::vector<LogFile>& files, const DataSettings& dat
   return {parts[0], parts[1], parts[2]};
 }
 
+std::vector<LogFile> among_history(const std::vector<LogFile>& part, std::vector<LogFile> whole) {
+  if (part.empty()) return {};
+  for (LogFile& file : whole) {
+    pb::Selection& selection = *file.layout.mutable_selection();  // Of no rows, as it stands.
+    if (const auto own = std::ranges::find(part, file.index, &LogFile::index); own != part.end()) {
+      selection.set_to(1);
+      if (own->layout.has_selection()) selection = own->layout.selection();
+      selection.set_first_byte(own->layout.first_byte());
+      if (own->layout.has_end_byte()) selection.set_end_byte(own->layout.end_byte());
+    }
+    selection.set_others_as_history(true);
+  }
+  return whole;
+}
+
 }  // namespace
 
-Split open_and_split(const DataSettings& data, const SplitSettings& split) {
+Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history) {
   Split parts{open_log(data.train, data)};
   if (data.limit > 0) parts.train = cut_at(parts.train, {data.limit})[0];
+  const std::vector<LogFile> whole = parts.train;
   const bool names_column =
       !(split.column + split.valid_from + split.test_from + split.until).empty();
   if (names_column && split.by && split.by != SplitSettings::By::kColumn) {
@@ -137,6 +153,11 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split) {
     parts = split_by_shares(parts.train, data, split);
   }
 
+  if (with_history) {
+    parts.valid = among_history(parts.valid, whole);
+    parts.test = among_history(parts.test, whole);
+  }
+
   const auto add_files = [&](std::vector<LogFile>& part, const std::vector<std::string>& patterns,
                              const char* name) {
     if (patterns.empty()) return;
@@ -144,19 +165,23 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split) {
       throw bad_input("data.{0} names files, and the split makes {0} rows too; drop one", name);
     part = open_log(patterns, data);
     if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
+    for (const LogFile& file : part) {
+      const auto is_it = [&](const LogFile& other) {
+        return other.fingerprint == file.fingerprint &&
+               std::filesystem::equivalent(other.layout.path(), file.layout.path());
+      };
+      if (std::ranges::any_of(whole, is_it)) parts.scored_and_trained.push_back(file.layout.path());
+    }
   };
   add_files(parts.valid, data.valid, "valid");
   add_files(parts.test, data.test, "test");
   return parts;
 }
 
-uint64_t fingerprint_of(const std::vector<LogFile>& files) {
-  uint64_t sum = 0;
-  for (const LogFile& file : files) {
-    pb::Layout layout = file.layout;
-    layout.clear_path();
-    sum += hash_bytes(layout.SerializeAsString(), file.fingerprint);
-  }
+uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows) {
+  uint64_t sum = hash_of(std::llround(rows));
+  for (const LogFile& file : files)
+    sum += hash_bytes(file.layout.selection().SerializeAsString(), file.fingerprint);
   return sum;
 }
 

@@ -10,14 +10,19 @@ struct Split {
   std::vector<LogFile> train;
   std::vector<LogFile> valid;
   std::vector<LogFile> test;
+  std::vector<std::string> scored_and_trained;  // Files that were given for both.
 };
 
 // Opens a job's files, and applies `data.limit` and the split. Nothing is copied: each part is the
 // same files, with a range of bytes or a test that its rows pass. A limit or a split by position
 // reads the log to find its cuts.
-Split open_and_split(const DataSettings& data, const SplitSettings& split);
+//
+// `with_history` is for a model of sequences: the parts to be scored then keep the rest of the log,
+// as history.
+Split open_and_split(const DataSettings& data, const SplitSettings& split,
+                     bool with_history = false);
 
-// The same for the same rows of the same files, wherever those lie.
-uint64_t fingerprint_of(const std::vector<LogFile>& files);
+// The same for the same rows, whatever the files' names, order and compression.
+uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows);
 
 }  // namespace clickmill

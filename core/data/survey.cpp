@@ -24,6 +24,8 @@ struct Sample {
   double share = 1;  // Of the log.
   bool whole = false;
   bool only_the_start = false;
+  bool zeros = false;
+  bool minus_ones = false;
 
   void read(std::vector<pb::Layout> files, const pb::Schema& schema) {
     constexpr double kEnoughRows = 50'000;
@@ -40,7 +42,7 @@ struct Sample {
       std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
       for (const pb::Block& block : chunk->blocks()) {
         const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
-        const BlockReader reader(layout, block, buffer);
+        BlockReader reader(layout, block, buffer);
         bytes += static_cast<double>(reader.text().size());
         reader.for_each_row([&](auto cells) { see(cells, layout, schema); });
       }
@@ -56,6 +58,11 @@ struct Sample {
     if (const float label = label_of(cells, layout); !std::isnan(label)) {
       labelled += 1;
       clicks += label;
+      if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
+      if (minus_ones && zeros)
+        throw CellError(layout.label_column(),
+                        "the labels have both 0 and -1; use one for non-clicks, and leave an "
+                        "unknown label empty");
     }
     for (int f = 0; f < std::ssize(fields); ++f) {
       const int column = layout.field_columns(f);

@@ -59,6 +59,15 @@ TEST_F(Compare, FnnStartsFromAFactorizationMachineAndAMistakeShowsFirst) {
               HasSubstr("starting from the table of"));
   expect_refusal(run_clickmill(study({"--models", "lr,nope"})), "nope");
   expect_refusal(run_clickmill(study({"--models", "lr", "--grid", "model.dim=4,x"})), "model.dim");
+  expect_refusal(run_clickmill(study({"--models", "lr", "--grid", "data.limit=200,600"})),
+                 "the same rows");
+}
+
+TEST_F(Compare, ARunThatDivergesDoesNotEndTheStudy) {
+  const Finished run =
+      run_clickmill(study({"--models", "fm", "--grid", "table.rate=1e30,0.02", "--json"}));
+  EXPECT_EQ(run.exit_code, kExitFailure);
+  EXPECT_EQ(nlohmann::json::parse(run.out)["results"].size(), 1);
 }
 
 class Recommend : public Job, public testing::WithParamInterface<std::string> {};

@@ -55,6 +55,19 @@ TEST_F(Recurrent, LearnsFromEarlierLabelsAndNeverFromItsOwnOrLaterOnes) {
   }
 }
 
+TEST_F(Recurrent, HeldOutRowsKeepTheirHistoryAndInitFromKeepsTheSequences) {
+  const Words again = {"--model", "gru",   "--data",      dir / "test.csv", "--init-from",
+                       model,     "--out", dir / "again", "--overwrite"};
+  for (const Words& split :
+       {Words{"--set", "split.test=0.1"},
+        Words{"--set", "split.test=0.02", "--set", "split.by=position"},
+        Words{"--set", "split.column=time", "--set", "split.test_from=2940"}}) {
+    const auto scored = train(again + split);
+    EXPECT_EQ(scored["rows"].get<int>() + scored["test"]["rows"].get<int>(), 3000);
+    EXPECT_GT(scored["test"]["auc"], 0.8) << split[1];
+  }
+}
+
 TEST_F(Recurrent, PredictsInInputOrderAndTakesRowsWithNoLabelYet) {
   const std::vector<double> expected = numbers_in(predict(dir / "test.csv"));
   Words rows = fresh;
@@ -118,6 +131,8 @@ TEST_F(InitFrom, TakesTheTableAndTheTowerAndCountsNoRowTwice) {
       train(frozen + small_tower + Words{"--model", "deepfm", "--workers", "2", "--servers", "3"});
   EXPECT_NEAR(same["test"]["logloss"], first["test"]["logloss"], 1e-7);
   EXPECT_EQ(same["keys"], first["keys"]);
+  EXPECT_EQ(train(frozen + Words{"--model", "lr", "--set", "table.min_count=1"})["keys"],
+            first["keys"].get<int>() + 3000);
 
   for (const std::string name : {"lr", "fnn", "gru", "ladder"}) {
     const Finished run =

@@ -125,7 +125,7 @@ TEST_F(Reader, BadInputNamesTheFileLineAndColumn) {
   EXPECT_THAT(refusal("label,n,c\n1,2,\"a\nb\"\n0,2,3,4\n"),
               HasSubstr("log:4:4: the row has 4 cells"));
   EXPECT_THAT(refusal("label,n\n1,2\n0,two\n"),
-              HasSubstr("log:3:2: n is \"two\", which is not a number"));
+              HasSubstr("log:3:2: n is \"two\", which is not a plain number"));
   EXPECT_THAT(refusal("label,n,c\n1,2,\"open\n0,2,3\n"), HasSubstr("log:2:3: a quote opens"));
   EXPECT_THAT(refusal("label,n,n\n1,2,3\n"), HasSubstr("log:1:3: two columns are named \"n\""));
   EXPECT_THAT(refusal("y,n\n1,2\n"), HasSubstr("--label"));
@@ -141,6 +141,25 @@ TEST_F(Reader, AFaultInCriteosFirstRowIsReportedAsOne) {
   const std::string rows = synthetic_rows(20, 1);
   EXPECT_THAT(refusal("yes" + rows.substr(1)), HasSubstr("log:1:1: label is \"yes\""));
   EXPECT_THAT(refusal("1\t2\t3\n" + rows), HasSubstr("log:1:4: the row has 3 cells"));
+}
+
+TEST_F(Reader, StrayQuotesNeverSwallowRows) {
+  const std::string text = "label\ttitle\tn\n1\t\"Best deal\t1\n0\tplain\t2\n1\tTV 42\"\t3\n";
+  EXPECT_THAT(refusal(text), HasSubstr("log:2:2: a quote opens here, and takes in lines"));
+  settings.quotes = false;
+  EXPECT_EQ(read(text, schema_of(text)).size(), 3);
+}
+
+TEST_F(Reader, OneOddCellDoesNotQuietlyMakeANumberACategory) {
+  std::string prices = "label;price\n";
+  for (int i = 0; i < 50; ++i) prices += fmt::format("0;{}.5\n", i);
+  EXPECT_EQ(schema_of(prices + "1;n/a\n").fields(0).kind(), pb::Field::NUMBER);
+  EXPECT_EQ(refusal(prices + "1;n/a\n"), "accepted");
+  EXPECT_THAT(refusal(prices + "1;#DIV/0!\n"), HasSubstr("log:52:2: price is \"#DIV/0!\""));
+  EXPECT_THAT(refusal("label;price\n1;3,5\n0;1.694,87\n"), HasSubstr("log:2:2: price is \"3,5\""));
+  EXPECT_EQ(schema_of("label;ip;ids\n1;10.0.0.1;123,456\n").fields(0).kind(), pb::Field::CATEGORY);
+  EXPECT_THAT(refusal("label,a\n1,x\n0,x\n-1,x\n"),
+              HasSubstr("log:4:1: the labels have both 0 and -1"));
 }
 
 TEST_F(Reader, DamagedGzipIsRefused) {

@@ -1,4 +1,5 @@
 #include "core/data/batch.h"
+#include "core/data/moment.h"
 #include "core/data/sequence_log.h"
 #include "core/data/sorter.h"
 #include "core/data/survey.h"
@@ -90,6 +91,19 @@ TEST_F(Sequences, ShortWindowsShareALaneAndNoneIsCut) {
   EXPECT_THAT(batch.continues, testing::ElementsAre(0, 1, 0, 0, 1, 0));
   EXPECT_THAT(batch.mask, testing::ElementsAre(1, 1, 1, 1, 1, 0));
   EXPECT_THAT(batch.weights, testing::ElementsAre(1, 1, 0, 1, 1, 0));
+}
+
+TEST(Moment, EverySpellingOfATimeIsTheSameAndWhatIsAmbiguousIsNone) {
+  const Moment expected{true, 1704114000};
+  for (const char* cell : {"2024-01-01 13:00", "2024/1/1 1:00:00 PM", "2024-01-01T13:00:00.000Z",
+                           "2024-01-01 18:30:00+05:30", "2024-01-01T08:00:00-0500",
+                           "2024-01-01 13:00:00 UTC", "2024-01-01 14:00+01"}) {
+    EXPECT_TRUE(parse_moment(cell) == expected) << cell;
+  }
+  EXPECT_TRUE(parse_moment("2024-01-01 12:30 am") < parse_moment("2024-01-01 1:00 am"));
+  EXPECT_TRUE(parse_moment("2024-01-01 1:00:00.25") < parse_moment("2024-01-01 1:00:00.5"));
+  for (const char* cell : {"01/02/2024", "2024-02-30", "2024-01-01 13:00 CET", "Monday", ""})
+    EXPECT_FALSE(parse_moment(cell)) << cell;
 }
 
 }  // namespace

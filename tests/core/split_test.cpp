@@ -72,6 +72,8 @@ TEST_P(Splitting, AtRandomEachRowGoesToOnePart) {
   EXPECT_EQ(all, ids_from(0, 1000));
   EXPECT_NE(ids_of(open_and_split(data, {.valid = 0.1, .test = 0.2, .seed = 2}).test),
             ids_of(parts.test));
+  std::ranges::reverse(data.train);
+  EXPECT_EQ(ids_of(open_and_split(data, {.valid = 0.1, .test = 0.2}).test), ids_of(parts.test));
 }
 
 TEST_P(Splitting, ByAColumnsValue) {
@@ -82,6 +84,8 @@ TEST_P(Splitting, ByAColumnsValue) {
   EXPECT_EQ(ids_of(days.train), ids_from(0, 600));
   EXPECT_EQ(ids_of(days.valid), ids_from(600, 700));
   EXPECT_EQ(ids_of(days.test), ids_from(700, 900));
+  EXPECT_EQ(ids_of(open_and_split(data, {.column = "day", .test_from = "2024/1/9"}).train),
+            ids_from(0, 400));
 
   const Split halves =
       open_and_split(data, {.column = "id", .valid_from = "95", .test_from = "95"});

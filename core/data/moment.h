@@ -1,0 +1,23 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace clickmill {
+
+// A cell's place in time, or in any other order. Only two of the same kind can be compared.
+struct Moment {
+  bool is_date = false;
+  double value = 0;  // For a date, whole seconds since 1970.
+  int64_t fine = 0;  // What a double cannot hold: a date's nanoseconds, or a long number's digits.
+
+  auto operator<=>(const Moment&) const = default;
+};
+
+// A number, or a date that starts with its year, with any time of day, AM or PM, and UTC offset.
+// Nothing for all else: whether 01/02/2024 is in January cannot be told.
+std::optional<Moment> parse_moment(std::string_view cell);
+
+}  // namespace clickmill
