@@ -26,7 +26,7 @@ std::span<const Model> all_models() {
       {.name = "lr", .tower = lr, .input = Input::kWeights, .dim = std::nullopt, .deep = Deep::kNone},
       {.name = "fm", .tower = fm, .deep = Deep::kNone},
       {.name = "dnn", .tower = dnn},
-      {.name = "fnn", .tower = fnn},
+      {.name = "fnn", .tower = fnn, .dropout = 0.5},
       {.name = "wide-deep", .tower = wide_deep},
       {.name = "deepfm", .tower = deepfm},
       {.name = "xdeepfm", .tower = xdeepfm, .dim = 10, .depth = 2, .cross_layers = 2, .cross_width = 32},

@@ -11,7 +11,7 @@ struct Features {
   Var vectors;    // [B, F, k]
   Var weights;    // [B, F], the first-order weights
   Var bias;       // [1], which starts at the log-odds of a click
-  Var numbers;    // [B, number fields], as sign(x) log(1 + |x|)
+  Var numbers;    // For each quantity x, sign(x) log(1 + |x|) and whether it is missing
   Var mask;       // [B, 1]: 0 for a row that only pads the batch
   Var continues;  // [lanes, window]: 0 for a row that starts a window
 

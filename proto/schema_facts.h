@@ -15,9 +15,10 @@ inline bool is_quantity(const pb::Field& field) {
   return field.kind() == pb::Field::NUMBER || field.kind() == pb::Field::FREQUENCY;
 }
 
-// How many plain numbers a row has beside its keys.
+// How many plain numbers a row has beside its keys: for each quantity, it and whether it is
+// missing.
 inline int64_t plain_number_count(const pb::Schema& schema) {
-  return schema.plain_numbers() ? std::ranges::count_if(schema.fields(), is_quantity) : 0;
+  return schema.plain_numbers() ? 2 * std::ranges::count_if(schema.fields(), is_quantity) : 0;
 }
 
 // The most rows that share a state. Without sequences, each row stands alone.

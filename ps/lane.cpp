@@ -103,12 +103,12 @@ std::vector<pb::SavedShard> Lane::save(const Path& checkpoint_folder) {
   return saved;
 }
 
-void Lane::load(const Checkpoint& checkpoint) {
+void Lane::load(const Checkpoint& checkpoint, bool keep_state) {
   const std::lock_guard lock(mutex_);
   awaiting_push_.clear();
   table_ = std::make_unique<Table>(spec_);
   for (int shard = 0; shard < kShards; ++shard) {
-    if (lane_of(shard, lanes_) == index_) table_->load_shard(shard, checkpoint);
+    if (lane_of(shard, lanes_) == index_) table_->load_shard(shard, checkpoint, keep_state);
   }
 }
 

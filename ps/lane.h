@@ -27,7 +27,7 @@ class Lane {
 
   // Another thread may call these.
   std::vector<pb::SavedShard> save(const Path& checkpoint_folder);
-  void load(const Checkpoint& checkpoint);
+  void load(const Checkpoint& checkpoint, bool keep_state);
 
  private:
   using Leases = std::vector<Table::Lease>;

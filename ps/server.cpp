@@ -74,8 +74,8 @@ class Server {
     const Checkpoint checkpoint(order.model_folder(), order.manifest());
     std::vector<std::future<void>> loads;
     for (auto& lane : lanes_) {
-      loads.push_back(
-          std::async(std::launch::async, &Lane::load, lane.get(), std::cref(checkpoint)));
+      loads.push_back(std::async(std::launch::async, &Lane::load, lane.get(), std::cref(checkpoint),
+                                 order.keep_state()));
     }
     for (auto& load : loads) load.get();
   }

@@ -17,7 +17,7 @@ constexpr size_t kAhead = 16;
 
 Table::Table(const TableSpec& spec)
     : optimizer_(spec),
-      kind_(spec.settings.optimizer),
+
       width_(spec.dim + 1),
       row_bytes_(sizeof(Row) + (width_ + optimizer_.state_floats()) * sizeof(float)),
       min_count_(spec.settings.min_count),

@@ -52,8 +52,8 @@ class Table {
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
   pb::SavedShard save_shard(int shard, ExtentWriter& file) const;
-  // The shard must be empty. A model with other vectors or another optimizer gives what fits.
-  void load_shard(int shard, const Checkpoint& checkpoint);
+  // The shard must be empty. A model with other vectors gives only its first-order weights.
+  void load_shard(int shard, const Checkpoint& checkpoint, bool keep_state = true);
 
  private:
   static constexpr int kSlabBits = 16;
@@ -74,7 +74,7 @@ class Table {
   Row* for_training(Key key, Row* row, uint8_t sightings, const Training& training);
 
   RowOptimizer optimizer_;
-  TableSettings::Optimizer kind_;
+
   size_t width_;
   size_t row_bytes_;
   uint32_t min_count_;

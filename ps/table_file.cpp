@@ -4,7 +4,6 @@
 
 #include "core/base/bytes.h"
 #include "core/store/shard_view.h"
-#include "proto/setting_values.h"
 #include "ps/table.h"
 
 namespace clickmill {
@@ -40,17 +39,16 @@ pb::SavedShard Table::save_shard(int shard, ExtentWriter& file) const {
   return saved;
 }
 
-void Table::load_shard(int shard, const Checkpoint& checkpoint) {
+void Table::load_shard(int shard, const Checkpoint& checkpoint, bool keep_state) {
   const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
   const ShardView view(checkpoint, shard);
   const size_t state_floats = optimizer_.state_floats();
   const size_t saved_dim = checkpoint.manifest().dim();
   const bool same_rows = saved_dim + 1 == width_;
-  const bool same_state =
-      same_rows &&
-      read_settings<TableSettings>(to_values(checkpoint.manifest().settings())).optimizer == kind_;
+  const bool same_state = same_rows && keep_state;
   const auto state =
-      checkpoint.read<uint32_t>(saved.state(), saved.state().bytes() / sizeof(uint32_t));
+      same_state ? checkpoint.read<uint32_t>(saved.state(), saved.rows() * (1 + state_floats))
+                 : std::span<const uint32_t>();
   shards_[shard].index.reserve_while_empty(saved.rows());
   for (size_t i = 0; i < saved.rows(); ++i) {
     Row* row = add(view.keys()[i]);

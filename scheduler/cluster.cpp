@@ -6,6 +6,7 @@
 #include "core/data/sorter.h"
 #include "core/metrics/metrics.h"
 #include "core/store/model_folder.h"
+#include "proto/setting_values.h"
 
 namespace clickmill {
 namespace {
@@ -186,6 +187,11 @@ pb::Done Cluster::load_from(const Path& folder, const pb::Manifest& manifest, bo
   order.mutable_load()->set_model_folder(folder);
   *order.mutable_load()->mutable_manifest() = manifest;
   order.mutable_load()->set_as_start(as_start);
+  // Under another tower a row's gradients have another size, and its old sums say nothing of them.
+  SettingValues ours = to_values(job_.settings());
+  SettingValues theirs = to_values(manifest.settings());
+  order.mutable_load()->set_keep_state(as_start && ours["model.name"] == theirs["model.name"] &&
+                                       ours["table.optimizer"] == theirs["table.optimizer"]);
   members_.order_all(kWorkers, order);
   members_.order_all(kServers, order);
   return members_.wait()[0];

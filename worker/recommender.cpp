@@ -68,8 +68,9 @@ void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) 
     const Key cell = source.cells[row * of_item_.size() + f];
     const pb::Field& field = schema_.fields(f);
     pair.cells.push_back(field.kind() == pb::Field::LIST ? pair.add_list(source.list(cell)) : cell);
-    if (numbers > 0 && is_quantity(field))
-      pair.numbers.push_back(source.numbers[row * numbers + pair.numbers.size()]);
+    if (numbers == 0 || !is_quantity(field)) continue;
+    const float* own = &source.numbers[row * numbers + pair.numbers.size()];
+    pair.numbers.insert(pair.numbers.end(), own, own + 2);
   }
 }
 

@@ -76,13 +76,13 @@ std::optional<Key> FieldEncoder::derived(std::string_view cell) const {
   return hash_of(seed_, field_.kind() == pb::Field::WEEKDAY ? hour->weekday : hour->of_day);
 }
 
-float FieldEncoder::plain_number(std::string_view cell) const {
-  const double value =
+std::optional<float> FieldEncoder::plain_number(std::string_view cell) const {
+  const std::optional<double> value =
       field_.kind() == pb::Field::FREQUENCY
           ? frequency(cell)
-          : parse_number(is_missing_number(cell) ? std::string_view(field_.fill()) : cell)
-                .value_or(0);
-  return static_cast<float>(std::copysign(std::log1p(std::abs(value)), value));
+          : parse_number(is_missing_number(cell) ? std::string_view(field_.fill()) : cell);
+  if (!value) return std::nullopt;
+  return static_cast<float>(std::copysign(std::log1p(std::abs(*value)), *value));
 }
 
 void FieldEncoder::list(std::string_view cell, std::vector<Key>& keys) const {

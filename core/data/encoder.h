@@ -47,8 +47,8 @@ class FieldEncoder {
   // For the kinds that are worked out from a cell. Nothing if it is not what the kind reads.
   std::optional<Key> derived(std::string_view cell) const;
 
-  // sign(x) log(1 + |x|) of a cell that has a key, or 0 if it is missing.
-  float plain_number(std::string_view cell) const;
+  // sign(x) log(1 + |x|) of a cell that has a key, or nothing if it is missing.
+  std::optional<float> plain_number(std::string_view cell) const;
 
   // Appends at least one key: an empty list is a missing cell.
   void list(std::string_view cell, std::vector<Key>& keys) const;

@@ -67,7 +67,10 @@ void RowParser::parse_row(const pb::Layout& layout, std::span<const std::string_
       keys[f] = *key;
     }
   }
-  for (const int f : quantities_) rows.numbers.push_back(encoders_[f].plain_number(cell_of(f)));
+  for (const int f : quantities_) {
+    const std::optional<float> number = encoders_[f].plain_number(cell_of(f));
+    rows.numbers.insert(rows.numbers.end(), {number.value_or(0), number ? 0.0F : 1.0F});
+  }
 }
 
 // A row of a block's windows is: whether it starts one, its label, its origin, and each field's

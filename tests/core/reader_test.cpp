@@ -255,7 +255,7 @@ TEST_F(Reader, AFrequencyComesFromTheTrainingRowsAlone) {
   EXPECT_EQ(rows[1], rows[2]);
   EXPECT_NE(rows[2], rows[3]);
   EXPECT_EQ(rows[3], rows[4]);
-  EXPECT_FLOAT_EQ(FieldEncoder(schema.fields(0), 0).plain_number("a"), std::log(4.0F));
+  EXPECT_FLOAT_EQ(*FieldEncoder(schema.fields(0), 0).plain_number("a"), std::log(4.0F));
 }
 
 TEST(Buckets, ACommonValueStandsAloneAndTheRestShareEvenly) {

@@ -46,7 +46,7 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
   inputs[slot::kLabels] = (random_array(random, rows) > 0).cast<double>();
   inputs[slot::kRowWeights] = inputs[slot::kMask] = inputs[slot::kContinues] = Array::Ones(rows);
   for (int64_t row = 0; row < rows; row += 4) inputs[slot::kContinues][row] = 0;
-  inputs[slot::kNumbers] = random_array(random, rows);
+  inputs[slot::kNumbers] = random_array(random, 2 * rows);
   test.differentiated_inputs = {slot::kWeights, slot::kVectors};
   test.randomise_parameters(random, 0.4);
   return test;
