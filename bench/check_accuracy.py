@@ -70,8 +70,8 @@ def other_logs(data: Path) -> Iterator[Check]:
         ]
         return train("--model", model, *files, *settings(columns))["valid"]
 
-    scores = valid("fide", "avazu", "csv", "data.ignore=id")
-    yield "Avazu: fide has AUC 0.726", scores_text(scores), scores["auc"] >= 0.726
+    scores = valid("sefm", "avazu", "csv", "data.ignore=id")
+    yield "Avazu: sefm has AUC 0.726", scores_text(scores), scores["auc"] >= 0.726
     scores = valid("gru", "assistments", "tsv", "data.label=correct", "sequence.key=user_id")
     yield "ASSISTments: gru has AUC 0.765", scores_text(scores), scores["auc"] >= 0.765
     scores = valid("ladder", "alimama", "csv", "data.lists.C2=;")

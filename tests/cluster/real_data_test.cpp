@@ -25,9 +25,10 @@ class RealData : public Job {
 
 class RealCriteo : public RealData, public testing::WithParamInterface<std::string> {};
 
-// One epoch is the default run's first, which early stopping keeps unless a later one is better.
+// FIDE's epoch takes a minute, so it gets only the default run's first.
 TEST_P(RealCriteo, ReachesTheTargetWithDefaultSettings) {
-  const auto valid = train(criteo(GetParam()) + Words{"--epochs", "1"})["valid"];
+  const Words limit = GetParam() == "fide" ? Words{"--epochs", "1"} : Words{};
+  const auto valid = train(criteo(GetParam()) + limit)["valid"];
   EXPECT_GE(valid["auc"], 0.755);
   EXPECT_LE(valid["logloss"], 0.485);
 }
@@ -41,13 +42,26 @@ TEST_F(RealData, TheLadderIsCalibratedOnAlimama) {
   EXPECT_LE(valid["logloss"], 0.0975);
 }
 
+// Asynchronous runs differ, so each side is a mean of three seeds.
 TEST_F(RealData, FourWorkersAreAsAccurateAsOneLocallyAndUnderMpirun) {
-  const auto one = train(criteo("deepfm"))["valid"];
-  const Words four = training(criteo("deepfm") + Words{"--workers", "4", "--servers", "3"});
-  for (const Words& command : {clickmill_command(four), mpirun_command(4, four)}) {
-    const auto many = Process(command).wait().json()["valid"];
-    EXPECT_NEAR(many["auc"], one["auc"], 0.002);
-    EXPECT_NEAR(many["logloss"], one["logloss"], 0.002);
+  const auto mean_scores = [&](const std::function<Words(const Words&)>& launch,
+                               const char* workers) {
+    std::pair<double, double> mean;
+    for (const char* seed : {"1", "2", "3"}) {
+      const Words job =
+          criteo("deepfm") +
+          Words{"--workers", workers, "--servers", "3", "--seed", seed, "--set", "model.width=64"};
+      const auto valid = Process(launch(training(job))).wait().json()["valid"];
+      mean.first += valid["auc"].get<double>() / 3;
+      mean.second += valid["logloss"].get<double>() / 3;
+    }
+    return mean;
+  };
+  const auto one = mean_scores(clickmill_command, "1");
+  const auto on_four_ranks = [](const Words& job) { return mpirun_command(4, job); };
+  for (const auto& four : {mean_scores(clickmill_command, "4"), mean_scores(on_four_ranks, "4")}) {
+    EXPECT_NEAR(four.first, one.first, 0.002);
+    EXPECT_NEAR(four.second, one.second, 0.002);
   }
 }
 
