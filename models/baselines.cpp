@@ -46,7 +46,7 @@ Var deepfm(const Scope& net, const Features& x, const ModelSettings& settings) {
 
 // Lian et al. 2018.
 Var xdeepfm(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var rest = wide_deep(net, x, settings);
+  Var rest = wide_deep(net, x, settings);
   if (settings.cross_layers == 0) return rest;
   const Var maps = compressed_interactions(net / "cin", x.vectors * *settings.scale,
                                            *settings.cross_layers, *settings.cross_width);

@@ -18,7 +18,7 @@ Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
     x.weights =
         flatten(gate(net / "gate", reshape(x.weights, {x.weights[0], -1, 1}), *settings.gate));
   }
-  const Var logits = model.tower(net, x, settings);
+  Var logits = model.tower(net, x, settings);
   if (model.deep != Deep::kNone || settings.deep == Deep::kNone) return logits;
   return logits + deep_logit(net / "beside", (x.vectors ? x.vectors : x.weights) * *settings.scale,
                              settings);

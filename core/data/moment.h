@@ -1,9 +1,9 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 namespace clickmill {
 
@@ -13,7 +13,10 @@ struct Moment {
   double value = 0;  // For a date, whole seconds since 1970.
   int64_t fine = 0;  // What a double cannot hold: a date's nanoseconds, or a long number's digits.
 
-  auto operator<=>(const Moment&) const = default;
+  bool operator==(const Moment&) const = default;
+  bool operator<(const Moment& other) const {
+    return std::pair(value, fine) < std::pair(other.value, other.fine);
+  }
 };
 
 // A number, or a date that starts with its year, with any time of day, AM or PM, and UTC offset.

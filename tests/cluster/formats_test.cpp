@@ -9,9 +9,8 @@ using Formats = Job;
 // The archive holds a tiny model of each kind, the log that trained them, and what each predicted
 // when it was saved. It is never remade: a later format adds an archive of its own.
 TEST_F(Formats, EveryModelOfFormat1PredictsAsItDidAndTrainsOn) {
-  Process({"tar", "-C", dir.path(), "-xzf", CLICKMILL_SOURCE "/tests/data/models-format-1.tar.gz"})
-      .wait()
-      .output();
+  const Path archive = Path(CLICKMILL_SOURCE) / "tests/data/models-format-1.tar.gz";
+  Process({"tar", "-C", dir.path(), "-xzf", archive}).wait().output();
   std::vector<Path> models;
   for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
     if (entry.is_directory()) models.push_back(entry);

@@ -60,6 +60,9 @@ TEST_F(Reader, EveryFormOfALogGivesTheSameKeys) {
   const pb::Schema schema = schema_of(clean);
   const KeyTable expected = read(clean, schema);
   ASSERT_EQ(expected.size(), 3);
+  const std::string with_more_columns =
+      "tags,unused,price,site,label\n"
+      "a|b,\"two\nlines, \"\"quoted\"\"\",1.5,260,1.0\n,,2.5,\\N,0.0\nb,,,x y,0\n";
   for (const std::string& form : std::vector<std::string>{
            gzip(clean),
            gzip(clean.substr(0, 30)) + gzip(clean.substr(30)),
@@ -69,8 +72,7 @@ TEST_F(Reader, EveryFormOfALogGivesTheSameKeys) {
            "\n\n Label , SITE,price,tags\n\n1, 260 ,1.5,a | b\n,,,\n0,,2.5,\n  \n0,x y,,b\n\n",
            "\"label\",\"site\",price,tags\n\"1\",\"260\",1.5, \"a|b\"\n0,\"\",2.5,\n0,\"x y\",,b\n",
            "label,site,price,tags\ntrue,260.0,+1.50,a|b|\nFalse,NA,25e-1,null\n-1,x y,NaN,b\n",
-           "tags,unused,price,site,label\na|b,\"two\nlines, "
-           "\"\"quoted\"\"\",1.5,260,1.0\n,,2.5,\\N,0.0\nb,,,x y,0\n",
+           with_more_columns,
        }) {
     EXPECT_EQ(read(form, schema), expected) << form;
   }
