@@ -10,8 +10,9 @@ namespace {
 
 void refuse_unknown_command(const CLI::App& program, std::string_view word) {
   std::vector<std::string> names;
-  for (const CLI::App* command : program.get_subcommands(nullptr))
+  for (const CLI::App* command : program.get_subcommands(nullptr)) {
     names.push_back(command->get_name());
+  }
   if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
   throw bad_input("unknown command {}{}", quoted_text(word), suggestion(word, names));
 }
@@ -46,8 +47,9 @@ int run(World& world, int argc, char** argv) {
 }
 
 int report(const std::exception& error) {
-  if (*error.what() != '\0')
+  if (*error.what() != '\0') {
     std::fprintf(stderr, "clickmill: %s\n", printable(error.what()).c_str());
+  }
   return exit_code_of(error);
 }
 

@@ -31,8 +31,9 @@ LogFile open_one(const std::string& path, const SettingValues& settings) {
 }
 
 void run_recommend(const RecommendOptions& options) {
-  if (options.top < 1 || options.threads < 1)
+  if (options.top < 1 || options.threads < 1) {
     throw bad_input("--top and --threads must be at least 1");
+  }
   const Interrupts interrupts;  // Before any thread starts, since threads inherit its mask.
   const auto saved =
       std::make_shared<const Checkpoint>(options.model, read_manifest(options.model));

@@ -44,8 +44,9 @@ std::string csv_line(const std::vector<std::string>& cells) {
   std::string line;
   for (std::string cell : cells) {
     if (cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell)) cell.insert(0, "'");
-    if (cell.find_first_of("\",;\t\r\n") != std::string::npos)
+    if (cell.find_first_of("\",;\t\r\n") != std::string::npos) {
       cell = '"' + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + '"';
+    }
     line += cell + ',';
   }
   line.back() = '\n';

@@ -55,8 +55,9 @@ void add_scheduler(CLI::App& program) {
   command.callback([options] {
     options->scheduler.secret = become_role("scheduler");
     pb::Job job;
-    if (!job.ParseFromString(File(options->job, "--job-fd").read_all()))
+    if (!job.ParseFromString(File(options->job, "--job-fd").read_all())) {
       throw bad_input("--job-fd holds no job");
+    }
     File(options->outcome, "--outcome-fd")
         .write(run_scheduler(options->scheduler, job).SerializeAsString());
   });

@@ -46,8 +46,9 @@ void inherit_settings(JobSettings& settings) {
   }
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;
-  if (!settings.model.dim && source.dim() > 0 && !both_size_by_column)
+  if (!settings.model.dim && source.dim() > 0 && !both_size_by_column) {
     settings.model.dim = source.dim();
+  }
 }
 
 void print_training(const pb::Outcome& outcome, const std::string& out) {
@@ -116,8 +117,7 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
 void add_train_command(CLI::App& program, World& world) {
   CLI::App& command = *program.add_subcommand("train", "Train a model on a click log");
   command.footer(
-      "Example:\n  clickmill train --model fide --data 'logs/day_*.gz' --valid last_day.gz --out "
-      "model");
+      "Example:\n  clickmill train --model fide --data 'logs/*.gz' --valid today.gz --out model");
   struct Options {
     SettingFlags flags;
     std::string out;

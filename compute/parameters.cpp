@@ -18,8 +18,9 @@ Init Init::he(int64_t inputs, double gain) {
 std::vector<float> Parameter::start(uint64_t seed) const {
   Random random(hash_bytes(name, seed));
   std::vector<float> values(size_of(shape));
-  for (float& value : values)
+  for (float& value : values) {
     value = static_cast<float>(init.mean + init.deviation * random.bell());
+  }
   return values;
 }
 

@@ -101,8 +101,9 @@ class Roles {
 
   static Error death_of(const Role& role, int status) {
     const std::string who = fmt::format("the {} with process id {}", role.name, role.child.pid());
-    if (!WIFSIGNALED(status))
+    if (!WIFSIGNALED(status)) {
       return failure("{} ended with exit code {}", who, WEXITSTATUS(status));
+    }
     // Whoever was reading the predictions has had enough.
     if (WTERMSIG(status) == SIGPIPE) return {kExitSignalBase + SIGPIPE, ""};
     return failure("{} died: {}{}", who, ::strsignal(WTERMSIG(status)),
@@ -150,8 +151,9 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   pb::Outcome outcome;
   roles.wait(interrupts, [&] {
     outcome.ParseFromString(outcome_file.read_all());
-    if (outcome.has_failure())
+    if (outcome.has_failure()) {
       throw Error(outcome.failure().exit_code(), outcome.failure().message());
+    }
   });
   return outcome;
 }

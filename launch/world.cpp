@@ -65,8 +65,9 @@ void World::share(pb::Plan& plan) {
 std::vector<int> place_roles(const std::vector<std::string>& hosts, int count) {
   std::map<std::string, int> ranks_on;
   std::vector<std::pair<int, int>> turns(hosts.size());
-  for (int rank = 0; rank < std::ssize(hosts); ++rank)
+  for (int rank = 0; rank < std::ssize(hosts); ++rank) {
     turns[rank] = {ranks_on[hosts[rank]]++, rank};
+  }
   std::ranges::sort(turns);
   std::vector<int> ranks(count);
   for (int role = 0; role < count; ++role) ranks[role] = turns[role % turns.size()].second;

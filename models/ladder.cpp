@@ -48,8 +48,9 @@ Encoding encode(const Scope& net, Var h, const Features& x, const ModelSettings&
 // a1 sigmoid(a2 u + a3) + a4 u + a5, for each unit.
 Var denoising_curve(const Scope& net, const Var& u) {
   Vars a;
-  for (int i = 1; i <= 5; ++i)
+  for (int i = 1; i <= 5; ++i) {
     a.push_back(net.param("a" + std::to_string(i), {u[1]}, Init::constant(i == 2 ? 1 : 0)));
+  }
   const Var bend = a[0] * sigmoid(a[1] * u + a[2]);
   return bend + a[3] * u + a[4];
 }

@@ -86,8 +86,9 @@ void Lane::merge_tower(const pb::TableRequest& request, const Packet& packet) {
     const float scale =
         average ? std::max(request.scale(), 1 / static_cast<float>(++averaged)) : request.scale();
     const float kept = average ? 1 - scale : 1;
-    for (size_t i = 0; i < part.size(); ++i)
+    for (size_t i = 0; i < part.size(); ++i) {
       part[i] = kept * part[i] + scale * read_at<float>(sent, i);
+    }
   }
   channel_.send_to(packet.peer, request, {RawFrame(part.data(), bytes_of(part).size())});
 }

@@ -13,8 +13,9 @@ namespace clickmill {
 class LaneLinks {
  public:
   LaneLinks(Network& network, std::span<const std::string> addresses) {
-    for (const std::string& address : addresses)
+    for (const std::string& address : addresses) {
       lanes_.push_back(Channel::connect(network, address));
+    }
   }
 
   int size() const { return static_cast<int>(lanes_.size()); }

@@ -20,8 +20,9 @@ RowOptimizer::RowOptimizer(const TableSpec& spec)
       start_deviation_(static_cast<float>(spec.settings.start_deviation)),
       l2_(static_cast<float>(spec.settings.l2)) {
   const TableSettings& settings = spec.settings;
-  if (settings.l1 > 0 && kind_ != Optimizer::kFtrl)
+  if (settings.l1 > 0 && kind_ != Optimizer::kFtrl) {
     throw bad_input("table.l1 needs table.optimizer = ftrl");
+  }
   // SGD's is small because a frequent key's gradient is a sum over most of the batch.
   const double usual = kind_ == Optimizer::kSgd ? 2e-4 : kind_ == Optimizer::kAdam ? 2e-3 : 0.02;
   const double rate = settings.rate.value_or(usual);
@@ -50,8 +51,9 @@ void RowOptimizer::start_state(float* row) const {
 }
 
 void RowOptimizer::update(float* row, float* gradient, const Step& step) const {
-  for (int i = 0; l2_ > 0 && kind_ != Optimizer::kFtrl && i <= dim_; ++i)
+  for (int i = 0; l2_ > 0 && kind_ != Optimizer::kFtrl && i <= dim_; ++i) {
     gradient[i] += l2_ * row[i];
+  }
   // A first-order weight needs all the steps it gets, and so its rate falls only half as far.
   update_part(weight_, row, gradient, {step.late, step.updates, (1 + step.scale) / 2});
   if (dim_ > 0) update_part(vector_, row, gradient, step);

@@ -52,9 +52,10 @@ class Server {
       Channel channel =
           Channel::listen(network_, address_.listen + (tcp ? ":*" : fmt::format(".{}", i)));
       std::string reachable = channel.address();
-      if (!address_.host.empty())
+      if (!address_.host.empty()) {
         reachable = "tcp://" + address_.host + reachable.substr(reachable.rfind(':'));
-      done.add_lanes(reachable);
+        done.add_lanes(reachable);
+      }
       lanes_.push_back(
           std::make_unique<Lane>(std::move(channel), spec, setup.first_lane() + i, setup.lanes()));
       serving_.emplace_back(serve_or_exit, std::ref(*lanes_.back()));
@@ -63,8 +64,9 @@ class Server {
 
   void save(const Path& folder, pb::Done& done) {
     std::vector<std::future<std::vector<pb::SavedShard>>> saves;
-    for (auto& lane : lanes_)
+    for (auto& lane : lanes_) {
       saves.push_back(std::async(std::launch::async, &Lane::save, lane.get(), folder));
+    }
     for (auto& save : saves) {
       for (pb::SavedShard& shard : save.get()) *done.add_shards() = std::move(shard);
     }

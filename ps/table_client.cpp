@@ -77,8 +77,9 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
       throw failure("the server at {} sent a malformed answer", lanes_[lane].address());
     }
     const char* packed = values.data<char>();
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       rows.set(found_order_[first + i], dim_, packed + i * row_bytes_);
+    }
     end += count;
   }
   share_rare_rows(keys, found_, dim_, rows);
@@ -92,8 +93,9 @@ void TableClient::push(const KeySet& keys, KeyRows& gradients, float rate_scale)
     const size_t count = found_starts_[lane + 1] - first;
     RawFrames frames = {RawFrame(count * row_bytes_)};
     char* packed = frames[0].data<char>();
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       gradients.get(found_order_[first + i], dim_, packed + i * row_bytes_);
+    }
     lanes_.send(lane, pb::TableRequest::PUSH, received_.id, std::move(frames), rate_scale);
   }
 }

@@ -27,8 +27,9 @@ class TagSet {
   Entry* find(Key key, const Accept& accept) {
     const Entry tag = tag_of(key);
     for (size_t at = home(tag); entries_[at] != 0; at = after(at)) {
-      if ((entries_[at] & ~kValueMask) == tag && accept(entries_[at] & kValueMask))
+      if ((entries_[at] & ~kValueMask) == tag && accept(entries_[at] & kValueMask)) {
         return &entries_[at];
+      }
     }
     return nullptr;
   }

@@ -76,8 +76,9 @@ std::vector<pb::Done> Cluster::run_pass(const pb::Pass& pass, Dealer& dealer,
   members_.order_all(kWorkers, order);
   std::vector<pb::Done> answers = members_.wait([&](const std::string& peer, pb::Report& report) {
     if (report.has_progress()) log_.advance(report.progress());
-    if (report.has_chunk_for_worker())
+    if (report.has_chunk_for_worker()) {
       dealer.request(static_cast<int>(report.chunk_for_worker()), peer);
+    }
     if (listener) listener(peer, report);
     dealer.deal();
   });
@@ -105,8 +106,9 @@ pb::Scores Cluster::evaluate(const Log& log, const std::string& title) {
   log_.begin_pass(title, false);
   Dealer dealer(members_, scoring_chunks(log), any_worker);
   Metrics metrics;
-  for (const pb::Done& done : run_pass(pass_of(pb::Job::EVAL), dealer))
+  for (const pb::Done& done : run_pass(pass_of(pb::Job::EVAL), dealer)) {
     metrics.merge(done.metrics());
+  }
   pb::Scores scores = metrics.scores();
   if (scores.rows() == 0) throw bad_input("the files to score have no rows with a label");
   return scores;

@@ -27,8 +27,9 @@ Log Log::for_scoring(const std::vector<LogFile>& files, const pb::Schema& schema
     parser.parse(*chunk, parsed);
     rows += static_cast<double>(parsed.size());
     share = chunk->progress_end();
-    for (const pb::Block& block : chunk->blocks())
+    for (const pb::Block& block : chunk->blocks()) {
       bytes += static_cast<double>(block.end() - block.begin());
+    }
   }
   if (rows == 0 && with_label && !files.empty()) {
     const pb::Selection& wanted = layouts[0].selection();

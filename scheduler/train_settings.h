@@ -18,7 +18,8 @@ struct TrainSettings {
     settings.add("train.epochs", epochs, {1, 1e6},
                  "Passes over the training files, at most: 1, or 5 with validation files.");
     settings.add("train.batch", batch, {1, 1 << 18},
-                 "Rows in a step: 1,024, or fewer where that would leave an epoch few steps.");
+                 "Rows in a step: 1,024, or fewer for a short log. For sequences it is rounded to "
+                 "whole windows.");
     settings.add(
         "train.patience", patience, {1, 1e6},
         "Training stops after this many epochs in a row with no better validation logloss.");

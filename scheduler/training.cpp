@@ -45,8 +45,9 @@ void describe_log(const Survey& survey, RunLog& log) {
     list(heading, names);
   }
   const pb::Sequence& sequence = survey.schema.sequence();
-  if (survey.schema.has_sequence() && sequence.key().empty())
+  if (survey.schema.has_sequence() && sequence.key().empty()) {
     log.say("  the log is one sequence, since sequence.key is empty");
+  }
   list("sequences by", {sequence.key().begin(), sequence.key().end()});
   list("left out", survey.left_out);
 }
@@ -68,8 +69,9 @@ class Training {
       if (test_) cluster_.load(best);
     }
     if (test_) *outcome_.mutable_test() = cluster_.evaluate(*test_, "testing");
-    for (const pb::SavedShard& shard : best.shards())
+    for (const pb::SavedShard& shard : best.shards()) {
       outcome_.set_keys(outcome_.keys() + shard.rows());
+    }
     return outcome_;
   }
 
@@ -122,8 +124,9 @@ class Training {
     new_rows_ = !source || source->log_fingerprint() != fingerprint_;
 
     if (!job_.quiet()) describe_log(survey, log_);
-    for (const std::string& path : scored_and_trained_)
+    for (const std::string& path : scored_and_trained_) {
       log_.say(path + " is trained on too, so its scores will flatter the model");
+    }
     if (source) {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
                            plan_.init_from, taken.tensors_loaded(),

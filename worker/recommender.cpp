@@ -23,8 +23,9 @@ Recommender::Recommender(const pb::Schema& schema, LogFile users, const LogFile&
                       quoted_text(field.name()));
     }
     any_of_user = any_of_user || of_user;
-    if (!of_user && !of_item_.back() && std::ranges::count(missing_, field.name()) == 0)
+    if (!of_user && !of_item_.back() && std::ranges::count(missing_, field.name()) == 0) {
       missing_.push_back(field.name());
+    }
   }
   if (!any_of_user || std::ranges::count(of_item_, true) == 0) {
     throw bad_input("{}:1:1: its header names no column that the model reads",
@@ -39,8 +40,9 @@ void Recommender::read(const LogFile& file, const std::function<void(Named&)>& a
   std::set<uint64_t> seen;
   pb::Layout layout = file.layout;
   layout.set_skip_empty_rows(true);
-  for (const pb::Field& field : schema_.fields())
+  for (const pb::Field& field : schema_.fields()) {
     layout.add_field_columns(file.find(field.name()).value_or(-1));
+  }
   const RowParser parser(schema_);
   ChunkPlanner planner({layout}, {});
   std::string buffer;

@@ -16,8 +16,9 @@ constexpr std::array kOptimizerArenas = {Arena::kAdamMeans, Arena::kAdamSquares}
 
 const pb::SavedTensor* find_tensor(const Checkpoint& checkpoint, const Parameter& parameter) {
   for (const pb::SavedTensor& tensor : checkpoint.manifest().tower().tensors()) {
-    if (tensor.name() == parameter.name && std::ranges::equal(tensor.shape(), parameter.shape))
+    if (tensor.name() == parameter.name && std::ranges::equal(tensor.shape(), parameter.shape)) {
       return &tensor;
+    }
   }
   return nullptr;
 }

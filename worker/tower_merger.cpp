@@ -23,8 +23,9 @@ TowerMerger::TowerMerger(Network& network, std::span<const std::string> lanes, T
       base_(tower.parameters().arena_size()),
       scratch_(kPartFloats) {
   for (const int64_t end : {trained_size_, std::ssize(base_)}) {
-    while (part_starts_.back() < end)
+    while (part_starts_.back() < end) {
       part_starts_.push_back(std::min(part_starts_.back() + kPartFloats, end));
+    }
   }
 }
 
@@ -74,8 +75,9 @@ void TowerMerger::send_change(int active_workers) {
     const std::span<float> base = base_of(part);
     RawFrames frames = {RawFrame(base.size_bytes())};
     void* change = frames[0].data();
-    for (size_t i = 0; i < base.size(); ++i)
+    for (size_t i = 0; i < base.size(); ++i) {
       write_at(change, i, weights[i] - std::exchange(base[i], weights[i]));
+    }
     lanes_.send(lane, pb::TableRequest::MERGE_TOWER, part, std::move(frames),
                 1 / std::sqrt(workers));
   }

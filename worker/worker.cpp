@@ -167,8 +167,9 @@ class Worker {
         if (work.batch.mask[i] == 0) continue;
         // The shortest digits that read back as the same float.
         fmt::format_to(text, FMT_COMPILE("{}\n"), probability_of(logits[i]));
-        if (setup_.schema().has_sequence())
+        if (setup_.schema().has_sequence()) {
           report.mutable_predictions()->add_rows(work.batch.origins[i]);
+        }
       }
       report.mutable_predictions()->set_chunk(work.chunk);
       if (work.ends_chunk) link_.report(std::exchange(report, {}));

@@ -53,8 +53,9 @@ void print_summary(const std::vector<Candidate>& candidates, const CompareOption
 }
 
 void run_compare(World& world, CompareOptions& options) {
-  if (world.under_mpi())
+  if (world.under_mpi()) {
     throw bad_input("compare runs many jobs, and mpirun starts one; use --workers");
+  }
   if (options.seeds < 1) throw bad_input("--seeds is {}; it must be at least 1", options.seeds);
   JobSettings base;
   Settings all = base.all();

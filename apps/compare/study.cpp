@@ -17,8 +17,9 @@ std::string run_name(JobSettings settings) {
   for (const auto& patterns : {settings.data.train, settings.data.valid, settings.data.test}) {
     for (const Path& path : find_files(patterns)) inputs.push_back(path);
   }
-  if (!settings.train.init_from.empty())
+  if (!settings.train.init_from.empty()) {
     inputs.push_back(Path(settings.train.init_from) / kManifestName);
+  }
   for (const Path& path : inputs) {
     std::error_code reported_by_the_run;
     identity += fmt::format(
@@ -41,8 +42,9 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
   }
   for (const std::string& axis : grid) {
     const size_t equals = axis.find('=');
-    if (equals == std::string::npos)
+    if (equals == std::string::npos) {
       throw bad_input("--grid {} has no values; write KEY=A,B", quoted_text(axis));
+    }
     for (const char* fixed : {"split.", "data.train", "data.valid", "data.test", "data.label",
                               "data.limit", "model.name", "train.seed"}) {
       if (!axis.starts_with(fixed)) continue;

@@ -27,8 +27,9 @@ std::pair<Json, Json> spread_of(const std::vector<Json>& runs, const char* point
 
 std::string settings_text(const Json& row) {
   std::vector<std::string> assignments;
-  for (const auto& [key, value] : row["settings"].items())
+  for (const auto& [key, value] : row["settings"].items()) {
     assignments.push_back(key + "=" + value.get<std::string>());
+  }
   return fmt::to_string(fmt::join(assignments, " "));
 }
 
@@ -89,8 +90,9 @@ std::string summary_text(const Json& summary) {
   }
   std::string text;
   for (const auto& line : lines) {
-    for (size_t i = 0; i + 1 < line.size(); ++i)
+    for (size_t i = 0; i + 1 < line.size(); ++i) {
       text += fmt::format("{:<{}}  ", line[i], widths[i]);
+    }
     text += fmt::format("{:>{}}\n", line.back(), widths.back());
   }
   return text + (has_grid ? "* each model's best on the validation rows\n" : "");
@@ -103,8 +105,9 @@ std::string summary_csv(const Json& summary) {
   std::string text = csv_line(keys);
   for (const Json& row : summary["results"]) {
     std::vector<std::string> cells = {row["model"], settings_text(row)};
-    for (size_t i = cells.size(); i < keys.size(); ++i)
+    for (size_t i = cells.size(); i < keys.size(); ++i) {
       cells.push_back(row[keys[i]].is_null() ? "" : row[keys[i]].dump());
+    }
     text += csv_line(cells);
   }
   return text;

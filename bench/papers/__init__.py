@@ -1,1 +1,1 @@
-"""The four papers' experiments, repeated on small logs. Run `python -m papers` in bench/."""
+"""The four papers' experiments, repeated on small logs. docs/papers.md has the command."""

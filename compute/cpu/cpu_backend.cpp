@@ -15,8 +15,9 @@ class CpuBackend : public Backend {
     using Precision = ComputeSettings::Precision;
     bfloat_ = options.precision == Precision::kBf16 ||
               (options.precision == Precision::kAuto && has_native_bfloat());
-    for (Pages& pages : arenas_)
+    for (Pages& pages : arenas_) {
       pages = Pages((parameters.arena_size() + kStagger * kArenas) * sizeof(float));
+    }
   }
 
   std::unique_ptr<Program> compile(Graph graph) override {

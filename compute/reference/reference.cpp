@@ -175,8 +175,9 @@ class Evaluator {
         const Eigen::MatrixXd x = by_unit(matrix(0, lane).row(t), units);
         const Eigen::MatrixXd h = by_unit(times(state, matrix(1)) + matrix(2), units);
         Eigen::MatrixXd kept(Cell::kKept, units);
-        for (Index u = 0; u < units; ++u)
+        for (Index u = 0; u < units; ++u) {
           state(u) = Cell::forward(&x(0, u), &h(0, u), state(u), &kept(0, u));
+        }
         out_matrix(0, lane).row(t) = state;
         out_matrix(2, lane).row(t) = by_gate(kept);
       }
@@ -264,8 +265,9 @@ Array starting_value(const Storage& storage, const Arguments& arguments) {
 Results evaluate(const Graph& graph, const Arguments& arguments) {
   std::vector<Array> values;
   values.reserve(graph.storages.size());
-  for (const Storage& storage : graph.storages)
+  for (const Storage& storage : graph.storages) {
     values.push_back(starting_value(storage, arguments));
+  }
 
   const Feed feed{{}, {}, arguments.seed, arguments.step};
   for (const Node& node : graph.nodes) {

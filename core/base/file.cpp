@@ -30,8 +30,9 @@ int create_descriptor(const Path& path) {
 
 bool is_replaceable(const Path& path) {
   const std::string& name = path.native();
-  if (name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/"))
+  if (name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/")) {
     return false;
+  }
   return fs::is_regular_file(path) || !fs::exists(path);
 }
 
@@ -101,8 +102,9 @@ AtomicFile::AtomicFile(const Path& path)
                            : create_descriptor(draft_),
             path) {
   // A private file stays private when it is replaced.
-  if (!draft_.empty() && fs::is_regular_file(target_))
+  if (!draft_.empty() && fs::is_regular_file(target_)) {
     fs::permissions(draft_, fs::status(target_).permissions());
+  }
 }
 
 AtomicFile::~AtomicFile() {
@@ -140,8 +142,9 @@ std::vector<Path> find_files(const std::vector<std::string>& patterns) {
       paths.emplace_back(pattern);
       continue;
     }
-    if (pattern == "-")
+    if (pattern == "-") {
       throw bad_input("standard input cannot be read; save the log to a file first");
+    }
     const Error missing = file_error(pattern);
     glob_t found{};
     ::glob(pattern.c_str(), GLOB_TILDE, nullptr, &found);

@@ -34,8 +34,9 @@ class Random {
 
   template <class T>
   void shuffle(std::vector<T>& items) {
-    for (size_t left = items.size(); left > 1; --left)
+    for (size_t left = items.size(); left > 1; --left) {
       std::swap(items[left - 1], items[below(left)]);
+    }
   }
 
  private:

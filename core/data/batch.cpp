@@ -58,8 +58,9 @@ Batcher::Batcher(const pb::Schema& schema, int64_t capacity)
 
 void Batcher::reset() {
   next_.rows = 0;
-  for (auto* each : {&next_.labels, &next_.weights, &next_.mask, &next_.continues})
+  for (auto* each : {&next_.labels, &next_.weights, &next_.mask, &next_.continues}) {
     each->assign(capacity_, 0);
+  }
   next_.numbers.assign(capacity_ * numbers_, 0);
   next_.origins.resize(capacity_);
   held_.items.clear();
@@ -80,8 +81,9 @@ bool Batcher::add(const Rows& rows, size_t window) {
   }
   next_.rows += count;
   lane_rows_[lane] += count;
-  while (first_open_lane_ < lane_rows_.size() && lane_rows_[first_open_lane_] == window_)
+  while (first_open_lane_ < lane_rows_.size() && lane_rows_[first_open_lane_] == window_) {
     ++first_open_lane_;
+  }
   return true;
 }
 
@@ -116,8 +118,9 @@ void Batcher::number_keys() {
   Numbering numbering{slots_.data(), slots_.size() - 1, distinct_.data(), counts_.data()};
   int32_t* index = batch.index.data();
   const auto end_cell = [&] {
-    if (!list_fields_.empty())
+    if (!list_fields_.empty()) {
       batch.offsets.push_back(static_cast<int32_t>(index - batch.index.data()));
+    }
   };
   end_cell();
   for (int f = 0; f < fields_; ++f) {

@@ -67,8 +67,9 @@ void BlockReader::read_range(std::string& buffer) {
 bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t row,
                               uint64_t offset) const {
   const pb::Selection& wanted = layout_.selection();
-  if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte()))
+  if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
     return false;
+  }
   const uint64_t place =
       layout_.streamed() ? row : offset;  // A range does not know its rows' numbers.
   const double draw = Random(hash_of(wanted.seed(), place)).uniform();

@@ -29,11 +29,13 @@ class BlockReader {
       for (uint64_t row = block_.first_row(); reader.next(); ++row) {
         const auto cells = reader.cells();
         // Spreadsheets save empty rows. Without labels one cannot be told from missing values.
-        if (layout_.skip_empty_rows() && std::ranges::all_of(cells, &std::string_view::empty))
+        if (layout_.skip_empty_rows() && std::ranges::all_of(cells, &std::string_view::empty)) {
           continue;
+        }
         if (cells.size() != layout_.columns()) throw wrong_width(cells.size());
-        if (reader.spans_lines())
+        if (reader.spans_lines()) {
           refuse_swallowed_rows(text_.substr(reader.begin(), reader.end() - reader.begin()), cells);
+        }
         selected_ =
             !layout_.has_selection() || is_selected(cells, row, text_offset_ + reader.begin());
         if (selected_ || layout_.selection().others_as_history()) visit(cells);

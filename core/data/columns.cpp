@@ -33,8 +33,9 @@ void refuse_extra_columns(const std::vector<LogFile>& files, const DataSettings&
     for (size_t i = 0; i < file.columns.size(); ++i) {
       const std::string& name = file.columns[i];
       const auto is_it = [&](const std::string& ignored) { return same_name(ignored, name); };
-      if (name.empty() || files[0].find(name) || std::ranges::any_of(settings.ignore, is_it))
+      if (name.empty() || files[0].find(name) || std::ranges::any_of(settings.ignore, is_it)) {
         continue;
+      }
       throw bad_input("{}:{}:{}: column {} is not in {}; training files must have the same columns",
                       file.layout.path(), file.header_line, i + 1, quoted_text(name),
                       files[0].layout.path());
@@ -77,8 +78,9 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
   const int label = label_column(file, settings);
   std::map<int, Claim> claims = claims_on(file, label, settings);
   std::set<int> kept;
-  for (const std::string& name : settings.columns)
+  for (const std::string& name : settings.columns) {
     kept.insert(file.require(name, "data.columns names"));
+  }
   if (kept.empty()) refuse_extra_columns(files, settings);
 
   Columns columns;
@@ -101,8 +103,9 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
       columns.undecided.push_back(claim.setting.empty() && kind == pb::Field::CATEGORY);
     }
   }
-  if (columns.undecided.empty())
+  if (columns.undecided.empty()) {
     throw bad_input("{}: no column is left to learn from", file.layout.path());
+  }
   return columns;
 }
 

@@ -37,8 +37,9 @@ FieldEncoder::FieldEncoder(const pb::Field& field, int index)
       edges_(field.edges().begin(), field.edges().end()) {
   for (size_t i = 0; i <= edges_.size(); ++i) bucket_keys_.push_back(hash_of(index, 3, i));
   constexpr int kSmall = 1024;
-  for (int value = 0; field.kind() == pb::Field::NUMBER && value < kSmall; ++value)
+  for (int value = 0; field.kind() == pb::Field::NUMBER && value < kSmall; ++value) {
     small_buckets_.push_back(bucket(value));
+  }
   if (!field.has_fill()) return;
   missing_ = field.kind() == pb::Field::NUMBER ? number(field.fill()).value_or(missing_)
                                                : category(field.fill());

@@ -63,8 +63,9 @@ void FieldSample::settle(pb::Field& field, const DataSettings& settings, double 
   using Fill = DataSettings::Fill;
   // A whole number may be an id, so only a fraction shows that a column is a quantity.
   if (!numeric_ || (undecided_ && (!fractional_ || texts_ * 10 > number_like_))) {
-    if (field.kind() == pb::Field::CATEGORY && settings.fill_categories == Fill::kCommonest)
+    if (field.kind() == pb::Field::CATEGORY && settings.fill_categories == Fill::kCommonest) {
       field.set_fill(commonest());
+    }
     return;
   }
   field.set_kind(pb::Field::NUMBER);

@@ -32,8 +32,9 @@ void store_counts(const Counter& counter, pb::Field& field) {
     field.add_repeated_keys(key);
     field.add_frequencies(count);
   }
-  for (uint64_t edge = 2; edge <= most; edge += edge / 2)
+  for (uint64_t edge = 2; edge <= most; edge += edge / 2) {
     field.add_edges(static_cast<double>(edge));
+  }
 }
 
 }  // namespace
@@ -41,8 +42,9 @@ void store_counts(const Counter& counter, pb::Field& field) {
 void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
   std::vector<Counter> counters;
   for (int f = 0; f < schema.fields_size(); ++f) {
-    if (schema.fields(f).kind() == pb::Field::FREQUENCY)
+    if (schema.fields(f).kind() == pb::Field::FREQUENCY) {
       counters.push_back({f, {schema.fields(f), f}});
+    }
   }
   if (counters.empty()) return;
 
@@ -56,8 +58,9 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
         for (Counter& counter : counters) {
           if (counter
                   .counts[counter.encoder.category(cells[layout.field_columns(counter.field)])]++ ==
-              0)
+              0) {
             ++values;
+          }
         }
       });
     }
@@ -67,8 +70,9 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
           with_commas(kMostValues));
     }
   }
-  for (const Counter& counter : counters)
+  for (const Counter& counter : counters) {
     store_counts(counter, *schema.mutable_fields(counter.field));
+  }
 }
 
 }  // namespace clickmill

@@ -29,8 +29,9 @@ void refuse_other_formats(std::string_view head, const Path& path) {
     throw bad_input("{}:1:1: this is {}; {}", path.string(), what, fix);
   };
   constexpr std::string_view kExport = "save it as CSV or TSV, plain or gzip";
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
     refuse("UTF-16", "save it as UTF-8");
+  }
   if (head.starts_with("PAR1\x15")) refuse("Parquet", kExport);
   if (head.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook", kExport);
   if (head.starts_with("\x28\xb5\x2f\xfd")) refuse("zstd", kExport);
@@ -84,8 +85,9 @@ std::optional<size_t> criteo_width(std::string_view head, Dialect dialect) {
   int labelled = 0;
   int unlabelled = 0;
   do {
-    if (is_criteo_row(reader.cells()))
+    if (is_criteo_row(reader.cells())) {
       ++(reader.cells().size() > kCriteoFields ? labelled : unlabelled);
+    }
   } while (labelled + unlabelled < 9 && reader.next());
   if (labelled + unlabelled == 0) return std::nullopt;
   return kCriteoFields + (labelled >= unlabelled ? 1 : 0);
@@ -228,8 +230,9 @@ std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb
       const bool has_column = field.kind() != pb::Field::PREVIOUS_LABEL;
       layout.add_field_columns(has_column ? file.require(field.name(), "the model reads") : -1);
     }
-    for (const std::string& name : schema.sequence().key())
+    for (const std::string& name : schema.sequence().key()) {
       layout.add_key_columns(file.require(name, "sequence.key names"));
+    }
     if (const std::string& time = schema.sequence().time(); !time.empty()) {
       layout.set_time_column(file.require(time, "sequence.time names"));
     }

@@ -24,8 +24,9 @@ struct DateText {
   std::optional<int> number_after(std::string_view marks) {
     DateText after{rest.substr(std::min<size_t>(1, rest.size()))};
     const std::string_view number = after.digits();
-    if (number.empty() || number.size() > 4 || marks.find(rest[0]) == std::string_view::npos)
+    if (number.empty() || number.size() > 4 || marks.find(rest[0]) == std::string_view::npos) {
       return std::nullopt;
+    }
     *this = after;
     return static_cast<int>(*parse_number(number));
   }
@@ -69,8 +70,9 @@ std::optional<Moment> parse_date(std::string_view cell) {
   if (text.word("AM")) hour %= 12;
   if (text.word("PM")) hour = hour % 12 + 12;
   const int offset = text.offset_minutes();
-  if (!date.ok() || hour > 24 || minute > 59 || second > 60 || !text.rest.empty())
+  if (!date.ok() || hour > 24 || minute > 59 || second > 60 || !text.rest.empty()) {
     return std::nullopt;
+  }
   const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
   return Moment{true,
                 static_cast<double>(((days * 24 + hour) * 60 + minute - offset) * 60 + second),
@@ -83,8 +85,9 @@ std::optional<Moment> parse_moment(std::string_view cell) {
   const std::optional<double> number = parse_number(cell);
   if (!number) return parse_date(cell);
   Moment moment{false, *number + 0.0};  // Which turns -0 into 0.
-  if (std::abs(*number) >= 0x1p53)
+  if (std::abs(*number) >= 0x1p53) {
     std::from_chars(cell.data(), cell.data() + cell.size(), moment.fine);
+  }
   return moment;
 }
 

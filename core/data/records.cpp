@@ -115,10 +115,11 @@ void RecordReader::split_quoted(std::string_view record) {
     if (cell.starts_with('"')) {
       const size_t open = cell.data() - record.data();
       const size_t close = closing_quote(record, open);
-      if (close == kNowhere)
+      if (close == kNowhere) {
         throw CellError(
             cells_.size(),
             "a quote opens here and never closes; if it is plain text, set data.quotes=false");
+      }
       end = std::min(record.find(dialect_.separator, close), record.size());
       if (!trimmed(record.substr(close + 1, end - close - 1)).empty()) {
         throw CellError(
@@ -126,8 +127,9 @@ void RecordReader::split_quoted(std::string_view record) {
             "text follows a closing quote; if quotes are plain text, set data.quotes=false");
       }
       const size_t first = unquoted_.size();
-      for (size_t at = open + 1; at < close; at += record[at] == '"' ? 2 : 1)
+      for (size_t at = open + 1; at < close; at += record[at] == '"' ? 2 : 1) {
         unquoted_ += record[at];
+      }
       cells_.push_back(std::string_view(unquoted_).substr(first));
     } else {
       cells_.push_back(cell);

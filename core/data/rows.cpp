@@ -109,8 +109,9 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
         continue;
       }
       const size_t first = rows.items.size();
-      for (auto left = take_bytes<uint32_t>(windows); left > 0; --left)
+      for (auto left = take_bytes<uint32_t>(windows); left > 0; --left) {
         rows.items.push_back(take_bytes<Key>(windows));
+      }
       rows.cells.push_back(rows.list_cell(first));
     }
   }

@@ -88,8 +88,9 @@ SequenceLog::SequenceLog(std::vector<pb::Layout> files, const pb::Schema& schema
     const Window ended = std::exchange(window, {});
     if (!ended.wanted) return;
     if (pieces_.empty()) pieces_.emplace_back();
-    if (pieces_.back().rows >= piece_rows)
+    if (pieces_.back().rows >= piece_rows) {
       pieces_.push_back({pieces_.back().offset + pieces_.back().bytes});
+    }
     pieces_.back().bytes += ended.bytes.size();
     pieces_.back().rows += ended.rows;
     rows_ += ended.rows;

@@ -43,8 +43,9 @@ std::vector<std::vector<LogFile>> cut_at(const std::vector<LogFile>& files,
   scan_rows(files, [&](size_t file, uint64_t begin, uint64_t end) {
     while (part < ends.size() && row == ends[part]) ++part;
     if (part == ends.size()) return false;
-    if (parts[part].empty() || file != last_file)
+    if (parts[part].empty() || file != last_file) {
       parts[part].emplace_back(files[file]).layout.set_first_byte(begin);
+    }
     parts[part].back().layout.set_end_byte(end);
     last_file = file;
     ++row;
@@ -68,8 +69,9 @@ std::vector<LogFile> select(std::vector<LogFile> files, const SplitSettings& spl
     selection.set_seed(hash_of(split.seed, file.fingerprint));
     selection.set_from(bounds.from);
     selection.set_to(bounds.to);
-    if (!split.column.empty())
+    if (!split.column.empty()) {
       selection.set_column(file.require(split.column, "split.column names"));
+    }
     selection.set_least(bounds.least);
     selection.set_below(bounds.below);
   }
@@ -161,8 +163,9 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
   const auto add_files = [&](std::vector<LogFile>& part, const std::vector<std::string>& patterns,
                              const char* name) {
     if (patterns.empty()) return;
-    if (!part.empty())
+    if (!part.empty()) {
       throw bad_input("data.{0} names files, and the split makes {0} rows too; drop one", name);
+    }
     part = open_log(patterns, data);
     if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
     for (const LogFile& file : part) {
@@ -180,8 +183,9 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
 
 uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows) {
   uint64_t sum = hash_of(std::llround(rows));
-  for (const LogFile& file : files)
+  for (const LogFile& file : files) {
     sum += hash_bytes(file.layout.selection().SerializeAsString(), file.fingerprint);
+  }
   return sum;
 }
 

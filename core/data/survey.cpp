@@ -59,10 +59,11 @@ struct Sample {
       labelled += 1;
       clicks += label;
       if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
-      if (minus_ones && zeros)
+      if (minus_ones && zeros) {
         throw CellError(layout.label_column(),
                         "the labels have both 0 and -1; use one for non-clicks, and leave an "
                         "unknown label empty");
+      }
     }
     for (int f = 0; f < std::ssize(fields); ++f) {
       const int column = layout.field_columns(f);
@@ -116,14 +117,16 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   const bool count_values = needs.plain_numbers ||
                             settings.fill_numbers == DataSettings::Fill::kCommonest ||
                             settings.fill_categories == DataSettings::Fill::kCommonest;
-  for (int f = 0; f < schema.fields_size(); ++f)
+  for (int f = 0; f < schema.fields_size(); ++f) {
     sample.fields.emplace_back(schema.fields(f), columns.undecided[f], count_values);
+  }
   const std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
   sample.read(layouts, schema);
-  if (sample.rows == 0)
+  if (sample.rows == 0) {
     refuse(layouts[0].has_selection()
                ? "the split leaves no rows to train on; check the split settings against the log"
                : "no rows to train on");
+  }
   if (sample.labelled == 0) refuse("no row has a label");
   if ((sample.clicks == 0 || sample.clicks == sample.labelled) && sample.only_the_start) {
     refuse(

@@ -37,8 +37,9 @@ std::string_view Checkpoint::verified(const pb::Extent& extent, uint64_t bytes) 
   const auto damaged = [&](std::string_view how) {
     return bad_input("{}: the file is {}", (folder_ / extent.file()).string(), how);
   };
-  if (extent.offset() > file.size() || bytes > file.size() - extent.offset())
+  if (extent.offset() > file.size() || bytes > file.size() - extent.offset()) {
     throw damaged("cut short");
+  }
   const std::string_view content = file.substr(extent.offset(), bytes);
   if (bytes != extent.bytes() || hash_bytes(content) != extent.checksum()) throw damaged("damaged");
   return content;

@@ -79,11 +79,13 @@ TEST_P(Recommend, RanksAsPredictScoresEveryPair) {
   std::string items = "name,size\n";
   std::string pairs = "id,colour,size\n";
   constexpr int kItems = 400;  // So that a user's pairs span two batches.
-  for (int item = 0; item < kItems; ++item)
+  for (int item = 0; item < kItems; ++item) {
     items += fmt::format("\"item, {}\",{}\n", item, item * 37 % kItems / 50.0);
+  }
   for (const std::string& user : users) {
-    for (int item = 0; item < kItems; ++item)
+    for (int item = 0; item < kItems; ++item) {
       pairs += fmt::format(",{},{}\n", user, item * 37 % kItems / 50.0);
+    }
   }
   const std::vector<double> scores = numbers_in(predict(write("pairs.csv", pairs)));
   const Words command = {"recommend", model,

@@ -26,8 +26,9 @@ class Failure : public Job {
     const auto victim = std::ranges::find(processes, role, &Descendant::role);
     ::kill(role.empty() ? job.pid() : victim->pid, signal);
     const auto deadline = std::chrono::steady_clock::now() + 5s;
-    for (const Descendant& process : processes)
+    for (const Descendant& process : processes) {
       EXPECT_TRUE(process.ends_by(deadline)) << process.role;
+    }
     return job.wait();
   }
 
@@ -88,8 +89,9 @@ TEST_F(Failure, ALossThatIsNotFiniteIsAnErrorAndNoModel) {
 
 TEST_F(Failure, AModelIsReplacedOnlyWithOverwriteAndOnlyByAWholeOne) {
   std::filesystem::create_directories(model / "checkpoint-mine");
-  for (const char* name : {"notes.txt", "settings.toml", "checkpoint-mine/tower"})
+  for (const char* name : {"notes.txt", "settings.toml", "checkpoint-mine/tower"}) {
     write_file(model / name, "mine");
+  }
   const auto users = files_in(model);
   const Words job = {"--data", log, "--model", "lr"};
   train(job);

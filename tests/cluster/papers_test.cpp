@@ -93,8 +93,9 @@ TEST_F(Ladder, TrainsWithALastBatchOfOneRowAndScoresARowTheSameAlone) {
   EXPECT_EQ(result["rows"], 3 * 257);
   EXPECT_LT(result["test"]["logloss"], 0.75);
   const std::vector<double> together = numbers_in(predict(log));
-  for (const int row : {0, 100, 256})
+  for (const int row : {0, 100, 256}) {
     EXPECT_NEAR(numbers_in(predict(write("one.csv", shop_log(row, 1))))[0], together[row], 1e-6);
+  }
 }
 
 TEST_F(Ladder, TrainsOnRowsWithNoLabelAndDoesNotTakeThemForNonClicks) {

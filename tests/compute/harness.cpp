@@ -44,13 +44,15 @@ reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options
   // The reference knows the lengths that vary. NaN shows up whatever is left unwritten.
   reference::Results results = reference::evaluate(test.graph, test.arguments);
   std::vector<std::vector<float>> outputs;
-  for (const Array& output : results.outputs)
+  for (const Array& output : results.outputs) {
     feed.outputs.push_back(outputs.emplace_back(output.size(), NAN).data());
+  }
   const auto program = backend->compile(test.graph);
   program->run(feed);
   program->run(feed);  // Nothing may carry over from a run.
-  for (size_t i = 0; i < outputs.size(); ++i)
+  for (size_t i = 0; i < outputs.size(); ++i) {
     std::ranges::copy(outputs[i], results.outputs[i].begin());
+  }
   for (size_t i = 0; i < parameters.size(); ++i) {
     std::vector<float> gradient(size_of(parameters[i].shape));
     backend->read(Arena::kGradients, parameters[i].offset, gradient);

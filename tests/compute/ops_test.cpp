@@ -89,8 +89,9 @@ GraphCase make_op_case(const OpCase& op) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
   Vars operands;
-  for (const Shape& shape : op.operands)
+  for (const Shape& shape : op.operands) {
     operands.push_back(graph.parameter({std::to_string(operands.size()), shape}));
+  }
   Random random(1);
   finish_case(test, graph, op.apply(operands), {}, random);
   return test;

@@ -198,8 +198,9 @@ TEST_F(Reader, HoweverALogIsCutEachRowIsReadOnce) {
           write_file(dir / std::to_string(file), random.below(3) == 0 ? gzip(text) : text));
     }
     auto files = bind_columns(open_log(paths, settings), schema, true);
-    for (pb::Layout& file : files)
+    for (pb::Layout& file : files) {
       file.set_streamed(read_file(file.path())[0] != 'l' || random.below(3) == 0);
+    }
     ChunkOptions options{.rows = static_cast<int64_t>(1 + random.below(400)),
                          .bytes_per_row = static_cast<double>(1 + random.below(30)),
                          .pool_bytes = random.below(500)};
@@ -281,8 +282,9 @@ TEST(Buckets, EverySpellingOfANumberFallsInItsBucket) {
                                               {"2000", "12345678901234567890"},
                                               {"", "NaN"},
                                               {"abc", "inf", "1,5"}}) {
-    for (const std::string& cell : alike)
+    for (const std::string& cell : alike) {
       EXPECT_EQ(encoder.number(cell), encoder.number(alike[0])) << cell;
+    }
     buckets.insert(encoder.number(alike[0]));
   }
   EXPECT_EQ(buckets.size(), 7);

@@ -69,8 +69,9 @@ TEST_F(Sequences, TimesAreLongNumbersOrDatesAndNothingAmbiguous) {
 TEST_F(Sequences, ALogLargerThanMemoryGivesTheSameWindowsAndLeavesNoFile) {
   Random random(1);
   std::string text;
-  for (int i = 0; i < 3000; ++i)
+  for (int i = 0; i < 3000; ++i) {
     text += fmt::format("{},u{},{},t\n", i % 2, random.below(40), random.below(500));
+  }
   const SequenceSettings settings{{"user"}, "time", 20};
   const Rows spilled = sorted({text}, settings, 5000);
   EXPECT_EQ(windows_of(spilled), windows_of(sorted({text}, settings)));
@@ -102,8 +103,9 @@ TEST(Moment, EverySpellingOfATimeIsTheSameAndWhatIsAmbiguousIsNone) {
   }
   EXPECT_TRUE(parse_moment("2024-01-01 12:30 am") < parse_moment("2024-01-01 1:00 am"));
   EXPECT_TRUE(parse_moment("2024-01-01 1:00:00.25") < parse_moment("2024-01-01 1:00:00.5"));
-  for (const char* cell : {"01/02/2024", "2024-02-30", "2024-01-01 13:00 CET", "Monday", ""})
+  for (const char* cell : {"01/02/2024", "2024-02-30", "2024-01-01 13:00 CET", "Monday", ""}) {
     EXPECT_FALSE(parse_moment(cell)) << cell;
+  }
 }
 
 }  // namespace

@@ -23,8 +23,9 @@ class Splitting : public testing::TestWithParam<bool> {
  protected:
   Splitting() {
     std::string texts[2] = {"id,day\n", "id,day\r\n\r\n"};
-    for (int id = 0; id < 1000; ++id)
+    for (int id = 0; id < 1000; ++id) {
       texts[id < 850 ? 0 : 1] += fmt::format("{},2024-01-{:02}\n", id, 5 + id / 100);
+    }
     data.train = {write_file(dir / "a", texts[0]), write_file(dir / "b", gzip(texts[1]))};
   }
 

@@ -14,8 +14,9 @@ namespace {
 pb::Schema schema_for(const ModelSettings& settings, int fields) {
   pb::Schema schema;
   for (int f = 0; f < fields; ++f) schema.add_fields()->set_distinct(1 + 5 * f);
-  if (find_model(settings.name).input == Model::Input::kSequences)
+  if (find_model(settings.name).input == Model::Input::kSequences) {
     schema.mutable_sequence()->set_window(4);
+  }
   if (!settings.dim) {
     schema.mutable_fields(1)->set_kind(pb::Field::NUMBER);
     schema.set_plain_numbers(true);
@@ -76,8 +77,9 @@ TEST_P(EveryTower, PaddingChangesNothing) {
   inputs[slot::kLabels][7] = 1 - inputs[slot::kLabels][7];
   inputs[slot::kIndex][7] = 0;
   const reference::Results after = reference::evaluate(test.graph, test.arguments);
-  for (size_t i = 0; i < before.outputs.size(); ++i)
+  for (size_t i = 0; i < before.outputs.size(); ++i) {
     expect_close(after.outputs[i], before.outputs[i], 1e-9, "output");
+  }
   for (size_t i = 0; i < before.gradients.size(); ++i) {
     expect_close(after.gradients[i], before.gradients[i], 1e-9, test.parameters.all()[i].name);
   }

@@ -123,8 +123,9 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
   pb::Manifest manifest;
   manifest.set_dim(3);
   ExtentWriter file(dir / "table");
-  for (int shard = 0; shard < kShards; ++shard)
+  for (int shard = 0; shard < kShards; ++shard) {
     *manifest.add_shards() = original.save_shard(shard, file);
+  }
   const Checkpoint checkpoint(dir.path(), manifest);
   Table loaded(spec_with(3, 2));
   for (int shard = 0; shard < kShards; ++shard) loaded.load_shard(shard, checkpoint);
@@ -134,8 +135,9 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
     EXPECT_EQ(mapped == nullptr ? std::vector<float>() : std::vector(mapped, mapped + 4),
               pull(original, {keys[i]}).values);
   }
-  for (Table* table : {&original, &loaded})
+  for (Table* table : {&original, &loaded}) {
     table->update(pull(*table, keys, 1).leases, gradients.data());
+  }
   EXPECT_EQ(pull(loaded, keys).values.size(), gradients.size());
   EXPECT_EQ(pull(loaded, keys).values, pull(original, keys).values);
 }

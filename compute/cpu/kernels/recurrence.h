@@ -70,8 +70,9 @@ void recurrence(const RecurrenceSizes& sizes, const Tile& tile) {
               V::load(gates + lane * width + g * units + u) + V::load(in(tile, 2) + g * units + u);
         }
         Cell::forward(x, h, V::load(starts + at * units + u), kept).store(states + at * units + u);
-        for (int i = 0; i < Cell::kKept; ++i)
+        for (int i = 0; i < Cell::kKept; ++i) {
           kept[i].store(out(tile, 2) + (at * Cell::kKept + i) * units + u);
+        }
       });
     }
   }
@@ -92,14 +93,16 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
       const bool continued = t + 1 < steps && in(tile, 3)[at + 1] != 0;
       for_lanes(units, [&]<class V>(V, int64_t u) CLICKMILL_INLINE {
         V d_state = V::load(in(tile, 0) + at * units + u);
-        if (continued)
+        if (continued) {
           d_state = d_state + V::load(direct + lane * units + u) +
                     V::load(through_gates + lane * units + u);
+        }
         V dx[Cell::kGates];
         V dh[Cell::kGates];
         V kept[Cell::kKept];
-        for (int i = 0; i < Cell::kKept; ++i)
+        for (int i = 0; i < Cell::kKept; ++i) {
           kept[i] = V::load(in(tile, 4) + (at * Cell::kKept + i) * units + u);
+        }
         Cell::backward(d_state, kept, V::load(in(tile, 2) + at * units + u), dx, dh)
             .store(direct + lane * units + u);
         for (int g = 0; g < Cell::kGates; ++g) {
@@ -108,8 +111,9 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
         }
       });
     }
-    if (t > 0)
+    if (t > 0) {
       transposed.multiply(out(tile, 1) + t * width, tile.rows, steps * width, through_gates);
+    }
   }
 }
 

@@ -40,8 +40,9 @@ inline void gather(const FieldSizes& sizes, const Tile& tile) {
     } else if (k == 1) {
       for (int64_t row = 0; row < rows; ++row) y[row * width] = table[index[cell + row]];
     } else {
-      for (int64_t row = 0; row < rows; ++row)
+      for (int64_t row = 0; row < rows; ++row) {
         copy(y + row * width, table + index[cell + row] * k, k);
+      }
     }
   }
 }
