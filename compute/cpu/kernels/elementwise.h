@@ -31,7 +31,9 @@ void map_loops(const MapLoops& loops, const Tile& tile) {
         };
         const float* a = start(0);
         const float* b = fn::Unary<F> ? a : start(1);
-        for_lanes(length, [=, a0 = *a, b0 = *b]<class V>(V, int64_t i) CLICKMILL_INLINE {
+        const float a0 = *a;
+        const float b0 = *b;
+        for_lanes(length, [=]<class V>(V, int64_t i) CLICKMILL_INLINE {
           const V x = operand<V, kBroadcastA>(a, a0, i);
           if constexpr (fn::Unary<F>) {
             F::value(x).store(y + i);
