@@ -54,8 +54,8 @@ class Server {
       std::string reachable = channel.address();
       if (!address_.host.empty()) {
         reachable = "tcp://" + address_.host + reachable.substr(reachable.rfind(':'));
-        done.add_lanes(reachable);
       }
+      done.add_lanes(reachable);
       lanes_.push_back(
           std::make_unique<Lane>(std::move(channel), spec, setup.first_lane() + i, setup.lanes()));
       serving_.emplace_back(serve_or_exit, std::ref(*lanes_.back()));
