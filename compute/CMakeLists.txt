@@ -18,7 +18,7 @@ endfunction()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   kernels_for(baseline kBaselineKernels -mssse3)
   kernels_for(avx2 kAvx2Kernels -march=x86-64-v3 -maes -mpclmul)
-  kernels_for(avx512 kAvx512Kernels -march=x86-64-v4 -maes -mpclmul -mprefer-vector-width=512)
+  kernels_for(avx512 kAvx512Kernels -march=x86-64-v4 -mavx512vnni -maes -mpclmul -mprefer-vector-width=512)
 else()
   # Highway's NEON functions ask for the extension, though no kernel uses its instructions.
   kernels_for(baseline kBaselineKernels -march=armv8-a+crypto)

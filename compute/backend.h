@@ -49,7 +49,7 @@ class Backend {
 
 struct ComputeSettings {
   enum class Device { kCpu, kCuda };
-  enum class Precision { kAuto, kFp32, kBf16 };
+  enum class Precision { kAuto, kFp32, kBf16, kInt16 };
 
   Device device = Device::kCpu;
   Precision precision = Precision::kAuto;
@@ -57,9 +57,10 @@ struct ComputeSettings {
   void declare(Settings& settings) {
     settings.add_choice("compute.device", device, {"cpu", "cuda"},
                         "Where the towers run. This version has no CUDA back end.");
-    settings.add_choice("compute.precision", precision, {"auto", "fp32", "bf16"},
-                        "The operands of large matrix products. `auto` is bf16 on a chip that "
-                        "multiplies it natively, and otherwise fp32.");
+    settings.add_choice(
+        "compute.precision", precision, {"auto", "fp32", "bf16", "int16"},
+        "The operands of large matrix products. `auto` is the fastest that the chip has: bf16 with "
+        "a matrix unit, otherwise int16 on x86, and fp32 on Arm.");
   }
 };
 

@@ -45,6 +45,8 @@ Var broadcast(const Var& x, const Shape& shape);
 Var transpose(const Var& x);
 // The given columns of the last axis, in that order. They may repeat.
 Var take(const Var& x, const std::vector<int>& columns);
+// The other way: each column is added to the given one of `width`, and the others are 0.
+Var spread(const Var& x, const std::vector<int>& columns, int64_t width);
 // `count` columns of the last axis, from `first`.
 Var slice(const Var& x, int64_t first, int64_t count);
 // Joins along the last axis.

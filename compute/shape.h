@@ -25,8 +25,7 @@ inline int64_t size_of(const Shape& shape, size_t first = 0, size_t last = SIZE_
   return size;
 }
 
-constexpr int64_t round_up(int64_t number, int64_t step) {
-  return (number + step - 1) / step * step;
-}
+constexpr int64_t ceil_div(int64_t number, int64_t step) { return (number + step - 1) / step; }
+constexpr int64_t round_up(int64_t number, int64_t step) { return ceil_div(number, step) * step; }
 
 }  // namespace clickmill

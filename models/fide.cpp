@@ -3,27 +3,30 @@
 namespace clickmill {
 namespace {
 
-// The pairs of e, and those of e weighed by each field's importance in this row.
-Var weighed_pairs(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var e = x.vectors * *settings.scale;
-  Var importance;
-  if (settings.attention) {
-    // Around 1, because from a plain ReLU's start near 0 no gradient would reach the gate.
-    importance = relu(
-        1 + field_attention(net / "attention", gate(net / "gate", e, *settings.gate), settings));
-  }
-  return bilinear(net / "bilinear", e, settings.bilinear, importance);
+// How much each field matters in this row, or none without attention.
+Var importance_of(const Scope& net, const Var& e, const ModelSettings& settings) {
+  if (!settings.attention) return {};
+  // Around 1, because from a plain ReLU's start near 0 no gradient would reach the gate.
+  return relu(1 +
+              field_attention(net / "attention", gate(net / "gate", e, *settings.gate), settings));
 }
 
 }  // namespace
 
+// It reads the pairs of e, and those of e weighed by each field's importance.
 Var fide(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var deep = deep_logit(net, weighed_pairs(net, x, settings), settings);
+  const Var e = x.vectors * *settings.scale;
+  const Var importance = importance_of(net, e, settings);
+  const Var deep =
+      deep_logit(net, bilinear(net / "bilinear", e, settings.bilinear, importance), settings);
   return deep + x.linear();
 }
 
 Var fide_shallow(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var pairs = sum_each_row(weighed_pairs(net, x, settings));
+  Vars es = {x.vectors * *settings.scale};
+  if (const Var importance = importance_of(net, es[0], settings))
+    es.push_back(scale_fields(es[0], importance));
+  const Var pairs = sum_of_pairs(es, pair_matrices(net / "bilinear", es[0], settings.bilinear));
   return pairs + x.linear();
 }
 

@@ -25,15 +25,14 @@ Var field_attention(const Scope& net, const Var& e, const ModelSettings& setting
 
 Var scale_fields(const Var& e, const Var& s) { return e * reshape(s, {e[0], e[1], 1}); }
 
-Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales,
-             std::optional<Init> init) {
+Var pair_matrices(const Scope& net, const Var& e, BilinearKind kind, std::optional<Init> init) {
   const auto fields = static_cast<int>(e[1]);
   const auto k = static_cast<int>(e[2]);
   if (fields < 2) throw bad_input("this model multiplies pairs of fields, so it needs two or more");
   const auto matrices = [&](int64_t count) {
     return net.param("weight", {k, count * k}, init.value_or(Init::lecun(k)));
   };
-  if (kind == BilinearKind::kPair) return pair_bilinear(e, matrices(pair_count(fields)), scales);
+  if (kind == BilinearKind::kPair) return matrices(pair_count(fields));
 
   // Shared matrices are repeated, so that one op serves all three kinds.
   const bool each = kind == BilinearKind::kEach;
@@ -43,14 +42,42 @@ Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scale
       columns.push_back((each ? i * k : 0) + column % k);
     }
   }
-  return pair_bilinear(e, take(matrices(each ? fields - 1 : 1), columns), scales);
+  return take(matrices(each ? fields - 1 : 1), columns);
+}
+
+Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales) {
+  return pair_bilinear(e, pair_matrices(net, e, kind), scales);
+}
+
+// The sum is x M x', where x is a row's vectors end to end, and M has W_ij as its block (i, j).
+// That is one large product, and no pair is ever stored.
+Var sum_of_pairs(const Vars& es, const Var& w) {
+  const auto k = static_cast<int>(es[0][2]);
+  const auto width = static_cast<int>(es[0][1]) * k;
+  std::vector<int> places;
+  for (int row = 0; row < k; ++row) {
+    for (int own = 0; own < width; own += k) {
+      for (int later = own + k; later < width; ++later)
+        places.push_back((own + row) * width + later);
+    }
+  }
+  const Var blocks =
+      reshape(spread(reshape(w, {1, -1}), places, int64_t{width} * width), {width, width});
+  Var total;
+  for (const Var& e : es) {
+    const Var own = sum(matmul(flatten(e), blocks) * flatten(e), 1);
+    total = total ? total + own : own;
+  }
+  return total;
 }
 
 Var self_attention(const Scope& net, const Var& e, int heads, int width, double sharpness) {
-  const Var all = project(net, e, int64_t{3} * heads * width, 0.7);
+  const Var all = net.param("weight", {e[2], int64_t{3} * heads * width}, Init::he(e[2], 0.7));
   Vars mixes;
   for (int64_t head = 0; head < heads; ++head) {
-    const auto part = [&](int64_t which) { return slice(all, (3 * head + which) * width, width); };
+    const auto part = [&](int64_t which) {
+      return matmul(e, slice(all, (3 * head + which) * width, width));
+    };
     const Var queries = sharpness * part(0);
     const Var weights = softmax(row_matmul(queries, transpose(part(1))));
     mixes.push_back(row_matmul(weights, part(2)));

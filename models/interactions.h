@@ -13,9 +13,13 @@ Var gate(const Scope& net, const Var& e, Gate kind);
 Var field_attention(const Scope& net, const Var& e, const ModelSettings& settings);
 // s_i e_i, for s [B, F].
 Var scale_fields(const Var& e, const Var& s);
-// See pair_bilinear(). The matrices start as `init`, or so as to keep the variance.
-Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales = {},
-             std::optional<Init> init = std::nullopt);
+// The w of pair_bilinear(). The matrices start as `init`, or so as to keep the variance.
+Var pair_matrices(const Scope& net, const Var& e, BilinearKind kind,
+                  std::optional<Init> init = std::nullopt);
+// pair_bilinear() with matrices of its own.
+Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales = {});
+// The sum of all the numbers of pair_bilinear(e, w), over each e. -> [B, 1]
+Var sum_of_pairs(const Vars& es, const Var& w);
 // Each field as a mix of all, by the softmax of its query's products with their keys, times
 // `sharpness`. -> [B, F, heads * width]
 Var self_attention(const Scope& net, const Var& e, int heads, int width, double sharpness = 1);

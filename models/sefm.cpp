@@ -19,7 +19,7 @@ Var bit_level(const Scope& net, const Var& e, const ModelSettings& settings) {
   const double mean = 1 / static_cast<double>(e[2]);
   const auto start =
       settings.positive_bit ? std::optional(Init{mean, mean / std::sqrt(12)}) : std::nullopt;
-  return sum_each_row(bilinear(net / "bilinear", attended, settings.bilinear, {}, start));
+  return sum_of_pairs({attended}, pair_matrices(net / "bilinear", e, settings.bilinear, start));
 }
 
 }  // namespace

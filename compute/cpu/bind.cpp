@@ -42,8 +42,8 @@ MapLoops map_loops_of(const Node& node) {
 
 class Binder {
  public:
-  Binder(const Kernels& kernels, const Graph& graph, const Node& node)
-      : kernels_(kernels), graph_(graph), node_(node) {}
+  Binder(const Machine& machine, const Graph& graph, const Node& node)
+      : kernels_(*machine.kernels), fixed_(machine.fixed), graph_(graph), node_(node) {}
 
   BoundKernel operator()(const op::Map& map) const {
     return with(kernels_.map[map.function.index()], map_loops_of(node_));
@@ -141,23 +141,26 @@ class Binder {
 
   BoundKernel with_steps(Kernels::RecurrenceKernel* kernel) const {
     const Shape& w = node_.inputs[1].shape;
-    BoundKernel bound = with(kernel, RecurrenceSizes{in()[1], w[0]});
-    bound.scratch_floats =
-        round_up(w[0], RecurrenceSizes::kPanel) * round_up(w[1], RecurrenceSizes::kPanel);
+    BoundKernel bound =
+        with(kernel, RecurrenceSizes{in()[1], w[0], fixed_ && w[0] >= kThinnestProduct});
+    // Enough for either form of the panels, either way round.
+    bound.scratch_floats = round_up(w[0] + Lines::kWords, RecurrenceSizes::kPanel) *
+                           round_up(w[1] + Lines::kWords, RecurrenceSizes::kPanel);
     bound.scratch_floats_per_row = 2 * w[1];
     bound.one_tile_each = true;
     return bound;
   }
 
   const Kernels& kernels_;
+  bool fixed_;
   const Graph& graph_;
   const Node& node_;
 };
 
 }  // namespace
 
-BoundKernel bind_kernel(const Kernels& kernels, const Graph& graph, const Node& node) {
-  return std::visit(Binder(kernels, graph, node), node.op);
+BoundKernel bind_kernel(const Machine& machine, const Graph& graph, const Node& node) {
+  return std::visit(Binder(machine, graph, node), node.op);
 }
 
 }  // namespace clickmill::cpu

@@ -2,8 +2,7 @@
 
 #include <functional>
 
-#include "compute/backend.h"
-#include "compute/cpu/kernels.h"
+#include "compute/cpu/step.h"
 
 namespace clickmill::cpu {
 
@@ -16,6 +15,6 @@ struct BoundKernel {
 };
 
 // The kernel for a node that can be tiled, with the sizes worked out.
-BoundKernel bind_kernel(const Kernels& kernels, const Graph& graph, const Node& node);
+BoundKernel bind_kernel(const Machine& machine, const Graph& graph, const Node& node);
 
 }  // namespace clickmill::cpu

@@ -13,20 +13,25 @@ class CpuBackend : public Backend {
   CpuBackend(const Parameters& parameters, const Options& options)
       : parameters_(parameters), machine_{Team(options.threads), options.kernels} {
     using Precision = ComputeSettings::Precision;
-    bfloat_ = options.precision == Precision::kBf16 ||
-              (options.precision == Precision::kAuto && has_native_bfloat());
+    const bool automatic = options.precision == Precision::kAuto;
+    bfloat_ = options.precision == Precision::kBf16 || (automatic && has_matrix_unit());
+    machine_.fixed =
+        options.precision == Precision::kInt16 || (automatic && fixed_pays(*options.kernels));
     for (Pages& pages : arenas_) {
       pages = Pages((parameters.arena_size() + kStagger * kArenas) * sizeof(float));
     }
   }
 
   std::unique_ptr<Program> compile(Graph graph) override {
+    tile_thin_products(graph);
     if (bfloat_) lower_precision(graph);
+
     return std::make_unique<CpuProgram>(machine_, graph, parameters_, at(Arena::kWeights),
                                         at(Arena::kGradients));
   }
 
   void update(const fn::Update& step) override {
+    ++machine_.weights_version;
     const int64_t size = parameters_.trained_size();
     for (int64_t i = size; i < parameters_.arena_size(); ++i) {
       at(Arena::kWeights)[i] =
@@ -46,6 +51,7 @@ class CpuBackend : public Backend {
   }
 
   void write(Arena arena, int64_t offset, std::span<const float> values) override {
+    ++machine_.weights_version;
     std::ranges::copy(values, at(arena) + offset);
   }
 

@@ -60,12 +60,46 @@ struct FieldSizes {
   int64_t out_dim = 0;  // Of a product for each field.
 };
 
+// The rows or the columns of a matrix, as one side of a product on 16-bit integers. One of the two
+// strides is 1.
+struct Lines {
+  static constexpr int64_t kBlock = 256;  // Numbers of a line that share a scale.
+  static constexpr int64_t kWords = 130;  // Of 32 bits, for one packed block of one line.
+
+  const float* numbers;
+  int64_t count;
+  int64_t length;
+  int64_t stride;  // From one line to the next.
+  int64_t step;    // Along a line.
+
+  CLICKMILL_MATHS int64_t blocks() const { return (length + kBlock - 1) / kBlock; }
+  CLICKMILL_MATHS Lines block(int64_t index) const {
+    const int64_t left = length - index * kBlock;
+    return {numbers + index * kBlock * step, count, left < kBlock ? left : kBlock, stride, step};
+  }
+  CLICKMILL_MATHS Lines some(int64_t first, int64_t most) const {
+    return {numbers + first * stride, count - first < most ? count - first : most, length, stride,
+            step};
+  }
+};
+
+// c = a b, where b is packed already: block by block, in panels of columns.
+struct FixedProduct {
+  Lines a;
+  const int32_t* b;
+  int64_t b_block_words;
+  int64_t columns;
+  float* c;
+  int64_t c_stride;
+};
+
 struct RecurrenceSizes {
-  // The weights are laid out again in scratch, in panels of this many columns.
+  // The weights are laid out again in scratch, in panels of at most this many columns.
   static constexpr int64_t kPanel = 32;
 
   int64_t steps;
   int64_t units;
+  bool fixed;  // Whether its products are on 16-bit integers.
 };
 
 struct Kernels {
@@ -74,6 +108,11 @@ struct Kernels {
   using RecurrenceKernel = void(const RecurrenceSizes&, const Tile&);
 
   const char* name;
+
+  int64_t panel;  // The lines of a packed panel.
+  void (*pack_panels)(const Lines& one_block, int32_t* words);
+  // The scratch holds one block of A, in whole panels.
+  void (*fixed_product)(const FixedProduct&, int32_t* scratch);
   MapKernel* map[std::variant_size_v<fn::Function>];
   void (*sum_within_rows)(const Block&, const Tile&);
   void (*max_within_rows)(const Block&, const Tile&);
@@ -100,5 +139,8 @@ struct Kernels {
 
 // The tables that this CPU can run, fastest first.
 std::vector<const Kernels*> supported_kernels();
+
+// Whether the table's products on 16-bit integers beat this CPU's best on floats.
+bool fixed_pays(const Kernels& kernels);
 
 }  // namespace clickmill::cpu

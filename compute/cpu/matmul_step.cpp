@@ -80,12 +80,16 @@ class MatMulStep : public Step {
   std::array<dnnl_exec_arg_t, 4> arguments_{};
 };
 
+bool has_instructions(dnnl::cpu_isa wanted) {
+  const auto bits = static_cast<unsigned>(wanted);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
 }  // namespace
 
-bool has_native_bfloat() {
-  constexpr auto kWanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kWanted) == kWanted;
-}
+bool has_native_bfloat() { return has_instructions(dnnl::cpu_isa::avx512_core_bf16); }
+
+bool has_matrix_unit() { return has_instructions(dnnl::cpu_isa::avx512_core_amx); }
 
 std::unique_ptr<Step> make_matmul_step(const Graph& graph, const Node& node) {
   return std::make_unique<MatMulStep>(graph, node);

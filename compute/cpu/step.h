@@ -15,6 +15,8 @@ namespace clickmill::cpu {
 struct Machine {
   Team team;
   const Kernels* kernels;
+  bool fixed = false;           // Whether large products of floats are done on 16-bit integers.
+  int64_t weights_version = 0;  // Changes when any weight does.
 };
 
 // What a step runs on.
@@ -36,9 +38,12 @@ class Step {
 std::unique_ptr<Step> make_tiled_step(const Machine& machine, const Graph& graph,
                                       const Stage& stage, const std::vector<bool>& tile_only);
 std::unique_ptr<Step> make_matmul_step(const Graph& graph, const Node& node);
+std::unique_ptr<Step> make_fixed_step(const Machine& machine, const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
 
 // Whether this CPU multiplies bfloat faster than float.
 bool has_native_bfloat();
+// Whether it has a matrix unit for them, which no vector code can match.
+bool has_matrix_unit();
 
 }  // namespace clickmill::cpu

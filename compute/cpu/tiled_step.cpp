@@ -22,7 +22,7 @@ class TiledStep : public Step {
     for (const Node& node : stage.nodes) {
       CHECK_LE(node.inputs.size(), Tile::kMostOperands);
       const Tiling tiling = tiling_of(node);
-      Call call{bind_kernel(*machine.kernels, graph, node), {}, {}};
+      Call call{bind_kernel(machine, graph, node), tiling.rows / rows_, {}, {}};
       const auto split = [&](const View& view) {
         return Operand{tile_only[view.storage] ? Place::kTile : Place::kWhole, view.storage,
                        graph.storages[view.storage].bytes() / rows_};
@@ -81,6 +81,7 @@ class TiledStep : public Step {
 
   struct Call {
     BoundKernel kernel;
+    int64_t rows_each;  // The node's, for each of the stage's.
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
   };
@@ -115,10 +116,12 @@ class TiledStep : public Step {
     for_each_operand([&](const Operand& operand, int index) {
       widest = std::max(widest, operand.row_bytes);
       touched += operand.row_bytes * rows_;
-      least_rows = std::max(least_rows, calls_[index].kernel.least_tile_rows);
+      least_rows = std::max(
+          least_rows, ceil_div(calls_[index].kernel.least_tile_rows, calls_[index].rows_each));
     });
     parts_ = std::min(rows_, machine_.team.parts_for(touched));
-    tile_rows_ = std::min(rows_, round_up(std::max(least_rows, kTileBytes / widest), 4));
+    tile_rows_ = std::max(least_rows, kTileBytes / widest);
+    tile_rows_ = std::min(rows_, tile_rows_ > 2 ? round_up(tile_rows_, 4) : tile_rows_);
     if (!calls_[0].kernel.one_tile_each) return;
     parts_ = std::min<int64_t>(parts_, machine_.team.threads());
     tile_rows_ = (rows_ + parts_ - 1) / parts_;
@@ -130,8 +133,9 @@ class TiledStep : public Step {
     int64_t kernel_floats = 0;
     for_each_operand([&](const Operand& operand, int index) {
       const BoundKernel& kernel = calls_[index].kernel;
-      kernel_floats = std::max(kernel_floats,
-                               kernel.scratch_floats + kernel.scratch_floats_per_row * tile_rows_);
+      kernel_floats =
+          std::max(kernel_floats, kernel.scratch_floats + kernel.scratch_floats_per_row *
+                                                              tile_rows_ * calls_[index].rows_each);
       if (operand.place != Place::kTile) return;
       const auto [at, is_new] = buffer_of.try_emplace(operand.storage, buffers.size());
       if (is_new) buffers.push_back({operand.row_bytes * tile_rows_, index, index});
@@ -157,8 +161,8 @@ class TiledStep : public Step {
       for (const Call& call : calls_) {
         Tile tile{{},
                   {},
-                  row,
-                  std::min(tile_rows_, end - row),
+                  row * call.rows_each,
+                  std::min(tile_rows_, end - row) * call.rows_each,
                   reinterpret_cast<float*>(tiles + tile_bytes_)};
         std::ranges::transform(call.inputs, tile.inputs, address);
         std::ranges::transform(call.outputs, tile.outputs, address);

@@ -53,6 +53,10 @@ Var take(const Var& x, const std::vector<int>& columns) {
   return move_columns<op::Take, op::Spread>(x, columns, std::ssize(columns));
 }
 
+Var spread(const Var& x, const std::vector<int>& columns, int64_t width) {
+  return move_columns<op::Spread, op::Take>(x, columns, width);
+}
+
 Var slice(const Var& x, int64_t first, int64_t count) {
   return take(x, run_of_columns(first, count));
 }
@@ -64,8 +68,7 @@ Var concat(const Vars& parts) {
   Var joined;
   int64_t first = 0;
   for (const Var& part : parts) {
-    const Var placed =
-        move_columns<op::Spread, op::Take>(part, run_of_columns(first, part[-1]), width);
+    const Var placed = spread(part, run_of_columns(first, part[-1]), width);
     joined = joined ? joined + placed : placed;
     first += part[-1];
   }

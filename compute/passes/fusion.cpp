@@ -5,21 +5,17 @@
 namespace clickmill {
 namespace {
 
-template <class... Ops>
-bool is_any(const Node& node) {
-  return (std::holds_alternative<Ops>(node.op) || ...);
-}
-
-// These stream all of their weights for each tile, so they want longer tiles than others can have.
-bool stands_alone(const Node& node) {
-  return is_any<op::Bilinear, op::BilinearGradient, op::Recurrence, op::RecurrenceGradient>(node);
+// The last four stream all their weights for each tile, so they want longer tiles than others do.
+bool fuses(const Node& node) {
+  return !is_any<op::MatMul, op::Scatter, op::Bilinear, op::BilinearGradient, op::Recurrence,
+                 op::RecurrenceGradient>(node);
 }
 
 // A tile of a node can run only if all that it reads from the stage is the same tile.
-bool can_join(const Stage& stage, const Node& node) {
+bool can_join(const Stage& stage, const Node& node, int64_t rows) {
+  if (rows != stage.rows || !fuses(node) || !fuses(stage.nodes[0])) return false;
   const Tiling tiling = tiling_of(node);
-  if (tiling.rows == 0 || tiling.rows != stage.rows) return false;
-  if (stands_alone(node) || stands_alone(stage.nodes[0])) return false;
+
   for (const Node& maker : stage.nodes) {
     const Tiling made = tiling_of(maker);
     for (size_t out = 0; out < maker.outputs.size(); ++out) {
@@ -82,11 +78,13 @@ Tiling tiling_of(const Node& node) {
 }
 
 std::vector<Stage> fuse(const Graph& graph) {
+  const auto gather = std::ranges::find_if(graph.nodes, is_any<op::Gather>);
+  const int64_t batch = gather == graph.nodes.end() ? INT64_MAX : tiling_of(*gather).rows;
   std::vector<Stage> stages;
   for (Node& node : parameter_work_first(graph)) {
-    if (stages.empty() || !can_join(stages.back(), node)) {
-      stages.push_back({tiling_of(node).rows, {}});
-    }
+    int64_t rows = tiling_of(node).rows;
+    if (rows > batch && rows % batch == 0) rows = batch;
+    if (stages.empty() || !can_join(stages.back(), node, rows)) stages.push_back({rows, {}});
     stages.back().nodes.push_back(std::move(node));
   }
   return stages;

@@ -9,11 +9,26 @@
 
 namespace clickmill {
 
+template <class... Ops>
+bool is_any(const Node& node) {
+  return (std::holds_alternative<Ops>(node.op) || ...);
+}
+
+// The multiplications and additions of a graph's matrix products.
+int64_t product_flops(const Graph& graph);
+
 // Drops the nodes that no output or parameter gradient depends on.
 void remove_dead_nodes(Graph& graph);
 
+// In a thinner product, narrowing the operands costs more than it saves.
+inline constexpr int64_t kThinnestProduct = 32;
+bool is_large_product(const Node& node);
+
 // Gives large matrix products bfloat operands. Their sums, and everything else, stay in fp32.
 void lower_precision(Graph& graph);
+
+// Turns products with small weights into ones that fuse with their neighbours.
+void tile_thin_products(Graph& graph);
 
 // How a node splits along its leading axis. An input that is not split is read whole by every
 // tile; an output that is not split is the sum of every tile's part.
@@ -26,7 +41,8 @@ struct Tiling {
 Tiling tiling_of(const Node& node);
 
 // Nodes that run together, a tile of rows at a time, so that what passes between them stays in
-// cache. A node that cannot be split has a stage to itself.
+// cache. A node may have several rows for each of the stage's, such as one for each field. A node
+// that cannot be split has a stage to itself.
 struct Stage {
   int64_t rows = 0;
   std::vector<Node> nodes;

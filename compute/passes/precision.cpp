@@ -3,17 +3,12 @@
 #include "compute/passes/passes.h"
 
 namespace clickmill {
-namespace {
 
-// In a thin product, narrowing the operands costs more than it saves.
 bool is_large_product(const Node& node) {
-  constexpr int64_t kThinnest = 32;
   return std::holds_alternative<op::MatMul>(node.op) &&
          std::min(std::ranges::min(node.inputs[0].shape), std::ranges::min(node.inputs[1].shape)) >=
-             kThinnest;
+             kThinnestProduct;
 }
-
-}  // namespace
 
 void lower_precision(Graph& graph) {
   std::vector<bool> wanted_narrow(graph.storages.size());

@@ -132,13 +132,15 @@ void expect_gradients_match_finite_differences(GraphCase test) {
 
 void expect_cpu_matches_reference(const GraphCase& test) {
   using Precision = ComputeSettings::Precision;
-  for (const Precision precision : {Precision::kFp32, Precision::kBf16}) {
+  for (const Precision precision : {Precision::kFp32, Precision::kBf16, Precision::kInt16}) {
     Graph graph = test.graph;
     if (precision == Precision::kBf16) lower_precision(graph);
     const reference::Results expected = reference::evaluate(graph, test.arguments);
     // fp32 sums of a few thousand terms. In bf16, a number near a tie may round the other way, by 1
     // part in 256, and may then switch a ReLU.
-    const double tolerance = graph.nodes.size() == test.graph.nodes.size() ? 2e-4 : 3e-2;
+    const bool exact =
+        precision == Precision::kFp32 || std::ranges::none_of(graph.nodes, is_large_product);
+    const double tolerance = exact ? 2e-4 : 3e-2;
     for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
       for (const int threads : {1, 3}) {
         SCOPED_TRACE(testing::Message()

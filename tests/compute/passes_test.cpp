@@ -19,6 +19,84 @@ TEST(Fusion, TheWorkBetweenTwoProductsIsOneStage) {
   EXPECT_EQ(stages[1].nodes.size(), 5);
 }
 
+TEST(Fusion, ThinProductsAndWorkOnEachFieldJoinTheirRowsStage) {
+  Parameters parameters;
+  GraphBuilder graph(parameters);
+  const Var table = graph.input({kVarying, 4});
+  const Var e =
+      gather(table, {16, graph.input({4}, DType::kInt), graph.input({kVarying}, DType::kInt)});
+  graph.output(sum_each_row(relu(matmul(e, graph.parameter({"w", {4, 5}})))));
+  Graph finished = graph.finish();
+  EXPECT_EQ(product_flops(finished), 2 * 16 * 3 * 4 * 5);
+  tile_thin_products(finished);
+  EXPECT_EQ(fuse(finished).size(), 1);
+}
+
+class Int16 : public testing::Test {
+ protected:
+  Int16() {
+    GraphBuilder graph(test.parameters);
+    graph.output(
+        matmul(graph.input({kRows, kLength}), graph.parameter({"w", {kLength, kColumns}})));
+    test.graph = graph.finish();
+    test.randomise_parameters(random);
+    test.arguments.inputs = {random_array(random, kRows * kLength)};
+  }
+
+  Array product(const cpu::Kernels* kernels) const {
+    return run_on_cpu(test, {2, ComputeSettings::Precision::kInt16, kernels}).outputs[0];
+  }
+  void expect_each_row_close() const {
+    const Array exact = reference::evaluate(test.graph, test.arguments).outputs[0];
+    for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+      const Array actual = product(kernels);
+      for (int64_t at = 0; at < exact.size(); at += kColumns) {
+        expect_close(actual.segment(at, kColumns), exact.segment(at, kColumns), 1e-3, kernels->name,
+                     0);
+      }
+    }
+  }
+  auto row(int64_t index) { return test.arguments.inputs[0].segment(index * kLength, kLength); }
+
+  static constexpr int64_t kRows = 141;
+  static constexpr int64_t kLength = 515;
+  static constexpr int64_t kColumns = 531;
+  Random random{5};
+  GraphCase test;
+};
+
+TEST_F(Int16, EachRowIsRightToAThousandthWhateverItsSize) {
+  row(0) *= 0x1p40;
+  row(1) *= 0x1p-30;
+  row(2) = 0;
+  expect_each_row_close();
+}
+
+TEST_F(Int16, NoSumOverflows) {
+  row(0) = 1;
+  row(1) = -1;
+  row(2) = 0;
+  row(2)[7] = 3;
+  test.arguments.parameters[0] = 1;
+  expect_each_row_close();
+  test.arguments.parameters[0] = 0;
+  test.arguments.parameters[0].segment((7 + 128) * kColumns, kColumns) = 5;
+  test.arguments.parameters[0].segment(7 * kColumns, kColumns) = 5;
+  test.arguments.inputs[0] = row(2).replicate(kRows, 1).eval();
+  expect_each_row_close();
+}
+
+TEST_F(Int16, ARowOwesNothingToItsNeighboursAndANanIsKept) {
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+    row(0) = 1;
+    const Array before = product(kernels);
+    row(0)[300] = NAN;
+    const Array after = product(kernels);
+    EXPECT_TRUE(after.head(kColumns).isNaN().all());
+    EXPECT_TRUE((after == before).tail(after.size() - kColumns).all());
+  }
+}
+
 TEST(MemoryPlanning, BuffersInUseTogetherNeverOverlapAndOthersShare) {
   Random random(3);
   std::vector<Lifetime> buffers;

@@ -33,7 +33,7 @@ void map_loops(const MapLoops& loops, const Tile& tile) {
         const float* b = fn::Unary<F> ? a : start(1);
         const float a0 = *a;
         const float b0 = *b;
-        for_lanes(length, [=]<class V>(V, int64_t i) CLICKMILL_INLINE {
+        for_overlapping_lanes(length, [=]<class V>(V, int64_t i) CLICKMILL_INLINE {
           const V x = operand<V, kBroadcastA>(a, a0, i);
           if constexpr (fn::Unary<F>) {
             F::value(x).store(y + i);

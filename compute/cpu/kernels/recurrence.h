@@ -2,44 +2,63 @@
 // no step waits at a barrier.
 #pragma once
 
+#include "compute/cpu/kernels/fixed_product.h"
 #include "compute/cpu/kernels/small_product.h"
 
 namespace clickmill::cpu {
 namespace {
 
-// A matrix [k, n] in panels that are contiguous, since each step streams all of it.
+// A matrix in panels that are contiguous, since each step streams all of it.
 class Panels {
  public:
   static constexpr int64_t kWidth = RecurrenceSizes::kPanel;
 
-  Panels(const float* matrix, int64_t k, int64_t n, int64_t row_stride, int64_t column_stride,
-         float* memory)
-      : memory_(memory), k_(k), n_(n) {
-    for (int64_t first = 0; first < n; first += kWidth) {
-      for (int64_t row = 0; row < k; ++row) {
-        const float* from = matrix + row * row_stride + first * column_stride;
-        float* to = memory + first * k + row * kWidth;
-        for (int64_t i = 0; i < width_at(first); ++i) to[i] = from[i * column_stride];
+  Panels(const Lines& columns, bool fixed, float* memory)
+      : columns_(columns),
+        fixed_(fixed),
+        memory_(memory),
+        padded_((columns.count + kWidth - 1) / kWidth * kWidth) {
+    for (int64_t block = 0; fixed && block < columns.blocks(); ++block) {
+      pack_panels(columns.block(block), words() + block * padded_ * Lines::kWords);
+    }
+    for (int64_t first = 0; !fixed && first < columns.count; first += kWidth) {
+      const Lines panel = columns.some(first, kWidth);
+      for (int64_t k = 0; k < panel.length; ++k) {
+        float* to = memory + first * panel.length + k * kWidth;
+        for (int64_t i = 0; i < panel.count; ++i)
+          to[i] = panel.numbers[k * panel.step + i * panel.stride];
       }
     }
   }
 
-  float* end() const { return memory_ + (n_ + kWidth - 1) / kWidth * kWidth * k_; }
+  float* end() const {
+    return memory_ + padded_ * (fixed_ ? columns_.blocks() * Lines::kWords : columns_.length);
+  }
 
-  // c [m, n] = a [m, k] times this.
+  // c = a [m, k] times this.
   void multiply(const float* a, int64_t m, int64_t a_stride, float* c) const {
-    for (int64_t first = 0; first < n_; first += kWidth) {
-      store_product({m, width_at(first), k_, a, a_stride, 1, memory_ + first * k_, kWidth},
-                    c + first, n_);
+    constexpr int64_t kRowsAtOnce = 64;
+    const Lines rows{a, m, columns_.length, a_stride, 1};
+    for (int64_t first = 0; fixed_ && first < m; first += kRowsAtOnce) {
+      int32_t scratch[kRowsAtOnce * Lines::kWords];
+      fixed_product({rows.some(first, kRowsAtOnce), words(), padded_ * Lines::kWords,
+                     columns_.count, c + first * columns_.count, columns_.count},
+                    scratch);
+    }
+    for (int64_t first = 0; !fixed_ && first < columns_.count; first += kWidth) {
+      store_product({m, columns_.some(first, kWidth).count, rows.length, a, a_stride, 1,
+                     memory_ + first * rows.length, kWidth},
+                    c + first, columns_.count);
     }
   }
 
  private:
-  int64_t width_at(int64_t first) const { return n_ - first < kWidth ? n_ - first : kWidth; }
+  int32_t* words() const { return reinterpret_cast<int32_t*>(memory_); }
 
+  Lines columns_;
+  bool fixed_;
   float* memory_;
-  int64_t k_;
-  int64_t n_;
+  int64_t padded_;
 };
 
 template <class Cell>
@@ -47,7 +66,7 @@ void recurrence(const RecurrenceSizes& sizes, const Tile& tile) {
   const int64_t steps = sizes.steps;
   const int64_t units = sizes.units;
   const int64_t width = Cell::kGates * units;
-  const Panels weights(in(tile, 1), units, width, width, 1, tile.scratch);
+  const Panels weights({in(tile, 1), width, units, 1, width}, sizes.fixed, tile.scratch);
   float* gates = weights.end();
   float* states = out(tile, 0);
   float* starts = out(tile, 1);
@@ -83,7 +102,7 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
   const int64_t steps = sizes.steps;
   const int64_t units = sizes.units;
   const int64_t width = Cell::kGates * units;
-  const Panels transposed(in(tile, 1), width, units, 1, width, tile.scratch);
+  const Panels transposed({in(tile, 1), units, width, width, 1}, sizes.fixed, tile.scratch);
   // The next step's gradient of its starting state, in its two parts.
   float* direct = transposed.end();
   float* through_gates = direct + tile.rows * units;

@@ -43,9 +43,11 @@ inline void max_within_rows(const Block& block, const Tile& tile) {
   for (int64_t i = 0; i < tile.rows * outer; ++i, x += count * inner, y += inner) {
     for (int64_t column = 0; column < inner; ++column) {
       float most = x[column];
-      if (inner == 1) {
-        for_lanes(count, [&]<class V>(V, int64_t at)
-                             CLICKMILL_INLINE { most = fn::max(most, V::load(x + at).largest()); });
+      if (inner == 1 && count >= kWidest) {
+        Wide wide = Wide::load(x + count - kWidest);
+        for (int64_t at = 0; at + kWidest < count; at += kWidest)
+          wide = max(wide, Wide::load(x + at));
+        most = wide.largest();
       } else {
         for (int64_t at = 1; at < count; ++at) most = fn::max(most, x[at * inner + column]);
       }

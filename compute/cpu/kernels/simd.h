@@ -74,18 +74,33 @@ CLICKMILL_INLINE inline void for_lanes(int64_t count, const Visit& visit, int64_
   }
 }
 
+template <int N>
+constexpr int kNarrower = N > 4 ? N / 2 : 1;
+
+// As for_lanes(), for work that may be done twice: the last vector overlaps the one before it.
+template <int N = kWidest, class Visit>
+CLICKMILL_INLINE inline void for_overlapping_lanes(int64_t count, const Visit& visit) {
+  if (count >= N) {
+    for (int64_t i = 0; i + N < count; i += N) visit(Simd<N>(), i);
+    visit(Simd<N>(), count - N);
+  } else if constexpr (N > 1) {
+    for_overlapping_lanes<kNarrower<N>>(count, visit);
+  }
+}
+
 inline const float* in(const Tile& tile, int i) {
   return static_cast<const float*>(tile.inputs[i]);
 }
 inline float* out(const Tile& tile, int i = 0) { return static_cast<float*>(tile.outputs[i]); }
 
 CLICKMILL_INLINE inline void fill(float* to, int64_t count, float value) {
-  for_lanes(count, [=]<class V>(V, int64_t i) CLICKMILL_INLINE { V(value).store(to + i); });
+  for_overlapping_lanes(count,
+                        [=]<class V>(V, int64_t i) CLICKMILL_INLINE { V(value).store(to + i); });
 }
 
 CLICKMILL_INLINE inline void copy(float* to, const float* from, int64_t count) {
-  for_lanes(count,
-            [=]<class V>(V, int64_t i) CLICKMILL_INLINE { V::load(from + i).store(to + i); });
+  for_overlapping_lanes(
+      count, [=]<class V>(V, int64_t i) CLICKMILL_INLINE { V::load(from + i).store(to + i); });
 }
 
 CLICKMILL_INLINE inline void add_scaled(float* to, const float* from, int64_t count, float scale) {

@@ -2,6 +2,7 @@
 
 #include "compute/cpu/kernels/bilinear.h"
 #include "compute/cpu/kernels/elementwise.h"
+#include "compute/cpu/kernels/fixed_product.h"
 #include "compute/cpu/kernels/layout.h"
 #include "compute/cpu/kernels/recurrence.h"
 #include "compute/cpu/kernels/reductions.h"
@@ -15,6 +16,10 @@ constexpr Kernels make_table(const std::variant<Functions...>* /*functions*/,
                              const std::variant<Cells...>* /*cells*/) {
   return {
       .name = CLICKMILL_INSTRUCTIONS,
+
+      .panel = kPanel,
+      .pack_panels = pack_panels,
+      .fixed_product = fixed_product,
       .map = {map<Functions>...},
       .sum_within_rows = sum_within_rows,
       .max_within_rows = max_within_rows,
