@@ -1,1 +1,1 @@
-folder_library(ps USES store Eigen3::Eigen)
+folder_library(ps USES store )

@@ -58,10 +58,14 @@ void Lane::pull(const pb::TableRequest& request, const Packet& packet) {
   Leases leases = std::exchange(spare_, {});
   leases.clear();
   leases.reserve(count);
+  const size_t row_bytes = table_->width() * sizeof(float);
   RawFrames answer = {RawFrame(count)};
-  table_->lease(keys.data(), count, training ? &how : nullptr, answer[0].data<uint8_t>(), leases);
-  answer[1].rebuild(leases.size() * table_->width() * sizeof(float));
-  table_->read(leases, answer[1].data());
+  // How many rows there are is not known until they are copied, and a frame cannot shrink.
+  auto values = std::make_unique_for_overwrite<char[]>(count * row_bytes);
+  table_->lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
+                answer[0].data<uint8_t>(), values.get(), leases);
+  answer[1].rebuild(values.release(), leases.size() * row_bytes,
+                    [](void* sent, void* /*hint*/) { delete[] static_cast<char*>(sent); });
   channel_.send_to(packet.peer, request, std::move(answer));
   (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
 }

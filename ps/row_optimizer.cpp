@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <Eigen/Core>
-
 #include "core/base/error.h"
 #include "core/base/random.h"
 
@@ -18,7 +16,8 @@ RowOptimizer::RowOptimizer(const TableSpec& spec)
       dim_(spec.dim),
       seed_(spec.seed),
       start_deviation_(static_cast<float>(spec.settings.start_deviation)),
-      l2_(static_cast<float>(spec.settings.l2)) {
+      l2_(static_cast<float>(spec.settings.l2)),
+      penalised_(kMostRows * (spec.dim + 1)) {
   const TableSettings& settings = spec.settings;
   if (settings.l1 > 0 && kind_ != Optimizer::kFtrl) {
     throw bad_input("table.l1 needs table.optimizer = ftrl");
@@ -50,46 +49,67 @@ void RowOptimizer::start_state(float* row) const {
   }
 }
 
-void RowOptimizer::update(float* row, float* gradient, const Step& step) const {
-  for (int i = 0; l2_ > 0 && kind_ != Optimizer::kFtrl && i <= dim_; ++i) {
-    gradient[i] += l2_ * row[i];
-  }
-  // A first-order weight needs all the steps it gets, and so its rate falls only half as far.
-  update_part(weight_, row, gradient, {step.late, step.updates, (1 + step.scale) / 2});
-  if (dim_ > 0) update_part(vector_, row, gradient, step);
-}
-
 // The brake turns a step size s into 1 / (1 / s + drag), with drag = brake late (G - 1) / n. The
 // mean squared gradient, (G - 1) / n, stands for the curvature that each late update has already
-// acted on.
-inline void RowOptimizer::update_part(const Part& part, float* row, float* gradient,
-                                      const Step& step) const {
-  const Eigen::Map<const Eigen::VectorXf> slopes(gradient + part.first, part.count);
-  float& sum = row[part.sum];
-  sum += slopes.squaredNorm() / static_cast<float>(part.count);
-  const float drag =
-      part.brake * static_cast<float>(step.late) * (sum - 1) / static_cast<float>(step.updates);
-  if (kind_ == Optimizer::kAdam) return adam(part, row, gradient, step, drag);
-  if (kind_ == Optimizer::kFtrl) return ftrl(part, row, gradient, step, drag);
-  const float rate = part.rate * step.scale;
-  const float root = kind_ == Optimizer::kAdagrad ? std::sqrt(sum) : 1;
-  Eigen::Map<Eigen::VectorXf>(row + part.first, part.count) -=
-      slopes * (rate / (root + rate * drag));
+// acted on. Roots and divisions are slow, so they have loops of their own, which are vectorised.
+__attribute__((always_inline)) inline void RowOptimizer::update_part(const Part part, int count,
+                                                                     std::span<const Step> steps,
+                                                                     const void* gradients,
+                                                                     float scale) const {
+  const size_t row_bytes = (dim_ + 1) * sizeof(float);
+  const char* slopes = static_cast<const char*>(gradients) + part.first * sizeof(float);
+  const float share = 1 / static_cast<float>(count);
+  float sums[kMostRows];
+  float drags[kMostRows];
+  float updates[kMostRows];
+  for (size_t i = 0; i < steps.size(); ++i) {
+    sums[i] = steps[i].row[part.sum] += sum_of_squares(slopes + i * row_bytes, count) * share;
+    drags[i] = static_cast<float>(steps[i].late);
+    updates[i] = static_cast<float>(steps[i].updates);
+  }
+  for (size_t i = 0; i < steps.size(); ++i) drags[i] *= part.brake * (sums[i] - 1) / updates[i];
+  for (size_t i = 0; keeps_pairs_ && i < steps.size(); ++i) {
+    const char* gradient = static_cast<const char*>(gradients) + i * row_bytes;
+    kind_ == Optimizer::kAdam ? adam(part, steps[i], gradient, scale, drags[i])
+                              : ftrl(part, steps[i].row, gradient, scale, drags[i]);
+  }
+  if (keeps_pairs_) return;
+  if (kind_ == Optimizer::kSgd) std::fill_n(sums, steps.size(), 1.0F);
+  const float rate = part.rate * scale;
+  float sizes[kMostRows];
+  for (size_t i = 0; i < steps.size(); ++i)
+    sizes[i] = -rate / (std::sqrt(sums[i]) + rate * drags[i]);
+  for (size_t i = 0; i < steps.size(); ++i)
+    add_scaled_floats(steps[i].row + part.first, slopes + i * row_bytes, count, sizes[i]);
+}
+
+void RowOptimizer::update(std::span<const Step> steps, const void* gradients, float scale) {
+  if (l2_ > 0 && kind_ != Optimizer::kFtrl) {
+    copy_floats(penalised_.data(), gradients, steps.size() * (dim_ + 1));
+    for (size_t i = 0; i < steps.size(); ++i)
+      add_scaled_floats(&penalised_[i * (dim_ + 1)], steps[i].row, dim_ + 1, l2_);
+    gradients = penalised_.data();
+  }
+  // A first-order weight needs all the steps it gets, and so its rate falls only half as far.
+  update_part(weight_, 1, steps, gradients, (1 + scale) / 2);
+  if (dim_ > 0) update_part(vector_, dim_, steps, gradients, scale);
 }
 
 // Each row has its own count of steps, so a rare row's bias is corrected as a new model's would be.
-void RowOptimizer::adam(const Part& part, float* row, const float* gradient, const Step& step,
+void RowOptimizer::adam(const Part& part, const Step& step, const void* gradient, float scale,
                         float drag) const {
+  float* row = step.row;
   constexpr float kBeta1 = 0.9F;
   constexpr float kBeta2 = 0.999F;
   constexpr float kEpsilon = 1e-8F;
   const float mean_bias = 1 - std::pow(kBeta1, static_cast<float>(step.updates));
   const float square_bias = 1 - std::pow(kBeta2, static_cast<float>(step.updates));
-  const float rate = part.rate * step.scale;
+  const float rate = part.rate * scale;
   for (int i = part.first; i < part.first + part.count; ++i) {
+    const auto slope = read_at<float>(gradient, i);
     float* moments = pair_of(row, i);
-    moments[0] = kBeta1 * moments[0] + (1 - kBeta1) * gradient[i];
-    moments[1] = kBeta2 * moments[1] + (1 - kBeta2) * gradient[i] * gradient[i];
+    moments[0] = kBeta1 * moments[0] + (1 - kBeta1) * slope;
+    moments[1] = kBeta2 * moments[1] + (1 - kBeta2) * slope * slope;
     row[i] -= rate * moments[0] / mean_bias /
               (std::sqrt(moments[1] / square_bias) + kEpsilon + rate * drag);
   }
@@ -97,15 +117,16 @@ void RowOptimizer::adam(const Part& part, float* row, const float* gradient, con
 
 // FTRL-Proximal (McMahan et al. 2013), with beta = 1. It has no step size, so the gradient is
 // braked.
-void RowOptimizer::ftrl(const Part& part, float* row, const float* gradient, const Step& step,
+void RowOptimizer::ftrl(const Part& part, float* row, const void* gradient, float scale,
                         float drag) const {
   for (int i = part.first; i < part.first + part.count; ++i) {
+    const auto slope = read_at<float>(gradient, i);
     float& z = pair_of(row, i)[0];
     float& squares = pair_of(row, i)[1];
     const float root_before = std::sqrt(squares);
-    squares += gradient[i] * gradient[i];
+    squares += slope * slope;
     const float stiffness = (1 + std::sqrt(squares)) / part.rate;
-    z += gradient[i] * step.scale * stiffness / (stiffness + step.scale * drag) -
+    z += slope * scale * stiffness / (stiffness + scale * drag) -
          (std::sqrt(squares) - root_before) / part.rate * row[i];
     row[i] = std::abs(z) <= part.l1 ? 0 : (std::copysign(part.l1, z) - z) / (stiffness + l2_);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "core/base/keys.h"
 #include "ps/table_settings.h"
@@ -22,10 +24,12 @@ struct TableSpec {
 // the pull and its push. Adam and FTRL add two numbers for each of the row's own.
 class RowOptimizer {
  public:
+  static constexpr size_t kMostRows = 8;
+
   struct Step {
+    float* row;
     uint32_t late;
     uint32_t updates;  // Of the row, with this one.
-    float scale;       // Of the learning rate.
   };
 
   explicit RowOptimizer(const TableSpec& spec);
@@ -35,8 +39,9 @@ class RowOptimizer {
   void start_values(Key key, float* row) const;
   // For whatever values the row has.
   void start_state(float* row) const;
-  // `gradient` is summed over a batch, and is used as scratch.
-  void update(float* row, float* gradient, const Step& step) const;
+  // For up to kMostRows rows. `gradients` is floats that are summed over a batch, and may be
+  // unaligned. `scale` is of the learning rate.
+  void update(std::span<const Step> steps, const void* gradients, float scale);
 
  private:
   // The vector, or the weight.
@@ -50,11 +55,11 @@ class RowOptimizer {
   };
 
   float* pair_of(float* row, int i) const { return row + dim_ + 3 + 2 * i; }
-  void update_part(const Part& part, float* row, float* gradient, const Step& step) const;
-  void adam(const Part& part, float* row, const float* gradient, const Step& step,
+  void update_part(Part part, int count, std::span<const Step> steps, const void* gradients,
+                   float scale) const;
+  void adam(const Part& part, const Step& step, const void* gradient, float scale,
             float drag) const;
-  void ftrl(const Part& part, float* row, const float* gradient, const Step& step,
-            float drag) const;
+  void ftrl(const Part& part, float* row, const void* gradient, float scale, float drag) const;
 
   TableSettings::Optimizer kind_;
   bool keeps_pairs_;
@@ -62,6 +67,7 @@ class RowOptimizer {
   uint64_t seed_;
   float start_deviation_;
   float l2_;
+  std::vector<float> penalised_;
   Part vector_;
   Part weight_;
 };

@@ -14,8 +14,16 @@ void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const V
   for (int f = 0; f < keys.fields(); ++f) {
     const size_t rare = keys.field_starts[f];
     const size_t end = keys.field_starts[f + 1];
-    for (size_t key = rare + 1; key < end; ++key) {
-      if (found[key] == 0) visit(key, rare);
+    // Which keys are absent is a coin toss, so they are listed without a branch.
+    constexpr size_t kAtOnce = 256;
+    for (size_t first = rare + 1; first < end; first += kAtOnce) {
+      uint32_t absent[kAtOnce];
+      size_t count = 0;
+      for (size_t key = first; key < std::min(end, first + kAtOnce); ++key) {
+        absent[count] = key;
+        count += found[key] == 0 ? 1 : 0;
+      }
+      for (size_t i = 0; i < count; ++i) visit(absent[i], rare);
     }
   }
 }
@@ -66,7 +74,7 @@ void sum_into_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int 
                         KeyRows& gradients) {
   float* vectors = gradients.vectors.data();
   for_each_absent(keys, found, [&](size_t key, size_t rare) {
-    for (int i = 0; i < dim; ++i) vectors[rare * dim + i] += vectors[key * dim + i];
+    add_scaled_floats(vectors + rare * dim, vectors + key * dim, dim, 1);
     gradients.weights[rare] += gradients.weights[key];
   });
 }

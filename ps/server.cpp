@@ -26,7 +26,7 @@ class Server {
   Server(const RoleOptions& options, ServerAddress address)
       : threads_(options.threads),
         address_(std::move(address)),
-        network_(options.secret, options.threads),
+        network_({options.secret}, options.threads),
         link_(network_, options, pb::Hello::SERVER) {}
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -40,15 +41,15 @@ class Table {
     uint64_t step;             // Seeds key dropout.
   };
 
-  // Sets found[i] for each key, and appends a lease for each one found. `keys` may be unaligned.
+  // Sets found[i] for each key. For each one found it appends a lease, and puts width() floats in
+  // that place of `values`. The arrays may be unaligned.
   //
   // In training, a key first gets a row if it has now been seen often enough. A young row is at
   // times withheld, so that the model leans less on it, and the rare row learns to stand for unseen
   // values.
-  void lease(const void* keys, size_t count, const Training* training, uint8_t* found,
-             std::vector<Lease>& leases);
-  // Both arrays are width() floats for each lease, and may be unaligned.
-  void read(std::span<const Lease> leases, void* values) const;
+  void lease(const void* keys, size_t count, std::optional<Training> training, uint8_t* found,
+             void* values, std::vector<Lease>& leases);
+  // `gradients` is laid out as those values were.
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
   pb::SavedShard save_shard(int shard, ExtentWriter& file) const;
@@ -56,7 +57,7 @@ class Table {
   void load_shard(int shard, const Checkpoint& checkpoint, bool keep_state = true);
 
  private:
-  static constexpr int kSlabBits = 16;
+  static constexpr int kSlabBits = 19;  // So that a slab is whole huge pages.
 
   struct Shard {
     TagSet<uint64_t, 32> index;  // Values are row numbers, from 1.
@@ -68,6 +69,7 @@ class Table {
   static float* values_of(Row* row) { return reinterpret_cast<float*>(row + 1); }
   Row* row_at(uint64_t number) const;
   void prefetch(const Row* row) const;
+  void guess_rows(const void* keys, size_t count, Row** likely);
   Row* find(Key key);
   Row* add(Key key);
   Row* admit(Key key, uint32_t sightings);
@@ -83,7 +85,8 @@ class Table {
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);
   std::vector<Pages> slabs_;
   uint64_t rows_ = 0;
-  std::vector<float> gradient_;
+  PageCutter index_memory_;
+  PageCutter sketch_memory_;
 };
 
 }  // namespace clickmill

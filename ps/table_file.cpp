@@ -49,7 +49,7 @@ void Table::load_shard(int shard, const Checkpoint& checkpoint, bool keep_state)
   const auto state =
       same_state ? checkpoint.read<uint32_t>(saved.state(), saved.rows() * (1 + state_floats))
                  : std::span<const uint32_t>();
-  shards_[shard].index.reserve_while_empty(saved.rows());
+  shards_[shard].index.reserve_while_empty(saved.rows(), index_memory_);
   for (size_t i = 0; i < saved.rows(); ++i) {
     Row* row = add(view.keys()[i]);
     if (same_rows) {
@@ -69,8 +69,8 @@ void Table::load_shard(int shard, const Checkpoint& checkpoint, bool keep_state)
 
   const auto sketch =
       checkpoint.read<uint32_t>(saved.sketch(), saved.sketch().bytes() / sizeof(uint32_t));
-  shards_[shard].sketch.reserve_while_empty(sketch.size());
-  for (const uint32_t entry : sketch) shards_[shard].sketch.insert(entry);
+  shards_[shard].sketch.reserve_while_empty(sketch.size(), sketch_memory_);
+  for (const uint32_t entry : sketch) shards_[shard].sketch.insert(entry, sketch_memory_);
 }
 
 }  // namespace clickmill

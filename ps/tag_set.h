@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "core/base/keys.h"
+#include "core/base/pages.h"
 
 namespace clickmill {
 
@@ -20,7 +23,27 @@ class TagSet {
     return static_cast<Entry>(key << kShardBits >> (64 - kBits)) & ~kValueMask;
   }
 
-  void prefetch(Key key) const { __builtin_prefetch(&entries_[home(tag_of(key))]); }
+  void prefetch(Key key) const {
+    const Entry* first = entries_ + home(tag_of(key));
+    __builtin_prefetch(first);
+    __builtin_prefetch(first + 3);
+  }
+
+  // The value of an entry with the key's tag, or 0. It takes no branch on the first few places,
+  // since which of them holds the key is a coin toss.
+  Entry guess(Key key) {
+    constexpr size_t kPlaces = 4;
+    const Entry tag = tag_of(key);
+    const size_t first = home(tag);
+    Entry value = 0;
+    for (size_t i = 0; first + kPlaces <= capacity_ && i < kPlaces; ++i) {
+      const Entry rest = entries_[first + i] ^ tag;
+      value = std::max(value, rest & -Entry{rest <= kValueMask});
+    }
+    if (value != 0) return value;
+    const Entry* entry = find(key, [](Entry /*value*/) { return true; });
+    return entry == nullptr ? 0 : *entry & kValueMask;
+  }
 
   // The first entry with the key's tag whose value `accept` takes, or null.
   template <class Accept>
@@ -34,10 +57,12 @@ class TagSet {
     return nullptr;
   }
 
-  void insert(Entry entry) {
-    if (++size_ * 4 > entries_.size() * 3) {
-      for (const Entry old : std::exchange(entries_, std::vector<Entry>(entries_.size() * 3 / 2))) {
-        if (old != 0) place(old);
+  void insert(Entry entry, PageCutter& memory) {
+    if (++size_ * 4 > capacity_ * 3) {
+      const TagSet old = *this;
+      allocate(capacity_ + capacity_ / 2, memory);
+      for (const Entry each : std::span(old.entries_, old.capacity_)) {
+        if (each != 0) place(each);
       }
     }
     place(entry);
@@ -45,20 +70,26 @@ class TagSet {
 
   // In no particular order.
   std::vector<Entry> entries() const {
-    std::vector<Entry> used = entries_;
+    std::vector<Entry> used(entries_, entries_ + capacity_);
     std::erase(used, 0);
     return used;
   }
 
   // Entries that arrive in order would pile up in a set that is still growing.
-  void reserve_while_empty(size_t size) { entries_.resize(kSmallest + size * 3 / 2); }
+  void reserve_while_empty(size_t size, PageCutter& memory) { allocate(size * 3 / 2, memory); }
 
  private:
   static constexpr int kBits = 8 * sizeof(Entry);
   static constexpr size_t kSmallest = 16;
 
-  size_t home(Entry tag) const { return (uint64_t{tag} >> (kBits - 32)) * entries_.size() >> 32; }
-  size_t after(size_t at) const { return at + 1 == entries_.size() ? 0 : at + 1; }
+  size_t home(Entry tag) const { return (uint64_t{tag} >> (kBits - 32)) * capacity_ >> 32; }
+  size_t after(size_t at) const { return at + 1 == capacity_ ? 0 : at + 1; }
+
+  void allocate(size_t capacity, PageCutter& memory) {
+    capacity_ = kSmallest + capacity;
+    owner_ = memory.cut(capacity_ * sizeof(Entry));
+    entries_ = static_cast<Entry*>(owner_.get());
+  }
 
   void place(Entry entry) {
     size_t at = home(entry & ~kValueMask);
@@ -66,8 +97,12 @@ class TagSet {
     entries_[at] = entry;
   }
 
-  std::vector<Entry> entries_ = std::vector<Entry>(kSmallest);
+  static inline Entry none = 0;  // What an empty set looks through. It is never written.
+
+  Entry* entries_ = &none;
+  size_t capacity_ = 1;
   size_t size_ = 0;
+  std::shared_ptr<void> owner_;
 };
 
 }  // namespace clickmill

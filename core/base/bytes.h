@@ -45,14 +45,33 @@ T take_bytes(std::string_view& bytes) {
   return value;
 }
 
-// For table rows, which are too short to pay for a call to memcpy.
+// These are for table rows, which are too short to pay for a call or for an aligned loop.
+using FourFloats = float __attribute__((vector_size(16)));
+
 inline void copy_floats(void* to, const void* from, size_t count) {
-  struct Four {
-    float values[4];
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) write_at(to, i / 4, read_at<FourFloats>(from, i / 4));
+  for (size_t left = count % 4; left > 0; --left, ++i) write_at(to, i, read_at<float>(from, i));
+}
+
+inline void add_scaled_floats(void* to, const void* from, size_t count, float scale) {
+  const auto add = [&]<class T>(T, size_t i) {
+    write_at(to, i, read_at<T>(to, i) + read_at<T>(from, i) * scale);
   };
   size_t i = 0;
-  for (; i + 4 <= count; i += 4) write_at(to, i / 4, read_at<Four>(from, i / 4));
-  for (; i < count; ++i) write_at(to, i, read_at<float>(from, i));
+  for (; i + 4 <= count; i += 4) add(FourFloats(), i / 4);
+  for (size_t left = count % 4; left > 0; --left, ++i) add(0.0F, i);
+}
+
+inline float sum_of_squares(const void* floats, size_t count) {
+  FourFloats sums = {};
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4)
+    sums += read_at<FourFloats>(floats, i / 4) * read_at<FourFloats>(floats, i / 4);
+  float sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  for (size_t left = count % 4; left > 0; --left, ++i)
+    sum += read_at<float>(floats, i) * read_at<float>(floats, i);
+  return sum;
 }
 
 }  // namespace clickmill

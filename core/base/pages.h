@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string_view>
 #include <utility>
 
@@ -34,5 +35,20 @@ class Pages {
   void* data_ = nullptr;
   size_t size_ = 0;
 };
+
+// Cuts zeroed pieces out of Pages, so that many small arrays share huge pages. A block is freed
+// with its last piece, which suits arrays that all grow at about the same time.
+class PageCutter {
+ public:
+  std::shared_ptr<void> cut(size_t bytes);
+
+ private:
+  std::shared_ptr<Pages> block_;
+  size_t used_ = 0;
+};
+
+// Frames and oneDNN's packing buffers come and go at every step. This stops malloc from handing
+// their memory back to the kernel, which would fault it in again each time.
+void keep_freed_memory();
 
 }  // namespace clickmill

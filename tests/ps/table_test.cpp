@@ -22,10 +22,10 @@ Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t sightings = 0) {
   Pulled pulled{std::vector<uint8_t>(keys.size())};
   const std::vector<uint8_t> counts(keys.size(), sightings);
   const Table::Training training{counts.data(), true, 1};
-  table.lease(keys.data(), keys.size(), sightings > 0 ? &training : nullptr, pulled.found.data(),
-              pulled.leases);
+  pulled.values.resize(keys.size() * table.width());
+  table.lease(keys.data(), keys.size(), sightings > 0 ? std::optional(training) : std::nullopt,
+              pulled.found.data(), pulled.values.data(), pulled.leases);
   pulled.values.resize(pulled.leases.size() * table.width());
-  table.read(pulled.leases, pulled.values.data());
   return pulled;
 }
 
