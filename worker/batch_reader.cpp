@@ -10,18 +10,20 @@ namespace {
 
 // Enough to keep the tower busy while the next chunk is parsed, and few enough that a worker does
 // not sit on rows that another could take.
-constexpr size_t kBatchesHeld = 6;
+size_t batches_held(const ReadOptions& options) {
+  return (options.light_tower ? 12 : 5) + options.threads;
+}
 
 }  // namespace
 
 BatchReader::BatchReader(Channel& scheduler, const pb::Schema& schema, const ReadOptions& options)
     : scheduler_(scheduler),
       options_(options),
-      parser_(schema),
       batcher_(schema, options.batch_rows),
-      ready_(kBatchesHeld),
-      spare_(kBatchesHeld) {
-  for (size_t i = 0; i < kBatchesHeld; ++i) spare_.push({});
+      ready_(batches_held(options)),
+      spare_(batches_held(options)) {
+  for (int i = 0; i < options.threads; ++i) parsing_.emplace_back(schema);
+  for (size_t i = 0; i < batches_held(options); ++i) spare_.push(std::make_unique<Work>(schema));
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
       read(stop);
@@ -40,39 +42,56 @@ void BatchReader::ask() {
   scheduler_.send(request);
 }
 
-void BatchReader::read(const std::stop_token& stop) {
-  using namespace std::chrono_literals;
-  pb::Deal last;
-  ask();
-  while (!stop.stop_requested()) {
-    const std::optional<Packet> packet = scheduler_.receive(100ms);
-    if (!packet) continue;
-    pb::Deal deal;
-    if (!packet->parse(deal)) throw failure("the scheduler sent a malformed chunk");
-    if (!deal.has_chunk()) {
-      if (batcher_.size() > 0) emit(last, 1, true);
-      return;
-    }
-    // Asking early hides the wait, but near the end it would leave the last chunks unevenly shared.
-    const bool early = deal.chunk().progress_end() < 0.9;
-    if (early) ask();
-    if (!read_chunk(deal)) return;
-    if (!early) ask();
-    last = std::move(deal);
-  }
+std::unique_ptr<Work> BatchReader::next() {
+  std::unique_ptr<Work> work = ready_.pop().value_or(nullptr);
+  if (work) work->numbered.get();
+  return work;
 }
 
-bool BatchReader::read_chunk(const pb::Deal& deal) {
+void BatchReader::read(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  size_t dealt = 0;
+  size_t batched = 0;
+  bool asked = false;
+  bool ended = false;
+  const auto chunk = [&](size_t number) -> Parsing& { return parsing_[number % parsing_.size()]; };
+  while (!stop.stop_requested() && !(ended && batched == dealt)) {
+    // Asking early hides the wait, but near the end it would leave the last chunks unevenly shared.
+    const bool idle = batched == dealt;
+    if (!ended && !asked && (idle || chunk(dealt - 1).deal.chunk().progress_end() < 0.9)) {
+      ask();
+      asked = true;
+    }
+    const bool room = asked && dealt < batched + parsing_.size();
+    if (const auto packet = room ? scheduler_.receive(idle ? 100ms : 0ms) : std::nullopt) {
+      asked = false;
+      pb::Deal deal;
+      if (!packet->parse(deal)) throw failure("the scheduler sent a malformed chunk");
+      ended = !deal.has_chunk();
+      if (ended) continue;
+      Parsing& own = chunk(dealt++);
+      own.deal = std::move(deal);
+      own.parsed = std::async(policy(), [&own] { own.parser.parse(own.deal.chunk(), own.rows); });
+    } else if (!idle) {
+      chunk(batched).parsed.get();
+      if (!batch_rows(chunk(batched++))) return;
+    }
+  }
+  if (batcher_.size() > 0) emit(chunk(dealt - 1).deal, 1, true);
+}
+
+bool BatchReader::batch_rows(const Parsing& parsed) {
+  const pb::Deal& deal = parsed.deal;
   const pb::Chunk& chunk = deal.chunk();
-  parser_.parse(chunk, rows_);
-  order_.resize(rows_.windows());
+  order_.resize(parsed.rows.windows());
   std::iota(order_.begin(), order_.end(), 0);
   if (options_.seed) Random(hash_of(*options_.seed, chunk.id())).shuffle(order_);
 
   const auto windows = static_cast<double>(order_.size());
   const double share = (chunk.progress_end() - chunk.progress_begin()) / windows;
   for (size_t i = 0; i < order_.size(); ++i) {
-    while (!batcher_.add(rows_, order_[i])) {
+    if (i + 8 < order_.size()) parsed.rows.prefetch(order_[i + 8]);
+    while (!batcher_.add(parsed.rows, order_[i])) {
       if (!emit(deal, static_cast<double>(i) / windows, false)) return false;
     }
     share_held_ += share;
@@ -81,9 +100,11 @@ bool BatchReader::read_chunk(const pb::Deal& deal) {
 }
 
 bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk) {
-  std::optional<Work> work = spare_.pop();
+  std::unique_ptr<Work> work = spare_.pop().value_or(nullptr);
   if (!work) return false;
-  batcher_.finish(work->batch);
+  batcher_.hand_over(work->batch);
+  work->numbered = std::async(policy(), [&own = *work] { own.numbering.number(own.batch); });
+  if (options_.threads == 1) work->numbered.wait();  // Here, and not on the tower's thread.
   const pb::Chunk& chunk = deal.chunk();
   work->share = std::exchange(share_held_, 0);
   work->progress =
@@ -91,7 +112,7 @@ bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk)
   work->active_workers = static_cast<int>(deal.active_workers());
   work->chunk = chunk.id();
   work->ends_chunk = ends_chunk;
-  return ready_.push(std::move(*work));
+  return ready_.push(std::move(work));
 }
 
 }  // namespace clickmill

@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <deque>
+#include <future>
+#include <memory>
 #include <optional>
 #include <thread>
 
 #include "core/base/queue.h"
 #include "core/data/batch.h"
+#include "core/data/key_numbering.h"
 #include "proto/channel.h"
 #include "proto/control.pb.h"
 
@@ -14,12 +17,16 @@ namespace clickmill {
 
 // A batch, and its place in the pass.
 struct Work {
+  explicit Work(const pb::Schema& schema) : numbering(schema) {}
+
   Batch batch;
   double progress = 0;  // Of the whole pass, at about this batch.
   double share = 0;     // Of the whole pass, that this batch is.
   int active_workers = 1;
   uint64_t chunk = 0;
   bool ends_chunk = false;
+  KeyNumbering numbering;
+  std::future<void> numbered;  // It is last, so that it waits while the rest still exists.
 };
 
 struct ReadOptions {
@@ -28,6 +35,9 @@ struct ReadOptions {
   // With a seed, rows are shuffled within a chunk, and a batch may span two chunks. Without one,
   // rows keep their order, and each chunk ends a batch, even an empty one.
   std::optional<uint64_t> seed;
+  // How many chunks are parsed, and batches numbered, at once. The batches do not depend on it.
+  int threads = 1;
+  bool light_tower = false;  // Whether it takes a batch about as fast as one is read.
 };
 
 // A thread that asks the scheduler for the chunks of one pass, and turns them into batches.
@@ -45,33 +55,45 @@ class BatchReader {
   template <class Begin, class Finish>
   void pipeline(const Begin& begin, const Finish& finish) {
     constexpr size_t kInFlight = 2;
-    for (std::deque<Work> in_flight;; in_flight.pop_front()) {
+    for (std::deque<std::unique_ptr<Work>> in_flight;; in_flight.pop_front()) {
       while (in_flight.size() < kInFlight) {
-        std::optional<Work> work = ready_.pop();
+        std::unique_ptr<Work> work = next();
         if (!work) break;
-        begin(in_flight.emplace_back(std::move(*work)));
+        begin(*in_flight.emplace_back(std::move(work)));
       }
       if (in_flight.empty()) return;
-      finish(in_flight.front());
+      finish(*in_flight.front());
       spare_.push(std::move(in_flight.front()));
     }
   }
 
  private:
+  struct Parsing {
+    explicit Parsing(const pb::Schema& schema) : parser(schema) {}
+
+    pb::Deal deal;
+    RowParser parser;
+    Rows rows;
+    std::future<void> parsed;
+  };
+
+  std::unique_ptr<Work> next();
+  std::launch policy() const {
+    return options_.threads > 1 ? std::launch::async : std::launch::deferred;
+  }
   void read(const std::stop_token& stop);
   void ask();
-  bool read_chunk(const pb::Deal& deal);
+  bool batch_rows(const Parsing& parsed);
   bool emit(const pb::Deal& deal, double chunk_done, bool ends_chunk);
 
   Channel& scheduler_;
   ReadOptions options_;
-  RowParser parser_;
+  std::deque<Parsing> parsing_;  // A ring.
   Batcher batcher_;
-  Rows rows_;
   std::vector<uint32_t> order_;
   double share_held_ = 0;
-  Queue<Work> ready_;
-  Queue<Work> spare_;  // A fixed number go round, which bounds memory.
+  Queue<std::unique_ptr<Work>> ready_;
+  Queue<std::unique_ptr<Work>> spare_;  // A fixed number go round, which bounds memory.
   std::jthread thread_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/data/block_reader.h"
 #include "core/data/chunk_planner.h"
+#include "core/data/key_numbering.h"
 #include "core/metrics/metrics.h"
 #include "proto/schema_facts.h"
 
@@ -93,9 +94,11 @@ void Recommender::recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool
   };
 
   Batcher batcher(schema_, batch_rows);
+  KeyNumbering numbering(schema_);
   Batch batch;
   const auto score_batch = [&] {
-    batcher.finish(batch);
+    batcher.hand_over(batch);
+    numbering.number(batch);
     scorer.begin(batch);
     for (const float logit : scorer.finish(batch).first(batch.rows)) {
       choices.push_back({&items_.names[choices.size()], logit});

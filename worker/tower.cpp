@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compute/passes/passes.h"
 #include "core/base/error.h"
 #include "core/store/model_folder.h"
 #include "models/catalog.h"
@@ -46,6 +47,8 @@ Tower::Tower(const TowerSpec& spec)
   feed_.seed = hash_of(spec.seed, spec.worker);
   feed_.inputs.resize(slot::kInputs);
   if (!training) return;
+  flops_per_row_ =
+      static_cast<double>(product_flops(*training)) / static_cast<double>(*spec.training_rows);
   training_ = backend_->compile(std::move(*training));
   for (const Parameter& parameter : parameters_.all()) {
     backend_->write(Arena::kWeights, parameter.offset, parameter.start(spec.seed));

@@ -40,6 +40,8 @@ class Tower {
   int start_from(const Checkpoint& checkpoint);
 
   int dim() const { return dim_; }
+  // Of the matrix products of a training step, for each row.
+  double flops_per_row() const { return flops_per_row_; }
   int64_t scoring_rows() const { return std::ssize(logits_); }
   const Parameters& parameters() const { return parameters_; }
   Backend& backend() { return *backend_; }
@@ -48,6 +50,7 @@ class Tower {
   void bind_inputs(const Batch& batch, const KeyRows& rows);
 
   int dim_;
+  double flops_per_row_ = 0;
   TowerSettings settings_;
   int64_t steps_ = 0;
   Parameters parameters_;

@@ -45,7 +45,7 @@ class Worker {
  public:
   explicit Worker(const RoleOptions& options)
       : threads_(options.threads),
-        network_(options.secret),
+        network_({options.secret}, std::clamp(options.threads / 8, 1, 8)),
         link_(network_, options, pb::Hello::WORKER),
         chunks_(Channel::connect(network_, options.scheduler)) {}
 
@@ -55,6 +55,7 @@ class Worker {
       if (order.has_worker_setup()) {
         set_up(order.worker_setup());
         done.set_dim(tower_->dim());
+        done.set_flops_per_row(tower_->flops_per_row());
         done.set_scoring_rows(tower_->scoring_rows());
       } else if (order.has_connect()) {
         connect({order.connect().addresses().begin(), order.connect().addresses().end()});
@@ -107,9 +108,13 @@ class Worker {
     if (std::exchange(behind_, false)) merger_->refresh();
   }
 
+  // They sleep while they are ahead, so a tower that needs the cores gets them.
+  int reader_threads() const { return std::clamp(threads_ / 2, 1, 16); }
+
   void train(const pb::Pass& pass) {
     BatchReader reader(chunks_, setup_.schema(),
-                       {setup_.index(), setup_.batch(), hash_of(setup_.seed(), pass.epoch())});
+                       {setup_.index(), setup_.batch(), hash_of(setup_.seed(), pass.epoch()),
+                        reader_threads(), tower_->flops_per_row() < 1e5});
     ProgressReporter progress(link_);
     KeyRows rows;
     KeyRows gradients;
@@ -138,7 +143,8 @@ class Worker {
   template <class Use>
   void score(const Use& use) {
     catch_up();
-    BatchReader reader(chunks_, setup_.schema(), {setup_.index(), tower_->scoring_rows()});
+    BatchReader reader(chunks_, setup_.schema(),
+                       {setup_.index(), tower_->scoring_rows(), std::nullopt, reader_threads()});
     Scorer scorer(*tower_, table_ ? *table_ : *mapped_);
     ProgressReporter progress(link_);
     reader.pipeline([&](const Work& work) { scorer.begin(work.batch); },

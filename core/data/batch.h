@@ -13,6 +13,7 @@ namespace clickmill {
 // fit.
 struct Batch {
   int64_t rows = 0;  // Without the padding.
+  Rows cells;        // Of each place. KeyNumbering makes the next three of them.
   KeySet keys;
   // Positions in `keys`, field by field and then place by place. If any field is a list, cell c has
   // index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
@@ -27,7 +28,7 @@ struct Batch {
   std::vector<uint64_t> origins;
 };
 
-// Collects rows, and keeps each of their keys once.
+// Collects rows into the places of a batch.
 class Batcher {
  public:
   Batcher(const pb::Schema& schema, int64_t capacity);
@@ -37,12 +38,11 @@ class Batcher {
   int64_t size() const { return next_.rows; }
 
   // Moves the rows into `batch`, whose memory is used again.
-  void finish(Batch& batch);
+  void hand_over(Batch& batch);
 
  private:
   void reset();
   void place(const Rows& rows, size_t row, int64_t at);
-  void number_keys();
 
   int64_t capacity_;
   int64_t window_;
@@ -52,10 +52,6 @@ class Batcher {
   std::vector<int64_t> lane_rows_;
   size_t first_open_lane_ = 0;
   Batch next_;
-  Rows held_;  // The cells of each place.
-  std::vector<int32_t> slots_;
-  std::vector<Key> distinct_;
-  std::vector<uint32_t> counts_;
 };
 
 }  // namespace clickmill

@@ -36,7 +36,7 @@ FieldEncoder::FieldEncoder(const pb::Field& field, int index)
       seed_(hash_of(index, 2)),
       edges_(field.edges().begin(), field.edges().end()) {
   for (size_t i = 0; i <= edges_.size(); ++i) bucket_keys_.push_back(hash_of(index, 3, i));
-  constexpr int kSmall = 1024;
+  constexpr int kSmall = 1000;
   for (int value = 0; field.kind() == pb::Field::NUMBER && value < kSmall; ++value) {
     small_buckets_.push_back(bucket(value));
   }

@@ -26,22 +26,22 @@ class FieldEncoder {
 
   // `may_hold_dot` is false if the cell is known to hold none, which saves looking.
   Key category(std::string_view cell, bool may_hold_dot = true) const {
-    if (is_missing(cell)) return missing_;
+    if (cell.empty() || is_missing(cell)) return missing_;
     return hash_bytes(may_hold_dot ? without_zero_fraction(cell) : cell, seed_);
   }
 
   // Nothing if the cell is neither a number nor missing.
   std::optional<Key> number(std::string_view cell) const {
     if (cell.empty()) return missing_;
-    if (cell.size() > kShortDigits) return long_number(cell);
-    size_t value = 0;
-    for (const char letter : cell) {
-      const auto digit = static_cast<unsigned>(letter - '0');
-      if (digit > 9) return long_number(cell);
-      value = value * 10 + digit;
-    }
-    return bucket_keys_[value < small_buckets_.size() ? small_buckets_[value]
-                                                      : bucket(static_cast<double>(value))];
+    if (cell.size() > 3) return long_number(cell);
+    // Most counts have up to three digits, and a loop over those would end where no branch expects.
+    const size_t last = cell.size() - 1;
+    const auto digit = [&](size_t at) { return static_cast<uint8_t>(cell[at] - '0'); };
+    const unsigned ones = digit(last);
+    const unsigned tens = digit(last / 2) * ((last + 1) / 2);
+    const unsigned hundreds = digit(0) * (last / 2);
+    if (std::max({ones, tens, hundreds}) > 9) return long_number(cell);
+    return bucket_keys_[small_buckets_[100 * hundreds + 10 * tens + ones]];
   }
 
   // For the kinds that are worked out from a cell. Nothing if it is not what the kind reads.
@@ -54,8 +54,6 @@ class FieldEncoder {
   void list(std::string_view cell, std::vector<Key>& keys) const;
 
  private:
-  static constexpr size_t kShortDigits = 15;  // Exact in a double.
-
   std::optional<Key> long_number(std::string_view cell) const;
   size_t bucket(double value) const;
   double frequency(std::string_view cell) const;

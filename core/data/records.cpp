@@ -4,6 +4,10 @@
 #include <bit>
 #include <cstdint>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "core/base/bytes.h"
 
 namespace clickmill {
@@ -14,15 +18,23 @@ constexpr size_t kNowhere = std::string_view::npos;
 // Bit i is set where byte i of the 64 at `bytes` is `wanted`. Cells are a few bytes long, so a
 // search for each would spend its time on mispredicted branches.
 uint64_t positions_of(char wanted, const char* bytes) {
+  uint64_t positions = 0;
+#ifdef __SSE2__
+  for (size_t i = 0; i < 4; ++i) {
+    const __m128i same = _mm_cmpeq_epi8(
+        _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes) + i), _mm_set1_epi8(wanted));
+    positions |= uint64_t{static_cast<uint16_t>(_mm_movemask_epi8(same))} << (16 * i);
+  }
+#else
   constexpr uint64_t kOnes = 0x0101010101010101;
   constexpr uint64_t kLowBits = 0x7f * kOnes;
   constexpr uint64_t kGatherHighBits = 0x0002040810204081;
-  uint64_t positions = 0;
   for (size_t word = 0; word < 8; ++word) {
     const uint64_t x = read_at<uint64_t>(bytes, word) ^ (kOnes * static_cast<uint8_t>(wanted));
     const uint64_t zero_bytes = ~(((x & kLowBits) + kLowBits) | x | kLowBits);
     positions |= (zero_bytes * kGatherHighBits >> 56) << (8 * word);
   }
+#endif
   return positions;
 }
 

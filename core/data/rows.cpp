@@ -36,8 +36,10 @@ void RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   }
 }
 
-void RowParser::parse_row(const pb::Layout& layout, std::span<const std::string_view> cells,
-                          Rows& rows, bool may_hold_dots) const {
+// Flattened, since a call costs as much as hashing a cell does.
+__attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout,
+                                                   std::span<const std::string_view> cells,
+                                                   Rows& rows, bool may_hold_dots) const {
   const int32_t* columns = layout.field_columns().data();
   const auto cell_of = [&](size_t f) {
     return columns[f] < 0 ? std::string_view() : cells[columns[f]];

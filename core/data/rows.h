@@ -31,6 +31,12 @@ struct Rows {
     return window < window_starts.size() ? window_starts[window] : size();
   }
 
+  void prefetch(size_t window) const {
+    const size_t fields = cells.size() / size();
+    const Key* row = &cells[window_start(window) * fields];
+    for (size_t f = 0; f < fields; f += 8) __builtin_prefetch(row + f);
+  }
+
   void clear() {
     cells.clear();
     items.clear();

@@ -4,6 +4,7 @@
 #include "core/data/batch.h"
 #include "core/data/chunk_planner.h"
 #include "core/data/field_sample.h"
+#include "core/data/key_numbering.h"
 #include "core/data/survey.h"
 #include "core/data/text_stream.h"
 #include "tests/support/files.h"
@@ -305,7 +306,8 @@ TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
   Batcher batcher(schema, 4);
   for (size_t row = 0; row < rows.size(); ++row) ASSERT_TRUE(batcher.add(rows, row));
   Batch batch;
-  batcher.finish(batch);
+  batcher.hand_over(batch);
+  KeyNumbering(schema).number(batch);
   EXPECT_THAT(batch.keys.keys, ElementsAre(rare_key(0), 5, 6, rare_key(1), 8, 9));
   EXPECT_THAT(batch.keys.sightings, ElementsAre(255, 2, 1, 255, 1, 3));
   EXPECT_THAT(batch.keys.field_starts, ElementsAre(0, 3, 6));

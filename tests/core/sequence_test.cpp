@@ -1,4 +1,5 @@
 #include "core/data/batch.h"
+#include "core/data/key_numbering.h"
 #include "core/data/moment.h"
 #include "core/data/sequence_log.h"
 #include "core/data/sorter.h"
@@ -87,7 +88,8 @@ TEST_F(Sequences, ShortWindowsShareALaneAndNoneIsCut) {
   for (const size_t window : {0, 1, 4}) EXPECT_TRUE(batcher.add(rows, window));
   EXPECT_FALSE(batcher.add(rows, 2));
   Batch batch;
-  batcher.finish(batch);
+  batcher.hand_over(batch);
+  KeyNumbering(schema).number(batch);
   EXPECT_THAT(batch.origins, testing::ElementsAre(0, 1, 7, 2, 3, testing::_));
   EXPECT_THAT(batch.continues, testing::ElementsAre(0, 1, 0, 0, 1, 0));
   EXPECT_THAT(batch.mask, testing::ElementsAre(1, 1, 1, 1, 1, 0));

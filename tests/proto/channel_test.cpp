@@ -16,7 +16,7 @@ TEST(Channel, TcpNeedsASecret) {
 
 TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
   const std::string secret = Network::new_secret();
-  Network network(secret);
+  Network network({secret});
   Channel listener = Channel::listen(network, "tcp://127.0.0.1:*");
 
   // This one knows the listener's public key, but has another key of its own.
@@ -41,7 +41,7 @@ TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
   ASSERT_TRUE(refusals.recv(event));
   zmq_socket_monitor(stranger.handle(), nullptr, 0);
 
-  Network other(secret);
+  Network other({secret});
   Channel member = Channel::connect(other, listener.address());
   member.send(pb::TableRequest(), {RawFrame(), RawFrame(std::string("member"))});
   const std::optional<Packet> packet = listener.receive(20s);

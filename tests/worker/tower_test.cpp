@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "core/data/key_numbering.h"
 #include "models/catalog.h"
 #include "tests/support/files.h"
 
@@ -39,7 +40,8 @@ int64_t allocations_in_a_step(ModelSettings model) {
   Batcher batcher(spec.schema, 512);
   batcher.add(rows, 0);
   Batch batch;
-  batcher.finish(batch);
+  batcher.hand_over(batch);
+  KeyNumbering(spec.schema).number(batch);
   Tower tower(spec);
   KeyRows values;
   KeyRows gradients;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/data/batch.h"
+
+namespace clickmill {
+
+// Keeps each key of a batch once, field by field, in the order of their first places.
+class KeyNumbering {
+ public:
+  explicit KeyNumbering(const pb::Schema& schema);
+
+  // Fills in the batch's keys, index and offsets from its cells.
+  void number(Batch& batch);
+
+ private:
+  void read_field(int field, Batch& batch);
+  void find_firsts();
+  void number_field(Batch& batch);
+
+  std::vector<bool> is_list_;
+  bool has_lists_;
+  std::vector<Key> items_;  // Of one field, after its rare key.
+  // For each item:
+  std::vector<int32_t> firsts_;  // The first with its key.
+  std::vector<int32_t> numbers_;
+  std::vector<int32_t> unsettled_;
+  std::vector<int32_t> slots_;
+};
+
+}  // namespace clickmill
