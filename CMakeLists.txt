@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(clickmill VERSION 0.1.0 LANGUAGES C CXX)
 
-option(CLICKMILL_TESTS "Build the tests" ON)
+option(CLICKMILL_TESTS "Build the tests and the benchmarks" ON)
 option(CLICKMILL_WERROR "Treat compiler warnings as errors" OFF)
 # The libraries' headers cost more to compile than our code does.
 option(CMAKE_UNITY_BUILD "Compile each folder as one translation unit" ON)
@@ -26,5 +26,6 @@ endforeach()
 
 if(CLICKMILL_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

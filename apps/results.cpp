@@ -29,6 +29,7 @@ Json training_json(const pb::Outcome& outcome) {
   Json json = {{"rows", outcome.rows()},
                {"seconds", outcome.seconds()},
                {"rows_per_second", rows_per_second(outcome)},
+               {"flops_per_row", outcome.flops_per_row()},
                {"epochs", outcome.epochs()},
                {"best_epoch", outcome.model().epochs()},
                {"keys", outcome.keys()},

@@ -3,11 +3,11 @@
 #include <cstdlib>
 
 #include <glog/logging.h>
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include "apps/commands.h"
 #include "core/base/error.h"
+#include "core/base/pages.h"
 #include "ps/server.h"
 #include "scheduler/scheduler.h"
 #include "worker/worker.h"
@@ -19,10 +19,7 @@ namespace {
 std::string become_role(const char* name) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(name);
-  // Frames and oneDNN's packing buffers come and go at every step. Handing their memory back to the
-  // kernel would fault it in again each time.
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  keep_freed_memory();
   rlimit files{};  // A large cluster has more sockets than the usual soft limit.
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;

@@ -1,47 +1,47 @@
-"""Training rows per second against the PyTorch peer, in one run on the same cores.
+"""Every speed figure, as tables and a plot, each beside its peer in the same run.
 
-clickmill is timed end to end from the text file, with its server on those cores too. The peer is
-timed on ids that are already encoded, in the faster of its compiled and eager modes. It exits with
-1 unless clickmill is ahead for every model.
+It exits with 1 if a target is missed. The whole run takes about 20 minutes on 2 cores.
 """
 
 import argparse
-import json
-import os
 import sys
+from pathlib import Path
 
-from common import PEER, cpu_name, print_heading, print_row, run, synthetic_log, train
+from common import WORK, cpu_name, print_heading, print_row
+from speed import parts, shapes, training
+from speed.figure import Figure, plot
+from speed.timing import cpus
 
-# Enough for ten seconds or more where the log's million rows allow it.
-ROWS = {"lr": 1_000_000, "fm": 1_000_000, "deepfm": 1_000_000, "fide": 40_960}
-
-
-def compare(model: str) -> float:
-    peer_command = [
-        sys.executable,
-        PEER / "speed.py",
-        synthetic_log(1_000_000, 1),
-        "--model",
-        model,
-    ]
-    modes = [json.loads(run([*peer_command, *mode])) for mode in ([], ["--eager"])]
-    peer = max(mode["rows_per_second"] for mode in modes)
-    ceiling = max(mode["ceiling"] or 0 for mode in modes)
-    log = synthetic_log(ROWS[model], 1)
-    ours = train("--model", model, "--data", log, "--batch", modes[0]["batch"])["rows_per_second"]
-    share = f"{ours / ceiling:.0%}" if ceiling else ""
-    print_row(f"`{model}`", f"{ours:,.0f}", f"{peer:,}", f"{ours / peer:.2f}", share)
-    return ours / peer
+SECTIONS = {
+    "training": training.against_pytorch,
+    "linear": parts.linear,
+    "table": parts.table,
+    "scoring": training.scoring,
+    "start": parts.start,
+    "cores": training.cores,
+    "models": shapes.models,
+    "shapes": shapes.shapes,
+    "recommend": shapes.recommend,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=ROWS, default=list(ROWS))
-    models = parser.parse_args().models
-    print(f"{cpu_name()}, {len(os.sched_getaffinity(0))} CPUs\n")
-    print_heading("model", "clickmill", "PyTorch", "ratio", "share of the ceiling")
-    ratios = [compare(model) for model in models]
-    sys.exit(0 if min(ratios) > 1 else 1)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--plot", type=Path, default=WORK / "speed.svg")
+    args = parser.parse_args()
+    print(f"{cpu_name()}, {len(cpus())} CPUs")
+    sections: dict[str, list[Figure]] = {}
+    for name in args.only:
+        title = str(SECTIONS[name].__doc__).splitlines()[0].rstrip(".")
+        print(f"\n{title}\n")
+        print_heading("", "clickmill", "against", "ratio", "target", "met")
+        for figure in SECTIONS[name]():
+            print_row(*figure.cells())
+            sections.setdefault(title, []).append(figure)
+    plot(sections, args.plot)
+    print(f"\nThe plot is {args.plot}")
+    sys.exit(not all(figure.met for figures in sections.values() for figure in figures))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,11 @@ void admit_only(zmq::socket_t socket, const std::string& public_key) {
   try {
     for (;;) {
       const zmq::multipart_t request(socket);
-      const bool known = request.size() == 7 && request[6].to_string_view() == expected;
+      const auto says = [&](size_t parts, std::string_view mechanism, std::string_view last) {
+        return request.size() == parts && request[5].to_string_view() == mechanism &&
+               request[parts - 1].to_string_view() == last;
+      };
+      const bool known = says(7, "CURVE", expected) || says(8, "PLAIN", public_key);
       zmq::multipart_t reply;
       for (const std::string& part : std::vector<std::string>{"1.0", request[1].to_string(),
                                                               known ? "200" : "400", "", "", ""}) {
@@ -35,8 +39,10 @@ void admit_only(zmq::socket_t socket, const std::string& public_key) {
 
 }  // namespace
 
-Network::Network(std::string secret, int io_threads)
-    : context_(io_threads, /*max_sockets=*/1 << 15), secret_(std::move(secret)) {
+Network::Network(Security security, int io_threads)
+    : context_(io_threads, /*max_sockets=*/1 << 15),
+      secret_(std::move(security.secret)),
+      encrypted_(security.encrypted) {
   if (secret_.empty()) return;
   KeyText key{};
   if (secret_.size() + 1 != key.size() || zmq_curve_public(key.data(), secret_.c_str()) != 0) {
@@ -75,10 +81,19 @@ zmq::socket_t Network::open(zmq::socket_type type, const std::string& address) {
   socket.set(zmq::sockopt::rcvhwm, 0);
   if (secret_.empty()) return socket;
 
+  const bool listens = type == zmq::socket_type::router;
+  if (listens) socket.set(zmq::sockopt::zap_domain, "clickmill");
+  // The public key is never sent otherwise, and does not give the secret away.
+  if (!encrypted_ && listens) socket.set(zmq::sockopt::plain_server, true);
+  if (!encrypted_ && !listens) {
+    socket.set(zmq::sockopt::plain_username, "member");
+    socket.set(zmq::sockopt::plain_password, public_key_);
+  }
+  if (!encrypted_) return socket;
+
   socket.set(zmq::sockopt::curve_secretkey, secret_);
-  if (type == zmq::socket_type::router) {
+  if (listens) {
     socket.set(zmq::sockopt::curve_server, true);
-    socket.set(zmq::sockopt::zap_domain, "clickmill");
   } else {
     socket.set(zmq::sockopt::curve_publickey, public_key_);
     socket.set(zmq::sockopt::curve_serverkey, public_key_);

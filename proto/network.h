@@ -7,13 +7,20 @@
 
 namespace clickmill {
 
+struct Security {
+  std::string secret;
+  // If not, a peer must still show that it has the secret, but whoever can see the traffic can read
+  // it, and do the same.
+  bool encrypted = true;
+};
+
 // One process's side of a job's network. It must outlive its channels.
 //
 // Without a secret, addresses must be ipc:// paths in a folder that only this user can enter. With
-// one, every connection is encrypted, and only a peer that has the same secret is let in.
+// one, only a peer that has the same secret is let in.
 class Network {
  public:
-  explicit Network(std::string secret = "", int io_threads = 1);
+  explicit Network(Security security = {}, int io_threads = 1);
   ~Network();
 
   static std::string new_secret();
@@ -26,6 +33,7 @@ class Network {
  private:
   zmq::context_t context_;
   std::string secret_;
+  bool encrypted_;
   std::string public_key_;
   std::jthread doorman_;
 };

@@ -24,7 +24,7 @@ bool any_worker(int /*worker*/, const pb::Chunk& /*chunk*/) { return true; }
 
 }  // namespace
 
-void Cluster::set_up(pb::WorkerSetup setup) {
+pb::Done Cluster::set_up(pb::WorkerSetup setup) {
   batch_ = setup.batch();
   seed_ = setup.seed();
   setup.set_workers(workers());
@@ -34,7 +34,7 @@ void Cluster::set_up(pb::WorkerSetup setup) {
     order.mutable_worker_setup()->set_index(i);
     members_.order(kWorkers, i, order);
   }
-  const pb::Done tower = members_.wait()[0];
+  pb::Done tower = members_.wait()[0];
   dim_ = tower.dim();
   scoring_rows_ = tower.scoring_rows();
 
@@ -54,6 +54,7 @@ void Cluster::set_up(pb::WorkerSetup setup) {
   for (const pb::Done& done : members_.wait()) lanes.mutable_addresses()->MergeFrom(done.lanes());
   members_.order_all(kWorkers, order);
   members_.wait();
+  return tower;
 }
 
 SlowStart Cluster::slow_start(const Log& log, uint32_t epoch) const {

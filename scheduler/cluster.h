@@ -18,8 +18,8 @@ class Cluster {
   Cluster(Members& members, const pb::Job& job, RunLog& log)
       : members_(members), job_(job), log_(log) {}
 
-  // `setup` lacks only what depends on the members.
-  void set_up(pb::WorkerSetup setup);
+  // `setup` lacks only what depends on the members. Returns what a worker says of its tower.
+  pb::Done set_up(pb::WorkerSetup setup);
 
   void train(const Log& log, uint32_t epoch, bool count_sightings, const std::string& title);
   pb::Scores evaluate(const Log& log, const std::string& title);

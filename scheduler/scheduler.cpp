@@ -8,7 +8,7 @@ namespace clickmill {
 pb::Outcome run_scheduler(const SchedulerOptions& options, const pb::Job& job) {
   pb::Outcome outcome;
   try {
-    Network network(options.secret);
+    Network network({options.secret});
     Channel channel = Channel::listen(network, options.address, options.socket);
     Members members(channel, static_cast<int>(job.workers()), static_cast<int>(job.servers()));
     RunLog log(stderr, job.terminal());

@@ -118,7 +118,7 @@ class Training {
     setup.set_training(true);
     setup.set_batch(*plan_.batch);
     setup.set_seed(plan_.seed);
-    cluster_.set_up(setup);
+    outcome_.set_flops_per_row(cluster_.set_up(setup).flops_per_row());
     const pb::Done taken = source ? cluster_.start_from(plan_.init_from, *source) : pb::Done();
     // A second pass over the same rows is no second sighting, whichever job makes it.
     new_rows_ = !source || source->log_fingerprint() != fingerprint_;

@@ -1,0 +1,1 @@
+"""The sections of compare_speed.py."""

@@ -1,0 +1,145 @@
+// Keys per second between one client and one server process, over TCP on loopback, beside bare
+// ZeroMQ filling and moving the same bytes. Neither is encrypted. It prints JSON.
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/pages.h"
+#include "core/base/random.h"
+#include "launch/child.h"
+#include "ps/lane.h"
+#include "ps/table_client.h"
+
+namespace clickmill {
+namespace {
+
+constexpr size_t kTableKeys = 10'000'000;
+constexpr size_t kKeys = 16'384;
+constexpr int kDim = 16;
+constexpr size_t kRowBytes = (kDim + 1) * sizeof(float);
+constexpr int kRequests = 600;
+constexpr int kRuns = 5;
+
+zmq::message_t filled(size_t bytes) {
+  zmq::message_t frame(bytes);
+  std::memset(frame.data(), 1, bytes);
+  return frame;
+}
+
+// Answers a frame of keys with as many rows, and takes a frame of rows in silence.
+void serve_bare(zmq::socket_t socket) {
+  for (zmq::message_t peer, frame; socket.recv(peer) && socket.recv(frame);) {
+    if (frame.size() != kKeys * sizeof(Key)) continue;
+    socket.send(peer, zmq::send_flags::sndmore);
+    socket.send(filled(kKeys * kRowBytes), zmq::send_flags::none);
+  }
+}
+
+[[noreturn]] void serve(const std::string& secret, File addresses) {
+  Network network({secret, /*encrypted=*/false});
+  Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
+  zmq::context_t context;
+  zmq::socket_t bare(context, zmq::socket_type::router);
+  bare.bind("tcp://127.0.0.1:*");
+  addresses.write(channel.address() + " " + bare.get(zmq::sockopt::last_endpoint));
+  const std::jthread other(serve_bare, std::move(bare));
+  Lane(std::move(channel), {{.min_count = 1}, kDim}, 0, 1).serve();
+  std::_Exit(1);
+}
+
+// As in training, the next pull is sent before this one's answer is taken.
+double keys_per_second(int requests, const auto& pull, const auto& receive_and_push) {
+  const auto start = std::chrono::steady_clock::now();
+  pull(0);
+  for (int i = 0; i < requests; ++i) {
+    if (i + 1 < requests) pull(i + 1);
+    receive_and_push(i);
+  }
+  return static_cast<double>(requests * kKeys) /
+         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void measure(const std::string& secret, const std::string& lane, const std::string& bare_address) {
+  Network network({secret, /*encrypted=*/false});
+  TableClient client(network, {&lane, 1}, kDim);
+  zmq::context_t context;
+  zmq::socket_t bare(context, zmq::socket_type::dealer);
+  bare.set(zmq::sockopt::linger, 0);
+  bare.connect(bare_address);
+
+  Random random(1);
+  size_t added = 0;
+  const auto draw = [&](void* keys) {
+    for (size_t i = 0; i < kKeys; ++i)
+      write_at(keys, i, hash_of(added < kTableKeys ? added++ : random.below(kTableKeys)));
+  };
+  std::vector<KeySet> sets(2,
+                           {std::vector<Key>(kKeys), std::vector<uint8_t>(kKeys, 1), {0, kKeys}});
+  KeyRows rows;
+  const auto ours = [&](int requests) {
+    return keys_per_second(
+        requests,
+        [&](int i) {
+          draw(sets[i % 2].keys.data());
+          client.pull(sets[i % 2], true);
+        },
+        [&](int i) {
+          client.receive(sets[i % 2], rows);
+          client.push(sets[i % 2], rows);
+        });
+  };
+  const auto theirs = [&] {
+    return keys_per_second(
+        kRequests,
+        [&](int /*i*/) {
+          zmq::message_t keys(kKeys * sizeof(Key));
+          draw(keys.data());
+          bare.send(keys, zmq::send_flags::none);
+        },
+        [&](int /*i*/) {
+          zmq::message_t answer;
+          if (bare.recv(answer)) bare.send(filled(answer.size()), zmq::send_flags::none);
+        });
+  };
+
+  const double inserts = ours(kTableKeys / kKeys + 1);
+  std::vector<double> rates[2];
+  for (int run = 0; run < kRuns; ++run) {
+    rates[0].push_back(ours(kRequests));
+    rates[1].push_back(theirs());
+  }
+  for (std::vector<double>& each : rates) std::ranges::sort(each);
+  fmt::print(R"({{"inserts": {:.0f}, "clickmill": {:.0f}, "zeromq": {:.0f}}})"
+             "\n",
+             inserts, rates[0][kRuns / 2], rates[1][kRuns / 2]);
+}
+
+}  // namespace
+}  // namespace clickmill
+
+int main() {
+  using namespace clickmill;
+  keep_freed_memory();
+  const std::string secret = Network::new_secret();
+  const pid_t parent = ::getpid();
+  int ends[2];
+  const pid_t server = ::pipe(ends) == 0 ? ::fork() : -1;
+  if (server < 0) return 1;
+  if (server == 0) {
+    die_with_parent(parent);
+    serve(secret, File(ends[1], "pipe"));
+  }
+  ::close(ends[1]);
+  std::string addresses(256, '\0');
+  addresses.resize(std::max<ssize_t>(0, ::read(ends[0], addresses.data(), addresses.size())));
+  const size_t space = addresses.find(' ');
+  measure(secret, addresses.substr(0, space), addresses.substr(space + 1));
+  ::kill(server, SIGKILL);
+  ::waitpid(server, nullptr, 0);
+}
