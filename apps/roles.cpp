@@ -76,12 +76,14 @@ void add_server(CLI::App& program) {
 }
 
 void add_worker(CLI::App& program) {
-  const auto options = std::make_shared<RoleOptions>();
+  const auto options = std::make_shared<std::pair<RoleOptions, int>>();
   CLI::App& command = add_role(program, "worker", "Read rows and run the tower");
-  add_member_flags(command, *options);
+  add_member_flags(command, options->first);
+  command.add_option("--seat", options->second, "Its number on this host, which picks its GPU")
+      ->check(CLI::NonNegativeNumber);
   command.callback([options] {
-    options->secret = become_role("worker");
-    run_worker(*options);
+    options->first.secret = become_role("worker");
+    run_worker(options->first, options->second);
   });
 }
 

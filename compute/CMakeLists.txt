@@ -1,4 +1,6 @@
-folder_library(compute FOLDERS ops passes cpu USES base dnnl OpenMP::OpenMP_CXX PkgConfig::hwy)
+folder_library(compute FOLDERS ops passes cpu cuda
+               USES base dnnl OpenMP::OpenMP_CXX PkgConfig::hwy ${CMAKE_DL_LIBS})
+add_subdirectory(cuda)
 
 # Only tests use the reference, so it stays out of the program.
 add_library(reference STATIC EXCLUDE_FROM_ALL reference/reference.cpp)

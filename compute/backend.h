@@ -24,6 +24,9 @@ struct Feed {
   std::vector<float*> outputs;
   uint64_t seed = 0;
   int64_t step = 0;
+  // The lengths that vary, for a device that has to copy them.
+  int64_t keys = 0;   // The rows of a table, and of its gradient.
+  int64_t items = 0;  // Of the index.
 
   uint64_t random_key(int stream) const { return hash_of(seed, step, stream); }
 };
@@ -45,6 +48,17 @@ class Backend {
   virtual void update(const fn::Update& step) = 0;
   virtual void read(Arena arena, int64_t offset, std::span<float> values) const = 0;
   virtual void write(Arena arena, int64_t offset, std::span<const float> values) = 0;
+
+  // A run and then any update, in two halves, between which a GPU works and the caller is free.
+  // start() is done with the inputs when it returns. finish() ends the program's oldest step, whose
+  // outputs are then written. read() and write() come after every step that has started.
+  virtual void start(Program& program, const Feed& feed, const std::optional<fn::Update>& step) {
+    program.run(feed);
+    if (step) update(*step);
+  }
+  virtual void finish(Program& /*program*/) {}
+  // How many steps may have started and not finished.
+  virtual int steps_at_once() const { return 1; }
 };
 
 struct ComputeSettings {
@@ -53,19 +67,27 @@ struct ComputeSettings {
 
   Device device = Device::kCpu;
   Precision precision = Precision::kAuto;
+  bool mixed = false;
 
   void declare(Settings& settings) {
-    settings.add_choice("compute.device", device, {"cpu", "cuda"},
-                        "Where the towers run. This version has no CUDA back end.");
+    settings.add_choice(
+        "compute.device", device, {"cpu", "cuda"},
+        "Where the towers run. With `cuda`, a host's workers take its GPUs in turn.");
+    settings.add("compute.mixed", mixed,
+                 "With `cuda`, a worker that would not have a GPU to itself runs on the CPU.");
     settings.add_choice("compute.precision", precision, {"auto", "fp32", "bf16"},
                         "The operands of large matrix products. `auto` is bf16 on a chip that "
                         "multiplies it natively, and otherwise fp32.");
   }
 };
 
-// `parameters` must be complete: build every graph first.
+// `parameters` must be complete: build every graph first. `seat` is the worker's number among
+// those of its host, which picks its GPU.
 std::unique_ptr<Backend> make_backend(const ComputeSettings& settings, const Parameters& parameters,
-                                      int threads);
+                                      int threads, int seat);
+
+// Of this host. Throws if there are none, or they cannot be used, and says why.
+int count_gpus();
 
 // Turns a plain step into Adam's step number `step`, counted from 1.
 fn::Update as_adam_step(fn::Update plain, int64_t step);

@@ -10,6 +10,7 @@
 #include "core/base/cpus.h"
 #include "core/base/error.h"
 #include "launch/child.h"
+#include "launch/gpus.h"
 #include "launch/meeting_place.h"
 
 namespace clickmill {
@@ -48,9 +49,9 @@ class Roles {
       start(server);
     }
     const std::vector<int> workers = place_roles(world_.hosts(), static_cast<int>(plan_.workers()));
-    for (const int rank : workers) {
-      if (rank != world_.rank()) continue;
+    for (const int seat : seats_of_rank(world_.hosts(), workers, world_.rank())) {
       ChildOptions worker = member("worker", plan_.worker_threads(), cpus / sharing_cpus(workers));
+      add(worker, "--seat", std::to_string(seat));
       // OpenMP's threads spin for milliseconds by default, on cores that readers and servers need.
       worker.environment.emplace_back("GOMP_SPINCOUNT=3000");
       start(worker);
@@ -127,6 +128,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   plan.set_worker_threads(settings.threads.value_or(0));
   plan.set_server_threads(settings.server_threads.value_or(0));
   plan.set_interface(settings.interface);
+  adapt_to_gpus(plan, job, settings, hosts);
   const MeetingPlace place(plan, hosts == 1 ? "" : world.hosts()[0]);
   world.share(plan);
 

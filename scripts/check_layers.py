@@ -33,7 +33,7 @@ def faults(folder: str) -> list[str]:
     return [
         f"{path.relative_to(ROOT)} may not include {header}"
         for path in sorted((ROOT / folder).rglob("*"))
-        if path.suffix in (".h", ".cpp")
+        if path.suffix in (".h", ".cpp", ".cu", ".cuh")
         for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
         if not header.startswith(allowed) or (folder != "compute" and header.startswith(DEVICES))
     ]

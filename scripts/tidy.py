@@ -28,6 +28,7 @@ def main() -> None:
     files = [entry["file"] for entry in json.loads((build / "compile_commands.json").read_text())]
     # The kernels are one source, compiled for each instruction set.
     skipped = ("/messages.dir/", ".pb.cc", "/kernels_avx2.dir/", "/kernels_avx512.dir/")
+    files = [file for file in files if not file.endswith(".cu")]  # clang 14 cannot parse CUDA 13.
     units = sorted({file for file in files if not any(part in file for part in skipped)})
     units.sort(key=lambda unit: "/tests/" not in unit)  # The slowest first.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

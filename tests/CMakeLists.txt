@@ -3,12 +3,19 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(clickmill_tests ${sources})
+
+# A GPU's stand-in. The tests link it, and the program loads it in place of the CUDA module.
+add_library(stand_in SHARED cuda/stand_in/stand_in.cpp)
+target_link_libraries(stand_in PRIVATE project_options)
+target_compile_options(stand_in PRIVATE -O2)
+
 add_dependencies(clickmill_tests clickmill)
-target_link_libraries(clickmill_tests PRIVATE launch scheduler worker reference GTest::gmock
-                                              GTest::gtest_main nlohmann_json::nlohmann_json)
+target_link_libraries(clickmill_tests PRIVATE launch scheduler worker reference stand_in
+                                              GTest::gmock GTest::gtest_main
+                                              nlohmann_json::nlohmann_json)
 target_compile_definitions(clickmill_tests PRIVATE
   CLICKMILL_PROGRAM="$<TARGET_FILE:clickmill>" CLICKMILL_SOURCE="${PROJECT_SOURCE_DIR}"
-  CLICKMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  CLICKMILL_MPIRUN="${MPIEXEC_EXECUTABLE}" CLICKMILL_STAND_IN="$<TARGET_FILE:stand_in>")
 # The tests' time goes into the product, and theirs into the compiler.
 target_compile_options(clickmill_tests PRIVATE -O1)
 
@@ -18,7 +25,7 @@ foreach(source ${sources})
   cmake_path(GET folder FILENAME folder)
   if(folder MATCHES "compute|models")
     set(folder maths)
-  elseif(NOT folder MATCHES "cluster|core")
+  elseif(NOT folder MATCHES "cluster|core|cuda")
     set(folder other)
   endif()
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})

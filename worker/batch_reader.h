@@ -39,19 +39,20 @@ class BatchReader {
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader();
 
-  // Calls begin(work) and later finish(work) for each batch. begin() of batch n + 2 follows
-  // finish() of batch n whatever the timing, so rows are pulled while the batch before them is
-  // computed.
-  template <class Begin, class Finish>
-  void pipeline(const Begin& begin, const Finish& finish) {
-    constexpr size_t kInFlight = 2;
-    for (std::deque<Work> in_flight;; in_flight.pop_front()) {
-      while (in_flight.size() < kInFlight) {
+  // Calls begin(work), start(work) and finish(work) for each batch, with `at_once` batches started
+  // and one more begun, so that rows are pulled while the batches before them are computed. begin()
+  // of batch n + at_once + 1 follows finish() of batch n whatever the timing.
+  template <class Begin, class Start, class Finish>
+  void pipeline(size_t at_once, const Begin& begin, const Start& start, const Finish& finish) {
+    size_t started = 0;
+    for (std::deque<Work> in_flight;; in_flight.pop_front(), --started) {
+      while (in_flight.size() <= at_once) {
         std::optional<Work> work = ready_.pop();
         if (!work) break;
         begin(in_flight.emplace_back(std::move(*work)));
       }
       if (in_flight.empty()) return;
+      while (started < at_once && started < in_flight.size()) start(in_flight[started++]);
       finish(in_flight.front());
       spare_.push(std::move(in_flight.front()));
     }

@@ -32,8 +32,8 @@ int64_t scoring_rows_for(int64_t window) {
 
 Tower::Tower(const TowerSpec& spec)
     : dim_(table_dim(spec.model, spec.schema)),
-      settings_(spec.tower),
-      logits_(scoring_rows_for(window_of(spec.schema))) {
+      scoring_rows_(scoring_rows_for(window_of(spec.schema))),
+      settings_(spec.tower) {
   std::optional<Graph> training;
   if (spec.training_rows) {
     training = build_tower_graph(spec.model, spec.schema, *spec.training_rows, Mode::kTraining,
@@ -41,7 +41,8 @@ Tower::Tower(const TowerSpec& spec)
   }
   Graph scoring =
       build_tower_graph(spec.model, spec.schema, scoring_rows(), Mode::kScoring, parameters_);
-  backend_ = make_backend(spec.compute, parameters_, spec.threads);
+  backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.seat);
+  under_way_.resize(steps_at_once(), {.logits = std::vector<float>(scoring_rows_)});
   scoring_ = backend_->compile(std::move(scoring));
   feed_.seed = hash_of(spec.seed, spec.worker);
   feed_.inputs.resize(slot::kInputs);
@@ -52,7 +53,7 @@ Tower::Tower(const TowerSpec& spec)
   }
 }
 
-void Tower::bind_inputs(const Batch& batch, const KeyRows& rows) {
+Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
   feed_.inputs[slot::kVectors] = rows.vectors.data();
   feed_.inputs[slot::kWeights] = rows.weights.data();
   feed_.inputs[slot::kFieldStarts] = batch.keys.field_starts.data();
@@ -63,19 +64,16 @@ void Tower::bind_inputs(const Batch& batch, const KeyRows& rows) {
   feed_.inputs[slot::kMask] = batch.mask.data();
   feed_.inputs[slot::kLabels] = batch.labels.data();
   feed_.inputs[slot::kRowWeights] = batch.weights.data();
+  feed_.keys = std::ssize(batch.keys.keys);
+  feed_.items = std::ssize(batch.index);
+  return under_way_[started_++ % under_way_.size()];
 }
 
-double Tower::train(const Batch& batch, const KeyRows& rows, double rate, KeyRows& gradients) {
-  float loss = 0;
+void Tower::start_training(const Batch& batch, const KeyRows& rows, double rate) {
+  auto& [loss, gradients] = begin_step(batch, rows).trained;
   gradients.resize(batch.keys.keys.size(), dim_);
-  bind_inputs(batch, rows);
   feed_.outputs = {&loss, gradients.weights.data(), gradients.vectors.data()};
   feed_.step = ++steps_;
-  training_->run(feed_);
-  if (!std::isfinite(loss)) {
-    throw failure("training diverged: the loss is {} at step {}; lower tower.rate or table.rate",
-                  loss, steps_);
-  }
   // Running statistics remember a quarter of the steps so far, up to a limit. A short batch counts
   // less.
   constexpr float kRememberedBatches = 20;
@@ -87,17 +85,32 @@ double Tower::train(const Batch& batch, const KeyRows& rows, double rate, KeyRow
       .l2 = static_cast<float>(settings_.l2),
       .statistics_rate =
           fullness / (std::min(static_cast<float>(steps_ - 1) / 4, kRememberedBatches) + fullness)};
-  backend_->update(
-      settings_.optimizer == TowerSettings::Optimizer::kAdam ? as_adam_step(step, steps_) : step);
-  return loss;
+  const bool adam = settings_.optimizer == TowerSettings::Optimizer::kAdam;
+  backend_->start(*training_, feed_, adam ? as_adam_step(step, steps_) : step);
 }
 
-std::span<const float> Tower::score(const Batch& batch, const KeyRows& rows) {
-  bind_inputs(batch, rows);
-  feed_.outputs = {logits_.data()};
-  if (batch.rows > 0) scoring_->run(feed_);
-  require_finite(logits_);
-  return logits_;
+Tower::Trained& Tower::finish_training() {
+  backend_->finish(*training_);
+  Trained& trained = oldest_step().trained;
+  if (!std::isfinite(trained.loss)) {
+    throw failure("training diverged: the loss is {} at step {}; lower tower.rate or table.rate",
+                  trained.loss, steps_ - (started_ - finished_));
+  }
+  return trained;
+}
+
+void Tower::start_scoring(const Batch& batch, const KeyRows& rows) {
+  Step& step = begin_step(batch, rows);
+  feed_.outputs = {step.logits.data()};
+  step.empty = batch.rows == 0;
+  if (!step.empty) backend_->start(*scoring_, feed_, std::nullopt);
+}
+
+std::span<const float> Tower::finish_scoring() {
+  const Step& step = oldest_step();
+  if (!step.empty) backend_->finish(*scoring_);
+  require_finite(step.logits);
+  return step.logits;
 }
 
 pb::SavedTower Tower::save(const Path& checkpoint_folder) const {

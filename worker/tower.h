@@ -22,6 +22,7 @@ struct TowerSpec {
   int threads = 1;
   uint64_t seed = 0;
   int worker = 0;  // Workers start alike, but drop different units.
+  int seat = 0;    // Among the workers of its host.
 };
 
 // A worker's copy of the dense part of a model, on its device. It belongs to one thread.
@@ -29,10 +30,21 @@ class Tower {
  public:
   explicit Tower(const TowerSpec& spec);
 
-  // Takes one step, and returns the batch's summed loss. Throws if that is not finite.
-  double train(const Batch& batch, const KeyRows& rows, double rate, KeyRows& gradients);
-  // A logit for each place of a batch of scoring_rows(). They last until the next call.
-  std::span<const float> score(const Batch& batch, const KeyRows& rows);
+  // A step has two halves, so that a GPU can work between them. Up to steps_at_once() may be under
+  // way, all of one kind, and they finish in order. `rows` is free once a step has started, and its
+  // results last until another starts.
+  struct Trained {
+    float loss = 0;  // Summed over the batch.
+    KeyRows gradients;
+  };
+  void start_training(const Batch& batch, const KeyRows& rows, double rate);
+  // Throws if the loss is not finite.
+  Trained& finish_training();
+  // For a batch of scoring_rows().
+  void start_scoring(const Batch& batch, const KeyRows& rows);
+  // A logit for each place.
+  std::span<const float> finish_scoring();
+  int steps_at_once() const { return backend_->steps_at_once(); }
 
   pb::SavedTower save(const Path& checkpoint_folder) const;
   void load(const Checkpoint& checkpoint);
@@ -40,14 +52,22 @@ class Tower {
   int start_from(const Checkpoint& checkpoint);
 
   int dim() const { return dim_; }
-  int64_t scoring_rows() const { return std::ssize(logits_); }
+  int64_t scoring_rows() const { return scoring_rows_; }
   const Parameters& parameters() const { return parameters_; }
   Backend& backend() { return *backend_; }
 
  private:
-  void bind_inputs(const Batch& batch, const KeyRows& rows);
+  struct Step {
+    Trained trained;
+    std::vector<float> logits;
+    bool empty = false;  // A batch to score that has no rows.
+  };
+
+  Step& begin_step(const Batch& batch, const KeyRows& rows);
+  Step& oldest_step() { return under_way_[finished_++ % under_way_.size()]; }
 
   int dim_;
+  int64_t scoring_rows_;
   TowerSettings settings_;
   int64_t steps_ = 0;
   Parameters parameters_;
@@ -55,7 +75,9 @@ class Tower {
   std::unique_ptr<Program> training_;
   std::unique_ptr<Program> scoring_;
   Feed feed_;
-  std::vector<float> logits_;
+  std::vector<Step> under_way_;  // A ring.
+  int64_t started_ = 0;
+  int64_t finished_ = 0;
 };
 
 }  // namespace clickmill

@@ -43,8 +43,9 @@ class ProgressReporter {
 
 class Worker {
  public:
-  explicit Worker(const RoleOptions& options)
+  Worker(const RoleOptions& options, int seat)
       : threads_(options.threads),
+        seat_(seat),
         network_(options.secret),
         link_(network_, options, pb::Hello::WORKER),
         chunks_(Channel::connect(network_, options.scheduler)) {}
@@ -82,7 +83,7 @@ class Worker {
     tower_.emplace(TowerSpec{
         read_settings<ModelSettings>(settings), read_settings<ComputeSettings>(settings), settings_,
         setup.schema(), setup.training() ? std::optional<int64_t>(setup.batch()) : std::nullopt,
-        threads_, setup.seed(), static_cast<int>(setup.index())});
+        threads_, setup.seed(), static_cast<int>(setup.index()), seat_});
   }
 
   void connect(const std::vector<std::string>& lanes) {
@@ -112,9 +113,13 @@ class Worker {
                        {setup_.index(), setup_.batch(), hash_of(setup_.seed(), pass.epoch())});
     ProgressReporter progress(link_);
     KeyRows rows;
-    KeyRows gradients;
     int active_workers = 0;
+    const auto rate_for = [&](const Work& work) {
+      return settings_.rate_at(pass.epoch(), work.progress);
+    };
+    // One step at a time, since the client can push only for the pull that it received last.
     reader.pipeline(
+        1,
         [&](const Work& work) {
           // Not before its first batch, which the slow start may hold back for long.
           if (merger_ && active_workers == 0) merger_->refresh();
@@ -123,9 +128,12 @@ class Worker {
         },
         [&](const Work& work) {
           table_->receive(work.batch.keys, rows);
-          const double rate = settings_.rate_at(pass.epoch(), work.progress);
-          progress.add(work, tower_->train(work.batch, rows, rate, gradients));
-          table_->push(work.batch.keys, gradients, settings_.table_scale(rate));
+          tower_->start_training(work.batch, rows, rate_for(work));
+        },
+        [&](const Work& work) {
+          Tower::Trained& step = tower_->finish_training();
+          progress.add(work, step.loss);
+          table_->push(work.batch.keys, step.gradients, settings_.table_scale(rate_for(work)));
           if (merger_) merger_->after_step(active_workers);
         });
     if (merger_) merger_->finish(active_workers);
@@ -141,11 +149,13 @@ class Worker {
     BatchReader reader(chunks_, setup_.schema(), {setup_.index(), tower_->scoring_rows()});
     Scorer scorer(*tower_, table_ ? *table_ : *mapped_);
     ProgressReporter progress(link_);
-    reader.pipeline([&](const Work& work) { scorer.begin(work.batch); },
-                    [&](const Work& work) {
-                      use(work, scorer.finish(work.batch));
-                      progress.add(work, 0);
-                    });
+    reader.pipeline(
+        tower_->steps_at_once(), [&](const Work& work) { scorer.begin(work.batch); },
+        [&](const Work& work) { scorer.start(work.batch); },
+        [&](const Work& work) {
+          use(work, scorer.finish(work.batch));
+          progress.add(work, 0);
+        });
     progress.flush();
   }
 
@@ -177,6 +187,7 @@ class Worker {
   }
 
   int threads_;
+  int seat_;
   Network network_;
   RoleLink link_;
   Channel chunks_;  // The reader thread's own line to the scheduler.
@@ -191,6 +202,6 @@ class Worker {
 
 }  // namespace
 
-void run_worker(const RoleOptions& options) { Worker(options).run(); }
+void run_worker(const RoleOptions& options, int seat) { Worker(options, seat).run(); }
 
 }  // namespace clickmill

@@ -5,6 +5,7 @@
 namespace clickmill {
 
 // The worker role: trains and scores the chunks that it is dealt, until the scheduler says stop.
-void run_worker(const RoleOptions& options);
+// `seat` is its number among the workers of its host.
+void run_worker(const RoleOptions& options, int seat);
 
 }  // namespace clickmill

@@ -54,7 +54,6 @@ TEST_F(Failure, BadInputGivesExitCode2AndOneLine) {
   refuse({"--data", log, "--batch", "0"}, "train.batch is \"0\"");
   refuse({"--data", log, "--model", "fido"}, "model.name is \"fido\"");
   refuse({"--data", log, "--label", "\x1b[2J\nx"}, "\\x1b[2J\\x0ax");
-  refuse({"--data", log, "--device", "cuda"}, "compute.device");
   refuse({"--data", log, "--bogus"}, "--bogus");
   refuse({"--data", dir.path()}, "is a folder");
   refuse({}, "--data");

@@ -42,11 +42,14 @@ int64_t allocations_in_a_step(ModelSettings model) {
   batcher.finish(batch);
   Tower tower(spec);
   KeyRows values;
-  KeyRows gradients;
   values.resize(batch.keys.keys.size(), tower.dim());
-  tower.train(batch, values, 1e-3, gradients);
+  const auto step = [&] {
+    tower.start_training(batch, values, 1e-3);
+    tower.finish_training();
+  };
+  step();
   const int64_t before = allocations;
-  tower.train(batch, values, 1e-3, gradients);
+  step();
   return allocations - before;
 }
 

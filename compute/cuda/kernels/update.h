@@ -1,0 +1,45 @@
+#pragma once
+
+#include "compute/cuda/kernels/grid.h"
+#include "compute/updates.h"
+
+namespace clickmill::cuda {
+
+// It changes at every step, so it is in device memory and not among the kernel's arguments.
+struct UpdateOrder {
+  bool wanted;
+  fn::Update step;
+};
+
+// A thread for each number of the arenas.
+struct UpdateKernel {
+  const UpdateOrder* order;
+  float* weights;
+  float* gradients;
+  float* means;
+  float* squares;
+  int trained_size;
+  int size;
+
+  CLICKMILL_MATHS int threads() const { return size; }
+  CLICKMILL_MATHS void operator()(int at) const {
+    // These loads come first, so that they do not wait for the order's.
+    const float weight = weights[at];
+    const float gradient = gradients[at];
+    float mean = means[at];
+    float square = squares[at];
+    if (!order->wanted) return;
+    const fn::Update step = order->step;
+    if (at >= trained_size) {
+      weights[at] = step.statistic_step(weight, gradient);
+    } else if (step.adam) {
+      weights[at] = step.adam_step(weight, gradient, mean, square);
+      means[at] = mean;
+      squares[at] = square;
+    } else {
+      weights[at] = step.sgd_step(weight, gradient);
+    }
+  }
+};
+
+}  // namespace clickmill::cuda

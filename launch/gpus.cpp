@@ -1,0 +1,36 @@
+#include "launch/gpus.h"
+
+#include <algorithm>
+
+#include "compute/backend.h"
+#include "core/base/cpus.h"
+#include "proto/setting_values.h"
+
+namespace clickmill {
+
+void adapt_to_gpus(pb::Plan& plan, const pb::Job& job, const ClusterSettings& settings, int hosts) {
+  const auto compute = read_settings<ComputeSettings>(to_values(job.settings()));
+  if (compute.device != ComputeSettings::Device::kCuda) return;
+  // Counted even if the number is given: a wrong host is then refused before the log is surveyed,
+  // and a mixed job cannot end up all on CPUs.
+  plan.set_workers(settings.workers.value_or(count_gpus() * hosts));
+  if (compute.mixed || settings.server_threads) return;
+  // No tower needs the CPUs, so they are left to parsing, the sockets and the table.
+  constexpr int kCpusPerLane = 3;
+  constexpr int kMostLanes = 16;  // A worker sends each lane two messages at every step.
+  const int servers_here = std::max(1, static_cast<int>(plan.servers()) / hosts);
+  plan.set_server_threads(std::clamp(usable_cpus() / kCpusPerLane / servers_here, 1, kMostLanes));
+}
+
+std::vector<int> seats_of_rank(const std::vector<std::string>& hosts,
+                               const std::vector<int>& workers, int rank) {
+  std::vector<int> seats;
+  int next = 0;
+  for (const int owner : workers) {
+    if (owner == rank) seats.push_back(next);
+    if (hosts[owner] == hosts[rank]) ++next;
+  }
+  return seats;
+}
+
+}  // namespace clickmill

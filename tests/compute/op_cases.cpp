@@ -1,0 +1,106 @@
+#include "tests/compute/op_cases.h"
+
+#include "compute/ops.h"
+
+namespace clickmill {
+namespace {
+
+// Each lane starts anew at steps 0 and 3 of 5.
+Var restarts(const Var& x) {
+  const Var flags =
+      concat({x.builder().constant(0, {x[0], 1}), x.builder().constant(1, {x[0], 1})});
+  return take(flags, {0, 1, 1, 0, 1});
+}
+
+}  // namespace
+
+// A length of 31 takes every width of vector, from 16 lanes down to 1.
+const std::vector<OpCase>& op_cases() {
+  // clang-format off
+  static const std::vector<OpCase> cases = {
+      {"Add", {{5, 31}, {5, 31}}, [](const Vars& x) { return x[0] + x[1]; }},
+      {"AddBias", {{5, 31}, {31}}, [](const Vars& x) { return x[0] + x[1]; }},
+      {"AddToItself", {{5, 1}}, [](const Vars& x) { return x[0] + x[0] + 2; }},
+      {"SubtractFromColumn", {{5, 1}, {5, 31}}, [](const Vars& x) { return x[0] - x[1]; }},
+      {"MultiplyByFields", {{5, 3, 31}, {5, 3, 1}}, [](const Vars& x) { return x[0] * x[1]; }},
+      {"MultiplyOuter", {{5, 3, 1, 7}, {5, 1, 4, 7}}, [](const Vars& x) { return x[0] * x[1]; }},
+      {"MultiplyRowByColumn", {{1, 9}, {6, 1}}, [](const Vars& x) { return x[0] * x[1]; }},
+      {"Square", {{5, 31}}, [](const Vars& x) { return square(x[0]); }},
+      {"Relu", {{5, 31}}, [](const Vars& x) { return relu(x[0]); }},
+      {"Sigmoid", {{5, 31}}, [](const Vars& x) { return sigmoid(3 * x[0]); }},
+      {"Exp", {{5, 31}}, [](const Vars& x) { return exp(x[0]); }},
+      {"Reciprocal", {{5, 31}}, [](const Vars& x) { return reciprocal(square(x[0]) + 1); }},
+      {"InverseRoot", {{5, 31}}, [](const Vars& x) { return inverse_root(square(x[0]) + 1); }},
+      {"Noise", {{50, 31}}, [](const Vars& x) { return square(add_noise(x[0], 0.5)); }},
+      {"Dropout", {{300, 500}}, [](const Vars& x) { return dropout(x[0], 0.3); }},
+      {"Logloss", {{31, 1}}, [](const Vars& x) { return logloss(5 * x[0], x[0].builder().constant(1)); }},
+      {"Broadcast", {{5, 1, 3}}, [](const Vars& x) { return broadcast(x[0], {5, 4, 3}); }},
+      {"Reshape", {{6, 4}}, [](const Vars& x) { return relu(reshape(sigmoid(x[0]), {-1, 3})); }},
+      {"Transpose", {{2, 5, 31}}, [](const Vars& x) { return transpose(x[0]); }},
+      {"Take", {{5, 2, 9}}, [](const Vars& x) { return take(x[0], {3, 4, 5, 0, 4, 4, 8}); }},
+      {"Slice", {{5, 40}}, [](const Vars& x) { return slice(x[0], 3, 31); }},
+      {"Concat", {{5, 2, 31}, {5, 2, 1}, {5, 2, 4}}, [](const Vars& x) { return concat(x); }},
+      {"MaxOfVectors", {{5, 3, 31}}, [](const Vars& x) { return max(x[0], 2); }},
+      {"MaxOfFields", {{5, 3, 7}}, [](const Vars& x) { return max(x[0], 1); }},
+      {"Softmax", {{5, 3, 31}}, [](const Vars& x) { return softmax(x[0] + 200); }},
+      {"SumOfRows", {{700, 301}}, [](const Vars& x) { return sum(x[0], 0); }},
+      {"SumOfFields", {{5, 3, 31}}, [](const Vars& x) { return sum(x[0], 1); }},
+      {"MeanOfVectors", {{5, 3, 77}}, [](const Vars& x) { return mean(x[0], -1); }},
+      {"CentreOnTheBatch", {{9, 5}}, [](const Vars& x) { return x[0] - mean(x[0], 0); }},
+      {"MatMul", {{33, 40}, {40, 35}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
+      {"MatMulOfFields", {{5, 3, 4}, {4, 6}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
+      {"MatMulToOneColumn", {{5, 31}, {31, 1}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
+      {"RowMatMul", {{3, 7, 5}, {3, 5, 95}}, [](const Vars& x) { return row_matmul(x[0], x[1]); }},
+      {"Gru", {{7, 5, 111}, {37, 111}, {111}}, [](const Vars& x) { return recurrence(fn::GruCell{}, x[0], 0.2 * x[1], x[2], restarts(x[0])); }},
+      {"Rnn", {{2, 5, 37}, {37, 37}, {37}}, [](const Vars& x) { return recurrence(fn::RnnCell{}, x[0], 0.2 * x[1], x[2], restarts(x[0])); }},
+      {"FieldMatMul", {{21, 3, 7}, {3, 7, 63}}, [](const Vars& x) { return field_matmul(x[0], x[1]); }},
+      {"FieldMatMulToOneColumn", {{5, 3, 7}, {3, 7, 1}}, [](const Vars& x) { return field_matmul(x[0], x[1]); }},
+      {"Bilinear", {{21, 6, 7}, {7, 105}}, [](const Vars& x) { return pair_bilinear(x[0], x[1]); }},
+      {"BilinearOfTwoNumbers", {{1, 2, 1}, {1, 1}}, [](const Vars& x) { return pair_bilinear(x[0], x[1]); }},
+      {"BilinearWithScales", {{21, 6, 7}, {7, 105}, {21, 6}}, [](const Vars& x) { return pair_bilinear(x[0], x[1], x[2]); }},
+  };
+  // clang-format on
+  return cases;
+}
+
+void finish_case(GraphCase& test, GraphBuilder& graph, const Var& result, const Vars& inputs,
+                 Random& random) {
+  test.arguments.inputs.push_back(random_array(random, size_of(result.shape())));
+  const Var loss = sum_to(result * graph.input(result.shape()), {1});
+  const Vars gradients = graph.differentiate(loss, inputs);
+  graph.output(loss);
+  for (const Var& gradient : gradients) graph.output(gradient);
+  graph.output(result);
+  test.graph = graph.finish();
+  test.randomise_parameters(random);
+}
+
+GraphCase make_op_case(const OpCase& op) {
+  GraphCase test;
+  GraphBuilder graph(test.parameters);
+  Vars operands;
+  for (const Shape& shape : op.operands) {
+    operands.push_back(graph.parameter({std::to_string(operands.size()), shape}));
+  }
+  Random random(1);
+  finish_case(test, graph, op.apply(operands), {}, random);
+  return test;
+}
+
+// Three rows of two fields. The fields own keys 0 to 2 and 3 to 4; key 1 is not used.
+GraphCase make_gather_case(int64_t dim, bool lists) {
+  GraphCase test;
+  GraphBuilder graph(test.parameters);
+  Random random(1);
+  const Var table = graph.input({kVarying, dim});
+  CellIndex cells{3, graph.input({3}, DType::kInt), graph.input({kVarying}, DType::kInt),
+                  graph.input({7}, DType::kInt)};
+  if (!lists) cells.offsets = {};
+  test.arguments.inputs = {random_array(random, 5 * dim), Array{{0, 3, 5}},
+                           Array{{2, 0, 2, 3, 4, 4, 3, 3, 4}}, Array{{0, 1, 2, 3, 5, 6, 9}}};
+  test.differentiated_inputs = {0};
+  finish_case(test, graph, gather(table, cells), {table}, random);
+  return test;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,59 @@
+#include "tests/models/tower_cases.h"
+
+#include "models/catalog.h"
+
+namespace clickmill {
+namespace {
+
+pb::Schema schema_for(const ModelSettings& settings, int fields) {
+  pb::Schema schema;
+  for (int f = 0; f < fields; ++f) schema.add_fields()->set_distinct(1 + 5 * f);
+  if (find_model(settings.name).input == Model::Input::kSequences) {
+    schema.mutable_sequence()->set_window(4);
+  }
+  if (!settings.dim) {
+    schema.mutable_fields(1)->set_kind(pb::Field::NUMBER);
+    schema.set_plain_numbers(true);
+  }
+  schema.set_click_rate(0.25);
+  return schema;
+}
+
+}  // namespace
+
+GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int64_t keys,
+                          Mode mode) {
+  complete_settings(settings);
+  GraphCase test;
+  const pb::Schema schema = schema_for(settings, fields);
+  test.graph = build_tower_graph(settings, schema, rows, mode, test.parameters);
+  Random random(5);
+  std::vector<Array>& inputs = test.arguments.inputs;
+  inputs.resize(slot::kInputs);
+  inputs[slot::kVectors] =
+      random_array(random, fields * keys * table_dim(settings, schema), 1 / *settings.scale / 2);
+  inputs[slot::kWeights] = random_array(random, fields * keys, 0.1);
+  inputs[slot::kFieldStarts] = Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
+  inputs[slot::kIndex].resize(fields * rows);
+  for (int64_t cell = 0; cell < fields * rows; ++cell) {
+    const int64_t key = cell / rows * keys + cell % rows % keys;
+    inputs[slot::kIndex][cell] = static_cast<double>(key);
+  }
+  inputs[slot::kLabels] = (random_array(random, rows) > 0).cast<double>();
+  inputs[slot::kRowWeights] = inputs[slot::kMask] = inputs[slot::kContinues] = Array::Ones(rows);
+  for (int64_t row = 0; row < rows; row += 4) inputs[slot::kContinues][row] = 0;
+  inputs[slot::kNumbers] = random_array(random, 2 * rows);
+  test.differentiated_inputs = {slot::kWeights, slot::kVectors};
+  test.randomise_parameters(random, 0.4);
+  return test;
+}
+
+GraphCase make_small_tower_case(const ModelVariant& variant, int fields, int64_t rows,
+                                const std::string& width, Mode mode) {
+  SettingValues values = variant.settings();
+  values.insert({{"model.width", {width}}, {"model.depth", {"2"}}, {"model.cross_width", {"3"}}});
+  if (find_model(variant.model).dim) values["model.dim"] = {"3"};
+  return make_tower_case(read_settings<ModelSettings>(values), fields, rows, 5, mode);
+}
+
+}  // namespace clickmill
