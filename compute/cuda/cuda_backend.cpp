@@ -27,12 +27,14 @@ class CudaBackend : public Backend {
         bfloat_(uses_bfloat(*device_, precision)),
         machine_{*device_, parameters, {}, bfloat_} {
     const int size = checked_size(parameters.arena_size());
-    std::vector<Launch> clear;
+    const Graph none;
+    Schedule clear(none, 0, nullptr);
     for (Device::Memory& arena : arenas_) {
       arena = allocate_or_refuse(*device_, size * int64_t{sizeof(float)});
-      if (size > 0) clear.emplace_back(fill(reinterpret_cast<float*>(arena.get()), size, 0));
+      clear.add({size}, filling(reinterpret_cast<float*>(arena.get()), 0));
+      clear.end_stage();
     }
-    const Device::Recording clearing = device_->record(clear);
+    const Device::Recording clearing = device_->record(clear.launches());
     device_->play(0, clearing);
     device_->wait(0);
     machine_.arenas = {nullptr,

@@ -7,15 +7,16 @@
 namespace clickmill::cuda {
 namespace {
 
+// A tree of this many nodes has at most 8 leaves, so it needs a stack of 4.
+constexpr int kMostNodes = 16;
+
 void add_term(Expression& expression, Term::Kind kind, size_t which) {
-  CHECK_LT(expression.term_count, std::ssize(expression.terms));
-  expression.terms[expression.term_count++] = {kind, static_cast<uint8_t>(which)};
+  expression.terms.push_back({kind, static_cast<uint8_t>(which)});
 }
 
 void add_operand(Expression& expression, Term::Kind kind, const Operand& operand) {
-  CHECK_LT(expression.operand_count, std::ssize(expression.operands));
-  add_term(expression, kind, expression.operand_count);
-  expression.operands[expression.operand_count++] = operand;
+  add_term(expression, kind, expression.operands.size());
+  expression.operands.push_back(operand);
 }
 
 Operand broadcast_operand(float* address, Shape from, const Shape& to) {
@@ -43,22 +44,23 @@ bool is_copy(const Node& node) {
 }  // namespace
 
 Expression expression_of(const float* numbers) {
-  Expression expression{};
+  Expression expression;
   add_operand(expression, Term::kLoad, {const_cast<float*>(numbers)});
   return expression;
 }
 
-MapKernel fill(float* numbers, int size, float value) {
-  MapKernel kernel{size};
-  add_operand(kernel.expression, Term::kConstant, {.constant = value});
-  add_operand(kernel.expression, Term::kStore, {numbers});
-  return kernel;
+Expression filling(float* numbers, float value) {
+  Expression expression;
+  add_operand(expression, Term::kConstant, {.constant = value});
+  add_operand(expression, Term::kStore, {numbers});
+  return expression;
 }
 
 Fuser::Fuser(Schedule& schedule)
     : schedule_(schedule),
       graph_(schedule.graph()),
       deferred_(graph_.storages.size()),
+      narrowing_(graph_.storages.size()),
       readers_left_(graph_.storages.size()),
       filled_(graph_.storages.size()) {
   for (const Node& node : graph_.nodes) {
@@ -75,7 +77,7 @@ bool Fuser::takes(const Node& node) {
 int Fuser::nodes_in(const View& view) const {
   const Node* node = deferred_[view.storage];
   if (node == nullptr) return 1;
-  int nodes = node->inputs.empty() ? 2 : 1;  // A random number has a key, and may be stored.
+  int nodes = 1;
   for (const View& input : node->inputs) nodes += nodes_in(input);
   return nodes;
 }
@@ -99,7 +101,8 @@ void Fuser::defer(const Node& node) {
     }
   }
   deferred_[output.storage] = &node;
-  while (nodes_in(output) > Expression::kMostNodes) {
+  if (std::holds_alternative<op::Narrow>(node.op)) narrowing_[node.inputs[0].storage] = &node;
+  while (nodes_in(output) > kMostNodes) {
     settle(std::ranges::max(node.inputs, {}, [&](const View& input) { return nodes_in(input); }));
   }
 }
@@ -128,6 +131,7 @@ void Fuser::compute(Expression& expression, const Node& node) {
     return add_operand(expression, Term::kUniform, {schedule_.random_key(uniform->stream)});
   }
   const std::vector<View>& inputs = node.inputs;
+  if (std::holds_alternative<op::Narrow>(node.op)) narrowing_[inputs[0].storage] = nullptr;
   const bool binary = inputs.size() == 2;
   const bool swapped = binary && stack_for(inputs[1]) > stack_for(inputs[0]);
   push(expression, inputs[swapped ? 1 : 0], node.outputs[0].shape);
@@ -143,10 +147,13 @@ void Fuser::store(Expression& expression, const View& view) {
   const bool narrow = graph_.storages[view.storage].type == DType::kBfloat;
   add_operand(expression, narrow ? Term::kStoreNarrow : Term::kStore, {schedule_.at(view)});
   deferred_[view.storage] = nullptr;
+  if (const Node* node = std::exchange(narrowing_[view.storage], nullptr)) {
+    store(expression, node->outputs[0]);
+  }
 }
 
 Expression Fuser::read(const View& view) {
-  Expression expression{};
+  Expression expression;
   push(expression, view, view.shape);
   return expression;
 }
@@ -154,19 +161,19 @@ Expression Fuser::read(const View& view) {
 void Fuser::settle(const View& view) {
   const Storage& storage = graph_.storages[view.storage];
   if (const Node* node = deferred_[view.storage]) {
-    MapKernel kernel{checked_size(storage.size)};
-    compute(kernel.expression, *node);
-    store(kernel.expression, view);
-    schedule_.add(kernel);
+    Expression expression;
+    compute(expression, *node);
+    store(expression, view);
+    schedule_.add({checked_size(storage.size)}, expression);
   } else if (storage.home == Home::kConstant && !filled_[view.storage]) {
-    schedule_.add(fill(schedule_.at(view), checked_size(storage.size), storage.constant));
+    schedule_.add({checked_size(storage.size)}, filling(schedule_.at(view), storage.constant));
     filled_[view.storage] = true;
   }
   schedule_.end_stage();
 }
 
 void Fuser::finish() {
-  // Last first, so that one kernel can store those that lead up to it.
+  // Last first, so that one job can store those that lead up to it.
   for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
     const View& output = node->outputs[0];
     if (graph_.storages[output.storage].home != Home::kTemporary) settle(output);

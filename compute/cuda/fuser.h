@@ -7,7 +7,7 @@
 namespace clickmill::cuda {
 
 // Fuses element-wise nodes by putting each off until something needs its result. It is then
-// computed, with all that was put off behind it, inside one kernel: a reduction's, or one of its
+// computed, with all that was put off behind it, inside one job: a reduction's, or one of its
 // own. What passes between them goes to memory only if another node reads it too.
 class Fuser {
  public:
@@ -34,13 +34,14 @@ class Fuser {
   const Graph& graph_;
   // For each storage:
   std::vector<const Node*> deferred_;
+  std::vector<const Node*> narrowing_;  // A Narrow that waits for it.
   std::vector<int> readers_left_;
   std::vector<bool> filled_;  // Of a constant.
 };
 
 // The elements of an array in memory.
 Expression expression_of(const float* numbers);
-// Sets every element of an array.
-MapKernel fill(float* numbers, int size, float value);
+// Stores a constant in an array.
+Expression filling(float* numbers, float value);
 
 }  // namespace clickmill::cuda

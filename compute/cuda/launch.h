@@ -5,9 +5,9 @@
 #include <variant>
 
 #include "compute/cuda/kernels/bilinear.h"
+#include "compute/cuda/kernels/fused.h"
 #include "compute/cuda/kernels/layout.h"
 #include "compute/cuda/kernels/recurrence.h"
-#include "compute/cuda/kernels/reduction.h"
 #include "compute/cuda/kernels/tables.h"
 #include "compute/cuda/kernels/update.h"
 
@@ -41,11 +41,11 @@ struct LaunchesWith;
 
 template <class... Cell>
 struct LaunchesWith<std::variant<Cell...>> {
-  using Any = std::variant<Gemm, MapKernel, ReduceKernel, TransposeKernel, ColumnsKernel,
-                           GatherKernel, ClearSumsKernel, AddToSumsKernel, ReadSumsKernel,
-                           BilinearKernel, BilinearRightKernel, BilinearLeftKernel,
-                           BilinearWeightsKernel, BilinearScalesKernel, UpdateKernel,
-                           CellKernel<Cell>..., CellGradientKernel<Cell>...>;
+  using Any =
+      std::variant<Gemm, FusedKernel, TransposeKernel, ColumnsKernel, GatherKernel, ClearSumsKernel,
+                   AddToSumsKernel, ReadSumsKernel, BilinearKernel, BilinearRightKernel,
+                   BilinearLeftKernel, BilinearWeightsKernel, BilinearScalesKernel, UpdateKernel,
+                   CellKernel<Cell>..., CellGradientKernel<Cell>...>;
 };
 
 using Launch = LaunchesWith<fn::Cell>::Any;

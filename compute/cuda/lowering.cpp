@@ -18,20 +18,24 @@ int power_of_two_for(int count) {
 // Reduces the middle axis of [outer, extent, inner].
 void reduce(Schedule& schedule, Reduction reduction, const Expression& expression, int outer,
             int extent, int inner, float* out) {
+  constexpr int kWarp = 32;
   constexpr int kSectorFloats = 8;  // The least that a read from memory fetches.
   constexpr int kMostRounds = 8;    // Beyond this, a second launch is quicker than a longer loop.
   const int outputs = outer * inner;
   if (outputs == 0) return;
   const int rounds = std::max(1, groups_of(Elements::kMost, extent));
   const int sharers_wanted = groups_of(outputs, kThreadsWanted);
-  const int team = std::min(
-      {power_of_two_for(rounds), kBlockThreads / power_of_two_for(std::min(inner, kSectorFloats)),
-       power_of_two_for(inner == 1 ? std::max(32, sharers_wanted) : sharers_wanted)});
+  // Along the last axis, up to a warp shares a row even if there are rows enough, to read it in
+  // one.
+  const int readers = inner == 1 ? std::min(kWarp, groups_of(Elements::kMost, rounds)) : 1;
+  const int team = std::min({power_of_two_for(rounds),
+                             kBlockThreads / power_of_two_for(std::min(inner, kSectorFloats)),
+                             power_of_two_for(std::max(readers, sharers_wanted))});
   const int rounds_each = groups_of(team, rounds);
   const int parts =
       rounds_each > kMostRounds ? std::min(rounds_each, groups_of(team, sharers_wanted)) : 1;
   float* partial = parts > 1 ? schedule.scratch(int64_t{parts} * outputs) : out;
-  schedule.add(ReduceKernel{reduction, partial, outputs, extent, inner, team, parts, expression});
+  schedule.add(Job{outputs, reduction, partial, extent, inner, team, parts}, expression);
   if (parts > 1) reduce(schedule, reduction, expression_of(partial), 1, parts, outputs, out);
 }
 

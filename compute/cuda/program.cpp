@@ -29,11 +29,10 @@ int64_t usual_capacity(const Graph& graph) {
 }
 
 MemoryPlan plan_temporaries(const Schedule& needs) {
-  const std::vector<Storage>& storages = needs.graph().storages;
   std::vector<Lifetime> lives = needs.lifetimes();
   for (size_t id = 0; id < lives.size(); ++id) {
     lives[id].bytes = round_up(lives[id].bytes, kAlignment);
-    const Home home = id < storages.size() ? storages[id].home : Home::kTemporary;
+    const Home home = needs.storage_of(id).home;
     if (home != Home::kTemporary && home != Home::kConstant) lives[id] = {};
   }
   return plan_memory(lives);
@@ -115,7 +114,7 @@ void CudaProgram::build(int64_t capacity) {
     char* block = lane.on_device.get();
     Addresses addresses{{}, tables, block + kRandomKeysOffset};
     for (size_t id = 0; id < plan.offsets.size(); ++id) {
-      const Storage storage = id < graph_.storages.size() ? graph_.storages[id] : Storage();
+      const Storage storage = needs.storage_of(id);
       const bool transferred = storage.home == Home::kInput || storage.home == Home::kOutput;
       char* address = (transferred ? block : memory_.get()) + plan.offsets[id];
       if (storage.home == Home::kParameter || storage.home == Home::kGradient) {
@@ -129,8 +128,9 @@ void CudaProgram::build(int64_t capacity) {
     lower(schedule, machine_.tf32);
     UpdateKernel update = machine_.arenas;
     update.order = reinterpret_cast<const UpdateOrder*>(block);
-    if (updates_) schedule.add(update);
-    lane.recording = device.record(schedule.launches());
+    std::vector<Launch> launches = schedule.launches();
+    if (updates_ && update.size > 0) launches.emplace_back(update);
+    lane.recording = device.record(launches);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <glog/logging.h>
+
 #include "core/base/error.h"
 
 namespace clickmill::cuda {
@@ -11,6 +13,23 @@ namespace {
 char* nowhere() {
   alignas(uint64_t) static char place;
   return &place;
+}
+
+// False if the kernel has no room for it.
+bool add_job(FusedKernel& kernel, Job job, const Expression& expression) {
+  if (kernel.job_count == FusedKernel::kMostJobs ||
+      kernel.term_count + expression.terms.size() > FusedKernel::kMostTerms ||
+      kernel.operand_count + expression.operands.size() > FusedKernel::kMostOperands) {
+    return false;
+  }
+  job.first_term = kernel.term_count;
+  job.term_count = expression.terms.size();
+  job.first_operand = kernel.operand_count;
+  for (const Term& term : expression.terms) kernel.terms[kernel.term_count++] = term;
+  for (const Operand& each : expression.operands) kernel.operands[kernel.operand_count++] = each;
+  kernel.first_blocks[kernel.job_count + 1] = kernel.blocks() + job.blocks();
+  kernel.jobs[kernel.job_count++] = job;
+  return true;
 }
 
 }  // namespace
@@ -34,9 +53,7 @@ Schedule::Schedule(const Graph& graph, int64_t capacity, const Addresses* addres
 }
 
 char* Schedule::use(size_t buffer) {
-  Lifetime& life = lifetimes_[buffer];
-  if (life.last < life.first) life.first = stage_;
-  life.last = stage_;
+  stage_buffers_.push_back(buffer);
   return addresses_ != nullptr ? addresses_->buffers[buffer] : nowhere();
 }
 
@@ -55,14 +72,57 @@ uint64_t* Schedule::random_key(int stream) {
 
 void Schedule::add(const Launch& launch) {
   // CUDA refuses a grid of no blocks.
-  const auto has_work = []<class Work>(const Work& work) {
-    if constexpr (std::is_same_v<Work, Gemm>) {
+  const auto has_work = []<class Kernel>(const Kernel& kernel) {
+    if constexpr (std::is_same_v<Kernel, Gemm>) {
       return true;
     } else {
-      return blocks_of(work) > 0;
+      return blocks_of(kernel) > 0;
     }
   };
-  if (std::visit(has_work, launch)) launches_.push_back(launch);
+  if (std::visit(has_work, launch)) stage_.emplace_back(launch);
+}
+
+void Schedule::add(const Job& job, const Expression& expression) {
+  if (job.blocks() > 0) stage_.emplace_back(std::pair(job, expression));
+}
+
+void Schedule::end_stage() {
+  ready_.resize(lifetimes_.size());
+  int first = 0;
+  for (const size_t buffer : stage_buffers_) first = std::max(first, ready_[buffer]);
+  const int end = first + static_cast<int>(stage_.size());
+  for (const size_t buffer : stage_buffers_) {
+    Lifetime& life = lifetimes_[buffer];
+    const Home home = storage_of(buffer).home;
+    if (life.last < life.first && home != Home::kInput && home != Home::kParameter) {
+      life.first = first;
+      ready_[buffer] = end;
+    }
+    life.last = std::max({life.last, first, end - 1});
+  }
+  turns_.resize(std::max<size_t>(turns_.size(), end));
+  for (Work& work : stage_) turns_[first++].push_back(std::move(work));
+  stage_.clear();
+  stage_buffers_.clear();
+}
+
+std::vector<Launch> Schedule::launches() const {
+  std::vector<Launch> launches;
+  for (const std::vector<Work>& turn : turns_) {
+    FusedKernel fused;
+    for (const Work& work : turn) {
+      if (const auto* launch = std::get_if<Launch>(&work)) {
+        launches.push_back(*launch);
+        continue;
+      }
+      const auto& [job, expression] = std::get<1>(work);
+      if (add_job(fused, job, expression)) continue;
+      launches.emplace_back(std::exchange(fused, FusedKernel()));
+      CHECK(add_job(fused, job, expression));
+    }
+    if (fused.job_count > 0) launches.emplace_back(fused);
+  }
+  return launches;
 }
 
 }  // namespace clickmill::cuda

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "compute/cuda/launch.h"
@@ -19,7 +21,15 @@ struct Addresses {
   char* random_keys = nullptr;
 };
 
-// A graph's launches, and what they need. Launches hold addresses, which depend on those needs. So
+struct Expression {
+  std::vector<Term> terms;
+  std::vector<Operand> operands;
+};
+
+// A graph's launches, and what they need. They are added in stages. A stage goes as early as those
+// that write its inputs allow, and jobs that then fall in the same turn share a launch.
+//
+// Launches hold addresses, which depend on those needs. So
 // a graph is lowered once without addresses, to learn them, and then again.
 class Schedule {
  public:
@@ -27,9 +37,13 @@ class Schedule {
   Schedule(const Graph& graph, int64_t capacity, const Addresses* addresses);
 
   const Graph& graph() const { return graph_; }
+  // A scratch buffer counts as a temporary.
+  Storage storage_of(size_t buffer) const {
+    return buffer < graph_.storages.size() ? graph_.storages[buffer] : Storage();
+  }
   int64_t capacity() const { return capacity_; }
 
-  // Each of these is good until the stage ends.
+  // Each of these is good until the stage ends. The first stage to use a buffer writes it.
   template <class T = float>
   T* at(const View& view) {
     return reinterpret_cast<T*>(use(view.storage));
@@ -43,22 +57,27 @@ class Schedule {
   uint64_t* random_key(int stream);
 
   void add(const Launch& launch);
-  void end_stage() { ++stage_; }
+  void add(const Job& job, const Expression& expression);
+  void end_stage();
 
-  const std::vector<Launch>& launches() const { return launches_; }
-  // For each buffer, in stages. It is empty for one that is not used.
+  std::vector<Launch> launches() const;
+  // For each buffer, in turns. It is empty for one that is not used.
   const std::vector<Lifetime>& lifetimes() const { return lifetimes_; }
   const std::vector<int>& tables() const { return tables_; }
   int random_streams() const { return random_streams_; }
 
  private:
+  using Work = std::variant<Launch, std::pair<Job, Expression>>;
+
   char* use(size_t buffer);
 
   const Graph& graph_;
   int64_t capacity_;
   const Addresses* addresses_;
-  int stage_ = 0;
-  std::vector<Launch> launches_;
+  std::vector<Work> stage_;
+  std::vector<size_t> stage_buffers_;
+  std::vector<std::vector<Work>> turns_;
+  std::vector<int> ready_;  // For each buffer, the first turn that may read it.
   std::vector<Lifetime> lifetimes_;
   std::vector<int> tables_;
   int random_streams_ = 0;

@@ -36,7 +36,7 @@ void expect_near_overall(const Array& ours, const Array& expected, const std::st
       << what;
 }
 
-void expect_cuda_matches(Target target, const GraphCase& test) {
+void expect_cuda_matches(Target target, const GraphCase& test, double narrow_tolerance = 0.03) {
   const reference::Results exact = reference::evaluate(test.graph, test.arguments);
   // What batch norm cancels is 0 but for rounding.
   const double floor = 1e-6 * exact.outputs[0].abs().maxCoeff() + 1e-7;
@@ -53,7 +53,7 @@ void expect_cuda_matches(Target target, const GraphCase& test) {
   if (target == Target::kStandIn || cuda::open_gpu(0)->has_bfloat()) lower_precision(narrow);
   compare(test, usual, reference::evaluate(narrow, test.arguments),
           [&](const Array& ours, const Array& expected, const std::string& what) {
-            expect_near_overall(ours, expected, what, 0.1, 100 * floor);
+            expect_near_overall(ours, expected, what, narrow_tolerance, 100 * floor);
           });
 
   compare(test, run_on(target, test, Precision::kAuto, /*backwards=*/true), usual,
@@ -143,9 +143,10 @@ INSTANTIATE_TEST_SUITE_P(Each, CudaGather, testing::Combine(kTargets, testing::B
 using CudaTower = OnTarget<ModelVariant>;
 
 TEST_P(CudaTower, MatchesTheReferenceAndTheCpu) {
-  for (const Mode mode : {Mode::kTraining, Mode::kScoring}) {
-    expect_cuda_matches(target(), make_small_tower_case(each(), 12, 40, "33", mode));
-  }
+  expect_cuda_matches(target(), make_small_tower_case(each(), 12, 40, "33", Mode::kScoring));
+  // Truncating to TF32, and not rounding, switches a ReLU that moves SEFM's gradients by 0.14. A
+  // wrong operand moves them by 1 or more.
+  expect_cuda_matches(target(), make_small_tower_case(each(), 12, 40, "33"), 0.35);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, CudaTower,

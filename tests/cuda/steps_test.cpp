@@ -119,12 +119,23 @@ TEST(CudaProgram, AStepIsOneRecordingWithNoAllocationAndOneWait) {
 TEST(CudaProgram, ElementwiseWorkJoinsTheSumThatReadsIt) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  const Var hidden = dropout(relu(graph.input({8, 5}) + graph.input({5})), 0.5);
+  const Var x = graph.input({8, 5});
+  const Var hidden = dropout(relu(x + graph.input({5})), 0.5);
   graph.output(sum(hidden * 3, 1));
   graph.output(hidden);
   test.graph = graph.finish();
   test.arguments.inputs = {Array::Ones(40), Array::Ones(5)};
   EXPECT_EQ(calls_in_a_step(test).launches, 1);
+}
+
+TEST(CudaProgram, IndependentJobsShareLaunches) {
+  GraphCase test;
+  GraphBuilder graph(test.parameters);
+  const Var x = graph.input({8, 5});
+  for (int i = 0; i < cuda::FusedKernel::kMostJobs + 1; ++i) graph.output(sum(x * i, i % 2));
+  test.graph = graph.finish();
+  test.arguments.inputs = {Array::Ones(40)};
+  EXPECT_EQ(calls_in_a_step(test).launches, 2);
 }
 
 TEST(CudaProgram, RefusesWhatTheCardCannotDo) {

@@ -59,14 +59,11 @@ struct Values {
   float at[Elements::kMost];
 };
 
-struct Expression {
-  // A tree of this many nodes has at most 8 leaves, so it needs a stack of 4.
-  static constexpr int kMostNodes = 16;
-
-  int term_count = 0;
-  int operand_count = 0;
-  Term terms[2 * kMostNodes];
-  Operand operands[kMostNodes];
+// It borrows its terms and operands, which must need a stack of no more than 4.
+struct Evaluator {
+  const Term* terms;
+  int term_count;
+  const Operand* operands;
 
   CLICKMILL_MATHS Values evaluate(const Elements& elements) const {
     Values top{};
@@ -150,18 +147,6 @@ struct Expression {
     return ((function == kIndex &&
              apply_one<std::variant_alternative_t<kIndex, fn::Function>>(a, b, result)) ||
             ...);
-  }
-};
-
-// Evaluates an expression for its stores.
-struct MapKernel {
-  int size;
-  Expression expression;
-
-  CLICKMILL_MATHS int threads() const { return Elements::threads_for(size); }
-  CLICKMILL_MATHS void operator()(int thread) const {
-    const Elements elements = Elements::of_thread(thread, size);
-    if (elements.count > 0) expression.evaluate(elements);
   }
 };
 

@@ -19,7 +19,7 @@
 
 namespace clickmill::cuda {
 
-inline constexpr int kBlockThreads = 256;
+inline constexpr int kBlockThreads = 512;
 
 // Indices are 32 bits, which a GPU works with at twice the speed. The margin is for the threads
 // that fill up the last block.
@@ -50,8 +50,8 @@ class Divisor {
   uint32_t magic_ = 1;
 };
 
-// A thread's share of an element-wise kernel: `count` elements, `step` apart. Several, so that
-// their loads are in flight together; and apart, so that a warp's loads are neighbours.
+// A thread's share of an element-wise kernel: `count` elements, up to kMost, `step` apart. Several,
+// so that their loads are in flight together; and apart, so that a warp's loads are neighbours.
 struct Elements {
   static constexpr int kMost = 4;
 
@@ -59,13 +59,6 @@ struct Elements {
   int step;
   int count;
 
-  CLICKMILL_MATHS static int threads_for(int size) {
-    return groups_of(kMost * kBlockThreads, size) * kBlockThreads;
-  }
-  CLICKMILL_MATHS static Elements of_thread(int thread, int size) {
-    const int start = thread / kBlockThreads * kMost * kBlockThreads + thread % kBlockThreads;
-    return {start, kBlockThreads, least(kMost, groups_of(kBlockThreads, size - start))};
-  }
   CLICKMILL_MATHS int operator[](int i) const { return first + i * step; }
 };
 

@@ -2,7 +2,7 @@
 //
 // Those sums are in 64-bit fixed point. Whole numbers add up the same in any order, so atomic adds
 // are repeatable, and nobody has to sort the cells by key. The unit is set from the batch's largest
-// gradient: at 16,384 rows, it is under 2^-46 of it.
+// gradient: at 16,384 rows, it is at most 2^-46 of it.
 #pragma once
 
 #include "compute/cuda/kernels/grid.h"
