@@ -89,7 +89,8 @@ class StandIn : public Device {
   Memory allocate_pinned(int64_t bytes) override { return new_memory(bytes, pinned_); }
 
   void upload(int stream, void* to, const void* from, int64_t bytes) override {
-    streams_[stream].push_back({[=] { std::memcpy(to, from, bytes); }});
+    streams_[stream].push_back(
+        {[=] { std::copy_n(static_cast<const char*>(from), bytes, static_cast<char*>(to)); }});
   }
   void download(int stream, void* to, const void* from, int64_t bytes) override {
     upload(stream, to, from, bytes);

@@ -1,0 +1,1 @@
+"""The checks and the benchmark for a GPU host."""

@@ -1,0 +1,128 @@
+"""Check clickmill on a GPU, and time it against PyTorch. It exits with 1 if a check fails.
+
+With --device cpu it rehearses: the tests run on the GPU's stand-in, and the rest on the CPU.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from common import PROGRAM, cpu_name, print_heading, print_row
+
+from gpu.benchmark import MODELS, Benchmark
+from gpu.runner import Failed, Runner
+
+TESTS = PROGRAM.with_name("clickmill_tests")
+AUC_TOLERANCE = 0.002
+
+
+def open_device(runner: Runner, device: str) -> None:
+    log = runner.work / "small.tsv"
+    runner.clickmill("synth", log, "--rows", 1000)
+    job = ["--model", "deepfm", "--data", log, "--device", device]
+    try:
+        runner.train(*job)
+    except Failed as error:
+        if not runner.nvcc or "compute.device" not in str(error):
+            raise
+        print(f"{error}\nBuilding the module with this host's nvcc.", flush=True)
+        runner.rebuild_module()
+        runner.train(*job)
+
+
+def run_tests(runner: Runner, patterns: Sequence[str], tool: Sequence[str] = ()) -> str:
+    flags = ["--gtest_brief=1", "--gtest_filter=" + ":".join(patterns)]
+    text = runner.run([*runner.ours, "CLICKMILL_NEEDS_GPU=1", *tool, TESTS, *flags])
+    passed = re.search(r"PASSED +\] ([1-9]\d*) test", text)
+    if not passed:
+        raise Failed("no test ran")
+    return f"{passed[1]} tests passed"
+
+
+def sanitize(runner: Runner, device: str, tool: str, patterns: Sequence[str]) -> str:
+    beside_nvcc = Path(runner.nvcc or "nvcc").with_name("compute-sanitizer")
+    program = shutil.which("compute-sanitizer") or shutil.which(beside_nvcc)
+    if device != "cuda" or not program:
+        return "not run: it needs a GPU and compute-sanitizer"
+    # cuBLAS makes calls that it expects to fail. Ours are all checked.
+    flags = [f"--tool={tool}", "--error-exitcode=1", "--report-api-errors=no"]
+    return run_tests(runner, patterns, [program, *flags])
+
+
+def train_on_criteo(runner: Runner, data: Path, device: str, models: Sequence[str]) -> str:
+    train, valid = data / "criteo/train.tsv.gz", data / "criteo/valid.tsv.gz"
+    threads = max(1, len(os.sched_getaffinity(0)) // 2)  # The peers are compiling.
+    apart = []
+    print_heading("model", "AUC on cpu", f"on {device}", "that model, scored on cpu")
+    for model in models:
+        job = ["--model", model, "--data", train, "--test", valid, "--workers", 1]
+        aucs = [
+            runner.train(*job, "--threads", threads, "--device", each)["test"]["auc"]
+            for each in ("cpu", device)
+        ]
+        scores = runner.clickmill("eval", runner.model, "--data", valid, "--json")
+        aucs.append(json.loads(scores)["auc"])
+        print_row(f"`{model}`", *(f"{auc:.4f}" for auc in aucs))
+        if max(aucs) - min(aucs) > AUC_TOLERANCE:
+            apart.append(model)
+    if apart:
+        raise Failed(f"AUCs differ by over {AUC_TOLERANCE} for {', '.join(apart)}")
+    return "passed"
+
+
+def run_checks(runner: Runner, args: argparse.Namespace) -> bool:
+    open_device(runner, args.device)
+    log = runner.work / "log.tsv"
+    runner.clickmill("synth", log, "--rows", args.rows)
+    benchmark = Benchmark(runner, log, args.device, args.models)
+    target = "Gpu" if args.device == "cuda" else "StandIn"
+    sampled = ["*/CudaOp.*/Gpu*", "*/CudaGather.*/Gpu*", "*/CudaSteps.*/Gpu"]
+    sampled += [f"*/CudaTower.*/Gpu_{model}" for model in args.models]
+    reductions = ["*/CudaOp.*/Gpu_Sum*", "*/CudaOp.*/Gpu_Max*"]  # Only these share memory.
+    checks: dict[str, Callable[[], str]] = {
+        "ops and models": lambda: run_tests(runner, [f"*/Cuda*/{target}*"]),
+        "Criteo": lambda: train_on_criteo(runner, args.data, args.device, args.models),
+        "memcheck": lambda: sanitize(runner, args.device, "memcheck", sampled),
+        "racecheck": lambda: sanitize(runner, args.device, "racecheck", reductions),
+        "speed": benchmark.run,
+    }
+    passed = True
+    for name, check in checks.items():
+        try:
+            verdict = check()
+        except Failed as error:
+            passed, verdict = False, f"FAILED\n{error}"
+        print(f"[{time.monotonic() - runner.started:3.0f} s] {name}: {verdict}\n", flush=True)
+    return passed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="check", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds criteo/")
+    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--rows", type=int, default=2_000_000, help="of the benchmark's log")
+    parser.add_argument("--seconds", type=float, default=470, help="what is unfinished then fails")
+    args = parser.parse_args()
+    print(f"{cpu_name()}, {len(os.sched_getaffinity(0))} CPUs, --device {args.device}\n")
+    with tempfile.TemporaryDirectory() as work:
+        runner = Runner(Path(work), args.seconds)
+        try:
+            if shutil.which("nvidia-smi"):
+                print(runner.run(["nvidia-smi", "-L"]), flush=True)
+            sys.exit(0 if run_checks(runner, args) else 1)
+        except Failed as error:
+            sys.exit(f"FAILED: {error}")
+        finally:
+            runner.stop()
+
+
+if __name__ == "__main__":
+    main()
