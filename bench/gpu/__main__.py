@@ -22,6 +22,8 @@ from gpu.runner import Failed, Runner
 TESTS = PROGRAM.with_name("clickmill_tests")
 AUC_TOLERANCE = 0.002
 
+Check = Callable[[], str]
+
 
 def open_device(runner: Runner, device: str) -> None:
     log = runner.work / "small.tsv"
@@ -37,23 +39,28 @@ def open_device(runner: Runner, device: str) -> None:
         runner.train(*job)
 
 
-def run_tests(runner: Runner, patterns: Sequence[str], tool: Sequence[str] = ()) -> str:
+def start_tests(runner: Runner, patterns: Sequence[str], tool: Sequence[str] = ()) -> Check:
+    """They run beside the other checks, and may not take the benchmark's time."""
     flags = ["--gtest_brief=1", "--gtest_filter=" + ":".join(patterns)]
-    text = runner.run([*runner.ours, "CLICKMILL_NEEDS_GPU=1", *tool, TESTS, *flags])
-    passed = re.search(r"PASSED +\] ([1-9]\d*) test", text)
-    if not passed:
-        raise Failed("no test ran")
-    return f"{passed[1]} tests passed"
+    child = runner.start([*runner.ours, "CLICKMILL_NEEDS_GPU=1", *tool, TESTS, *flags])
+
+    def verdict() -> str:
+        passed = re.search(r"PASSED +\] ([1-9]\d*) test", child.output(runner.quiet_from))
+        if not passed:
+            raise Failed("no test ran")
+        return f"{passed[1]} tests passed"
+
+    return verdict
 
 
-def sanitize(runner: Runner, device: str, tool: str, patterns: Sequence[str]) -> str:
+def start_sanitizer(runner: Runner, device: str, tool: str, patterns: Sequence[str]) -> Check:
     beside_nvcc = Path(runner.nvcc or "nvcc").with_name("compute-sanitizer")
     program = shutil.which("compute-sanitizer") or shutil.which(beside_nvcc)
     if device != "cuda" or not program:
-        return "not run: it needs a GPU and compute-sanitizer"
-    # cuBLAS makes calls that it expects to fail. Ours are all checked.
+        return lambda: "not run: it needs a GPU and compute-sanitizer"
+    # cuBLAS may make calls that it expects to fail. Ours are all checked.
     flags = [f"--tool={tool}", "--error-exitcode=1", "--report-api-errors=no"]
-    return run_tests(runner, patterns, [program, *flags])
+    return start_tests(runner, patterns, [program, *flags])
 
 
 def train_on_criteo(runner: Runner, data: Path, device: str, models: Sequence[str]) -> str:
@@ -86,11 +93,11 @@ def run_checks(runner: Runner, args: argparse.Namespace) -> bool:
     sampled = ["*/CudaOp.*/Gpu*", "*/CudaGather.*/Gpu*", "*/CudaSteps.*/Gpu"]
     sampled += [f"*/CudaTower.*/Gpu_{model}" for model in args.models]
     reductions = ["*/CudaOp.*/Gpu_Sum*", "*/CudaOp.*/Gpu_Max*"]  # Only these share memory.
-    checks: dict[str, Callable[[], str]] = {
-        "ops and models": lambda: run_tests(runner, [f"*/Cuda*/{target}*"]),
+    checks: dict[str, Check] = {
+        "ops and models": start_tests(runner, [f"*/Cuda*/{target}*"]),
         "Criteo": lambda: train_on_criteo(runner, args.data, args.device, args.models),
-        "memcheck": lambda: sanitize(runner, args.device, "memcheck", sampled),
-        "racecheck": lambda: sanitize(runner, args.device, "racecheck", reductions),
+        "memcheck": start_sanitizer(runner, args.device, "memcheck", sampled),
+        "racecheck": start_sanitizer(runner, args.device, "racecheck", reductions),
         "speed": benchmark.run,
     }
     passed = True

@@ -38,10 +38,9 @@ class Benchmark:
 
     def await_peers(self) -> None:
         """Leave nothing compiling, and enough time to measure."""
-        until = self.runner.deadline - 18 * len(self.peers)
         for peer in self.peers.values():
             while "ready" not in peer.out.read_text() and peer.process.poll() is None:
-                if time.monotonic() > until:
+                if time.monotonic() > self.runner.quiet_from:
                     peer.stop()
                 time.sleep(0.2)
 

@@ -53,6 +53,7 @@ class Runner:
         self.work = work
         self.started = time.monotonic()
         self.deadline = self.started + seconds
+        self.quiet_from = self.started + 0.62 * seconds  # The rest is for timing.
         self.children: list[Child] = []
         self.nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
         folders = [str(PROGRAM.parent / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]

@@ -174,8 +174,8 @@ void Fuser::settle(const View& view) {
 
 void Fuser::finish() {
   // Last first, so that one job can store those that lead up to it.
-  for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
-    const View& output = node->outputs[0];
+  for (auto index = std::ssize(graph_.nodes) - 1; index >= 0; --index) {
+    const View& output = graph_.nodes[index].outputs[0];
     if (graph_.storages[output.storage].home != Home::kTemporary) settle(output);
   }
 }
