@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "compute/cuda/launch.h"
+#include "compute/graph.h"
+#include "compute/passes/passes.h"
+
+namespace clickmill::cuda {
+
+// Throws if a kernel could not index that many elements.
+int checked_size(int64_t elements);
+
+// Where things lie on the device.
+struct Addresses {
+  std::vector<char*> buffers;  // The graph's storages, and then the scratch buffers.
+  char* tables = nullptr;
+  char* random_keys = nullptr;
+};
+
+struct Expression {
+  std::vector<Term> terms;
+  std::vector<Operand> operands;
+};
+
+// A graph's launches, and what they need. They are added in stages. A stage goes as early as those
+// that write its inputs allow, and jobs that then fall in the same turn share a launch.
+//
+// Launches hold addresses, which depend on those needs. So
+// a graph is lowered once without addresses, to learn them, and then again.
+class Schedule {
+ public:
+  // A varying tensor has room for `capacity` rows. It borrows the graph and the addresses.
+  Schedule(const Graph& graph, int64_t capacity, const Addresses* addresses);
+
+  const Graph& graph() const { return graph_; }
+  // A scratch buffer counts as a temporary.
+  Storage storage_of(size_t buffer) const {
+    return buffer < graph_.storages.size() ? graph_.storages[buffer] : Storage();
+  }
+  int64_t capacity() const { return capacity_; }
+
+  // Each of these is good until the stage ends. The first stage to use a buffer writes it.
+  template <class T = float>
+  T* at(const View& view) {
+    return reinterpret_cast<T*>(use(view.storage));
+  }
+  template <class T = float>
+  T* scratch(int64_t count) {
+    lifetimes_.push_back({checked_size(count) * int64_t{sizeof(T)}});
+    return reinterpret_cast<T*>(use(lifetimes_.size() - 1));
+  }
+  const int* table(const std::vector<int>& numbers);
+  uint64_t* random_key(int stream);
+
+  void add(const Launch& launch);
+  void add(const Job& job, const Expression& expression);
+  void end_stage();
+
+  std::vector<Launch> launches() const;
+  // For each buffer, in turns. It is empty for one that is not used.
+  const std::vector<Lifetime>& lifetimes() const { return lifetimes_; }
+  const std::vector<int>& tables() const { return tables_; }
+  int random_streams() const { return random_streams_; }
+
+ private:
+  using Work = std::variant<Launch, std::pair<Job, Expression>>;
+
+  char* use(size_t buffer);
+
+  const Graph& graph_;
+  int64_t capacity_;
+  const Addresses* addresses_;
+  std::vector<Work> stage_;
+  std::vector<size_t> stage_buffers_;
+  std::vector<std::vector<Work>> turns_;
+  std::vector<int> ready_;  // For each buffer, the first turn that may read it.
+  std::vector<Lifetime> lifetimes_;
+  std::vector<int> tables_;
+  int random_streams_ = 0;
+};
+
+}  // namespace clickmill::cuda
