@@ -32,7 +32,7 @@ void TableClient::send(const KeySet& keys, pb::TableRequest::Kind kind, bool cou
   Request& request = in_flight_.emplace_back(std::exchange(spare_, {}));
   request.id = ++requests_;
   route(keys, request);
-  const bool training = kind == pb::TableRequest::PULL;
+  const bool training = request.training = kind == pb::TableRequest::PULL;
   pb::TableRequest header;
   header.set_kind(kind);
   header.set_id(request.id);
@@ -52,16 +52,16 @@ void TableClient::send(const KeySet& keys, pb::TableRequest::Kind kind, bool cou
 }
 
 void TableClient::receive(const KeySet& keys, KeyRows& rows) {
-  spare_ = std::exchange(received_, std::move(in_flight_.front()));
+  Request request = std::move(in_flight_.front());
   in_flight_.pop_front();
   rows.resize(keys.keys.size(), dim_);
-  found_.resize(keys.keys.size());
-  found_order_.resize(keys.keys.size());
-  found_starts_.assign(1, 0);
+  request.found.resize(keys.keys.size());
+  request.found_order.resize(keys.keys.size());
+  request.found_starts.assign(1, 0);
   for (int lane = 0; lane < lanes_.size(); ++lane) {
-    const std::span<const int32_t> own = received_.of_lane(lane);
-    const size_t first = found_starts_.back();
-    size_t& end = found_starts_.emplace_back(first);
+    const std::span<const int32_t> own = request.of_lane(lane);
+    const size_t first = request.found_starts.back();
+    size_t& end = request.found_starts.emplace_back(first);
     if (own.empty()) continue;
 
     const Packet answer = lanes_[lane].receive();
@@ -69,8 +69,8 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
     const auto* flags = found.data<uint8_t>();
     size_t count = 0;
     for (size_t i = 0; i < own.size() && found.size() == own.size(); ++i) {
-      found_[own[i]] = flags[i];
-      found_order_[first + count] = own[i];
+      request.found[own[i]] = flags[i];
+      request.found_order[first + count] = own[i];
       count += flags[i] & 1;
     }
     if (found.size() != own.size() || values.size() != count * row_bytes_) {
@@ -78,25 +78,31 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
     }
     const char* packed = values.data<char>();
     for (size_t i = 0; i < count; ++i) {
-      rows.set(found_order_[first + i], dim_, packed + i * row_bytes_);
+      rows.set(request.found_order[first + i], dim_, packed + i * row_bytes_);
     }
     end += count;
   }
-  share_rare_rows(keys, found_, dim_, rows);
+  share_rare_rows(keys, request.found, dim_, rows);
+  (request.training ? unpushed_.emplace_back() : spare_) = std::move(request);
 }
 
 void TableClient::push(const KeySet& keys, KeyRows& gradients, float rate_scale) {
-  sum_into_rare_rows(keys, found_, dim_, gradients);
+  if (!unpushed_.empty()) {
+    spare_ = std::exchange(pushed_, std::move(unpushed_.front()));
+    unpushed_.pop_front();
+  }
+  const Request& request = pushed_;
+  sum_into_rare_rows(keys, request.found, dim_, gradients);
   for (int lane = 0; lane < lanes_.size(); ++lane) {
-    if (received_.of_lane(lane).empty()) continue;
-    const size_t first = found_starts_[lane];
-    const size_t count = found_starts_[lane + 1] - first;
+    if (request.of_lane(lane).empty()) continue;
+    const size_t first = request.found_starts[lane];
+    const size_t count = request.found_starts[lane + 1] - first;
     RawFrames frames = {RawFrame(count * row_bytes_)};
     char* packed = frames[0].data<char>();
     for (size_t i = 0; i < count; ++i) {
-      gradients.get(found_order_[first + i], dim_, packed + i * row_bytes_);
+      gradients.get(request.found_order[first + i], dim_, packed + i * row_bytes_);
     }
-    lanes_.send(lane, pb::TableRequest::PUSH, received_.id, std::move(frames), rate_scale);
+    lanes_.send(lane, pb::TableRequest::PUSH, request.id, std::move(frames), rate_scale);
   }
 }
 

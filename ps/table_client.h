@@ -29,7 +29,8 @@ class TableClient : public RowSource {
     send(keys, pb::TableRequest::PULL, count_sightings);
   }
   void receive(const KeySet& keys, KeyRows& rows) override;
-  // For the pull that was received last. `gradients` is used as scratch.
+  // For the oldest pull that was received and not pushed, or else for the last one again.
+  // `gradients` is used as scratch.
   void push(const KeySet& keys, KeyRows& gradients, float rate_scale = 1);
   void flush() { lanes_.flush(); }
 
@@ -38,6 +39,11 @@ class TableClient : public RowSource {
     uint64_t id = 0;
     std::vector<int32_t> order;  // Positions in the key set, lane by lane.
     std::vector<int32_t> lane_starts;
+    bool training = false;
+    // From the answer:
+    std::vector<uint8_t> found;
+    std::vector<int32_t> found_order;  // Those that were found, lane by lane.
+    std::vector<size_t> found_starts;
 
     std::span<const int32_t> of_lane(int lane) const {
       return {order.data() + lane_starts[lane], order.data() + lane_starts[lane + 1]};
@@ -52,11 +58,9 @@ class TableClient : public RowSource {
   size_t row_bytes_;
   uint64_t requests_ = 0;
   std::deque<Request> in_flight_;
-  Request received_;
+  std::deque<Request> unpushed_;
+  Request pushed_;
   Request spare_;
-  std::vector<uint8_t> found_;        // Of the keys of received_.
-  std::vector<int32_t> found_order_;  // Those that were found, lane by lane.
-  std::vector<size_t> found_starts_;
 };
 
 }  // namespace clickmill

@@ -122,9 +122,8 @@ class Worker {
     const auto rate_for = [&](const Work& work) {
       return settings_.rate_at(pass.epoch(), work.progress);
     };
-    // One step at a time, since the client can push only for the pull that it received last.
     reader.pipeline(
-        1,
+        tower_->steps_at_once(),
         [&](const Work& work) {
           // Not before its first batch, which the slow start may hold back for long.
           if (merger_ && active_workers == 0) merger_->refresh();
