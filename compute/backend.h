@@ -75,8 +75,10 @@ struct ComputeSettings {
         "Where the towers run. With `cuda`, a host's workers take its GPUs in turn.");
     settings.add("compute.mixed", mixed,
                  "With `cuda`, a worker that would not have a GPU to itself runs on the CPU.");
-    settings.add_choice("compute.precision", precision, {"auto", "fp32", "bf16", "int16"},
- "The operands of large matrix products. `auto` is bf16 on a GPU or a CPU with a matrix unit, int16 on other x86 CPUs where that is faster, and otherwise fp32.");
+    settings.add_choice(
+        "compute.precision", precision, {"auto", "fp32", "bf16", "int16"},
+        "The operands of large matrix products. `auto` is bf16 on a GPU or a CPU with a matrix "
+        "unit, int16 on other x86 CPUs where that is faster, and otherwise fp32.");
   }
 };
 

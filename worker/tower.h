@@ -52,8 +52,8 @@ class Tower {
   int start_from(const Checkpoint& checkpoint);
 
   int dim() const { return dim_; }
-// Of the matrix products of a training step, for each row.
- double flops_per_row() const { return flops_per_row_; }
+  // Of the matrix products of a training step, for each row.
+  double flops_per_row() const { return flops_per_row_; }
   int64_t scoring_rows() const { return scoring_rows_; }
   const Parameters& parameters() const { return parameters_; }
   Backend& backend() { return *backend_; }
@@ -70,7 +70,7 @@ class Tower {
 
   int dim_;
   int64_t scoring_rows_;
- double flops_per_row_ = 0;
+  double flops_per_row_ = 0;
   TowerSettings settings_;
   int64_t steps_ = 0;
   Parameters parameters_;
