@@ -1,5 +1,8 @@
 #include "tests/compute/harness.h"
 
+#include <algorithm>
+#include <bit>
+
 #include <gtest/gtest.h>
 
 #include "compute/passes/passes.h"
@@ -20,45 +23,72 @@ void GraphCase::randomise_parameters(Random& random, double scale) {
   }
 }
 
-reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options) {
-  const auto backend = cpu::make_backend(test.parameters, options);
-  const std::vector<Parameter>& parameters = test.parameters.all();
-  for (size_t i = 0; i < parameters.size(); ++i) {
+void write_parameters(Backend& backend, const GraphCase& test) {
+  for (size_t i = 0; i < test.parameters.all().size(); ++i) {
     const Array& values = test.arguments.parameters[i];
-    backend->write(Arena::kWeights, parameters[i].offset,
-                   std::vector<float>(values.begin(), values.end()));
+    backend.write(Arena::kWeights, test.parameters.all()[i].offset,
+                  std::vector<float>(values.begin(), values.end()));
   }
-  Feed feed{
-      std::vector<const void*>(test.graph.inputs), {}, test.arguments.seed, test.arguments.step};
-  std::vector<std::vector<float>> floats(test.graph.inputs);
-  std::vector<std::vector<int32_t>> integers(test.graph.inputs);
+}
+
+CaseFeed::CaseFeed(const GraphCase& test)
+    : feed{{}, {}, test.arguments.seed, test.arguments.step},
+      inputs_(test.graph.inputs),
+      outputs_(test.graph.outputs) {
   for (const Storage& storage : test.graph.storages) {
     if (storage.home != Home::kInput) continue;
     const Array& values = test.arguments.inputs[storage.slot];
-    floats[storage.slot].assign(values.begin(), values.end());
-    integers[storage.slot].assign(values.begin(), values.end());
-    feed.inputs[storage.slot] = floats[storage.slot].data();
-    if (storage.type == DType::kInt) feed.inputs[storage.slot] = integers[storage.slot].data();
+    const bool indices = storage.type == DType::kInt;
+    for (const double value : values) {
+      inputs_[storage.slot].push_back(indices ? static_cast<uint32_t>(value)
+                                              : std::bit_cast<uint32_t>(static_cast<float>(value)));
+    }
+    if (storage.size < 0) (indices ? feed.items : feed.keys) = values.size() / -storage.size;
   }
+  for (const Storage& storage : test.graph.storages) {
+    if (storage.home != Home::kOutput) continue;
+    outputs_[storage.slot].assign(storage.size < 0 ? -storage.size * feed.keys : storage.size, NAN);
+  }
+  for (const auto& input : inputs_) feed.inputs.push_back(input.data());
+  for (auto& output : outputs_) feed.outputs.push_back(output.data());
+}
 
-  // The reference knows the lengths that vary. NaN shows up whatever is left unwritten.
-  reference::Results results = reference::evaluate(test.graph, test.arguments);
-  std::vector<std::vector<float>> outputs;
-  for (const Array& output : results.outputs) {
-    feed.outputs.push_back(outputs.emplace_back(output.size(), NAN).data());
+std::vector<Array> CaseFeed::outputs() const {
+  std::vector<Array> arrays;
+  for (const std::vector<float>& output : outputs_) {
+    std::ranges::copy(output, arrays.emplace_back(output.size()).begin());
   }
-  const auto program = backend->compile(test.graph);
-  program->run(feed);
-  program->run(feed);  // Nothing may carry over from a run.
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    std::ranges::copy(outputs[i], results.outputs[i].begin());
+  return arrays;
+}
+
+void CaseFeed::spoil_inputs() {
+  for (std::vector<uint32_t>& input : inputs_) std::ranges::fill(input, 0);
+}
+
+reference::Results run_on(Backend& backend, const GraphCase& test) {
+  write_parameters(backend, test);
+  const CaseFeed buffers(test);
+  const auto program = backend.compile(test.graph);
+  // Nothing may carry over from a run, such as what it left in the temporaries.
+  program->run(buffers.feed);
+  const std::vector<Array> first = buffers.outputs();
+  program->run(buffers.feed);
+  reference::Results results{buffers.outputs()};
+  for (size_t i = 0; i < first.size(); ++i) {
+    EXPECT_TRUE(
+        (first[i] == results.outputs[i] || (first[i].isNaN() && results.outputs[i].isNaN())).all())
+        << "output " << i << " differs between two runs";
   }
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    std::vector<float> gradient(size_of(parameters[i].shape));
-    backend->read(Arena::kGradients, parameters[i].offset, gradient);
-    std::ranges::copy(gradient, results.gradients[i].begin());
+  for (const Parameter& parameter : test.parameters.all()) {
+    std::vector<float> gradient(size_of(parameter.shape));
+    backend.read(Arena::kGradients, parameter.offset, gradient);
+    std::ranges::copy(gradient, results.gradients.emplace_back(gradient.size()).begin());
   }
   return results;
+}
+
+reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options) {
+  return run_on(*cpu::make_backend(test.parameters, options), test);
 }
 
 void expect_close(const Array& actual, const Array& expected, double tolerance,

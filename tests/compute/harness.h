@@ -25,6 +25,25 @@ struct GraphCase {
   void randomise_parameters(Random& random, double scale = 1);
 };
 
+void write_parameters(Backend& backend, const GraphCase& test);
+
+// A case's inputs as a back end takes them, and room for its outputs, which start as NaN.
+class CaseFeed {
+ public:
+  explicit CaseFeed(const GraphCase& test);
+  CaseFeed(const CaseFeed&) = delete;
+  CaseFeed& operator=(const CaseFeed&) = delete;
+
+  Feed feed;
+  std::vector<Array> outputs() const;
+  void spoil_inputs();
+
+ private:
+  std::vector<std::vector<uint32_t>> inputs_;  // Floats or indices.
+  std::vector<std::vector<float>> outputs_;
+};
+
+reference::Results run_on(Backend& backend, const GraphCase& test);
 reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options);
 
 // To within `tolerance` times the largest expected magnitude, plus `floor`.

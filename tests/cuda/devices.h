@@ -21,25 +21,6 @@ std::optional<std::string> why_absent(Target target);
 std::unique_ptr<Backend> open_backend(Target target, const Parameters& parameters,
                                       Precision precision, bool backwards = false);
 
-void write_parameters(Backend& backend, const GraphCase& test);
-
-// A case's inputs as a back end takes them, and room for its outputs, which start as NaN.
-class CaseFeed {
- public:
-  explicit CaseFeed(const GraphCase& test);
-  CaseFeed(const CaseFeed&) = delete;
-  CaseFeed& operator=(const CaseFeed&) = delete;
-
-  Feed feed;
-  std::vector<Array> outputs() const;
-  void spoil_inputs();
-
- private:
-  std::vector<std::vector<uint32_t>> inputs_;  // Floats or indices.
-  std::vector<std::vector<float>> outputs_;
-};
-
-reference::Results run_on(Backend& backend, const GraphCase& test);
 reference::Results run_on(Target target, const GraphCase& test, Precision precision,
                           bool backwards = false);
 
