@@ -15,6 +15,6 @@ void add_compare_command(CLI::App& program, World& world);
 void add_recommend_command(CLI::App& program);
 void add_synth_command(CLI::App& program);
 void add_settings_command(CLI::App& program);
-void add_role_commands(CLI::App& program);
+void add_role_commands(CLI::App& program, World& world);
 
 }  // namespace clickmill

@@ -29,7 +29,8 @@ void run_demo(World& world) {
   settings.model = {.name = "fide", .dim = 4, .width = 64, .depth = 2};
   settings.cluster.workers = 2;
   settings.cluster.servers = 2;
-  const pb::Outcome outcome = train_model(world, interrupts, settings, folder / "model", false);
+  const pb::Outcome outcome =
+      train_model(world, interrupts, settings, folder / "model", Existing::kRefuse);
 
   fmt::print(
       "\nA small FIDE, trained in {} by 2 workers and 2 servers, on {} that it has not seen:\n"

@@ -10,7 +10,7 @@
 
 namespace clickmill {
 
-// Every setting. The last two sections say where one job runs; the others say what a model is, and
+// Every setting. The last three sections say how one job runs; the others say what a model is, and
 // are saved with it.
 struct JobSettings {
   DataSettings data;
@@ -20,6 +20,7 @@ struct JobSettings {
   TrainSettings train;
   TowerSettings tower;
   TableSettings table;
+  CheckpointSettings checkpoint;
   ComputeSettings compute;
   ClusterSettings cluster;
 
@@ -37,6 +38,7 @@ struct JobSettings {
 
   Settings all() {
     Settings settings = of_model();
+    checkpoint.declare(settings);
     compute.declare(settings);
     cluster.declare(settings);
     return settings;

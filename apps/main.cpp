@@ -2,6 +2,7 @@
 
 #include "apps/commands.h"
 #include "core/base/error.h"
+#include "core/base/liveness.h"
 #include "core/base/text.h"
 #include "launch/supervisor.h"
 
@@ -29,7 +30,7 @@ int run(World& world, int argc, char** argv) {
   add_recommend_command(program);
   add_synth_command(program);
   add_settings_command(program);
-  add_role_commands(program);
+  add_role_commands(program, world);
   if (argc < 2) {
     fmt::print(stderr, "{}", program.help());
     return kExitBadInput;
@@ -59,7 +60,9 @@ int report(const std::exception& error) {
 // Under MPI only rank 0 reads the command line, so a mistake in it is reported once.
 int main(int argc, char** argv) {
   try {
-    clickmill::World world;
+    std::signal(clickmill::kSaveSignal, SIG_IGN);  // It may come before there is a job to save.
+    const std::string_view command = argc > 1 ? argv[1] : "";
+    clickmill::World world(command != "scheduler" && command != "server" && command != "worker");
     if (world.rank() == 0) return clickmill::run(world, argc, argv);
     clickmill::follow_job(world);
     return 0;

@@ -22,21 +22,48 @@ std::string scores_text(const pb::Scores& scores) {
 }
 
 double rows_per_second(const pb::Outcome& outcome) {
-  return static_cast<double>(outcome.rows()) / outcome.training_seconds();
+  const pb::Standing& standing = outcome.model().standing();
+  return standing.seconds() > 0 ? static_cast<double>(standing.rows()) / standing.seconds() : 0;
+}
+
+std::string times_text(const pb::Outcome& outcome) {
+  double reading = 0;
+  double waiting = 0;
+  double computing = 0;
+  for (const pb::Times& times : outcome.times()) {
+    reading += times.reading();
+    waiting += times.waiting();
+    computing += times.computing();
+  }
+  const double percent = (reading + waiting + computing) / 100;
+  return fmt::format(
+      "the workers' time: {:.0f}% computing, {:.0f}% waiting for rows, {:.0f}% for servers",
+      computing / percent, reading / percent, waiting / percent);
 }
 
 Json training_json(const pb::Outcome& outcome) {
-  Json json = {{"rows", outcome.rows()},
+  const pb::Standing& standing = outcome.model().standing();
+  Json json = {{"rows", standing.rows()},
                {"seconds", outcome.seconds()},
                {"rows_per_second", rows_per_second(outcome)},
                {"flops_per_row", outcome.flops_per_row()},
-               {"epochs", outcome.epochs()},
+               {"epochs", standing.epochs()},
                {"best_epoch", outcome.model().epochs()},
                {"keys", outcome.keys()},
                {"workers", outcome.workers()},
                {"servers", outcome.servers()},
-               {"restarts", 0}};  // A role that dies ends the job, so one that finished had none.
-  if (outcome.has_valid()) json["valid"] = scores_json(outcome.valid());
+               {"restarts", outcome.restarts()},
+               {"rows_repeated", standing.rows_again()},
+               {"batches_in_flight", standing.in_flight_seconds() / standing.seconds()},
+               {"busy_workers", standing.busy_seconds() / standing.seconds()},
+               {"worker_seconds", Json::object()}};
+  for (const pb::Times& times : outcome.times()) {
+    json["worker_seconds"][times.worker()] = {{"rows", times.rows()},
+                                              {"reading", times.reading()},
+                                              {"waiting", times.waiting()},
+                                              {"computing", times.computing()}};
+  }
+  if (standing.has_valid()) json["valid"] = scores_json(standing.valid());
   if (outcome.has_test()) json["test"] = scores_json(outcome.test());
   return json;
 }

@@ -16,6 +16,7 @@ Json scores_json(const pb::Scores& scores);
 std::string scores_text(const pb::Scores& scores);
 
 double rows_per_second(const pb::Outcome& outcome);
+std::string times_text(const pb::Outcome& outcome);
 Json training_json(const pb::Outcome& outcome);
 
 // One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front.

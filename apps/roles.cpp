@@ -1,13 +1,18 @@
-// The commands by which a supervisor starts one role.
+// The commands that play one role. A supervisor starts them, and so may a user.
 
-#include <cstdlib>
+#include <csignal>
 
-#include <glog/logging.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "apps/commands.h"
+#include "apps/train.h"
+#include "core/base/cpus.h"
 #include "core/base/error.h"
 #include "core/base/pages.h"
+#include "core/base/process.h"
+#include "core/base/role_log.h"
 #include "ps/server.h"
 #include "scheduler/scheduler.h"
 #include "worker/worker.h"
@@ -15,79 +20,119 @@
 namespace clickmill {
 namespace {
 
-// Readies the process for a role, and returns the job's secret, which a command line would expose.
-std::string become_role(const char* name) {
-  FLAGS_logtostderr = true;
-  google::InitGoogleLogging(name);
+constexpr const char* kRolesGroup = "Roles, for a cluster that you start by hand";
+constexpr const char* kHidden = "";
+
+void become_role() {
+  block_role_signals();
+  ::prctl(PR_SET_NAME, "clickmill");  // And not the name of the link that it was run by.
+  start_role_log();
   keep_freed_memory();
   rlimit files{};  // A large cluster has more sockets than the usual soft limit.
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &files);
-  const char* secret = std::getenv("CLICKMILL_SECRET");
-  return secret == nullptr ? "" : secret;
 }
 
-CLI::App& add_role(CLI::App& program, const char* name, const char* help) {
-  return *program.add_subcommand(name, help)->group("Roles, which the commands above start");
+void add_supervised_flags(CLI::App& command, Pulse& pulse, int& restarts) {
+  command.add_option("--pulse-fd", pulse.descriptor)->group(kHidden);
+  command.add_option("--restarts", restarts)->group(kHidden);
 }
 
-void add_member_flags(CLI::App& command, RoleOptions& options) {
-  command.add_option("--join", options.scheduler, "The scheduler's address")->required();
-  command.add_option("--threads", options.threads)->check(CLI::PositiveNumber);
-}
-
-void add_scheduler(CLI::App& program) {
+// By hand it is `train` with no members of its own, and so supervises the real one.
+void add_scheduler(CLI::App& program, World& world) {
   struct Options {
     SchedulerOptions scheduler;
     int job = -1;
     int outcome = -1;
   };
   const auto options = std::make_shared<Options>();
-  CLI::App& command = add_role(program, "scheduler", "Deal the log and order the other roles");
-  command.add_option("--listen", options->scheduler.address, "Its address")->required();
-  command.add_option("--socket-fd", options->scheduler.socket, "A TCP socket that listens there");
-  command.add_option("--job-fd", options->job, "A file that holds the job")->required();
-  command.add_option("--outcome-fd", options->outcome, "A file for the result")->required();
-  command.callback([options] {
-    options->scheduler.secret = become_role("scheduler");
-    pb::Job job;
-    if (!job.ParseFromString(File(options->job, "--job-fd").read_all())) {
-      throw bad_input("--job-fd holds no job");
+  CLI::App& command =
+      *program
+           .add_subcommand("scheduler",
+                           "Train as `train` does, with servers and workers that join it")
+           ->group(kRolesGroup);
+  command.footer(
+      "Example:\n  clickmill scheduler --workers 8 --servers 2 --model deepfm --data log.gz --out "
+      "model");
+  const std::function<void()> train = add_train_options(command, world, /*by_hand=*/true);
+  command.add_option("--listen", options->scheduler.address)->group(kHidden);
+  command.add_option("--socket-fd", options->scheduler.socket)->group(kHidden);
+  command.add_option("--job-fd", options->job)->group(kHidden);
+  command.add_option("--outcome-fd", options->outcome)->group(kHidden);
+  add_supervised_flags(command, options->scheduler.pulse, options->scheduler.restarts);
+  command.callback([options, train] {
+    if (options->job < 0 && !options->scheduler.address.empty()) {
+      throw bad_input(
+          "say where to listen with --set cluster.interface=NAME and --set cluster.port=N");
     }
-    File(options->outcome, "--outcome-fd")
-        .write(run_scheduler(options->scheduler, job).SerializeAsString());
+    if (options->job < 0) return train();
+    become_role();
+    pb::Job job;
+    if (!job.ParseFromString(File(options->job, "--job-fd").read_all()))
+      throw bad_input("--job-fd holds no job");
+    run_scheduler(options->scheduler, job, File(options->outcome, "--outcome-fd"));
   });
 }
 
+std::string name_by_hand(const std::string& role) {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}-{}-{}", role, host.data(), ::getpid());
+}
+
+CLI::App& add_member(CLI::App& program, const std::string& role, const char* help,
+                     RoleOptions& options) {
+  CLI::App& command = *program.add_subcommand(role, help)->group(kRolesGroup);
+  command.footer(fmt::format("Example:\n  clickmill {} --join model", role));
+  options.name = name_by_hand(role);
+  command
+      .add_option("--join", options.join,
+                  "The job's --out folder; or its scheduler, with the secret in CLICKMILL_SECRET")
+      ->type_name("DIR|HOST:PORT")
+      ->required();
+  command
+      .add_option("--join-timeout", options.join_timeout, "How long to wait for the scheduler (60)")
+      ->type_name("SECONDS")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--threads", options.threads, "Its threads")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024));
+  command.add_option("--name", options.name)->group(kHidden);
+  add_supervised_flags(command, options.pulse, options.restarts);
+  return command;
+}
+
 void add_server(CLI::App& program) {
-  const auto options = std::make_shared<std::pair<RoleOptions, ServerAddress>>();
-  CLI::App& command = add_role(program, "server", "Hold a share of the table");
-  add_member_flags(command, options->first);
-  command.add_option("--listen", options->second.listen, "ipc://PATH or tcp://IP")->required();
-  command.add_option("--host", options->second.host, "The name by which workers reach this host");
-  command.callback([options] {
-    options->first.secret = become_role("server");
-    run_server(options->first, options->second);
+  const auto options = std::make_shared<RoleOptions>();
+  options->threads = std::max(1, usable_cpus() / kCpusPerLane);
+  add_member(program, "server", "Hold a share of a job's table", *options).callback([options] {
+    become_role();
+    run_server(*options);
   });
 }
 
 void add_worker(CLI::App& program) {
   const auto options = std::make_shared<std::pair<RoleOptions, int>>();
-  CLI::App& command = add_role(program, "worker", "Read rows and run the tower");
-  add_member_flags(command, options->first);
+  options->first.threads = usable_cpus();
+  CLI::App& command =
+      add_member(program, "worker", "Read a job's rows and run its tower", options->first);
   command.add_option("--seat", options->second, "Its number on this host, which picks its GPU")
+      ->type_name("N")
       ->check(CLI::NonNegativeNumber);
   command.callback([options] {
-    options->first.secret = become_role("worker");
+    // OpenMP reads its settings as the program loads.
+    if (std::getenv(kSpinVariable) == nullptr && ::setenv(kSpinVariable, kShortSpins, 0) == 0)
+      replace_process();
+    become_role();
     run_worker(options->first, options->second);
   });
 }
 
 }  // namespace
 
-void add_role_commands(CLI::App& program) {
-  add_scheduler(program);
+void add_role_commands(CLI::App& program, World& world) {
+  add_scheduler(program, world);
   add_server(program);
   add_worker(program);
 }

@@ -52,10 +52,16 @@ void inherit_settings(JobSettings& settings) {
 }
 
 void print_training(const pb::Outcome& outcome, const std::string& out) {
-  fmt::print("trained on {} in {} ({} rows/s); saved {} in {}\n", count_of(outcome.rows(), "row"),
+  const pb::Standing& standing = outcome.model().standing();
+  fmt::print("trained on {} in {} ({} rows/s); saved {} in {}\n", count_of(standing.rows(), "row"),
              duration_text(outcome.seconds()), with_commas(std::llround(rows_per_second(outcome))),
              count_of(outcome.keys(), "key"), printable(out));
-  if (outcome.has_valid()) fmt::print("validation: {}\n", scores_text(outcome.valid()));
+  if (outcome.restarts() > 0 || standing.rows_again() > 0) {
+    fmt::print("recovered from {}; at most {} trained twice\n",
+               count_of(outcome.restarts(), "lost role"), count_of(standing.rows_again(), "row"));
+  }
+  if (!outcome.times().empty()) fmt::print("{}\n", times_text(outcome));
+  if (standing.has_valid()) fmt::print("validation: {}\n", scores_text(standing.valid()));
   if (outcome.has_test()) fmt::print("test: {}\n", scores_text(outcome.test()));
 }
 
@@ -84,16 +90,17 @@ bool progress_on_terminal(const World& world) {
 }
 
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
-                        const Path& out, bool overwrite, bool quiet) {
+                        const Path& out, Existing existing, bool quiet) {
   const auto start = std::chrono::steady_clock::now();
   if (!settings.train.init_from.empty()) inherit_settings(settings);
   complete_settings(settings.model);
   if (settings.data.train.empty()) throw bad_input("data.train is empty; give files with --data");
-  ModelFolder folder(out, overwrite);
+  ModelFolder folder(out, existing);
 
   pb::Job job;
   job.set_task(pb::Job::TRAIN);
   job.set_quiet(quiet);
+  job.set_resume(existing == Existing::kResume);
   *job.mutable_settings() = to_messages(settings.all().values());
   job.set_model_folder(out);
   const Model::Input input = find_model(settings.model.name).input;
@@ -114,36 +121,48 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   return outcome;
 }
 
-void add_train_command(CLI::App& program, World& world) {
-  CLI::App& command = *program.add_subcommand("train", "Train a model on a click log");
-  command.footer(
-      "Example:\n  clickmill train --model fide --data 'logs/*.gz' --valid today.gz --out model");
+std::function<void()> add_train_options(CLI::App& command, World& world, bool by_hand) {
   struct Options {
     SettingFlags flags;
     std::string out;
     bool overwrite = false;
+    bool resume = false;
     bool json = false;
   };
   const std::shared_ptr<Options> options(new Options{SettingFlags(command)});
   SettingFlags& flags = options->flags;
   add_training_flags(flags);
   flags.add("--model", "model.name", "NAME", model_names());
-  command.add_option("--out", options->out, "The folder for the model")
-      ->type_name("DIR")
-      ->required();
-  command.add_flag("--overwrite", options->overwrite, "Replace the model that is there");
+  command.add_option("--out", options->out, "The folder for the model")->type_name("DIR");
+  CLI::Option* overwrite =
+      command.add_flag("--overwrite", options->overwrite, "Replace the model that is there");
+  command
+      .add_flag("--resume", options->resume,
+                "Carry on from the last checkpoint there, if there is one")
+      ->excludes(overwrite);
   flags.add("--seed", "train.seed", "N", "The seed of all randomness");
   command.add_flag("--json", options->json, "Print the result as JSON");
 
-  command.callback([options, &world] {
+  return [options, &world, by_hand] {
+    if (options->out.empty()) throw bad_input("--out is required; see --help");
     JobSettings settings;
     Settings all = settings.all();
     options->flags.apply(all);
-    const pb::Outcome outcome =
-        train_model(world, Interrupts(), settings, options->out, options->overwrite);
+    settings.cluster.by_hand = by_hand;
+    const Existing existing = options->resume      ? Existing::kResume
+                              : options->overwrite ? Existing::kOverwrite
+                                                   : Existing::kRefuse;
+    const pb::Outcome outcome = train_model(world, Interrupts(), settings, options->out, existing);
     if (options->json) return fmt::print("{}\n", training_json(outcome).dump());
     print_training(outcome, options->out);
-  });
+  };
+}
+
+void add_train_command(CLI::App& program, World& world) {
+  CLI::App& command = *program.add_subcommand("train", "Train a model on a click log");
+  command.footer(
+      "Example:\n  clickmill train --model fide --data 'logs/*.gz' --valid today.gz --out model");
+  command.callback(add_train_options(command, world, /*by_hand=*/false));
 }
 
 }  // namespace clickmill

@@ -2,6 +2,7 @@
 
 #include "apps/job_settings.h"
 #include "apps/setting_flags.h"
+#include "core/store/model_folder.h"
 #include "launch/supervisor.h"
 
 namespace clickmill {
@@ -17,6 +18,9 @@ bool progress_on_terminal(const World& world);
 
 // Trains a model and publishes it in `out`. A `quiet` job does not describe its log.
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
-                        const Path& out, bool overwrite, bool quiet = false);
+                        const Path& out, Existing existing, bool quiet = false);
+
+// Adds all of `train`'s flags, and returns what runs it. `by_hand` leaves the members to the user.
+std::function<void()> add_train_options(CLI::App& command, World& world, bool by_hand);
 
 }  // namespace clickmill

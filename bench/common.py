@@ -14,6 +14,7 @@ PROGRAM = ROOT / "build" / "clickmill"
 PEER = ROOT / "bench" / "peer"
 WORK = ROOT / "build" / "bench"
 SMALL_FIDE = ["model.dim=4", "model.width=64", "model.depth=2"]
+SMALL_DEEPFM = ["model.dim=8", "model.width=128", "model.depth=2"]
 
 Json = dict[str, Any]
 

@@ -67,7 +67,7 @@ double keys_per_second(int requests, const auto& pull, const auto& receive_and_p
 
 void measure(const std::string& secret, const std::string& lane, const std::string& bare_address) {
   Network network({secret, /*encrypted=*/false});
-  TableClient client(network, {&lane, 1}, kDim);
+  TableClient client({network, {lane}}, kDim);
   zmq::context_t context;
   zmq::socket_t bare(context, zmq::socket_type::dealer);
   bare.set(zmq::sockopt::linger, 0);
@@ -87,7 +87,7 @@ void measure(const std::string& secret, const std::string& lane, const std::stri
         requests,
         [&](int i) {
           draw(sets[i % 2].keys.data());
-          client.pull(sets[i % 2], true);
+          client.pull(sets[i % 2], {});
         },
         [&](int i) {
           client.receive(sets[i % 2], rows);

@@ -14,6 +14,14 @@ struct ChildOptions {
   std::vector<int> descriptors;          // Those that it inherits.
   int standard_output = -1;
   bool own_group = false;
+
+  void add(const std::string& flag, const std::string& value) {
+    arguments.insert(arguments.end(), {flag, value});
+  }
+  void inherit(const std::string& flag, int descriptor) {
+    add(flag, std::to_string(descriptor));
+    descriptors.push_back(descriptor);
+  }
 };
 
 // Another process of this program. It is killed when this object ends, or when the thread that made
@@ -28,7 +36,7 @@ class Child {
   pid_t pid() const { return pid_; }
   // Its wait status, once it has ended.
   std::optional<int> status();
-  void kill() const;
+  void signal(int number) const;
 
  private:
   pid_t pid_;

@@ -13,6 +13,12 @@ struct ClusterSettings {
   std::optional<int> threads;
   std::optional<int> server_threads;
   std::string interface;
+  int port = 0;
+  bool encrypt = true;
+  double timeout = 20;
+  double join_timeout = 60;
+  int max_restarts = 10;
+  bool by_hand = false;  // Whether the user starts the servers and workers.
 
   void declare(Settings& settings) {
     settings.add("cluster.workers", workers, {1, 4096},
@@ -27,7 +33,18 @@ struct ClusterSettings {
         "Threads of each server: one for every 8 of the host's usable CPUs, or 3 with `cuda`.");
     settings.add("cluster.interface", interface,
                  "The network interface for TCP, such as ib0. If empty, one host uses private "
-                 "sockets, and several reach each other by their names.");
+                 "sockets, and several find addresses that reach each other.");
+    settings.add("cluster.port", port, {0, 65535},
+                 "The scheduler's TCP port. With 0 it takes a free one.");
+    settings.add(
+        "cluster.encrypt", encrypt,
+        "Whether TCP between workers and servers is encrypted. It is authenticated either way.");
+    settings.add("cluster.timeout", timeout, {2, 86400},
+                 "After this many seconds of silence, a role counts as lost.");
+    settings.add("cluster.join_timeout", join_timeout, {1, 1e6},
+                 "How many seconds the scheduler waits for its members, and they for it.");
+    settings.add("cluster.max_restarts", max_restarts, {0, 1e6},
+                 "How often one role may be restarted between two checkpoints.");
   }
 };
 

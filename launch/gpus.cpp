@@ -16,10 +16,11 @@ void adapt_to_gpus(pb::Plan& plan, const pb::Job& job, const ClusterSettings& se
   plan.set_workers(settings.workers.value_or(count_gpus() * hosts));
   if (compute.mixed || settings.server_threads) return;
   // No tower needs the CPUs, so they are left to parsing, the sockets and the table.
-  constexpr int kCpusPerLane = 3;
+  constexpr int kCpusForEachLane = 3;
   constexpr int kMostLanes = 16;  // A worker sends each lane two messages at every step.
   const int servers_here = std::max(1, static_cast<int>(plan.servers()) / hosts);
-  plan.set_server_threads(std::clamp(usable_cpus() / kCpusPerLane / servers_here, 1, kMostLanes));
+  plan.set_server_threads(
+      std::clamp(usable_cpus() / kCpusForEachLane / servers_here, 1, kMostLanes));
 }
 
 std::vector<int> seats_of_rank(const std::vector<std::string>& hosts,

@@ -1,16 +1,9 @@
 #include "launch/interrupts.h"
 
 #include "core/base/error.h"
+#include "core/base/liveness.h"
 
 namespace clickmill {
-namespace {
-
-void throw_if_stop(int signal) {
-  if (signal > 0 && signal != SIGCHLD) throw Error(kExitSignalBase + signal, "interrupted");
-}
-
-}  // namespace
-
 Interrupts::Interrupts() {
   sigemptyset(&stops_);
   sigaddset(&stops_, SIGINT);
@@ -18,21 +11,25 @@ Interrupts::Interrupts() {
   struct sigaction hangup {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaddset(&stops_, SIGHUP);  // As it is under nohup.
-  stops_and_children_ = stops_;
-  sigaddset(&stops_and_children_, SIGCHLD);
+  awaited_ = stops_;
+  sigaddset(&awaited_, SIGCHLD);
+  sigaddset(&awaited_, kSaveSignal);
   std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, children would leave no status.
-  pthread_sigmask(SIG_BLOCK, &stops_and_children_, &before_);
+  pthread_sigmask(SIG_BLOCK, &awaited_, &before_);
 }
 
 Interrupts::~Interrupts() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 void Interrupts::check() const {
   const timespec now{};
-  throw_if_stop(sigtimedwait(&stops_, nullptr, &now));
+  if (const int signal = sigtimedwait(&stops_, nullptr, &now); signal > 0)
+    throw interruption(signal);
 }
 
-void Interrupts::wait_for_child() const {
-  throw_if_stop(sigwaitinfo(&stops_and_children_, nullptr));
+int Interrupts::wait(std::chrono::milliseconds timeout) const {
+  const timespec span{timeout.count() / 1000, timeout.count() % 1000 * 1'000'000};
+  const int signal = sigtimedwait(&awaited_, nullptr, &span);
+  return signal > 0 && signal != SIGCHLD ? signal : 0;
 }
 
 }  // namespace clickmill

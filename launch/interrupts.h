@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <csignal>
 
 namespace clickmill {
@@ -14,12 +15,13 @@ class Interrupts {
   ~Interrupts();
 
   void check() const;
-  // Returns when a child process may have ended.
-  void wait_for_child() const;
+  // Returns the signal of an interrupt or of a request to save; or 0 at the timeout, or when a
+  // child process may have ended.
+  int wait(std::chrono::milliseconds timeout) const;
 
  private:
   sigset_t stops_{};
-  sigset_t stops_and_children_{};
+  sigset_t awaited_{};
   sigset_t before_{};
 };
 

@@ -1,34 +1,16 @@
 #include "launch/meeting_place.h"
 
-#include <memory>
-
 #include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <sys/socket.h>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "proto/addresses.h"
 #include "proto/network.h"
 
 namespace clickmill {
 
-std::string interface_address(const std::string& name) {
-  if (name.empty()) return "0.0.0.0";
-  ifaddrs* first = nullptr;
-  ::getifaddrs(&first);
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);
-  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
-    if (each->ifa_name == name && each->ifa_addr != nullptr &&
-        each->ifa_addr->sa_family == AF_INET) {
-      return ::inet_ntoa(reinterpret_cast<const sockaddr_in*>(each->ifa_addr)->sin_addr);
-    }
-  }
-  throw bad_input("cluster.interface is {}, but a host has no IPv4 interface of that name",
-                  quoted_text(name));
-}
-
-MeetingPlace::MeetingPlace(pb::Plan& plan, const std::string& host) {
-  if (host.empty() && plan.interface().empty()) {
+MeetingPlace::MeetingPlace(const ClusterSettings& settings, bool several_hosts) {
+  if (!several_hosts && settings.interface.empty() && settings.port == 0) {
     // The path of a socket holds 107 characters, and a cluster's TMPDIR is often long.
     constexpr size_t kLongestParent = 60;
     std::error_code missing;
@@ -36,24 +18,30 @@ MeetingPlace::MeetingPlace(pb::Plan& plan, const std::string& host) {
     folder_.emplace(usual.is_absolute() && usual.native().size() <= kLongestParent ? usual
                                                                                    : "/tmp");
     listen_address_ = "ipc://" + (*folder_ / "job").string();
-    plan.set_scheduler(listen_address_);
+    ticket_.addresses = {listen_address_};
     return;
   }
 
-  const std::string ip = interface_address(plan.interface());
-  sockaddr_in address{.sin_family = AF_INET};
+  const std::string ip = ip_to_bind(settings.interface);
+  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(settings.port)};
   ::inet_aton(ip.c_str(), &address.sin_addr);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof(address);
   socket_.emplace(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket");
+  const int yes = 1;  // So that a job can follow another on its port at once.
+  ::setsockopt(socket(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
   if (::bind(socket(), generic, size) != 0 || ::listen(socket(), SOMAXCONN) != 0 ||
       ::getsockname(socket(), generic, &size) != 0) {
-    throw failure("cannot listen at {}: {}", ip, errno_text());
+    throw bad_input("cannot listen at {}:{}: {}; choose another cluster.port", ip, settings.port,
+                    errno_text());
   }
   const int port = ntohs(address.sin_port);
   listen_address_ = fmt::format("tcp://{}:{}", ip, port);
-  plan.set_scheduler(fmt::format("tcp://{}:{}", plan.interface().empty() ? host : ip, port));
-  plan.set_secret(Network::new_secret());
+  for (const std::string& own : own_ips(settings.interface))
+    ticket_.addresses.push_back(fmt::format("tcp://{}:{}", own, port));
+  ticket_.secret = secret_from_environment();
+  if (ticket_.secret.empty()) ticket_.secret = Network::new_secret();
+  const Network checked({ticket_.secret});
 }
 
 }  // namespace clickmill

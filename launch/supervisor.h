@@ -7,6 +7,11 @@
 
 namespace clickmill {
 
+inline constexpr int kCpusPerLane = 8;
+// OpenMP's threads spin for milliseconds by default, on cores that readers and servers need.
+inline constexpr const char* kSpinVariable = "GOMP_SPINCOUNT";
+inline constexpr const char* kShortSpins = "3000";
+
 // On rank 0: runs the job, with the scheduler here, and throws if it fails or is interrupted. A
 // World under MPI can run one job. Predictions go to the descriptor `output`, or to standard
 // output.

@@ -25,8 +25,9 @@ void undo_binding() {
 
 }  // namespace
 
-World::World()
-    : under_mpi_(is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK")) {
+World::World(bool may_use_mpi)
+    : under_mpi_(may_use_mpi &&
+                 (is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK"))) {
   if (!under_mpi_) return;
   die_with_parent(::getppid());  // Ranks outlive an mpirun that is killed.
   const bool bound = is_set("OMPI_MCA_orte_bound_at_launch");

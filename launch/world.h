@@ -11,7 +11,7 @@ namespace clickmill {
 // which case MPI is not touched.
 class World {
  public:
-  World();
+  explicit World(bool may_use_mpi = true);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
   // If no plan was shared, tells the other ranks that there is none.

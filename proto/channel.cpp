@@ -1,9 +1,12 @@
 #include "proto/channel.h"
 
-#include "core/base/error.h"
+#include "core/base/bytes.h"
+#include "core/base/file.h"
 
 namespace clickmill {
 namespace {
+
+constexpr std::chrono::milliseconds kProbeInterval{500};
 
 // Stopping and continuing a process interrupts a wait, even with no signal handler.
 template <class Call>
@@ -19,19 +22,23 @@ auto uninterrupted(const Call& call) {
 
 }  // namespace
 
-Channel Channel::connect(Network& network, const std::string& address) {
+Channel Channel::connect(Network& network, const std::string& address, Seconds patience) {
   zmq::socket_t socket = network.open(zmq::socket_type::dealer, address);
+  socket.set(zmq::sockopt::routing_id, unique_suffix());  // The same on each connection.
   try {
     socket.connect(address);
   } catch (const zmq::error_t& error) {
     throw failure("cannot connect to {}: {}", address, error.what());
   }
-  return {std::move(socket), false};
+  Channel channel(std::move(socket), false);
+  channel.set_patience(patience);
+  return channel;
 }
 
 Channel Channel::listen(Network& network, const std::string& address, int descriptor) {
   zmq::socket_t socket = network.open(zmq::socket_type::router, address);
   socket.set(zmq::sockopt::backlog, 4096);
+  socket.set(zmq::sockopt::router_handover, true);
   if (descriptor >= 0) socket.set(zmq::sockopt::use_fd, descriptor);
   try {
     socket.bind(address);
@@ -41,50 +48,120 @@ Channel Channel::listen(Network& network, const std::string& address, int descri
   return {std::move(socket), true};
 }
 
-void Channel::send(const google::protobuf::MessageLite& header, RawFrames frames) {
-  RawFrame first(header.ByteSizeLong());
-  header.SerializeWithCachedSizesToArray(first.data<uint8_t>());
-  size_t left = frames.size();
-  while (left > 0 && frames[left - 1].empty()) --left;
-  const auto put = [&](RawFrame& frame, bool more) {
+void Channel::put(const std::string& peer, const Envelope& envelope, Session::Frames* frames) {
+  size_t left = frames == nullptr ? 0 : frames->size();
+  const auto put_frame = [&](RawFrame frame, bool more) {
     uninterrupted([&] {
       return socket_.send(frame, more ? zmq::send_flags::sndmore : zmq::send_flags::none);
     });
   };
-  put(first, left > 0);
-  for (size_t i = 0; i < left; ++i) put(frames[i], i + 1 < left);
+  if (listening_) put_frame(RawFrame(peer), true);
+  put_frame(RawFrame(&envelope, sizeof(envelope)), left > 0);
+  for (size_t i = 0; left > 0; ++i) {
+    RawFrame shared;
+    shared.copy((*frames)[i]);
+    put_frame(std::move(shared), --left > 0);
+  }
+}
+
+void Channel::signal(const std::string& peer, Envelope::Kind kind) {
+  Session& session = sessions_[peer];
+  session.bytes_to_confirm = 0;
+  put(peer, {kind, session.sent, session.received});
 }
 
 void Channel::send_to(const std::string& peer, const google::protobuf::MessageLite& header,
                       RawFrames frames) {
-  uninterrupted([&] { return socket_.send(zmq::buffer(peer), zmq::send_flags::sndmore); });
-  send(header, std::move(frames));
+  Session& session = sessions_[peer];
+  Session::Frames& all = session.unconfirmed.emplace_back();
+  header.SerializeWithCachedSizesToArray(all.emplace_back(header.ByteSizeLong()).data<uint8_t>());
+  for (RawFrame& frame : frames) all.push_back(std::move(frame));
+  while (all.size() > 1 && all.back().empty()) all.pop_back();
+  session.bytes_to_confirm = 0;
+  put(peer, {Envelope::kData, ++session.sent, session.received}, &all);
+}
+
+// False if no message is waiting. One that is not ours has no envelope.
+bool Channel::take(Packet& packet, std::optional<Envelope>& envelope) {
+  const auto get = [&](RawFrame& frame) {
+    return uninterrupted([&] { return socket_.recv(frame, zmq::recv_flags::dontwait); });
+  };
+  RawFrame first;
+  if (!get(first)) return false;
+  if (listening_) {
+    packet.peer = first.to_string();
+    get(first);
+  }
+  if (first.size() == sizeof(Envelope)) envelope = read_at<Envelope>(first.data());
+  bool more = first.more() && get(packet.header) && packet.header.more();
+  for (RawFrame& frame : packet.frames) more = more && get(frame) && frame.more();
+  for (RawFrame extra; more;) more = get(extra) && extra.more();
+  return true;
+}
+
+bool Channel::is_next(const Packet& packet, const Envelope& envelope) {
+  Session& session = sessions_[packet.peer];
+  if (!session.take_confirmation(envelope)) {
+    if (!listening_) throw PeerLost(address());
+    signal(packet.peer, Envelope::kReset);
+    forget(packet.peer);
+    return false;
+  }
+  unanswered_probes_ = 0;
+  probe_at_ = Clock::now() + kProbeInterval;
+  if (envelope.kind == Envelope::kData) {
+    if (envelope.sent != session.received + 1) return false;
+    ++session.received;
+    constexpr uint64_t kMostUnconfirmed = 4 << 20;
+    session.bytes_to_confirm +=
+        packet.header.size() + packet.frames[0].size() + packet.frames[1].size();
+    if (session.bytes_to_confirm > kMostUnconfirmed) signal(packet.peer, Envelope::kStatus);
+    return true;
+  }
+  // This came behind all that was sent before it, so what has not arrived is lost.
+  if (envelope.kind == Envelope::kResend) {
+    uint64_t number = session.confirmed();
+    for (Session::Frames& frames : session.unconfirmed)
+      put(packet.peer, {Envelope::kData, ++number, session.received}, &frames);
+  } else if (envelope.sent > session.received) {
+    signal(packet.peer, Envelope::kResend);
+  }
+  if (envelope.kind == Envelope::kProbe) signal(packet.peer, Envelope::kStatus);
+  return false;
+}
+
+// Probes are counted, and not the time, in case this process was suspended.
+void Channel::probe_if_due() {
+  if (listening_ || Clock::now() < probe_at_) return;
+  if (unanswered_probes_++ * kProbeInterval > patience_) throw PeerLost(address());
+  signal("", Envelope::kProbe);
+  probe_at_ = Clock::now() + kProbeInterval;
 }
 
 Packet Channel::receive() {
-  const auto get = [&](RawFrame& frame) {
-    uninterrupted([&] { return socket_.recv(frame); });
-    return frame.more();
-  };
-  Packet packet;
-  if (listening_) {
-    get(packet.header);
-    packet.peer = packet.header.to_string();
+  for (;;) {
+    if (std::optional<Packet> packet = receive(std::chrono::hours(1))) return std::move(*packet);
   }
-  bool more = get(packet.header);
-  for (RawFrame& frame : packet.frames) more = more && get(frame);
-  for (RawFrame extra; more;) more = get(extra);
-  return packet;
 }
 
-std::optional<Packet> Channel::receive(std::chrono::milliseconds timeout) {
-  zmq::pollitem_t item{socket_.handle(), 0, ZMQ_POLLIN, 0};
-  if (uninterrupted([&] { return zmq::poll(&item, 1, timeout); }) == 0) return std::nullopt;
-  return receive();
-}
-
-void Channel::parse_or_throw(const Packet& packet, google::protobuf::MessageLite& message) const {
-  if (!packet.parse(message)) throw failure("a malformed message came from {}", address());
+std::optional<Packet> Channel::receive(std::chrono::milliseconds timeout, int wake) {
+  const Clock::time_point deadline = Clock::now() + timeout;
+  for (;;) {
+    Packet packet;
+    std::optional<Envelope> envelope;
+    const bool took = take(packet, envelope);
+    if (envelope && is_next(packet, *envelope)) return packet;
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    if (!took) probe_if_due();
+    if (left.count() <= 0) return std::nullopt;
+    if (took) continue;
+    zmq::pollitem_t items[] = {{socket_.handle(), 0, ZMQ_POLLIN, 0},
+                               {nullptr, wake, ZMQ_POLLIN, 0}};
+    uninterrupted([&] {
+      return zmq::poll(items, wake < 0 ? 1 : 2, listening_ ? left : std::min(left, kProbeInterval));
+    });
+    if (items[1].revents != 0) return std::nullopt;
+  }
 }
 
 }  // namespace clickmill

@@ -2,13 +2,17 @@
 
 #include <array>
 #include <chrono>
+#include <map>
 #include <optional>
 #include <string>
 
 #include <google/protobuf/message_lite.h>
 #include <zmq.hpp>
 
+#include "core/base/error.h"
+#include "core/base/liveness.h"
 #include "proto/network.h"
+#include "proto/session.h"
 
 namespace clickmill {
 
@@ -26,41 +30,62 @@ struct Packet {
   }
 };
 
-// A socket that carries Protobuf headers and raw frames, in order for each peer. Sending never
-// blocks. It belongs to one thread at a time.
+// The other end of a connected channel has started afresh, or has been silent for too long.
+class PeerLost : public Error {
+ public:
+  explicit PeerLost(const std::string& address)
+      : Error(kExitFailure, "no answer comes from " + address) {}
+};
+
+// A socket that carries Protobuf headers and raw frames, each once and in order for each peer, even
+// across a broken connection. Sending never blocks. It belongs to one thread at a time.
 class Channel {
  public:
-  static Channel connect(Network& network, const std::string& address);
+  // While it waits it probes the other end, and throws PeerLost once `patience` brings no sign.
+  static Channel connect(Network& network, const std::string& address,
+                         Seconds patience = std::chrono::hours(24));
   // `descriptor`, if given, is a TCP socket that already listens at `address`.
   static Channel listen(Network& network, const std::string& address, int descriptor = -1);
 
   // With the port that the system chose, if it was left open.
   std::string address() const { return socket_.get(zmq::sockopt::last_endpoint); }
+  void set_patience(Seconds patience) { patience_ = patience; }
 
-  void send(const google::protobuf::MessageLite& header, RawFrames frames = {});
-  // A packet for a peer that has gone is dropped.
+  void send(const google::protobuf::MessageLite& header, RawFrames frames = {}) {
+    send_to("", header, std::move(frames));
+  }
   void send_to(const std::string& peer, const google::protobuf::MessageLite& header,
                RawFrames frames = {});
 
   Packet receive();
-  std::optional<Packet> receive(std::chrono::milliseconds timeout);
+  // It also gives up when the descriptor `wake` is readable.
+  std::optional<Packet> receive(std::chrono::milliseconds timeout, int wake = -1);
 
-  // The header of the next packet, from a peer that is trusted to send that type.
-  template <class Message>
-  Message receive_as() {
-    Message message;
-    parse_or_throw(receive(), message);
-    return message;
+  // It grows for as long as the peer lives.
+  uint64_t signs_from(const std::string& peer = "") { return sessions_[peer].heard; }
+  // The peer gets PeerLost when it next speaks.
+  void forget(const std::string& peer) { sessions_.erase(peer); }
+  // Whether closing waits a little for unsent messages, as it does at first.
+  void set_linger(bool linger) {
+    socket_.set(zmq::sockopt::linger, linger ? Network::kLingerMilliseconds : 0);
   }
 
  private:
   Channel(zmq::socket_t socket, bool listening)
       : socket_(std::move(socket)), listening_(listening) {}
 
-  void parse_or_throw(const Packet& packet, google::protobuf::MessageLite& message) const;
+  void put(const std::string& peer, const Envelope& envelope, Session::Frames* frames = nullptr);
+  void signal(const std::string& peer, Envelope::Kind kind);
+  bool take(Packet& packet, std::optional<Envelope>& envelope);
+  bool is_next(const Packet& packet, const Envelope& envelope);
+  void probe_if_due();
 
   zmq::socket_t socket_;
   bool listening_;
+  std::map<std::string, Session> sessions_;  // A connected channel has one, with no name.
+  Seconds patience_{};
+  Clock::time_point probe_at_;
+  int unanswered_probes_ = 0;
 };
 
 }  // namespace clickmill

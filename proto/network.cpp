@@ -3,9 +3,12 @@
 #include <array>
 #include <vector>
 
+#include <fmt/format.h>
+#include <unistd.h>
 #include <zmq_addon.hpp>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 
 namespace clickmill {
 namespace {
@@ -40,14 +43,19 @@ void admit_only(zmq::socket_t socket, const std::string& public_key) {
 }  // namespace
 
 Network::Network(Security security, int io_threads)
-    : context_(io_threads, /*max_sockets=*/1 << 15),
-      secret_(std::move(security.secret)),
-      encrypted_(security.encrypted) {
-  if (secret_.empty()) return;
+    : context_(io_threads, /*max_sockets=*/1 << 15), encrypted_(security.encrypted) {
+  constexpr size_t kShortest = 16;
+  if (security.secret.empty()) return;
+  if (security.secret.size() < kShortest)
+    throw bad_input("the job's secret needs at least {} characters", kShortest);
+  // The hash only has to fit the secret into a key, and keep its entropy.
+  const std::array bits = {
+      XXH3_128bits_withSeed(security.secret.data(), security.secret.size(), 1),
+      XXH3_128bits_withSeed(security.secret.data(), security.secret.size(), 2)};
   KeyText key{};
-  if (secret_.size() + 1 != key.size() || zmq_curve_public(key.data(), secret_.c_str()) != 0) {
-    throw bad_input("the job's secret is not a valid key");
-  }
+  secret_ = zmq_z85_encode(key.data(), reinterpret_cast<const uint8_t*>(bits.data()), sizeof(bits));
+  if (zmq_curve_public(key.data(), secret_.c_str()) != 0)
+    throw failure("this ZeroMQ has no CURVE, so hosts cannot talk safely");
   public_key_ = key.data();
   zmq::socket_t door(context_, zmq::socket_type::rep);
   door.set(zmq::sockopt::linger, 0);
@@ -58,12 +66,10 @@ Network::Network(Security security, int io_threads)
 Network::~Network() { interrupt(); }
 
 std::string Network::new_secret() {
-  KeyText public_key{};
-  KeyText secret{};
-  if (zmq_curve_keypair(public_key.data(), secret.data()) != 0) {
-    throw failure("this ZeroMQ has no CURVE, so hosts cannot talk safely");
-  }
-  return secret.data();
+  std::array<uint64_t, 4> bits{};
+  if (::getentropy(bits.data(), sizeof(bits)) != 0)
+    throw failure("cannot make a secret: {}", errno_text());
+  return fmt::format("{:016x}", fmt::join(bits, ""));
 }
 
 zmq::socket_t Network::open(zmq::socket_type type, const std::string& address) {
@@ -71,8 +77,7 @@ zmq::socket_t Network::open(zmq::socket_type type, const std::string& address) {
     throw bad_input("{} is open to others, so it needs the job's secret", address);
   }
   zmq::socket_t socket(context_, type);
-  // Long enough for a last report to leave, and short enough that a dead peer cannot hold up exit.
-  socket.set(zmq::sockopt::linger, 1000);
+  socket.set(zmq::sockopt::linger, kLingerMilliseconds);
   socket.set(zmq::sockopt::reconnect_ivl, 5);
   socket.set(zmq::sockopt::reconnect_ivl_max, 500);
   socket.set(zmq::sockopt::maxmsgsize, int64_t{1} << 30);

@@ -20,6 +20,9 @@ struct Security {
 // one, only a peer that has the same secret is let in.
 class Network {
  public:
+  // Long enough for a last report to leave, and short enough that a dead peer cannot hold up exit.
+  static constexpr int kLingerMilliseconds = 1000;
+
   explicit Network(Security security = {}, int io_threads = 1);
   ~Network();
 

@@ -1,37 +1,180 @@
 #include "proto/role_link.h"
 
+#include <cstdlib>
+#include <thread>
+
+#include <fmt/format.h>
+#include <glog/logging.h>
+#include <unistd.h>
+
 #include "core/base/error.h"
+#include "core/base/process.h"
+#include "core/base/role_log.h"
+#include "core/base/text.h"
+#include "proto/failure.h"
 
 namespace clickmill {
+namespace {
 
-RoleLink::RoleLink(Network& network, const RoleOptions& options, pb::Hello::Role role)
-    : channel_(Channel::connect(network, options.scheduler)) {
-  pb::Report hello;
-  hello.mutable_hello()->set_role(role);
-  hello.mutable_hello()->set_version(CLICKMILL_VERSION);
-  hello.mutable_hello()->set_threads(options.threads);
-  report(hello);
+[[noreturn]] void start_afresh(std::string_view why) {
+  LOG(WARNING) << "starting afresh: " << why;
+  replace_process();
+}
+
+int take_stop_signal() { return take_signal(SIGINT) ? SIGINT : take_signal(SIGTERM) ? SIGTERM : 0; }
+
+}  // namespace
+
+RoleLink::RoleLink(RoleOptions options, pb::Hello::Role role)
+    : options_(std::move(options)), role_(role) {
+  find_scheduler();
+  pb::Report report;
+  pb::Hello& hello = *report.mutable_hello();
+  hello.set_role(role);
+  hello.set_version(CLICKMILL_VERSION);
+  hello.set_threads(options_.threads);
+  hello.set_name(options_.name);
+  hello.set_supervised(options_.pulse.supervised());
+  hello.set_restarts(options_.restarts);
+  channel_->send(report);
+  while (welcome_.timeout() == 0) mind_line();
+  channel_->set_patience(Seconds(welcome_.timeout()));
+  if (!welcome_.out().empty()) keep_role_log_in(log_file(welcome_.out(), options_.name));
+  LOG(INFO) << options_.name << " has joined " << address_ << " as process " << ::getpid();
+}
+
+// Only the job's own scheduler can answer, since no other has the secret.
+void RoleLink::find_scheduler() {
+  std::vector<Channel> tries;
+  for (Silence waited; waited.after(0).count() < options_.join_timeout;) {
+    options_.pulse.send();
+    if (const int signal = options_.pulse.supervised()
+                               ? (take_signal(kInterruptSignal) ? SIGTERM : 0)
+                               : take_stop_signal()) {
+      throw Error(kExitSignalBase + signal, "");
+    }
+    if (Ticket now = find_ticket(options_.join); now != ticket_) {
+      ticket_ = std::move(now);
+      tries.clear();
+      network_.emplace(Security{ticket_.secret});
+      for (const std::string& address : ticket_.addresses) {
+        tries.push_back(Channel::connect(*network_, address));
+        tries.back().set_linger(false);
+      }
+    }
+    if (tries.empty()) std::this_thread::sleep_for(kTick);
+    for (size_t i = 0; i < tries.size(); ++i) {
+      tries[i].receive(std::chrono::milliseconds(5));
+      if (tries[i].signs_from() == 0) continue;
+      address_ = ticket_.addresses[i];
+      channel_.emplace(std::move(tries[i])).set_linger(true);
+      return channel_->set_patience(Seconds(options_.join_timeout));
+    }
+  }
+  if (ticket_.addresses.empty()) {
+    throw failure("after {} s, no job runs in {}", options_.join_timeout, options_.join);
+  }
+  throw failure(
+      "after {} s, {} has no answer from a scheduler at {}; it is down or out of reach, or has "
+      "another secret",
+      options_.join_timeout, options_.name, fmt::join(ticket_.addresses, " or "));
+}
+
+void RoleLink::check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>& files) const {
+  const auto refuse = [&](const std::string& path, const char* how) {
+    throw bad_input("{}: {} {}; every host needs the data and --out at the same paths", path,
+                    options_.name, how);
+  };
+  const std::string& out = welcome_.out();
+  if (!out.empty() && ::access(ticket_file(out).c_str(), F_OK) != 0)
+    refuse(out, "cannot see the job's folder");
+  if (!out.empty() && ::access(out.c_str(), W_OK) != 0) refuse(out, "cannot write there");
+  for (const pb::Layout& file : files) {
+    if (::access(file.path().c_str(), R_OK) != 0) refuse(file.path(), "cannot see it");
+    if (std::filesystem::file_size(file.path()) < file.stored_bytes())
+      refuse(file.path(), "sees a shorter file there");
+  }
 }
 
 void RoleLink::obey(const std::function<pb::Done(const pb::Order&)>& carry_out) {
-  for (;;) {
-    const auto order = channel_.receive_as<pb::Order>();
-    if (order.stop()) return;
+  std::thread([&] { work(carry_out); }).detach();
+  for (;;) mind_line();
+}
+
+void RoleLink::work(const std::function<pb::Done(const pb::Order&)>& carry_out) {
+  while (const std::optional<pb::Order> order = orders_.pop()) {
+    if (order->has_save()) LOG(INFO) << "saving to " << order->save();
+    if (order->has_load()) LOG(INFO) << "loading " << order->load().manifest().checkpoint();
     pb::Report answer;
     try {
-      *answer.mutable_done() = carry_out(order);
+      *answer.mutable_done() = carry_out(*order);
+    } catch (const PeerLost& error) {
+      LOG(WARNING) << error.what();
+      lost_a_server_ = true;
+      return;
     } catch (const std::exception& error) {
+      LOG(WARNING) << error.what();
       *answer.mutable_failure() = to_failure(error);
     }
     report(answer);
   }
 }
 
-pb::Failure to_failure(const std::exception& error) {
-  pb::Failure failure;
-  failure.set_exit_code(exit_code_of(error));
-  failure.set_message(error.what());
-  return failure;
+void RoleLink::mind_line() {
+  try {
+    for (const pb::Report& each : outbox_.take_all()) channel_->send(each);
+    const std::optional<Packet> packet = channel_->receive(kTick, outbox_.descriptor());
+    if (pb::Order order; packet && packet->parse(order)) take(std::move(order));
+  } catch (const PeerLost& error) {
+    start_afresh(error.what());
+  }
+  if (Clock::now() < tick_at_) return;
+  tick_at_ = Clock::now() + kTick;
+  options_.pulse.send();
+  pass_on_signals();
+  if (lost_a_server_) start_afresh("a server is lost");
+}
+
+void RoleLink::take(pb::Order order) {
+  if (order.has_stop()) stop(order.stop());
+  if (order.restart()) start_afresh("the job goes back to its last checkpoint");
+  if (order.has_welcome()) {
+    welcome_ = order.welcome();
+  } else if (order.has_deal()) {
+    deals_.push(std::move(*order.mutable_deal()));
+  } else if (order.pause()) {
+    pausing_ = true;
+  } else {
+    // The last order has been answered, so these are left over from it.
+    while (next_deal({})) {
+    }
+    pausing_ = false;
+    orders_.push(std::move(order));
+  }
+}
+
+// A worker that was started by hand leaves in good order, unless it is told twice.
+void RoleLink::pass_on_signals() {
+  pb::Report wish;
+  if (take_signal(kInterruptSignal)) wish.set_interrupted(true);
+  if (const int signal = options_.pulse.supervised() ? 0 : take_stop_signal()) {
+    if (role_ == pb::Hello::SERVER || std::exchange(leaving_, true))
+      std::_Exit(kExitSignalBase + signal);
+    wish.set_leaving(true);
+  }
+  if (wish.kind_case() != pb::Report::KIND_NOT_SET) channel_->send(wish);
+}
+
+void RoleLink::stop(const pb::Failure& why) {
+  LOG(INFO) << "stopped" << (why.message().empty() ? "" : ": ") << why.message();
+  if (why.exit_code() != 0) fmt::print(stderr, "clickmill: {}\n", printable(why.message()));
+  options_.pulse.send(Pulse::kFarewell);
+  pb::Report goodbye;
+  goodbye.set_goodbye(true);
+  channel_->send(goodbye);
+  channel_.reset();
+  network_.reset();
+  std::_Exit(why.exit_code());
 }
 
 }  // namespace clickmill

@@ -1,35 +1,78 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <optional>
 #include <string>
 
+#include "core/base/mailbox.h"
+#include "core/base/queue.h"
 #include "proto/channel.h"
 #include "proto/control.pb.h"
+#include "proto/ticket.h"
 
 namespace clickmill {
 
 // How a role finds its job.
 struct RoleOptions {
-  std::string scheduler;  // Its address.
-  std::string secret;
+  std::string join;  // For find_ticket().
+  double join_timeout = 60;
+  std::string name;
   int threads = 1;
+  Pulse pulse;
+  int restarts = 0;
 };
 
-// A server's or a worker's line to the scheduler.
+// A server's or a worker's line to the scheduler. The main thread minds the line, and another
+// carries out the orders, so the role shows that it lives however long an order takes.
+//
+// A role that is told to start afresh, or loses the scheduler, replaces its process with a new one
+// that joins again. So nothing of an abandoned attempt survives, whatever its threads were doing.
 class RoleLink {
  public:
-  RoleLink(Network& network, const RoleOptions& options, pb::Hello::Role role);
+  // Returns once the scheduler has taken the role in.
+  RoleLink(RoleOptions options, pb::Hello::Role role);
 
-  // Carries out orders until told to stop. If one throws, the scheduler is told and ends the job,
-  // so that the user sees one message however many roles fail.
-  void obey(const std::function<pb::Done(const pb::Order&)>& carry_out);
+  // Carries out orders, and ends the process when told to stop. If one throws, the scheduler is
+  // told and ends the job, so that the user sees one message however many roles fail.
+  [[noreturn]] void obey(const std::function<pb::Done(const pb::Order&)>& carry_out);
 
-  void report(const pb::Report& report) { channel_.send(report); }
+  // Any thread may call the rest.
+  void report(pb::Report report) { outbox_.post(std::move(report)); }
+  std::optional<pb::Deal> next_deal(std::chrono::milliseconds timeout) {
+    return deals_.pop(timeout);
+  }
+  bool pausing() const { return pausing_; }
+
+  // Throws unless this host sees the job's output folder, and these files.
+  void check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>& files = {}) const;
+
+  const pb::Welcome& welcome() const { return welcome_; }
+  const std::string& scheduler_address() const { return address_; }
+  Security lane_security() const { return {ticket_.secret, !welcome_.unencrypted_lanes()}; }
 
  private:
-  Channel channel_;
-};
+  void find_scheduler();
+  void work(const std::function<pb::Done(const pb::Order&)>& carry_out);
+  void mind_line();
+  void take(pb::Order order);
+  void pass_on_signals();
+  [[noreturn]] void stop(const pb::Failure& why);
 
-pb::Failure to_failure(const std::exception& error);
+  RoleOptions options_;
+  pb::Hello::Role role_;
+  Ticket ticket_;
+  std::string address_;
+  std::optional<Network> network_;
+  std::optional<Channel> channel_;
+  pb::Welcome welcome_;
+  bool leaving_ = false;
+  Clock::time_point tick_at_;
+  Mailbox<pb::Report> outbox_;
+  Queue<pb::Order> orders_;
+  Queue<pb::Deal> deals_;
+  std::atomic<bool> pausing_ = false;
+  std::atomic<bool> lost_a_server_ = false;
+};
 
 }  // namespace clickmill

@@ -49,11 +49,11 @@ void Lane::handle(const pb::TableRequest& request, Packet& packet) {
   }
 }
 
-void Lane::pull(const pb::TableRequest& request, const Packet& packet) {
+void Lane::pull(pb::TableRequest request, const Packet& packet) {
   const auto& [keys, sightings] = packet.frames;
   const size_t count = keys.size() / sizeof(Key);
   const bool training = request.kind() == pb::TableRequest::PULL && sightings.size() == count;
-  const Table::Training how{sightings.data<uint8_t>(), request.count_sightings(), request.id()};
+  const Table::Training how{sightings.data<uint8_t>(), request.count_sightings(), request.seed()};
 
   Leases leases = std::exchange(spare_, {});
   leases.clear();
@@ -66,11 +66,11 @@ void Lane::pull(const pb::TableRequest& request, const Packet& packet) {
                 answer[0].data<uint8_t>(), values.get(), leases);
   answer[1].rebuild(values.release(), leases.size() * row_bytes,
                     [](void* sent, void* /*hint*/) { delete[] static_cast<char*>(sent); });
+  request.set_epochs(epochs_ = std::max(epochs_, request.epochs()));
   channel_.send_to(packet.peer, request, std::move(answer));
   (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
 }
 
-// Its pull is forgotten, so a push that came twice would be applied once.
 void Lane::push(const pb::TableRequest& request, const Packet& packet) {
   auto pulled = awaiting_push_.extract({packet.peer, request.id()});
   const RawFrame& gradients = packet.frames[0];

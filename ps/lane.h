@@ -38,7 +38,7 @@ class Lane {
   };
 
   void handle(const pb::TableRequest& request, Packet& packet);
-  void pull(const pb::TableRequest& request, const Packet& packet);
+  void pull(pb::TableRequest request, const Packet& packet);
   void push(const pb::TableRequest& request, const Packet& packet);
   void merge_tower(const pb::TableRequest& request, const Packet& packet);
 
@@ -50,6 +50,7 @@ class Lane {
   std::unique_ptr<Table> table_;
   std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
   Leases spare_;
+  double epochs_ = 0;
   std::map<uint64_t, TowerPart> tower_;
 };
 

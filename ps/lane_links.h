@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -9,12 +8,19 @@
 
 namespace clickmill {
 
+// How a client reaches the lanes. The network must outlive it.
+struct LaneRoutes {
+  Network& network;
+  std::vector<std::string> addresses;
+  Seconds patience = std::chrono::minutes(10);
+};
+
 // A client's connections to every lane of the cluster.
 class LaneLinks {
  public:
-  LaneLinks(Network& network, std::span<const std::string> addresses) {
-    for (const std::string& address : addresses) {
-      lanes_.push_back(Channel::connect(network, address));
+  explicit LaneLinks(const LaneRoutes& routes) {
+    for (const std::string& address : routes.addresses) {
+      lanes_.push_back(Channel::connect(routes.network, address, routes.patience));
     }
   }
 

@@ -4,7 +4,10 @@
 #include <future>
 #include <thread>
 
+#include <glog/logging.h>
+
 #include "core/base/error.h"
+#include "proto/addresses.h"
 #include "proto/setting_values.h"
 #include "ps/lane.h"
 
@@ -16,21 +19,17 @@ void serve_or_exit(Lane& lane) {
   try {
     lane.serve();
   } catch (const std::exception& error) {
-    fmt::print(stderr, "clickmill server: {}\n", error.what());
+    LOG(ERROR) << error.what();
     std::_Exit(kExitFailure);
   }
 }
 
 class Server {
  public:
-  Server(const RoleOptions& options, ServerAddress address)
+  explicit Server(const RoleOptions& options)
       : threads_(options.threads),
-        address_(std::move(address)),
-        network_({options.secret}, options.threads),
-        link_(network_, options, pb::Hello::SERVER) {}
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
-  ~Server() { network_.interrupt(); }
+        link_(options, pb::Hello::SERVER),
+        network_(link_.lane_security(), options.threads) {}
 
   void run() {
     link_.obey([&](const pb::Order& order) {
@@ -44,18 +43,16 @@ class Server {
 
  private:
   void set_up(const pb::ServerSetup& setup, pb::Done& done) {
+    link_.check_paths();
     const TableSpec spec{read_settings<TableSettings>(to_values(setup.settings())),
                          static_cast<int>(setup.dim()), static_cast<int>(setup.fields()),
                          setup.seed()};
-    const bool tcp = address_.listen.starts_with("tcp://");
+    const std::string& scheduler = link_.scheduler_address();
+    const std::string& interface = link_.welcome().interface();
     for (int i = 0; i < threads_; ++i) {
-      Channel channel =
-          Channel::listen(network_, address_.listen + (tcp ? ":*" : fmt::format(".{}", i)));
-      std::string reachable = channel.address();
-      if (!address_.host.empty()) {
-        reachable = "tcp://" + address_.host + reachable.substr(reachable.rfind(':'));
-      }
-      done.add_lanes(reachable);
+      Channel channel = Channel::listen(network_, listen_address_beside(scheduler, interface));
+      done.add_lanes(address_for_others(channel.address(), scheduler));
+      LOG(INFO) << "lane " << setup.first_lane() + i << " listens at " << channel.address();
       lanes_.push_back(
           std::make_unique<Lane>(std::move(channel), spec, setup.first_lane() + i, setup.lanes()));
       serving_.emplace_back(serve_or_exit, std::ref(*lanes_.back()));
@@ -83,17 +80,14 @@ class Server {
   }
 
   int threads_;
-  ServerAddress address_;
-  Network network_;
   RoleLink link_;
+  Network network_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::vector<std::jthread> serving_;
 };
 
 }  // namespace
 
-void run_server(const RoleOptions& options, const ServerAddress& address) {
-  Server(options, address).run();
-}
+void run_server(const RoleOptions& options) { Server(options).run(); }
 
 }  // namespace clickmill

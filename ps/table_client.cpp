@@ -7,8 +7,8 @@
 
 namespace clickmill {
 
-TableClient::TableClient(Network& network, std::span<const std::string> lanes, int dim)
-    : lanes_(network, lanes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
+TableClient::TableClient(const LaneRoutes& routes, int dim)
+    : lanes_(routes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
 
 // A counting sort by lane. It is stable, so a shard sees its keys in one order on any cluster.
 void TableClient::route(const KeySet& keys, Request& request) const {
@@ -28,18 +28,22 @@ void TableClient::route(const KeySet& keys, Request& request) const {
   }
 }
 
-void TableClient::send(const KeySet& keys, pb::TableRequest::Kind kind, bool count_sightings) {
+void TableClient::send(const KeySet& keys, const std::optional<Pull>& pull) {
   Request& request = in_flight_.emplace_back(std::exchange(spare_, {}));
   request.id = ++requests_;
   route(keys, request);
-  const bool training = request.training = kind == pb::TableRequest::PULL;
+  const bool training = request.training = pull.has_value();
   pb::TableRequest header;
-  header.set_kind(kind);
+  header.set_kind(training ? pb::TableRequest::PULL : pb::TableRequest::READ);
   header.set_id(request.id);
-  header.set_count_sightings(count_sightings);
+  if (pull) {
+    header.set_count_sightings(pull->count_sightings);
+    header.set_seed(pull->seed);
+    header.set_epochs(pull->epochs);
+  }
   for (int lane = 0; lane < lanes_.size(); ++lane) {
     const std::span<const int32_t> own = request.of_lane(lane);
-    if (own.empty()) continue;
+    if (own.empty() && !training) continue;
     RawFrames frames = {RawFrame(own.size() * sizeof(Key)), RawFrame(training ? own.size() : 0)};
     void* sent_keys = frames[0].data();
     auto* sightings = frames[1].data<uint8_t>();
@@ -62,7 +66,7 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
     const std::span<const int32_t> own = request.of_lane(lane);
     const size_t first = request.found_starts.back();
     size_t& end = request.found_starts.emplace_back(first);
-    if (own.empty()) continue;
+    if (own.empty() && !request.training) continue;
 
     const Packet answer = lanes_[lane].receive();
     const auto& [found, values] = answer.frames;
@@ -73,9 +77,12 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
       request.found_order[first + count] = own[i];
       count += flags[i] & 1;
     }
-    if (found.size() != own.size() || values.size() != count * row_bytes_) {
+    pb::TableRequest header;
+    if (!answer.parse(header) || found.size() != own.size() ||
+        values.size() != count * row_bytes_) {
       throw failure("the server at {} sent a malformed answer", lanes_[lane].address());
     }
+    cluster_epochs_ = std::max(cluster_epochs_, header.epochs());
     const char* packed = values.data<char>();
     for (size_t i = 0; i < count; ++i) {
       rows.set(request.found_order[first + i], dim_, packed + i * row_bytes_);
@@ -87,14 +94,10 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
 }
 
 void TableClient::push(const KeySet& keys, KeyRows& gradients, float rate_scale) {
-  if (!unpushed_.empty()) {
-    spare_ = std::exchange(pushed_, std::move(unpushed_.front()));
-    unpushed_.pop_front();
-  }
-  const Request& request = pushed_;
+  const Request& request = spare_ = std::move(unpushed_.front());
+  unpushed_.pop_front();
   sum_into_rare_rows(keys, request.found, dim_, gradients);
   for (int lane = 0; lane < lanes_.size(); ++lane) {
-    if (request.of_lane(lane).empty()) continue;
     const size_t first = request.found_starts[lane];
     const size_t count = request.found_starts[lane + 1] - first;
     RawFrames frames = {RawFrame(count * row_bytes_)};

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,25 +15,32 @@ namespace clickmill {
 // Pulls and pushes rows, for one thread. Nothing waits but receive() and flush(). Each lane sees
 // the requests in the order of these calls, which is what makes a lone worker's run repeatable.
 //
-//   client.pull(first, true);
-//   client.pull(second, true);
+//   client.pull(first, {});
+//   client.pull(second, {});
 //   client.receive(first, rows);  // ...compute...
 //   client.push(first, gradients);
 class TableClient : public RowSource {
  public:
-  TableClient(Network& network, std::span<const std::string> lanes, int dim);
+  struct Pull {
+    bool count_sightings = true;  // False for rows of the log that an earlier epoch has counted.
+    uint64_t seed = 0;
+    double epochs = 0;  // How far this worker has come.
+  };
 
-  void request(const KeySet& keys) override { send(keys, pb::TableRequest::READ, false); }
-  // As request(), for rows that will be pushed. `count_sightings` is false for rows of the log that
-  // an earlier epoch has counted.
-  void pull(const KeySet& keys, bool count_sightings) {
-    send(keys, pb::TableRequest::PULL, count_sightings);
-  }
+  TableClient(const LaneRoutes& routes, int dim);
+
+  void request(const KeySet& keys) override { send(keys, std::nullopt); }
+  // As request(), for rows that will be pushed. Once they are received, every push before this call
+  // has been applied.
+  void pull(const KeySet& keys, const Pull& pull) { send(keys, pull); }
   void receive(const KeySet& keys, KeyRows& rows) override;
-  // For the oldest pull that was received and not pushed, or else for the last one again.
+  // For the oldest pull that was received and not pushed.
   // `gradients` is used as scratch.
   void push(const KeySet& keys, KeyRows& gradients, float rate_scale = 1);
   void flush() { lanes_.flush(); }
+
+  // How far the foremost worker had come, by the last answers.
+  double cluster_epochs() const { return cluster_epochs_; }
 
  private:
   struct Request {
@@ -51,7 +59,7 @@ class TableClient : public RowSource {
   };
 
   void route(const KeySet& keys, Request& request) const;
-  void send(const KeySet& keys, pb::TableRequest::Kind kind, bool count_sightings);
+  void send(const KeySet& keys, const std::optional<Pull>& pull);
 
   LaneLinks lanes_;
   int dim_;
@@ -59,7 +67,7 @@ class TableClient : public RowSource {
   uint64_t requests_ = 0;
   std::deque<Request> in_flight_;
   std::deque<Request> unpushed_;
-  Request pushed_;
+  double cluster_epochs_ = 0;
   Request spare_;
 };
 

@@ -1,30 +1,22 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <functional>
 
 #include "core/base/file.h"
-#include "core/data/chunk_planner.h"
-#include "core/metrics/run_log.h"
-#include "scheduler/dealer.h"
-#include "scheduler/log.h"
+#include "scheduler/members.h"
 
 namespace clickmill {
 
-// What the scheduler can have the whole cluster do. Each call returns when all have finished.
+// The members, as one model that they hold between them. Each call returns when all have finished.
 class Cluster {
  public:
-  // It borrows all three.
-  Cluster(Members& members, const pb::Job& job, RunLog& log)
-      : members_(members), job_(job), log_(log) {}
+  // Waits for the job's members, and sets them up. It borrows the members and the job.
+  Cluster(Members& members, const pb::Job& job, pb::WorkerSetup setup, bool after_setback);
 
-  // `setup` lacks only what depends on the members. Returns what a worker says of its tower.
-  pb::Done set_up(pb::WorkerSetup setup);
-
-  void train(const Log& log, uint32_t epoch, bool count_sightings, const std::string& title);
-  pb::Scores evaluate(const Log& log, const std::string& title);
-  // Writes one probability a line, in the order of the rows.
-  void predict(const Log& log, File& out);
+  // Takes in the workers that have arrived since, and lets go of those that asked to leave. Waits
+  // if none is left.
+  void regroup();
+  bool wants_regrouping() const;
 
   // Writes a draft, and returns a manifest with only that filled in.
   pb::Manifest save();
@@ -32,26 +24,28 @@ class Cluster {
   // Returns a worker's answer, which says how much of the tower fitted.
   pb::Done start_from(const Path& folder, const pb::Manifest& manifest);
 
-  int workers() const { return members_.count(pb::Hello::WORKER); }
-  int useful_workers(const Log& log) const { return slow_start(log, 0).useful_workers; }
+  Members& members() { return members_; }
+  int workers() const { return static_cast<int>(members_.of(pb::Hello::WORKER).size()); }
+  // What a worker says of its tower.
+  const pb::Done& tower() const { return tower_; }
 
  private:
-  SlowStart slow_start(const Log& log, uint32_t epoch) const;
-  int64_t chunk_rows(const Log& log, int64_t batch) const;
-  ChunkSource scoring_chunks(const Log& log) const;
-  std::vector<pb::Done> run_pass(const pb::Pass& pass, Dealer& dealer,
-                                 const Members::Listener& listener = nullptr);
-  void predict_in_order(const Log& log, File& out);
-  void predict_and_sort(const Log& log, File& out);
+  std::vector<pb::Done> enlist_workers(bool late);
+  void set_up_servers(size_t count);
   pb::Done load_from(const Path& folder, const pb::Manifest& manifest, bool as_start);
 
   Members& members_;
   const pb::Job& job_;
-  RunLog& log_;
-  int64_t batch_ = 1;
-  int64_t scoring_rows_ = 1;
-  uint32_t dim_ = 0;
-  uint64_t seed_ = 0;
+  pb::WorkerSetup setup_;
+  pb::Done tower_;
+  pb::Order connect_;
+  bool merging_ = false;  // Then the servers have the tower, and no one worker is needed.
 };
+
+// Calls attempt(cluster) until it ends without a Setback, each time with all members started
+// afresh. `setbacks` counts those since the last checkpoint, and the job ends if there are too
+// many.
+void run_attempts(Members& members, RunLog& log, const pb::Job& job, const pb::WorkerSetup& setup,
+                  int& setbacks, const std::function<void(Cluster&)>& attempt);
 
 }  // namespace clickmill

@@ -1,48 +1,36 @@
 #include "scheduler/dealer.h"
 
-#include <algorithm>
+#include <set>
 
 namespace clickmill {
 
-Dealer::Dealer(Members& members, ChunkSource chunks, Gate gate)
-    : members_(members), gate_(std::move(gate)), active_(members.count(pb::Hello::WORKER)) {
-  planner_ = std::jthread([this, chunks = std::move(chunks)] {
-    try {
-      while (std::optional<pb::Chunk> chunk = chunks()) {
-        if (!planned_.push(std::move(*chunk))) return;
-      }
-      planned_.close();
-    } catch (...) {
-      planned_.close(std::current_exception());
-    }
-  });
-}
-
-void Dealer::deal() {
-  while (!waiting_.empty()) {
-    if (!next_) next_ = planned_.pop();
+std::vector<pb::Done> run_pass(Members& members, const pb::Pass& pass, const DealTo& deal_to,
+                               const Members::Listener& listener) {
+  pb::Order order;
+  *order.mutable_pass() = pass;
+  members.order_all(pb::Hello::WORKER, order);
+  std::set<int> asking;
+  const auto on_report = [&](const Member& worker, pb::Report& report) {
+    if (report.wants_chunk()) asking.insert(worker.id);
+    if (report.has_done()) asking.erase(worker.id);
+    listener.on_report(worker, report);
+  };
+  const auto on_turn = [&] {
+    if (listener.on_turn) listener.on_turn();
     // Those that joined last go first, or the first worker might take every chunk of a short log.
-    const auto taker = std::find_if(waiting_.rbegin(), waiting_.rend(), [&](const auto& waiter) {
-      return !next_ || gate_(waiter.first, *next_);
-    });
-    if (taker == waiting_.rend()) return;
-    const auto asked = waiting_.extract(taker->first);
-    pb::Deal deal;
-    if (next_) {
-      active_.at(asked.key()) = true;
-      *deal.mutable_chunk() = *std::exchange(next_, std::nullopt);
-      deal.set_active_workers(std::ranges::count(active_, true));
+    const std::list<Member>& workers = members.of(pb::Hello::WORKER);
+    auto place = static_cast<int>(workers.size());
+    for (auto worker = workers.rbegin(); worker != workers.rend() && !asking.empty(); ++worker) {
+      --place;
+      std::optional<pb::Deal> deal =
+          asking.contains(worker->id) ? deal_to(*worker, place) : std::nullopt;
+      if (!deal) continue;
+      asking.erase(worker->id);
+      *order.mutable_deal() = std::move(*deal);
+      members.tell(*worker, order);
     }
-    members_.answer(asked.mapped(), deal);
-  }
-}
-
-SlowStart::SlowStart(int workers, double steps_per_epoch, bool first_epoch) {
-  constexpr double kLeastStepsEach = 64;
-  constexpr double kLongestRampSteps = 4000;
-  useful_workers =
-      static_cast<int>(std::clamp<double>(steps_per_epoch / kLeastStepsEach, 1, workers));
-  ramp = first_epoch ? std::min(0.1, kLongestRampSteps / steps_per_epoch) : 0;
+  };
+  return members.wait({on_report, listener.on_loss, on_turn});
 }
 
 }  // namespace clickmill

@@ -51,4 +51,20 @@ ChunkSource Log::chunks(int64_t rows_each, std::optional<uint64_t> seed) const {
   return [planner = std::make_shared<ChunkPlanner>(files_, options)] { return planner->next(); };
 }
 
+int64_t Log::chunk_rows(int64_t batch, int workers) const {
+  constexpr int kChunksEach = 32;
+  constexpr int64_t kMostRows = 1 << 13;
+  const int64_t fair =
+      std::min(kMostRows, static_cast<int64_t>(rows_) / kChunksEach / std::max(1, workers));
+  return std::max<int64_t>(1, fair / batch) * batch;
+}
+
+void Log::list_files(pb::WorkerSetup& setup) const {
+  for (const pb::Layout& file : files_) {
+    pb::Layout& listed = *setup.add_files();
+    listed.set_path(file.full_path());
+    listed.set_stored_bytes(file.stored_bytes());
+  }
+}
+
 }  // namespace clickmill

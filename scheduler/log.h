@@ -5,6 +5,7 @@
 
 #include "core/data/log_file.h"
 #include "core/data/sequence_log.h"
+#include "proto/control.pb.h"
 
 namespace clickmill {
 
@@ -22,6 +23,10 @@ class Log {
 
   double rows() const { return rows_; }  // An estimate, for a long log.
   bool sorted() const { return sequences_ != nullptr; }
+  // Many chunks for each worker, so that all finish together; but none so small that dealing costs.
+  int64_t chunk_rows(int64_t batch, int workers) const;
+  // Adds those that a worker must be able to see.
+  void list_files(pb::WorkerSetup& setup) const;
   // The source borrows this log.
   ChunkSource chunks(int64_t rows_each, std::optional<uint64_t> seed) const;
 

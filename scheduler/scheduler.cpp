@@ -1,27 +1,35 @@
 #include "scheduler/scheduler.h"
 
-#include "proto/role_link.h"
+#include <glog/logging.h>
+
+#include "core/base/role_log.h"
+#include "proto/failure.h"
+#include "proto/ticket.h"
 #include "scheduler/tasks.h"
 
 namespace clickmill {
 
-pb::Outcome run_scheduler(const SchedulerOptions& options, const pb::Job& job) {
+void run_scheduler(const SchedulerOptions& options, pb::Job job, File outcome_file) {
+  job.set_restarted(options.restarts > 0);
+  if (!job.welcome().out().empty()) keep_role_log_in(log_file(job.welcome().out(), "scheduler"));
+  Network network({secret_from_environment()});
+  Switchboard switchboard(Channel::listen(network, options.address, options.socket), job.welcome(),
+                          options.pulse);
   pb::Outcome outcome;
   try {
-    Network network({options.secret});
-    Channel channel = Channel::listen(network, options.address, options.socket);
-    Members members(channel, static_cast<int>(job.workers()), static_cast<int>(job.servers()));
     RunLog log(stderr, job.terminal());
-    Cluster cluster(members, job, log);
-    outcome = job.task() == pb::Job::TRAIN ? run_training(job, cluster, log)
-                                           : run_scoring(job, cluster, log);
-    members.stop_all();
+    Members members(switchboard, log, Seconds(job.join_timeout()));
+    outcome = job.task() == pb::Job::TRAIN ? run_training(job, members, log)
+                                           : run_scoring(job, members, log);
+    outcome.set_restarts(options.restarts + members.restarts());
   } catch (const std::exception& error) {
+    LOG(WARNING) << error.what();
     *outcome.mutable_failure() = to_failure(error);
   }
   outcome.set_workers(job.workers());
   outcome.set_servers(job.servers());
-  return outcome;
+  outcome_file.write(outcome.SerializeAsString());
+  switchboard.close(outcome.failure());
 }
 
 }  // namespace clickmill

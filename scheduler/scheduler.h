@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "core/base/file.h"
+#include "core/base/liveness.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
@@ -9,11 +11,12 @@ namespace clickmill {
 struct SchedulerOptions {
   std::string address;
   int socket = -1;  // A TCP socket that already listens there.
-  std::string secret;
+  Pulse pulse;
+  int restarts = 0;
 };
 
 // The scheduler role: runs the job from start to end. Progress goes to standard error, and
-// predictions to standard output. A failure is returned in the outcome.
-pb::Outcome run_scheduler(const SchedulerOptions& options, const pb::Job& job);
+// predictions to standard output. The outcome, which may be a failure, goes to the file.
+void run_scheduler(const SchedulerOptions& options, pb::Job job, File outcome_file);
 
 }  // namespace clickmill

@@ -1,14 +1,14 @@
-
 #include <unistd.h>
 
 #include "core/data/log_file.h"
 #include "core/store/manifest.h"
 #include "proto/setting_values.h"
+#include "scheduler/scoring_passes.h"
 #include "scheduler/tasks.h"
 
 namespace clickmill {
 
-pb::Outcome run_scoring(const pb::Job& job, Cluster& cluster, RunLog& log) {
+pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   const pb::Manifest manifest = read_manifest(job.model_folder());
   SettingValues settings = to_values(job.settings());
   settings.merge(to_values(manifest.settings()));  // The job's own win.
@@ -21,17 +21,17 @@ pb::Outcome run_scoring(const pb::Job& job, Cluster& cluster, RunLog& log) {
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
   *setup.mutable_schema() = manifest.schema();
-  cluster.set_up(setup);
-  cluster.load(manifest);
+  rows.list_files(setup);
 
   pb::Outcome outcome;
-  if (job.task() == pb::Job::EVAL) {
-    *outcome.mutable_test() = cluster.evaluate(rows, "scoring");
-  } else {
-    File out(::dup(STDOUT_FILENO), "the predictions");
-    cluster.predict(rows, out);
-  }
-  outcome.set_rows(log.rows());
+  File out(::dup(STDOUT_FILENO), "the predictions");
+  uint64_t lines = 0;
+  int setbacks = 0;
+  run_attempts(members, log, job, setup, setbacks, [&](Cluster& cluster) {
+    cluster.load(manifest);
+    if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, lines, log);
+    *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
+  });
   return outcome;
 }
 

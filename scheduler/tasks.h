@@ -1,13 +1,13 @@
 #pragma once
 
-#include "scheduler/cluster.h"
+#include "scheduler/members.h"
 
 namespace clickmill {
 
 // Surveys the log, trains with early stopping, and leaves the best epoch as a draft.
-pb::Outcome run_training(const pb::Job& job, Cluster& cluster, RunLog& log);
+pb::Outcome run_training(const pb::Job& job, Members& members, RunLog& log);
 
 // Loads a model, and evaluates or predicts.
-pb::Outcome run_scoring(const pb::Job& job, Cluster& cluster, RunLog& log);
+pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log);
 
 }  // namespace clickmill

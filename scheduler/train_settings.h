@@ -31,4 +31,13 @@ struct TrainSettings {
   }
 };
 
+struct CheckpointSettings {
+  double minutes = 10;
+
+  void declare(Settings& settings) {
+    settings.add("checkpoint.minutes", minutes, {1e-3, 1e6},
+                 "The time between checkpoints. Each epoch ends with one too.");
+  }
+};
+
 }  // namespace clickmill

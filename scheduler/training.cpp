@@ -1,200 +1,236 @@
-#include <algorithm>
-#include <bit>
-
 #include <fmt/format.h>
 
+#include "core/base/hash.h"
+#include "core/base/role_log.h"
 #include "core/base/text.h"
-#include "core/data/split.h"
-#include "core/data/survey.h"
 #include "core/metrics/metrics.h"
-#include "core/store/manifest.h"
 #include "core/store/model_folder.h"
-#include "proto/schema_facts.h"
-#include "proto/setting_values.h"
+#include "scheduler/epoch.h"
+#include "scheduler/scoring_passes.h"
 #include "scheduler/tasks.h"
-#include "scheduler/train_settings.h"
+#include "scheduler/training_plan.h"
 
 namespace clickmill {
 namespace {
 
-// A tower needs a few hundred steps before it adds anything, and some thousands to find what is
-// there. Late gradients do harm unless each worker has many.
-int default_batch(double rows, uint32_t workers) {
-  const double largest = rows < 2e6 ? 512 : 1024;
-  const double steps = std::max(190.0, 90.0 * workers);
-  return static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, largest))));
-}
-
-void describe_log(const Survey& survey, RunLog& log) {
-  log.say(fmt::format("{}{}, {:.1f}% with {} = 1", survey.exact ? "" : "about ",
-                      count_of(std::llround(survey.rows), "row"), 100 * survey.click_rate,
-                      survey.schema.label()));
-  const auto list = [&](std::string_view heading, const std::vector<std::string>& names) {
-    if (!names.empty()) log.say(fmt::format("  {}: {}", heading, fmt::join(names, " ")));
-  };
-  for (const auto& [kind, heading] : {std::pair{pb::Field::NUMBER, "numbers"},
-                                      {pb::Field::CATEGORY, "categories"},
-                                      {pb::Field::LIST, "lists"},
-                                      {pb::Field::WEEKDAY, "weekday and hour"},
-                                      {pb::Field::FREQUENCY, "frequencies"}}) {
-    std::vector<std::string> names;
-    for (const pb::Field& field : survey.schema.fields()) {
-      if (field.kind() == kind) names.push_back(field.name());
-    }
-    list(heading, names);
-  }
-  const pb::Sequence& sequence = survey.schema.sequence();
-  if (survey.schema.has_sequence() && sequence.key().empty()) {
-    log.say("  the log is one sequence, since sequence.key is empty");
-  }
-  list("sequences by", {sequence.key().begin(), sequence.key().end()});
-  list("left out", survey.left_out);
-}
-
 class Training {
  public:
-  Training(const pb::Job& job, Cluster& cluster, RunLog& log)
-      : job_(job), cluster_(cluster), log_(log), settings_(to_values(job.settings())) {}
+  Training(const pb::Job& job, Members& members, RunLog& log)
+      : job_(job),
+        members_(members),
+        log_(log),
+        plan_(job),
+        last_(plan_.resumed),
+        saving_(read_settings<CheckpointSettings>(plan_.settings)) {}
 
   pb::Outcome run() {
-    prepare();
-    for (int epoch = 1, worse = 0; epoch <= *plan_.epochs && worse < plan_.patience; ++epoch) {
-      worse = run_epoch(epoch) ? 0 : worse + 1;
-    }
-    const pb::Manifest& best = outcome_.model();
-    if (best.epochs() != outcome_.epochs()) {
-      log_.say(
-          fmt::format("keeping epoch {}, which has the best validation logloss", best.epochs()));
-      if (test_) cluster_.load(best);
-    }
-    if (test_) *outcome_.mutable_test() = cluster_.evaluate(*test_, "testing");
-    for (const pb::SavedShard& shard : best.shards()) {
+    run_attempts(members_, log_, job_, plan_.worker_setup(), setbacks_,
+                 [&](Cluster& cluster) { attempt(cluster); });
+    *outcome_.mutable_model() = standing_.has_best() ? standing_.best() : *last_;
+    standing_.clear_best();
+    standing_.clear_job();
+    *outcome_.mutable_model()->mutable_standing() = standing_;
+    plan_.stamp(*outcome_.mutable_model());
+    for (const pb::SavedShard& shard : outcome_.model().shards())
       outcome_.set_keys(outcome_.keys() + shard.rows());
-    }
+    for (const auto& [name, times] : times_) *outcome_.add_times() = times;
     return outcome_;
   }
 
  private:
-  Survey open_logs(const std::optional<pb::Manifest>& source) {
-    const auto data = read_settings<DataSettings>(settings_);
-    const Split files =
-        open_and_split(data, read_settings<SplitSettings>(settings_), job_.sequences());
-    SchemaNeeds needs{std::nullopt, job_.plain_numbers(), job_.unlabelled()};
-    if (job_.sequences()) needs.sequences = read_settings<SequenceSettings>(settings_);
-    if (source) needs.inherited = source->schema();
-    Survey survey = survey_log(files.train, data, needs);
-    schema_ = survey.schema;
-    fingerprint_ = fingerprint_of(files.train, survey.rows);
-    scored_and_trained_ = files.scored_and_trained;
-    const Path scratch = job_.model_folder();
-    if (!files.valid.empty()) valid_ = Log::for_scoring(files.valid, schema_, true, scratch);
-    if (!files.test.empty()) test_ = Log::for_scoring(files.test, schema_, true, scratch);
-    train_.emplace(bind_columns(files.train, schema_, true), schema_, survey.rows,
-                   survey.bytes_per_row, scratch);
-    return survey;
-  }
-
-  void complete_plan() {
-    constexpr int kEpochsWithValidation = 5;
-    plan_.epochs = plan_.epochs.value_or(valid_ ? kEpochsWithValidation : 1);
-    const auto window = static_cast<int>(window_of(schema_));
-    const int rows = plan_.batch.value_or(default_batch(train_->rows(), job_.workers()));
-    plan_.batch = window * std::max(1, (rows + window / 2) / window);
-    settings_["train.epochs"] = {std::to_string(*plan_.epochs)};
-    settings_["train.batch"] = {std::to_string(*plan_.batch)};
-  }
-
-  void prepare() {
-    plan_ = read_settings<TrainSettings>(settings_);
-    std::optional<pb::Manifest> source;
-    if (!plan_.init_from.empty()) source = read_manifest(plan_.init_from);
-    const Survey survey = open_logs(source);
-    complete_plan();
-
-    pb::WorkerSetup setup;
-    *setup.mutable_settings() = to_messages(settings_);
-    *setup.mutable_schema() = schema_;
-    setup.set_training(true);
-    setup.set_batch(*plan_.batch);
-    setup.set_seed(plan_.seed);
-    outcome_.set_flops_per_row(cluster_.set_up(setup).flops_per_row());
-    const pb::Done taken = source ? cluster_.start_from(plan_.init_from, *source) : pb::Done();
-    // A second pass over the same rows is no second sighting, whichever job makes it.
-    new_rows_ = !source || source->log_fingerprint() != fingerprint_;
-
-    if (!job_.quiet()) describe_log(survey, log_);
-    for (const std::string& path : scored_and_trained_) {
-      log_.say(path + " is trained on too, so its scores will flatter the model");
+  void attempt(Cluster& cluster) {
+    begin(cluster);
+    for (;;) {
+      if (standing_.unscored() && plan_.valid_rows) validate(cluster);
+      const bool enough = std::cmp_greater_equal(standing_.epochs(), *plan_.train.epochs) ||
+                          std::cmp_greater_equal(standing_.worse_epochs(), plan_.train.patience);
+      if (enough && !standing_.has_place()) break;
+      train_epoch(cluster);
     }
-    if (source) {
+    if (standing_.has_best() && standing_.best().epochs() != standing_.epochs()) {
+      log_.say(fmt::format("keeping epoch {}, which has the best validation logloss",
+                           standing_.best().epochs()));
+      if (plan_.test_rows) cluster.load(standing_.best());
+    }
+    if (plan_.test_rows)
+      *outcome_.mutable_test() = evaluate(cluster, *plan_.test_rows, "testing", log_);
+  }
+
+  void begin(Cluster& cluster) {
+    outcome_.set_flops_per_row(cluster.tower().flops_per_row());
+    standing_ = last_ ? last_->standing() : pb::Standing();
+    standing_.set_job(job_.id());
+    pb::Done taken;
+    if (last_) {
+      cluster.load(*last_);
+    } else {
+      if (plan_.source) taken = cluster.start_from(plan_.train.init_from, *plan_.source);
+      // A second pass over the same rows is no second sighting, whichever job makes it.
+      standing_.set_counts_sightings(!plan_.source ||
+                                     plan_.source->log_fingerprint() != plan_.rows_fingerprint);
+    }
+    saved_at_ = Clock::now();
+    log_.record_in(log_folder(job_.model_folder()));
+    const bool first = !std::exchange(begun_, true) && !job_.restarted();
+    if (first) announce(cluster, taken);
+    if (last_ || !first) log_.say("carrying on from " + place_text());
+  }
+
+  void announce(const Cluster& cluster, const pb::Done& taken) {
+    if (!job_.quiet()) plan_.describe_log(log_);
+    for (const std::string& path : plan_.scored_and_trained)
+      log_.say(path + " is trained on too, so its scores will flatter the model");
+    if (plan_.source && !last_) {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
-                           plan_.init_from, taken.tensors_loaded(),
+                           plan_.train.init_from, taken.tensors_loaded(),
                            count_of(taken.tensors(), "tensor")));
     }
     log_.say(fmt::format("training {} in batches of {}, on {} and {}",
-                         settings_["model.name"].at(0), *plan_.batch,
-                         count_of(job_.workers(), "worker"), count_of(job_.servers(), "server")));
-    if (const int useful = cluster_.useful_workers(*train_); useful < cluster_.workers()) {
+                         plan_.settings.at("model.name").at(0), *plan_.train.batch,
+                         count_of(cluster.workers(), "worker"),
+                         count_of(job_.servers(), "server")));
+    log_.record(
+        "started",
+        {{"workers", cluster.workers()}, {"servers", job_.servers()}, {"rows", standing_.rows()}});
+    if (const int useful = slow_start().useful_of(cluster.workers()); useful < cluster.workers()) {
       log_.say(fmt::format(
           "the log is too short for {} workers without a loss of accuracy, so {} will train",
-          cluster_.workers(), useful));
+          cluster.workers(), useful));
     }
   }
 
-  // Whether the epoch is the best so far.
-  bool run_epoch(int epoch) {
-    const std::string title = fmt::format("epoch {}/{}", epoch, *plan_.epochs);
-    cluster_.train(*train_, epoch - 1, epoch == 1 && new_rows_, title);
-    outcome_.set_epochs(epoch);
-    outcome_.set_rows(outcome_.rows() + log_.rows());
-    outcome_.set_training_seconds(outcome_.training_seconds() + log_.seconds());
-    const std::string summary =
-        fmt::format("{}: loss {:.4f}, {} rows/s", title, log_.mean_loss(),
-                    with_commas(std::llround(static_cast<double>(log_.rows()) / log_.seconds())));
-    if (!valid_) {
-      log_.say(summary);
-      if (epoch == *plan_.epochs) keep();
-      return true;
-    }
-    const pb::Scores scores = cluster_.evaluate(*valid_, "validating");
-    log_.say(fmt::format("{}; validation {}", summary, describe(scores)));
-    if (outcome_.has_valid() && scores.logloss() >= outcome_.valid().logloss()) return false;
-    *outcome_.mutable_valid() = scores;
-    keep();
-    return true;
+  SlowStart slow_start() const {
+    return {plan_.training_rows->rows() / *plan_.train.batch, standing_.epochs() == 0};
   }
 
-  void keep() {
-    pb::Manifest manifest = cluster_.save();
-    *manifest.mutable_schema() = schema_;
-    *manifest.mutable_settings() = to_messages(settings_);
-    manifest.set_log_fingerprint(fingerprint_);
-    manifest.set_epochs(outcome_.epochs());
-    manifest.set_rows(outcome_.rows());
-    remove_checkpoint(job_.model_folder(), outcome_.model().checkpoint());
-    *outcome_.mutable_model() = std::move(manifest);
+  std::string place_text() const {
+    if (standing_.has_place())
+      return fmt::format("{:.0f}% of epoch {}", 100 * standing_.place().share(),
+                         standing_.epochs() + 1);
+    return standing_.epochs() == 0 ? "the start"
+                                   : fmt::format("the end of epoch {}", standing_.epochs());
+  }
+
+  std::string title_of(uint32_t epoch) const {
+    return fmt::format("epoch {}/{}", epoch, *plan_.train.epochs);
+  }
+
+  bool save_is_due() {
+    save_asked_ = members_.switchboard().take_save_request() || save_asked_;
+    return save_asked_ || members_.switchboard().interrupted() ||
+           Seconds(Clock::now() - saved_at_).count() >= 60 * saving_.minutes;
+  }
+
+  void train_epoch(Cluster& cluster) {
+    const Log& rows = *plan_.training_rows;
+    if (!standing_.has_place()) {
+      standing_.mutable_place()->set_chunk_rows(
+          rows.chunk_rows(*plan_.train.batch, cluster.workers()));
+      standing_.mutable_place()->set_files(plan_.files_fingerprint);
+    }
+    Epoch epoch(cluster,
+                rows.chunks(static_cast<int64_t>(standing_.place().chunk_rows()),
+                            hash_of(plan_.train.seed, standing_.epochs())),
+                slow_start(), standing_, times_, log_);
+    members_.switchboard().set_unsaved(true);
+    log_.begin_pass(title_of(standing_.epochs() + 1), true, standing_.place().share());
+    for (;;) {
+      epoch.run_round([&] { return save_is_due(); });
+      if (epoch.finished()) break;
+      if (save_is_due()) save(cluster);
+    }
+    log_.end_pass();
+
+    const pb::Place place = standing_.place();
+    standing_.clear_place();
+    standing_.set_epochs(standing_.epochs() + 1);
+    standing_.set_unscored(true);
+    const double loss = place.loss() / static_cast<double>(place.rows());
+    const double rate = static_cast<double>(place.rows()) / place.seconds();
+    summary_ = fmt::format("loss {:.4f}, {} rows/s; ", loss, with_commas(std::llround(rate)));
+    log_.record("epoch", {{"epoch", standing_.epochs()},
+                          {"rows", place.rows()},
+                          {"loss", loss},
+                          {"rows_per_second", rate}});
+    for (const auto& [name, times] : times_) {
+      log_.record("worker", {{"name", name},
+                             {"rows", times.rows()},
+                             {"reading", times.reading()},
+                             {"waiting", times.waiting()},
+                             {"computing", times.computing()}});
+    }
+    save(cluster);
+    members_.switchboard().set_unsaved(false);
+    if (!plan_.valid_rows)
+      log_.say(title_of(standing_.epochs()) + ": " + summary_.substr(0, summary_.size() - 2));
+  }
+
+  void validate(Cluster& cluster) {
+    const std::string summary = std::exchange(summary_, {});
+    const pb::Scores scores = evaluate(cluster, *plan_.valid_rows, "validating", log_);
+    standing_.set_unscored(false);
+    const bool best = !standing_.has_valid() || scores.logloss() < standing_.valid().logloss();
+    standing_.set_worse_epochs(best ? 0 : standing_.worse_epochs() + 1);
+    if (best) {
+      *standing_.mutable_valid() = scores;
+      last_->clear_standing();
+      *standing_.mutable_best() = *last_;
+    }
+    commit(*last_);
+    log_.say(fmt::format("{}: {}validation {}", title_of(standing_.epochs()), summary,
+                         describe(scores)));
+    log_.record("validation", {{"epoch", standing_.epochs()},
+                               {"auc", scores.has_auc() ? scores.auc() : NAN},
+                               {"logloss", scores.logloss()}});
+  }
+
+  // If the job is interrupted, it ends here.
+  void save(Cluster& cluster) {
+    const Clock::time_point start = Clock::now();
+    pb::Manifest manifest = cluster.save();
+    plan_.stamp(manifest);
+    manifest.set_epochs(standing_.epochs());
+    manifest.set_rows(standing_.rows());
+    commit(std::move(manifest));
+    saved_at_ = Clock::now();
+    setbacks_ = 0;
+    log_.record("checkpoint",
+                {{"rows", standing_.rows()}, {"seconds", Seconds(saved_at_ - start).count()}});
+    if (members_.switchboard().interrupted()) {
+      throw Error(
+          interruption().exit_code(),
+          fmt::format("interrupted at {}, which is saved; --resume carries on", place_text()));
+    }
+    if (std::exchange(save_asked_, false) || standing_.has_place())
+      log_.say("saved a checkpoint at " + place_text());
+  }
+
+  void commit(pb::Manifest manifest) {
+    *manifest.mutable_standing() = standing_;
+    commit_checkpoint(job_.model_folder(), manifest);
+    last_ = std::move(manifest);
   }
 
   const pb::Job& job_;
-  Cluster& cluster_;
+  Members& members_;
   RunLog& log_;
-  SettingValues settings_;
-  TrainSettings plan_;
-  pb::Schema schema_;
-  uint64_t fingerprint_ = 0;
-  bool new_rows_ = true;
-  std::vector<std::string> scored_and_trained_;
-  std::optional<Log> train_;
-  std::optional<Log> valid_;
-  std::optional<Log> test_;
+  const TrainingPlan plan_;
+  std::optional<pb::Manifest> last_;  // The last checkpoint.
+  CheckpointSettings saving_;
+  pb::Standing standing_;
+  TimesByWorker times_;
+  std::string summary_;  // Of the epoch that is to be validated.
+  Clock::time_point saved_at_;
+  bool save_asked_ = false;
+  bool begun_ = false;
+  int setbacks_ = 0;
   pb::Outcome outcome_;
 };
 
 }  // namespace
 
-pb::Outcome run_training(const pb::Job& job, Cluster& cluster, RunLog& log) {
-  return Training(job, cluster, log).run();
+pb::Outcome run_training(const pb::Job& job, Members& members, RunLog& log) {
+  return Training(job, members, log).run();
 }
 
 }  // namespace clickmill

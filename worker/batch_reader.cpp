@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "core/base/error.h"
 #include "core/base/random.h"
 
 namespace clickmill {
@@ -16,7 +15,7 @@ size_t batches_held(const ReadOptions& options) {
 
 }  // namespace
 
-BatchReader::BatchReader(Channel& scheduler, const pb::Schema& schema, const ReadOptions& options)
+BatchReader::BatchReader(RoleLink& scheduler, const pb::Schema& schema, const ReadOptions& options)
     : scheduler_(scheduler),
       options_(options),
       batcher_(schema, options.batch_rows),
@@ -36,12 +35,6 @@ BatchReader::BatchReader(Channel& scheduler, const pb::Schema& schema, const Rea
 
 BatchReader::~BatchReader() { spare_.close(); }
 
-void BatchReader::ask() {
-  pb::Report request;
-  request.set_chunk_for_worker(options_.worker);
-  scheduler_.send(request);
-}
-
 std::unique_ptr<Work> BatchReader::next() {
   std::unique_ptr<Work> work = ready_.pop().value_or(nullptr);
   if (work) work->numbered.get();
@@ -59,18 +52,18 @@ void BatchReader::read(const std::stop_token& stop) {
     // Asking early hides the wait, but near the end it would leave the last chunks unevenly shared.
     const bool idle = batched == dealt;
     if (!ended && !asked && (idle || chunk(dealt - 1).deal.chunk().progress_end() < 0.9)) {
-      ask();
+      pb::Report request;
+      request.set_wants_chunk(true);
+      scheduler_.report(request);
       asked = true;
     }
     const bool room = asked && dealt < batched + parsing_.size();
-    if (const auto packet = room ? scheduler_.receive(idle ? 100ms : 0ms) : std::nullopt) {
+    if (auto deal = room ? scheduler_.next_deal(idle ? 10ms : 0ms) : std::nullopt) {
       asked = false;
-      pb::Deal deal;
-      if (!packet->parse(deal)) throw failure("the scheduler sent a malformed chunk");
-      ended = !deal.has_chunk();
+      ended = !deal->has_chunk();
       if (ended) continue;
       Parsing& own = chunk(dealt++);
-      own.deal = std::move(deal);
+      own.deal = std::move(*deal);
       own.parsed = std::async(policy(), [&own] { own.parser.parse(own.deal.chunk(), own.rows); });
     } else if (!idle) {
       chunk(batched).parsed.get();
@@ -89,13 +82,24 @@ bool BatchReader::batch_rows(const Parsing& parsed) {
 
   const auto windows = static_cast<double>(order_.size());
   const double share = (chunk.progress_end() - chunk.progress_begin()) / windows;
-  for (size_t i = 0; i < order_.size(); ++i) {
+  const auto mark = [&](size_t done) {
+    pb::ChunkMark& own = *held_.add_marks();
+    own.set_chunk(chunk.id());
+    own.set_windows(done);
+    own.set_finished(done == order_.size());
+  };
+  for (size_t i = chunk.windows_done(); i < order_.size(); ++i) {
     if (i + 8 < order_.size()) parsed.rows.prefetch(order_[i + 8]);
     while (!batcher_.add(parsed.rows, order_[i])) {
+      mark(i);
       if (!emit(deal, static_cast<double>(i) / windows, false)) return false;
     }
-    share_held_ += share;
+    held_.set_share(held_.share() + share);
+    if (chunk.again())
+      held_.set_rows_again(held_.rows_again() + parsed.rows.window_start(order_[i] + 1) -
+                           parsed.rows.window_start(order_[i]));
   }
+  mark(order_.size());
   return options_.seed || emit(deal, 1, true);
 }
 
@@ -106,9 +110,9 @@ bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk)
   work->numbered = std::async(policy(), [&own = *work] { own.numbering.number(own.batch); });
   if (options_.threads == 1) work->numbered.wait();  // Here, and not on the tower's thread.
   const pb::Chunk& chunk = deal.chunk();
-  work->share = std::exchange(share_held_, 0);
+  work->done = std::exchange(held_, {});
   work->progress =
-      std::lerp(chunk.progress_begin(), chunk.progress_end(), chunk_done) - work->share / 2;
+      std::lerp(chunk.progress_begin(), chunk.progress_end(), chunk_done) - work->done.share() / 2;
   work->active_workers = static_cast<int>(deal.active_workers());
   work->chunk = chunk.id();
   work->ends_chunk = ends_chunk;

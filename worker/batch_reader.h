@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -10,8 +11,7 @@
 #include "core/base/queue.h"
 #include "core/data/batch.h"
 #include "core/data/key_numbering.h"
-#include "proto/channel.h"
-#include "proto/control.pb.h"
+#include "proto/role_link.h"
 
 namespace clickmill {
 
@@ -21,7 +21,7 @@ struct Work {
 
   Batch batch;
   double progress = 0;  // Of the whole pass, at about this batch.
-  double share = 0;     // Of the whole pass, that this batch is.
+  pb::Progress done;    // What has been done once this batch is, apart from its rows and its loss.
   int active_workers = 1;
   uint64_t chunk = 0;
   bool ends_chunk = false;
@@ -30,7 +30,6 @@ struct Work {
 };
 
 struct ReadOptions {
-  uint32_t worker = 0;
   int64_t batch_rows = 0;
   // With a seed, rows are shuffled within a chunk, and a batch may span two chunks. Without one,
   // rows keep their order, and each chunk ends a batch, even an empty one.
@@ -43,8 +42,8 @@ struct ReadOptions {
 // A thread that asks the scheduler for the chunks of one pass, and turns them into batches.
 class BatchReader {
  public:
-  // It borrows the channel and the schema.
-  BatchReader(Channel& scheduler, const pb::Schema& schema, const ReadOptions& options);
+  // It borrows the link and the schema.
+  BatchReader(RoleLink& scheduler, const pb::Schema& schema, const ReadOptions& options);
   BatchReader(const BatchReader&) = delete;
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader();
@@ -52,16 +51,21 @@ class BatchReader {
   // Calls begin(work), start(work) and finish(work) for each batch, with `at_once` batches started
   // and one more begun, so that rows are pulled while the batches before them are computed. begin()
   // of batch n + at_once + 1 follows finish() of batch n whatever the timing.
+  //
+  // If wants_more() is false it finishes what it has begun, and returns true; it may then be called
+  // again.
   template <class Begin, class Start, class Finish>
-  void pipeline(size_t at_once, const Begin& begin, const Start& start, const Finish& finish) {
+  bool pipeline(size_t at_once, const std::function<bool()>& wants_more, const Begin& begin,
+                const Start& start, const Finish& finish) {
     size_t started = 0;
+    bool ended = false;
     for (std::deque<std::unique_ptr<Work>> in_flight;; in_flight.pop_front(), --started) {
-      while (in_flight.size() <= at_once) {
+      while (in_flight.size() <= at_once && !ended && wants_more()) {
         std::unique_ptr<Work> work = next();
-        if (!work) break;
-        begin(*in_flight.emplace_back(std::move(work)));
+        ended = !work;
+        if (work) begin(*in_flight.emplace_back(std::move(work)));
       }
-      if (in_flight.empty()) return;
+      if (in_flight.empty()) return !ended;
       while (started < at_once && started < in_flight.size()) start(*in_flight[started++]);
       finish(*in_flight.front());
       spare_.push(std::move(in_flight.front()));
@@ -83,16 +87,16 @@ class BatchReader {
     return options_.threads > 1 ? std::launch::async : std::launch::deferred;
   }
   void read(const std::stop_token& stop);
-  void ask();
+
   bool batch_rows(const Parsing& parsed);
   bool emit(const pb::Deal& deal, double chunk_done, bool ends_chunk);
 
-  Channel& scheduler_;
+  RoleLink& scheduler_;
   ReadOptions options_;
   std::deque<Parsing> parsing_;  // A ring.
   Batcher batcher_;
   std::vector<uint32_t> order_;
-  double share_held_ = 0;
+  pb::Progress held_;  // For the rows in the batcher.
   Queue<std::unique_ptr<Work>> ready_;
   Queue<std::unique_ptr<Work>> spare_;  // A fixed number go round, which bounds memory.
   std::jthread thread_;

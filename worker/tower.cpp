@@ -26,7 +26,7 @@ const pb::SavedTensor* find_tensor(const Checkpoint& checkpoint, const Parameter
 
 // A recurrence reads its weights at each step, so it wants enough lanes to share that among.
 int64_t scoring_rows_for(int64_t window) {
-  return window * std::max<int64_t>(window > 1000 ? 2 : 16, 512 / window);
+  return window * std::max<int64_t>(window > 1000 ? 2 : 16, (window > 1 ? 1280 : 512) / window);
 }
 
 }  // namespace

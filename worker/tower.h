@@ -52,6 +52,7 @@ class Tower {
   int start_from(const Checkpoint& checkpoint);
 
   int dim() const { return dim_; }
+  int64_t steps() const { return steps_; }
   // Of the matrix products of a training step, for each row.
   double flops_per_row() const { return flops_per_row_; }
   int64_t scoring_rows() const { return scoring_rows_; }

@@ -13,9 +13,8 @@ constexpr int64_t kPartFloats = 1 << 16;
 
 }  // namespace
 
-TowerMerger::TowerMerger(Network& network, std::span<const std::string> lanes, Tower& tower,
-                         int least_interval)
-    : lanes_(network, lanes),
+TowerMerger::TowerMerger(const LaneRoutes& routes, Tower& tower, int least_interval)
+    : lanes_(routes),
       backend_(tower.backend()),
       least_interval_(least_interval),
       trained_size_(tower.parameters().trained_size()),
@@ -56,6 +55,7 @@ void TowerMerger::refresh() {
     lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::MERGE_TOWER, part);
   }
   awaited_ = parts();
+  sent_steps_ = 0;
   take_answers(true, /*with_statistics=*/true);
   sent_at_ = Clock::now();
   cost_ = {};
@@ -82,7 +82,7 @@ void TowerMerger::send_change(int active_workers) {
                 1 / std::sqrt(workers));
   }
   awaited_ = parts();
-  steps_ = 0;
+  sent_steps_ += std::exchange(steps_, 0);
   cost_ = Clock::now() - sent_at_;
 }
 
@@ -109,6 +109,7 @@ void TowerMerger::take_answers(bool wait, bool with_statistics) {
     backend_.write(Arena::kWeights, part_starts_[part], weights);
     cost_ += Clock::now() - start;
   }
+  merged_steps_ = sent_steps_;
 }
 
 void TowerMerger::after_step(int active_workers) {

@@ -17,8 +17,7 @@ namespace clickmill {
 // that time is kept on top of the answer.
 class TowerMerger {
  public:
-  TowerMerger(Network& network, std::span<const std::string> lanes, Tower& tower,
-              int least_interval);
+  TowerMerger(const LaneRoutes& routes, Tower& tower, int least_interval);
 
   // Makes this worker's tower the merged one.
   void publish();
@@ -27,10 +26,10 @@ class TowerMerger {
   void after_step(int active_workers);
   // Returns once every step of this worker is in the merged tower.
   void finish(int active_workers);
+  // How many of those since refresh() are.
+  int64_t merged_steps() const { return merged_steps_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
   std::span<float> base_of(int64_t part);
   std::span<float> read_weights(int64_t part);
@@ -47,6 +46,8 @@ class TowerMerger {
   std::vector<float> scratch_;
   int64_t awaited_ = 0;  // How many parts, the last ones, have not been answered.
   int steps_ = 0;        // Since the last change was sent.
+  int64_t sent_steps_ = 0;
+  int64_t merged_steps_ = 0;
   Clock::time_point sent_at_;
   Clock::duration cost_{};  // Of the last merge, to this thread.
 };

@@ -3,52 +3,30 @@
 #include <iterator>
 
 #include <fmt/compile.h>
+#include <glog/logging.h>
 
 #include "core/metrics/metrics.h"
+#include "proto/addresses.h"
 #include "proto/setting_values.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
 #include "worker/scorer.h"
 #include "worker/tower_merger.h"
 #include "worker/tower_settings.h"
+#include "worker/training_round.h"
+#include "worker/work_reporter.h"
 
 namespace clickmill {
 namespace {
-
-// Tells the scheduler what has been done, a few times a second.
-class ProgressReporter {
- public:
-  explicit ProgressReporter(RoleLink& link) : link_(link) {}
-
-  void add(const Work& work, double loss) {
-    pb::Progress& progress = *report_.mutable_progress();
-    progress.set_rows(progress.rows() + work.batch.rows);
-    progress.set_loss(progress.loss() + loss);
-    progress.set_share(progress.share() + work.share);
-    if (Clock::now() - sent_at_ > std::chrono::milliseconds(100)) flush();
-  }
-
-  void flush() {
-    if (report_.has_progress()) link_.report(std::exchange(report_, {}));
-    sent_at_ = Clock::now();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  RoleLink& link_;
-  pb::Report report_;
-  Clock::time_point sent_at_ = Clock::now();
-};
 
 class Worker {
  public:
   Worker(const RoleOptions& options, int seat)
       : threads_(options.threads),
         seat_(seat),
-        network_({options.secret}, std::clamp(options.threads / 8, 1, 8)),
-        link_(network_, options, pb::Hello::WORKER),
-        chunks_(Channel::connect(network_, options.scheduler)) {}
+        link_(options, pb::Hello::WORKER),
+        network_(link_.lane_security(), std::clamp(options.threads / 8, 1, 8)),
+        routes_{network_} {}
 
   void run() {
     link_.obey([&](const pb::Order& order) {
@@ -59,14 +37,18 @@ class Worker {
         done.set_flops_per_row(tower_->flops_per_row());
         done.set_scoring_rows(tower_->scoring_rows());
       } else if (order.has_connect()) {
-        connect({order.connect().addresses().begin(), order.connect().addresses().end()});
+        connect(order.connect());
+      } else if (order.has_merge()) {
+        merger_.emplace(routes_, *tower_, settings_.merge_every);
+        if (order.merge()) merger_->publish();
+        behind_ = true;
       } else if (order.has_load()) {
         load(order.load(), done);
       } else if (order.has_save()) {
         catch_up();
         *done.mutable_tower() = tower_->save(order.save());
       } else if (order.pass().task() == pb::Job::TRAIN) {
-        train(order.pass());
+        done.set_paused(train(order.pass()));
       } else if (order.pass().task() == pb::Job::EVAL) {
         *done.mutable_metrics() = evaluate();
       } else {
@@ -79,6 +61,7 @@ class Worker {
  private:
   void set_up(const pb::WorkerSetup& setup) {
     setup_ = setup;
+    link_.check_paths(setup.files());
     const SettingValues settings = to_values(setup.settings());
     settings_ = read_settings<TowerSettings>(settings);
     tower_.emplace(TowerSpec{
@@ -87,11 +70,18 @@ class Worker {
         threads_, setup.seed(), static_cast<int>(setup.index()), seat_});
   }
 
-  void connect(const std::vector<std::string>& lanes) {
-    if (!lanes.empty()) table_.emplace(network_, lanes, tower_->dim());
-    if (!setup_.training() || setup_.workers() == 1) return;
-    merger_.emplace(network_, lanes, *tower_, settings_.merge_every);
-    if (setup_.index() == 0) merger_->publish();
+  void connect(const pb::Lanes& lanes) {
+    if (lanes.addresses().empty()) return;
+    for (const std::string& address : lanes.addresses())
+      routes_.addresses.push_back(address_from_here(address, link_.scheduler_address()));
+    // The scheduler notices a lost server first. This is for one that only this worker cannot
+    // reach.
+    routes_.patience = 2 * Seconds(link_.welcome().timeout());
+    try {
+      table_.emplace(routes_, tower_->dim()).flush();
+    } catch (const PeerLost& error) {
+      throw failure("a worker cannot reach a server: {}; see cluster.interface", error.what());
+    }
   }
 
   void load(const pb::Load& order, pb::Done& done) {
@@ -101,7 +91,6 @@ class Worker {
                      : tower_->load(*checkpoint);
     behind_ = false;
     if (!table_) mapped_ = map_rows(std::move(checkpoint));
-    if (merger_ && setup_.index() == 0) merger_->publish();
   }
 
   // After an epoch, takes what the other workers merged once this one had finished.
@@ -112,56 +101,36 @@ class Worker {
   // They sleep while they are ahead, so a tower that needs the cores gets them.
   int reader_threads() const { return std::clamp(threads_ / 2, 1, 16); }
 
-  void train(const pb::Pass& pass) {
-    BatchReader reader(chunks_, setup_.schema(),
-                       {setup_.index(), setup_.batch(), hash_of(setup_.seed(), pass.epoch()),
-                        reader_threads(), tower_->flops_per_row() < 1e5});
-    ProgressReporter progress(link_);
-    KeyRows rows;
-    int active_workers = 0;
-    const auto rate_for = [&](const Work& work) {
-      return settings_.rate_at(pass.epoch(), work.progress);
-    };
-    reader.pipeline(
-        tower_->steps_at_once(),
-        [&](const Work& work) {
-          // Not before its first batch, which the slow start may hold back for long.
-          if (merger_ && active_workers == 0) merger_->refresh();
-          active_workers = work.active_workers;
-          table_->pull(work.batch.keys, pass.count_sightings());
-        },
-        [&](const Work& work) {
-          table_->receive(work.batch.keys, rows);
-          tower_->start_training(work.batch, rows, rate_for(work));
-        },
-        [&](const Work& work) {
-          Tower::Trained& step = tower_->finish_training();
-          progress.add(work, step.loss);
-          table_->push(work.batch.keys, step.gradients, settings_.table_scale(rate_for(work)));
-          if (merger_) merger_->after_step(active_workers);
-        });
-    if (merger_) merger_->finish(active_workers);
+  bool train(const pb::Pass& pass) {
+    LOG(INFO) << "training in epoch " << pass.epoch() + 1 << ", from step " << tower_->steps();
+    BatchReader reader(link_, setup_.schema(),
+                       {setup_.batch(), hash_of(setup_.seed(), pass.epoch()), reader_threads(),
+                        tower_->flops_per_row() < 1e5});
     behind_ = merger_.has_value();
-    table_->flush();
-    progress.flush();
+    return TrainingRound{link_,     reader, *tower_, *table_, merger_ ? &*merger_ : nullptr,
+                         settings_, setup_, pass}
+        .run();
   }
 
   // Calls use(work, logits) for each batch of a pass.
   template <class Use>
   void score(const Use& use) {
     catch_up();
-    BatchReader reader(chunks_, setup_.schema(),
-                       {setup_.index(), tower_->scoring_rows(), std::nullopt, reader_threads()});
+    BatchReader reader(link_, setup_.schema(),
+                       {tower_->scoring_rows(), std::nullopt, reader_threads()});
     Scorer scorer(*tower_, table_ ? *table_ : *mapped_);
-    ProgressReporter progress(link_);
+    WorkReporter reporter(link_);
     reader.pipeline(
-        tower_->steps_at_once(), [&](const Work& work) { scorer.begin(work.batch); },
+        tower_->steps_at_once(), [] { return true; },
+        [&](const Work& work) { scorer.begin(work.batch); },
         [&](const Work& work) { scorer.start(work.batch); },
         [&](const Work& work) {
           use(work, scorer.finish(work.batch));
-          progress.add(work, 0);
+          reporter.spent_on(WorkReporter::Activity::kComputing);
+          reporter.add(work, 0);
+          reporter.safe_up_to(INT64_MAX);
         });
-    progress.flush();
+    reporter.finish();
   }
 
   pb::MetricsPart evaluate() {
@@ -193,9 +162,9 @@ class Worker {
 
   int threads_;
   int seat_;
-  Network network_;
   RoleLink link_;
-  Channel chunks_;  // The reader thread's own line to the scheduler.
+  Network network_;
+  LaneRoutes routes_;
   pb::WorkerSetup setup_;
   TowerSettings settings_;
   std::optional<Tower> tower_;

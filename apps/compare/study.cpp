@@ -78,8 +78,8 @@ Json Study::run(JobSettings settings) {
     Json kept = Json::parse(File::open(record).read_all(), nullptr, /*allow_exceptions=*/false);
     if (kept.contains("run")) return kept;
   }
-  Json result = training_json(
-      train_model(world_, interrupts_, settings, folder_ / name, true, /*quiet=*/true));
+  Json result = training_json(train_model(world_, interrupts_, settings, folder_ / name,
+                                          Existing::kOverwrite, /*quiet=*/true));
   result["run"] = name;
   AtomicFile file(record);
   file.file().write(result.dump() + "\n");

@@ -141,8 +141,9 @@ class Binder {
 
   BoundKernel with_steps(Kernels::RecurrenceKernel* kernel) const {
     const Shape& w = node_.inputs[1].shape;
-    BoundKernel bound =
-        with(kernel, RecurrenceSizes{in()[1], w[0], fixed_ && w[0] >= kThinnestProduct});
+    BoundKernel bound = with(
+        kernel, RecurrenceSizes{in()[1], w[0], fixed_ && w[0] >= kThinnestProduct,
+                                std::ranges::any_of(graph_.nodes, is_any<op::RecurrenceGradient>)});
     // Enough for either form of the panels, either way round.
     bound.scratch_floats = round_up(w[0] + Lines::kWords, RecurrenceSizes::kPanel) *
                            round_up(w[1] + Lines::kWords, RecurrenceSizes::kPanel);

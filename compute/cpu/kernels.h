@@ -99,7 +99,8 @@ struct RecurrenceSizes {
 
   int64_t steps;
   int64_t units;
-  bool fixed;  // Whether its products are on 16-bit integers.
+  bool fixed;   // Whether its products are on 16-bit integers.
+  bool trains;  // If not, nothing is kept for a backward pass.
 };
 
 struct Kernels {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cerrno>
+#include <csignal>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -35,6 +36,10 @@ Error bad_input(fmt::format_string<Args...> format, Args&&... args) {
 template <class... Args>
 Error failure(fmt::format_string<Args...> format, Args&&... args) {
   return {kExitFailure, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+inline Error interruption(int signal = SIGTERM) {
+  return {kExitSignalBase + signal, "interrupted"};
 }
 
 inline std::string errno_text() { return std::generic_category().message(errno); }

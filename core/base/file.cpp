@@ -24,8 +24,8 @@ Error file_error(const Path& path) {
           fmt::format("{}: {}", path.string(), errno_text())};
 }
 
-int create_descriptor(const Path& path) {
-  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+int create_descriptor(const Path& path, int mode = 0666) {
+  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
 bool is_replaceable(const Path& path) {
@@ -48,7 +48,7 @@ File::~File() {
 
 File File::open(const Path& path) { return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path}; }
 
-File File::create(const Path& path) { return {create_descriptor(path), path}; }
+File File::create(const Path& path, int mode) { return {create_descriptor(path, mode), path}; }
 
 File File::in_memory(const char* name) { return {::memfd_create(name, MFD_CLOEXEC), name}; }
 

@@ -23,7 +23,7 @@ class File {
   ~File();
 
   static File open(const Path& path);
-  static File create(const Path& path);  // Fails if the file exists.
+  static File create(const Path& path, int mode = 0666);  // Fails if the file exists.
   static File in_memory(const char* name);
   // A file on the disk that holds `folder`. It has no name, so it is gone however the process ends.
   static File scratch(const Path& folder);

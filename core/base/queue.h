@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <exception>
 #include <mutex>
@@ -13,7 +15,7 @@ namespace clickmill {
 template <class T>
 class Queue {
  public:
-  explicit Queue(size_t capacity) : capacity_(capacity) {}
+  explicit Queue(size_t capacity = SIZE_MAX) : capacity_(capacity) {}
 
   // False once the queue is closed.
   bool push(T item) {
@@ -26,9 +28,12 @@ class Queue {
   }
 
   // Nothing once the queue is closed and empty. If it was closed by an error, throws that instead.
-  std::optional<T> pop() {
+  std::optional<T> pop() { return pop(std::chrono::years(100)); }
+
+  // Also nothing if none comes in time.
+  std::optional<T> pop(std::chrono::milliseconds timeout) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return closed_ || !items_.empty(); });
+    changed_.wait_for(lock, timeout, [&] { return closed_ || !items_.empty(); });
     if (items_.empty() && error_) std::rethrow_exception(error_);
     if (items_.empty()) return std::nullopt;
     std::optional<T> item = std::move(items_.front());

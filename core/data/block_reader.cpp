@@ -39,7 +39,7 @@ BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, std::
 
 // A row belongs to the block in which it starts, so both ends move on to the next start of a line.
 void BlockReader::read_range(std::string& buffer) {
-  const File file = File::open(layout_.path());
+  const File file = File::open(layout_.full_path());
   if (file.size() < layout_.stored_bytes()) {
     throw bad_input("{}: the file shrank while it was being read", layout_.path());
   }
@@ -56,7 +56,7 @@ void BlockReader::read_range(std::string& buffer) {
     }
     if (std::min(end, buffer.size()) - last > kLongestRecord) {
       throw bad_input("{}:{}:1: the line is longer than {} MiB", layout_.path(),
-                      line_at(layout_.path(), block_.end() - 1), kLongestRecord >> 20);
+                      line_at(layout_.full_path(), block_.end() - 1), kLongestRecord >> 20);
     }
   }
   const size_t begin = first ? 0 : std::min(buffer.find('\n'), end) + 1;
@@ -105,7 +105,7 @@ CellError BlockReader::wrong_width(size_t cells) const {
 Error BlockReader::locate(const CellError& error, size_t record) const {
   const uint64_t line =
       layout_.streamed() ? block_.first_line() + std::ranges::count(text_.substr(0, record), '\n')
-                         : line_at(layout_.path(), text_offset_ + record);
+                         : line_at(layout_.full_path(), text_offset_ + record);
   const bool maybe_cut = !layout_.streamed() && text_.find('"', record) != std::string_view::npos;
   return bad_input("{}:{}:{}: {}{}", layout_.path(), line, error.column() + 1, error.what(),
                    maybe_cut ? " (if quoted cells hold line breaks, set data.multiline=true)" : "");

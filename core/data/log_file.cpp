@@ -160,6 +160,7 @@ std::optional<LogFile> open_file(const Path& path, bool quotes) {
 
   const char separator = separator_of(head);
   file.layout.set_path(path);
+  file.layout.set_full_path(std::filesystem::absolute(path));
 
   file.layout.set_stored_bytes(stream.stored_bytes());
   file.layout.set_separator(separator);

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <glog/logging.h>
 #include <sys/ioctl.h>
 
+#include "core/base/role_log.h"
 #include "core/base/text.h"
 
 namespace clickmill {
@@ -23,14 +25,44 @@ std::string duration_text(double seconds) {
 void RunLog::say(std::string_view line) {
   erase();
   fmt::print(stream_, "{}\n", printable(line));
+  LOG(INFO) << line;
 }
 
-void RunLog::begin_pass(std::string title, bool with_loss) {
+RunLog::Figure::Figure(const char* key, double number, std::nullptr_t)
+    : json(fmt::format(R"(,"{}":{})", key,
+                       std::isfinite(number) ? fmt::to_string(number) : "null")) {}
+
+// Texts are names of roles and our own words, so what is not plain in them can be left out.
+RunLog::Figure::Figure(const char* key, const std::string& text) {
+  std::string plain = text;
+  std::ranges::replace_if(
+      plain,
+      [](char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; },
+      '?');
+  json = fmt::format(R"(,"{}":"{}")", key, plain);
+}
+
+void RunLog::record_in(const Path& folder) {
+  std::error_code ignored;
+  std::filesystem::create_directory(folder, ignored);
+  metrics_file_ = folder / "metrics.jsonl";
+}
+
+void RunLog::record(const char* event, const std::vector<Figure>& figures) {
+  std::string line =
+      fmt::format(R"({{"time":{:.3f},"event":"{}")",
+                  Seconds(std::chrono::system_clock::now().time_since_epoch()).count(), event);
+  for (const Figure& figure : figures) line += figure.json;
+  append_to_log(metrics_file_, line + "}\n");
+}
+
+void RunLog::begin_pass(std::string title, bool with_loss, double share) {
   title_ = std::move(title);
   with_loss_ = with_loss;
-  began_ = advanced_ = shown_ = Clock::now();
+  began_ = advanced_ = shown_ = recorded_ = Clock::now();
   rows_ = 0;
-  loss_ = share_ = recent_rows_ = recent_loss_ = 0;
+  share_ = first_share_ = share;
+  recent_rows_ = recent_loss_ = 0;
 }
 
 void RunLog::advance(const pb::Progress& progress) {
@@ -40,10 +72,17 @@ void RunLog::advance(const pb::Progress& progress) {
   recent_rows_ = kept * recent_rows_ + rows;
   recent_loss_ = kept * recent_loss_ + progress.loss();
   rows_ += progress.rows();
-  loss_ += progress.loss();
+
   share_ = std::min(1.0, share_ + progress.share());
   advanced_ = Clock::now();
-  if (share_ == 0 || advanced_ - shown_ < (terminal_ ? 200ms : 10s)) return;
+  if (with_loss_ && advanced_ - recorded_ >= 1s) {
+    recorded_ = advanced_;
+    record("progress", {{"pass", title_},
+                        {"share", share_},
+                        {"loss", recent_loss_ / recent_rows_},
+                        {"rows_per_second", static_cast<double>(rows_) / seconds()}});
+  }
+  if (share_ == first_share_ || advanced_ - shown_ < (terminal_ ? 200ms : 10s)) return;
   shown_ = advanced_;
   draw();
 }
@@ -53,7 +92,7 @@ void RunLog::draw() {
       fmt::format("{:3.0f}%  {} rows/s{}  {} left", 100 * share_,
                   with_commas(std::llround(static_cast<double>(rows_) / seconds())),
                   with_loss_ ? fmt::format("  loss {:.4f}", recent_loss_ / recent_rows_) : "",
-                  duration_text(seconds() * (1 - share_) / share_));
+                  duration_text(seconds() * (1 - share_) / (share_ - first_share_)));
   if (!terminal_) return say(title_ + " " + figures);
 
   // A line that wrapped could not be redrawn.

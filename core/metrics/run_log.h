@@ -5,7 +5,10 @@
 #include <cstdio>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "core/base/file.h"
+#include "core/base/liveness.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
@@ -14,7 +17,17 @@ namespace clickmill {
 // elsewhere it is a plain line now and then.
 class RunLog {
  public:
-  using Clock = std::chrono::steady_clock;
+  // A value in the metrics file.
+  struct Figure {
+    template <class Number>
+    Figure(const char* key, Number number) : Figure(key, static_cast<double>(number), nullptr) {}
+    Figure(const char* key, const std::string& text);
+
+    std::string json;
+
+   private:
+    Figure(const char* key, double number, std::nullptr_t);
+  };
 
   RunLog(std::FILE* stream, bool terminal) : stream_(stream), terminal_(terminal) {}
   RunLog(const RunLog&) = delete;
@@ -23,16 +36,17 @@ class RunLog {
 
   void say(std::string_view line);
 
-  void begin_pass(std::string title, bool with_loss);
+  // Adds a line to the metrics file, once there is a folder for that.
+  void record(const char* event, const std::vector<Figure>& figures);
+  void record_in(const Path& folder);
+
+  // `share` of it was done before.
+  void begin_pass(std::string title, bool with_loss, double share = 0);
   void advance(const pb::Progress& progress);
   void end_pass() { erase(); }
 
-  // Of the current or last pass.
-  uint64_t rows() const { return rows_; }
-  double mean_loss() const { return loss_ / static_cast<double>(rows_); }
-  double seconds() const { return std::chrono::duration<double>(advanced_ - began_).count(); }
-
  private:
+  double seconds() const { return Seconds(advanced_ - began_).count(); }
   void draw();
   void erase();
 
@@ -41,9 +55,10 @@ class RunLog {
   bool drawn_ = false;
   std::string title_;
   bool with_loss_ = false;
-  Clock::time_point began_, advanced_, shown_;
+  Path metrics_file_;
+  Clock::time_point began_, advanced_, shown_, recorded_;
   uint64_t rows_ = 0;
-  double loss_ = 0;
+  double first_share_ = 0;
   double share_ = 0;
   double recent_rows_ = 0;
   double recent_loss_ = 0;

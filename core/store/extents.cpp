@@ -45,6 +45,17 @@ std::string_view Checkpoint::verified(const pb::Extent& extent, uint64_t bytes) 
   return content;
 }
 
+void Checkpoint::verify() const {
+  const auto check = [&](const pb::Extent& extent) { verified(extent, extent.bytes()); };
+  for (const pb::SavedShard& shard : manifest_.shards()) {
+    for (const pb::Extent* each : {&shard.weights(), &shard.state(), &shard.sketch()}) check(*each);
+  }
+  for (const pb::SavedTensor& tensor : manifest_.tower().tensors()) {
+    check(tensor.weights());
+    std::ranges::for_each(tensor.state(), check);
+  }
+}
+
 void require_finite(std::span<const float> values) {
   if (std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return;
   throw failure("training diverged: a weight is no longer finite; lower tower.rate or table.rate");

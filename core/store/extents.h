@@ -39,6 +39,8 @@ class Checkpoint {
   std::span<const T> read(const pb::Extent& extent, uint64_t count) const {
     return {reinterpret_cast<const T*>(verified(extent, count * sizeof(T)).data()), count};
   }
+  // Reads every extent.
+  void verify() const;
 
  private:
   std::string_view verified(const pb::Extent& extent, uint64_t bytes) const;

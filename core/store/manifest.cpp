@@ -23,10 +23,13 @@ struct Header {
 
 }  // namespace
 
-pb::Manifest read_manifest(const Path& folder) {
-  const Path path = folder / kManifestName;
+pb::Manifest read_manifest(const Path& folder, const char* name) {
+  const Path path = folder / name;
   std::error_code trouble;
   if (!std::filesystem::exists(path, trouble) && !trouble) {
+    if (std::filesystem::exists(folder / kResumeName, trouble))
+      throw bad_input("{}: its training is not finished; carry on with train --resume",
+                      folder.string());
     throw bad_input("{}: no model is here; give the folder that was train's --out",
                     folder.string());
   }
@@ -47,11 +50,11 @@ pb::Manifest read_manifest(const Path& folder) {
   return manifest;
 }
 
-void write_manifest(const Path& folder, const pb::Manifest& manifest) {
+void write_manifest(const Path& folder, const pb::Manifest& manifest, const char* name) {
   const std::string body = manifest.SerializeAsString();
   const std::array header = {
       Header{read_at<uint64_t>(kMagic.data()), kFormatVersion, body.size(), hash_bytes(body)}};
-  AtomicFile out(folder / kManifestName);
+  AtomicFile out(folder / name);
   out.file().write(bytes_of(header));
   out.file().write(body);
   out.commit();

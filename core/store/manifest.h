@@ -6,11 +6,14 @@
 namespace clickmill {
 
 inline constexpr const char* kManifestName = "clickmill.model";
+// The manifest of an unfinished job's last checkpoint.
+inline constexpr const char* kResumeName = "clickmill.resume";
 
 // Throws if `folder` holds no model, a damaged one, or one from a later version.
-pb::Manifest read_manifest(const Path& folder);
+pb::Manifest read_manifest(const Path& folder, const char* name = kManifestName);
 
 // Replaces the manifest with one rename.
-void write_manifest(const Path& folder, const pb::Manifest& manifest);
+void write_manifest(const Path& folder, const pb::Manifest& manifest,
+                    const char* name = kManifestName);
 
 }  // namespace clickmill

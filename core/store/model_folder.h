@@ -1,5 +1,6 @@
-// A model is a manifest and the subfolder that it names. A new one is written to a draft subfolder,
-// and takes over with the rename of its manifest. Only files that clickmill wrote are ever deleted.
+// A model is a manifest and the subfolder that it names. A job writes its checkpoints to draft
+// subfolders, each of which counts from the rename of a manifest that names it. Only files that
+// clickmill wrote are ever deleted.
 #pragma once
 
 #include <string>
@@ -10,21 +11,25 @@
 
 namespace clickmill {
 
+// What a job does about a model, or an unfinished job, that is in its folder.
+enum class Existing { kRefuse, kOverwrite, kResume };
+
 // The right to write a model into a folder, for the length of one job.
 class ModelFolder {
  public:
-  // Throws if another job is writing there, or if there is a model and `overwrite` is false.
-  ModelFolder(Path path, bool overwrite);
+  // Throws if another job is writing there.
+  ModelFolder(Path path, Existing existing);
   ModelFolder(const ModelFolder&) = delete;
   ModelFolder& operator=(const ModelFolder&) = delete;
-  // Removes the drafts, and the folder itself if it was made for nothing.
+  // Removes unfinished drafts, and the folder itself if it was made for nothing.
   ~ModelFolder();
 
-  // Makes the draft that `manifest` names the folder's model, and then removes the old one.
+  // Makes the draft that `manifest` names the folder's model, and then removes the old one and
+  // every other draft.
   void publish(pb::Manifest manifest, std::string_view settings_toml);
 
  private:
-  void remove_drafts() const;
+  void mend_publication() const;
 
   Path path_;
   bool created_;
@@ -33,7 +38,9 @@ class ModelFolder {
 
 // Makes an empty draft, and returns its name.
 std::string create_draft(const Path& model_folder);
-void remove_checkpoint(const Path& model_folder, const std::string& name);
+// Makes `manifest` what --resume starts from. Once that is on disk, removes the drafts that it does
+// not name.
+void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest);
 
 Path table_file(const Path& checkpoint, int lane);
 Path tower_file(const Path& checkpoint);

@@ -25,6 +25,12 @@ class Job : public testing::Test {
   Words small_tower = {"--set", "model.dim=4", "--set", "model.width=32", "--set", "model.depth=2"};
 };
 
+inline std::map<std::string, std::string> files_but_logs(const Path& model) {
+  auto files = files_in(model);
+  std::erase_if(files, [](const auto& file) { return file.first.starts_with("logs/"); });
+  return files;
+}
+
 // One line on standard error, which holds `text`, and nothing on standard output.
 inline void expect_refusal(const Finished& run, const std::string& text) {
   EXPECT_EQ(run.exit_code, kExitBadInput) << run.err;

@@ -1,10 +1,9 @@
 #include "core/base/random.h"
-#include "core/data/encoder.h"
 #include "core/data/text_stream.h"
 #include "core/store/manifest.h"
-#include "core/store/shard_view.h"
 #include "tests/cluster/job.h"
 #include "tests/support/models.h"
+#include "tests/support/saved_rows.h"
 
 namespace clickmill {
 namespace {
@@ -13,20 +12,8 @@ using testing::HasSubstr;
 
 class Training : public Job {
  protected:
-  // Every row of a shop log has an id of its own, whose table row counts the steps that saw it.
   void expect_each_row_trained(int64_t rows, uint32_t times) const {
-    const Checkpoint saved(model, read_manifest(model));
-    const FieldEncoder ids(saved.manifest().schema().fields(0), 0);
-    int64_t right = 0;
-    for (int64_t id = 0; id < rows; ++id) {
-      const Key key = ids.category(fmt::format("r{}", id));
-      const auto keys = ShardView(saved, shard_of(key)).keys();
-      const auto state =
-          saved.read<uint32_t>(saved.manifest().shards(shard_of(key)).state(), 3 * keys.size());
-      const auto at = std::ranges::find(keys, key);
-      if (at != keys.end() && state[3 * (at - keys.begin())] == times) ++right;
-    }
-    EXPECT_EQ(right, rows);
+    EXPECT_EQ(std::ranges::count(steps_of_shop_rows(model, rows), times), rows);
   }
 
   Words uneven_files() const {

@@ -162,28 +162,44 @@ void expect_gradients_match_finite_differences(GraphCase test) {
 
 void expect_cpu_matches_reference(const GraphCase& test) {
   using Precision = ComputeSettings::Precision;
+  const auto is_relu = [](const Node& node) {
+    return is_any<op::Map>(node) &&
+           std::holds_alternative<fn::Relu>(std::get<op::Map>(node.op).function);
+  };
   for (const Precision precision : {Precision::kFp32, Precision::kBf16, Precision::kInt16}) {
     Graph graph = test.graph;
+    tile_thin_products(graph);
+    const size_t wide_nodes = graph.nodes.size();
     if (precision == Precision::kBf16) lower_precision(graph);
-    const reference::Results expected = reference::evaluate(graph, test.arguments);
+    const reference::Results expected =
+        reference::evaluate(precision == Precision::kBf16 ? graph : test.graph, test.arguments);
     // fp32 sums of a few thousand terms. In bf16, a number near a tie may round the other way, by 1
-    // part in 256, and may then switch a ReLU.
-    const bool exact =
-        precision == Precision::kFp32 || std::ranges::none_of(graph.nodes, is_large_product);
-    const double tolerance = exact ? 2e-4 : 3e-2;
+    // part in 256, and may then switch a ReLU. The reference does not round to int16 at all.
+    const bool int16 = precision == Precision::kInt16 &&
+                       (std::ranges::any_of(graph.nodes, is_large_product) ||
+                        std::ranges::any_of(graph.nodes, is_any<op::Recurrence>));
+    const double tolerance = int16 ? 5e-3 : graph.nodes.size() == wide_nodes ? 2e-4 : 3e-2;
+    const bool switches = int16 && std::ranges::any_of(graph.nodes, is_relu);
+    const auto compare = [&](const Array& actual, const Array& wanted, const std::string& what,
+                             double floor) {
+      if (!switches || wanted.size() == 1)
+        return expect_close(actual, wanted, tolerance, what, floor);
+      // A few switched units change their own gradients wholly, and leave the rest.
+      EXPECT_LE((actual - wanted).matrix().norm(), 0.15 * wanted.matrix().norm() + 100 * floor)
+          << what;
+    };
     for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
       for (const int threads : {1, 3}) {
         SCOPED_TRACE(testing::Message()
                      << kernels->name << ", threads " << threads << ", tolerance " << tolerance);
         const reference::Results actual = run_on_cpu(test, {threads, precision, kernels});
         for (size_t i = 0; i < expected.outputs.size(); ++i) {
-          expect_close(actual.outputs[i], expected.outputs[i], tolerance,
-                       "output " + std::to_string(i));
+          compare(actual.outputs[i], expected.outputs[i], "output " + std::to_string(i), 1e-7);
         }
         for (size_t i = 0; i < expected.gradients.size(); ++i) {
           // What batch norm cancels is 0 but for rounding.
-          expect_close(actual.gradients[i], expected.gradients[i], tolerance,
-                       test.parameters.all()[i].name, 1e-6 * expected.outputs[0].abs().maxCoeff());
+          compare(actual.gradients[i], expected.gradients[i], test.parameters.all()[i].name,
+                  1e-6 * expected.outputs[0].abs().maxCoeff());
         }
       }
     }

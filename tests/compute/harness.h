@@ -51,7 +51,7 @@ void expect_close(const Array& actual, const Array& expected, double tolerance,
                   const std::string& what, double floor = 1e-7);
 
 void expect_gradients_match_finite_differences(GraphCase test);
-// With every instruction set that this CPU has, on one thread and several, in fp32 and bf16.
+// With every instruction set that this CPU has, on one thread and several, in each precision.
 void expect_cpu_matches_reference(const GraphCase& test);
 
 }  // namespace clickmill

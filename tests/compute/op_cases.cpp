@@ -48,6 +48,7 @@ const std::vector<OpCase>& op_cases() {
       {"MeanOfVectors", {{5, 3, 77}}, [](const Vars& x) { return mean(x[0], -1); }},
       {"CentreOnTheBatch", {{9, 5}}, [](const Vars& x) { return x[0] - mean(x[0], 0); }},
       {"MatMul", {{33, 40}, {40, 35}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
+      {"LargeMatMul", {{45, 261}, {261, 67}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
       {"MatMulOfFields", {{5, 3, 4}, {4, 6}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
       {"MatMulToOneColumn", {{5, 31}, {31, 1}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
       {"RowMatMul", {{3, 7, 5}, {3, 5, 95}}, [](const Vars& x) { return row_matmul(x[0], x[1]); }},

@@ -1,5 +1,5 @@
 #include "launch/world.h"
-#include "scheduler/dealer.h"
+#include "scheduler/slow_start.h"
 #include "tests/support/files.h"
 
 namespace clickmill {
@@ -12,19 +12,13 @@ TEST(Placement, RolesGoToEachHostBeforeAnyHostGetsASecond) {
 }
 
 TEST(SlowStart, WorkersJoinOneByOneAndAShortLogHoldsSomeBack) {
-  const auto joined = [](const SlowStart& gate, double progress) {
-    pb::Chunk chunk;
-    chunk.set_progress_begin(progress);
-    int count = 0;
-    for (int worker = 0; worker < 8; ++worker) count += gate(worker, chunk) ? 1 : 0;
-    return count;
-  };
-  EXPECT_EQ(joined({8, 10'000, true}, 0), 1);
-  EXPECT_EQ(joined({8, 10'000, true}, 0.04), 4);
-  EXPECT_EQ(joined({8, 10'000, true}, 0.1), 8);
-  EXPECT_EQ(joined({8, 1'000'000, true}, 0.004), 8);
-  EXPECT_EQ(joined({8, 10'000, false}, 0), 8);
-  EXPECT_EQ(joined({8, 200, true}, 0.9), 3);
+  const SlowStart first{1000, true};
+  EXPECT_EQ(first.active_of(4, 0), 1);
+  EXPECT_EQ(first.active_of(4, 0.07), 3);
+  EXPECT_EQ(first.active_of(4, 0.08), 4);
+  EXPECT_EQ((SlowStart{1e6, true}.active_of(4, 0.004)), 4);
+  EXPECT_EQ((SlowStart{1000, false}.active_of(4, 0)), 4);
+  EXPECT_EQ((SlowStart{130, true}.active_of(4, 0.99)), 2);
 }
 
 }  // namespace

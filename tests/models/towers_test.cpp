@@ -69,8 +69,8 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
       }
       return test;
     };
-    // Both sides are fp32.
-    constexpr double kTolerance = 2e-4;
+    // Both sides are fp32, and the stored gradients are themselves 3e-4 from those of fp64.
+    constexpr double kTolerance = 1e-3;
     const cpu::Options fp32{.precision = ComputeSettings::Precision::kFp32};
     expect_close(run_on_cpu(load(Mode::kScoring), fp32).outputs[0], array_of(peer["logits"]),
                  kTolerance, "logits");

@@ -22,10 +22,11 @@ TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
   // This one knows the listener's public key, but has another key of its own.
   zmq::context_t context;
   zmq::socket_t stranger(context, zmq::socket_type::dealer);
-  char server_key[41];
+  const std::string server_key =
+      network.open(zmq::socket_type::dealer, "").get(zmq::sockopt::curve_serverkey);
   char public_key[41];
   char secret_key[41];
-  zmq_curve_public(server_key, secret.c_str());
+
   zmq_curve_keypair(public_key, secret_key);
   stranger.set(zmq::sockopt::linger, 0);
   stranger.set(zmq::sockopt::curve_serverkey, server_key);
@@ -48,6 +49,28 @@ TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
   ASSERT_TRUE(packet);
   EXPECT_EQ(packet->frames[1].to_string(), "member");
   EXPECT_FALSE(listener.receive(0s));
+}
+
+TEST(Channel, APeerThatIsSilentOrHasStartedAfreshIsLost) {
+  const TempDir dir;
+  const std::string address = "ipc://" + (dir / "socket").string();
+  Network network;
+  Channel unheard = Channel::connect(network, address + "-none", 0.4s);
+  unheard.set_linger(false);
+  EXPECT_THROW(unheard.receive(30s), PeerLost);
+
+  Channel listener = Channel::listen(network, address);
+  Channel member = Channel::connect(network, address);
+  member.send(pb::TableRequest());
+  const std::string peer = listener.receive().peer;
+  listener.send_to(peer, pb::TableRequest());
+  member.receive();
+  listener.forget(peer);
+  member.send(pb::TableRequest());
+  const std::jthread answering([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) EXPECT_FALSE(listener.receive(10ms));
+  });
+  EXPECT_THROW(member.receive(30s), PeerLost);
 }
 
 }  // namespace

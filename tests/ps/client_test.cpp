@@ -4,6 +4,7 @@
 #include "ps/lane.h"
 #include "ps/table_client.h"
 #include "tests/support/files.h"
+#include "tests/support/relay.h"
 
 namespace clickmill {
 namespace {
@@ -37,9 +38,9 @@ TEST_F(Lanes, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
   // Two fields, each a rare key, one seen twice and two seen once.
   KeySet keys{{}, {255, 2, 1, 1, 255, 2, 1, 1}, {0, 4, 8}};
   for (int i = 0; i < 8; ++i) keys.keys.push_back(hash_of(i));
-  TableClient client(network, addresses, 1);
+  TableClient client({network, addresses}, 1);
   KeyRows rows;
-  client.pull(keys, true);
+  client.pull(keys, {});
   client.receive(keys, rows);
   KeyRows gradients{{0, 1, 1, 2, 0, 4, 2, 3}, {0, -1, -1, -2, 0, -4, -2, -3}};
   client.push(keys, gradients);
@@ -52,22 +53,32 @@ TEST_F(Lanes, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
   }
 }
 
-TEST_F(Lanes, APushThatComesTwiceIsAppliedOnce) {
-  const KeySet keys{{1}, {255}, {0, 1}};
-  TableClient client(network, addresses, 1);
+TEST(BrokenConnections, EveryPushIsAppliedOnceAndEveryPullAnswered) {
+  constexpr int kSteps = 40;
+  Network network({Network::new_secret()});
+  Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
+  const BreakingRelay relay(channel.address(), 40'000);
+  Lane lane(std::move(channel),
+            {{.optimizer = TableSettings::Optimizer::kSgd, .linear_rate = 1, .brake = 0}}, 0, 1);
+  const std::jthread serving(&Lane::serve, &lane);
+
+  KeySet keys{{}, std::vector<uint8_t>(300, 255), {0, 300}};
+  for (int i = 0; i < 300; ++i) keys.keys.push_back(hash_of(i));
+  TableClient client({network, {relay.address()}, std::chrono::seconds(30)}, 0);
   KeyRows rows;
-  client.pull(keys, true);
-  client.receive(keys, rows);
-  KeyRows gradients{{1}, {1}};
-  client.push(keys, gradients);
-  client.push(keys, gradients);
-  client.request(keys);
-  client.receive(keys, rows);
-  EXPECT_FLOAT_EQ(rows.weights[0], -1 / std::sqrt(2.0F));
+  for (int step = 0; step < kSteps; ++step) {
+    client.pull(keys, {});
+    client.receive(keys, rows);
+    EXPECT_THAT(rows.weights, testing::Each(step));
+    KeyRows gradients{{}, std::vector<float>(300, -1)};
+    client.push(keys, gradients);
+  }
+  EXPECT_GE(relay.breaks(), 4);
+  network.interrupt();
 }
 
 TEST_F(Lanes, TheTowerTakesEachChangeTimesItsScale) {
-  LaneLinks links(network, addresses);
+  LaneLinks links({network, addresses});
   const std::vector<float> start = {1, 2};
   const std::vector<float> change = {4, -8};
   links.send(1, pb::TableRequest::SET_TOWER, 9, {RawFrame(start)});
@@ -76,7 +87,7 @@ TEST_F(Lanes, TheTowerTakesEachChangeTimesItsScale) {
 }
 
 TEST_F(Lanes, StatisticsAreAveragedAndOweNothingToTheirStart) {
-  LaneLinks links(network, addresses);
+  LaneLinks links({network, addresses});
   links.send(0, pb::TableRequest::SET_TOWER, 0, {RawFrame(std::vector<float>{1000})});
   for (const auto& [sent, mean] : {std::pair{2.0F, 2.0F}, {4, 3}, {6, 4}, {8, 5}, {9, 6}}) {
     links.send(0, pb::TableRequest::AVERAGE_TOWER, 0, {RawFrame(std::vector<float>{sent})}, 0.25);

@@ -3,6 +3,10 @@
 #include <fstream>
 #include <sstream>
 
+#include <poll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
 #include "core/data/synthetic.h"
 
 namespace clickmill {
@@ -20,6 +24,19 @@ std::map<std::string, std::string> files_in(const Path& folder) {
     if (entry.is_regular_file()) files[entry.path().lexically_relative(folder)] = read_file(entry);
   }
   return files;
+}
+
+FolderWatch::FolderWatch(const Path& folder) : events_(::inotify_init1(IN_CLOEXEC), folder) {
+  ::inotify_add_watch(events_.descriptor(), folder.c_str(), IN_CREATE);
+}
+
+void FolderWatch::wait_for_new(std::string_view start) {
+  for (std::string events; events.find(start) == std::string::npos;) {
+    pollfd watched{events_.descriptor(), POLLIN, 0};
+    events.assign(4096, '\0');
+    if (::poll(&watched, 1, 60'000) != 1 || ::read(watched.fd, events.data(), events.size()) <= 0)
+      throw failure("nothing new came in {}", events_.path().string());
+  }
 }
 
 std::vector<std::string> lines_of(std::string_view text) {
@@ -52,6 +69,17 @@ std::string shop_log(int64_t first_id, int64_t rows) {
     text += fmt::format("{:d},r{},c{},{}.5\n", clicked, id, colour, size);
   }
   return text;
+}
+
+double best_shop_auc(int64_t first_id, int64_t rows) {
+  std::vector<double> chances;
+  std::vector<bool> clicked;
+  for (const std::string& line : lines_of(shop_log(first_id, rows))) {
+    if (line.starts_with("label")) continue;
+    clicked.push_back(line[0] == '1');
+    chances.push_back(line[line.find('c') + 1] + line[line.find('.') - 1]);
+  }
+  return pairwise_auc(chances, clicked);
 }
 
 double pairwise_auc(const std::vector<double>& predictions, const std::vector<bool>& clicked) {

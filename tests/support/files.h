@@ -26,6 +26,17 @@ std::string read_file(const Path& path);
 // Every file below `folder`, by relative path, with its bytes.
 std::map<std::string, std::string> files_in(const Path& folder);
 
+// Sees what is made in a folder from now on.
+class FolderWatch {
+ public:
+  explicit FolderWatch(const Path& folder);
+  // Throws if nothing whose name starts so comes within a minute.
+  void wait_for_new(std::string_view start);
+
+ private:
+  File events_;
+};
+
 std::vector<std::string> lines_of(std::string_view text);
 std::vector<double> numbers_in(std::string_view text);
 
@@ -34,6 +45,9 @@ std::string synthetic_rows(int64_t rows, uint64_t seed);
 
 // A CSV with a header: label, a unique id, and a colour and a size that bear on the label.
 std::string shop_log(int64_t first_id, int64_t rows);
+
+// Of the chances by which those rows were clicked.
+double best_shop_auc(int64_t first_id, int64_t rows);
 
 // The AUC by its definition, over every pair of a click and a non-click.
 double pairwise_auc(const std::vector<double>& predictions, const std::vector<bool>& clicked);

@@ -12,11 +12,10 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/liveness.h"
 
 namespace clickmill {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 int milliseconds_until(Clock::time_point deadline) {
   const auto left = std::chrono::duration_cast<std::chrono::milliseconds>(deadline - Clock::now());
@@ -56,7 +55,7 @@ Process::~Process() {
 }
 
 void Process::read_until(const std::function<bool()>& done) {
-  const Clock::time_point deadline = Clock::now() + std::chrono::minutes(14);
+  const Clock::time_point deadline = Clock::now() + std::chrono::minutes(5);
   while (!done()) {
     pollfd watched[2];
     for (const int i : {0, 1}) watched[i] = {open_[i] ? pipes_[i].descriptor() : -1, POLLIN, 0};
@@ -75,6 +74,10 @@ void Process::read_until(const std::function<bool()>& done) {
 
 void Process::wait_for_message(std::string_view text) {
   read_until([&] { return texts_[1].find(text) != std::string::npos; });
+}
+
+void Process::wait_for_output() {
+  read_until([&] { return !texts_[0].empty(); });
 }
 
 Finished Process::wait() {

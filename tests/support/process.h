@@ -32,6 +32,7 @@ class Process {
 
   pid_t pid() const { return pid_; }
   void wait_for_message(std::string_view text);
+  void wait_for_output();
   Finished wait();
 
  private:

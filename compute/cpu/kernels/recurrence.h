@@ -89,7 +89,7 @@ void recurrence(const RecurrenceSizes& sizes, const Tile& tile) {
               V::load(gates + lane * width + g * units + u) + V::load(in(tile, 2) + g * units + u);
         }
         Cell::forward(x, h, V::load(starts + at * units + u), kept).store(states + at * units + u);
-        for (int i = 0; i < Cell::kKept; ++i) {
+        for (int i = 0; sizes.trains && i < Cell::kKept; ++i) {
           kept[i].store(out(tile, 2) + (at * Cell::kKept + i) * units + u);
         }
       });

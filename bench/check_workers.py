@@ -1,0 +1,116 @@
+"""Accuracy on many workers, with a slow one, and with a lost role, against one worker's.
+
+It exits with 1 if a target is missed. It keeps to two CPUs, so that lowering a worker's priority
+makes it ten times slower. The synthetic logs take 10 GB, and the whole run half an hour.
+"""
+
+import argparse
+import os
+import signal
+import statistics
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from common import SMALL_DEEPFM, Json, print_heading, print_row, settings, synthetic_log, train
+from jobs import Job, training
+
+Trouble = Callable[[Job], None]
+
+
+def pid_of(job: Job, role: str) -> int:
+    return next(pid for pid, each in job.roles().items() if each == role)
+
+
+def slow_worker(job: Job) -> None:
+    for thread in Path(f"/proc/{pid_of(job, 'worker')}/task").iterdir():
+        os.setpriority(os.PRIO_PROCESS, int(thread.name), os.nice(0) + 11)
+
+
+def strike(role: str, blow: signal.Signals) -> Trouble:
+    def trouble(job: Job) -> None:
+        if not job.ends_within(1):
+            os.kill(pid_of(job, role), blow)
+
+    return trouble
+
+
+def compare(
+    name: str,
+    job: Sequence[object],
+    one: Json,
+    workers: int,
+    trouble: Trouble | None = None,
+    allowed: float = 0.003,
+    least_busy: float = 0,
+) -> bool:
+    with training(*job, "--workers", workers) as running:
+        if trouble:
+            running.wait_until_training()
+            trouble(running)
+        many = running.result()
+    part = "test" if "test" in one else "valid"
+    auc, loss = (many[part][key] - one[part][key] for key in ("auc", "logloss"))
+    busy = many["busy_workers"] / workers
+    rows = [each["rows"] for each in many["worker_seconds"].values()]
+    note = f"{statistics.median(rows) / max(1, min(rows)):.0f} times slower" * (trouble == slow_worker)
+    if many["restarts"]:
+        note = f"at most {many['rows_repeated']:,} rows twice"
+    met = auc >= -allowed and loss <= allowed and busy >= least_busy
+    scores = f"{one[part]['auc']:.4f} / {one[part]['logloss']:.4f}", f"{auc:+.4f} / {loss:+.4f}"
+    load = f"{many['batches_in_flight']:.1f}", f"{busy:.0%}"
+    print_row(name, workers, *scores, *load, note, "yes" if met else "NO")
+    return met
+
+
+def criteo_job(model: str, data: Path) -> list[object]:
+    files = ["--data", data / "criteo/train.tsv.gz", "--valid", data / "criteo/valid.tsv.gz"]
+    return ["--model", model, *files]
+
+
+def criteo(data: Path) -> Iterator[bool]:
+    for model in ("deepfm", "sefm"):
+        job = criteo_job(model, data)
+        one = train(*job)
+        for trouble in (None, slow_worker):
+            yield compare(f"Criteo, `{model}`", job, one, 8, trouble, allowed=0.002)
+
+
+def faults(data: Path) -> Iterator[bool]:
+    job = [*criteo_job("deepfm", data), "--set", "cluster.timeout=3"]
+    one = train(*job)
+    for role in ("worker", "server", "scheduler"):
+        for blow in (signal.SIGKILL, signal.SIGSTOP):
+            yield compare(f"Criteo, {blow.name} to a {role}", job, one, 4, strike(role, blow))
+
+
+def synthetic(millions: int, workers: int, troubles: list[Trouble | None]) -> Iterator[bool]:
+    files = [synthetic_log(8_000_000, seed) for seed in (1, 3, 4, 5, 6)[: millions // 8]]
+    job: list[object] = ["--model", "deepfm", *settings(SMALL_DEEPFM), "--batch", 512]
+    job += ["--data", *files, "--test", synthetic_log(200_000, 2)]
+    one = train(*job)
+    for trouble in troubles:
+        yield compare(f"{millions} million rows", job, one, workers, trouble, least_busy=0.7)
+
+
+CHECKS: dict[str, Callable[[Path], Iterator[bool]]] = {
+    "criteo": criteo,
+    "faults": faults,
+    "8m": lambda _: synthetic(8, 8, [None, slow_worker]),
+    "40m": lambda _: synthetic(40, 32, [None]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of real logs, as in CLICKMILL_DATA")
+    parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
+    args = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    print_heading("job", "workers", "one worker", "change", "in flight", "busy", "", "met")
+    results = [met for name in args.only for met in CHECKS[name](args.data)]
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

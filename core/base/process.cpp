@@ -1,0 +1,37 @@
+#include "core/base/process.h"
+
+#include <fstream>
+
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/liveness.h"
+
+namespace clickmill {
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void replace_process() {
+  std::vector<std::string> words;
+  std::ifstream command("/proc/self/cmdline");
+  for (std::string word; std::getline(command, word, '\0');) words.push_back(word);
+  command.close();
+  ::execv(kThisProgram, pointers_to(words).data());
+  throw failure("cannot start afresh: {}", errno_text());
+}
+
+void block_role_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, kSaveSignal, kInterruptSignal})
+    sigaddset(&signals, signal);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+}
+
+}  // namespace clickmill

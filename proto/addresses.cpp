@@ -1,0 +1,89 @@
+#include "proto/addresses.h"
+
+#include <memory>
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include "core/base/error.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+
+namespace clickmill {
+namespace {
+
+constexpr std::string_view kTcp = "tcp://";
+constexpr const char* kEveryIp = "0.0.0.0";
+
+std::string ip_text(const sockaddr* address) {
+  char text[INET_ADDRSTRLEN] = {};
+  return ::inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(address)->sin_addr, text,
+                     sizeof(text));
+}
+
+std::string host_of(const std::string& address) {
+  return address.starts_with(kTcp) ? address.substr(kTcp.size(), address.rfind(':') - kTcp.size())
+                                   : "";
+}
+
+std::string with_host(const std::string& address, const std::string& host) {
+  return std::string(kTcp) + host + address.substr(address.rfind(':'));
+}
+
+}  // namespace
+
+std::vector<std::string> own_ips(const std::string& interface) {
+  ifaddrs* first = nullptr;
+  ::getifaddrs(&first);
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);
+  std::vector<std::string> ips;
+  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+    if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET) continue;
+    if (each->ifa_name == interface) return {ip_text(each->ifa_addr)};
+    if ((each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
+      ips.push_back(ip_text(each->ifa_addr));
+  }
+  if (!interface.empty()) {
+    throw bad_input("cluster.interface is {}, but a host has no IPv4 interface of that name",
+                    quoted_text(interface));
+  }
+  return ips.empty() ? std::vector<std::string>{"127.0.0.1"} : ips;
+}
+
+std::string ip_to_bind(const std::string& interface) {
+  return interface.empty() ? kEveryIp : own_ips(interface)[0];
+}
+
+std::string listen_address_beside(const std::string& scheduler, const std::string& interface) {
+  // Never an earlier server's path, to which some worker might still be sending.
+  if (!scheduler.starts_with(kTcp)) return scheduler + "-" + unique_suffix();
+  return fmt::format("{}{}:*", kTcp, ip_to_bind(interface));
+}
+
+std::string address_for_others(const std::string& bound, const std::string& scheduler) {
+  if (host_of(bound) != kEveryIp) return bound;
+  // Connecting a datagram socket sends nothing, but picks the route.
+  const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_DGRAM};
+  addrinfo* found = nullptr;
+  ::getaddrinfo(host_of(scheduler).c_str(), "1", &wanted, &found);
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
+  const File socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket");
+  sockaddr own{};
+  socklen_t size = sizeof(own);
+  if (found == nullptr || ::connect(socket.descriptor(), found->ai_addr, found->ai_addrlen) != 0 ||
+      ::getsockname(socket.descriptor(), &own, &size) != 0) {
+    throw failure("a server finds no route to {}; set cluster.interface", scheduler);
+  }
+  const bool same_host =
+      ip_text(&own) == ip_text(found->ai_addr) || ip_text(&own).starts_with("127.");
+  return with_host(bound, same_host ? "*" : ip_text(&own));
+}
+
+std::string address_from_here(const std::string& advertised, const std::string& scheduler) {
+  return host_of(advertised) == "*" ? with_host(advertised, host_of(scheduler)) : advertised;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "scheduler/cluster.h"
+#include "scheduler/ledger.h"
+#include "scheduler/log.h"
+#include "scheduler/slow_start.h"
+
+namespace clickmill {
+
+using TimesByWorker = std::map<std::string, pb::Times>;
+
+// One pass of training, in rounds. A round ends with nothing in flight, so between two the cluster
+// can be saved, and workers can join or leave.
+class Epoch {
+ public:
+  // It carries on from the standing's place, and keeps that and `times` up to date. It borrows all.
+  Epoch(Cluster& cluster, ChunkSource chunks, const SlowStart& slow_start, pb::Standing& standing,
+        TimesByWorker& times, RunLog& log);
+
+  bool finished() { return ledger_.finished(); }
+  // Trains until the epoch ends, the members change, or `should_pause` says so.
+  void run_round(const std::function<bool()>& should_pause);
+
+ private:
+  std::optional<pb::Deal> deal_to(const Member& worker, int place);
+  void take_progress(const Member& worker, const pb::Progress& progress);
+
+  Cluster& cluster_;
+  SlowStart slow_start_;
+  pb::Standing& standing_;
+  TimesByWorker& times_;
+  RunLog& log_;
+  Ledger ledger_;
+  bool pausing_ = false;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <csignal>
+
+#include "tests/cluster/job.h"
+#include "tests/support/saved_rows.h"
+
+namespace clickmill {
+
+// A job that lasts a few seconds, so that things can happen in the middle of its epoch.
+class LongJob : public Job {
+ protected:
+  static constexpr int64_t kRows = 200'000;
+
+  Words long_job(const Words& more) const {
+    return Words{"--data",  log,
+                 "--test",  fresh,
+                 "--model", "deepfm",
+                 "--batch", "32",
+                 "--set",   "table.min_count=1",
+                 "--set",   "cluster.timeout=3"} +
+           small_tower + more;
+  }
+
+  // Returns just after a checkpoint in mid-epoch.
+  static void save_midway(Process& job) {
+    job.wait_for_message("training deepfm");
+    ::kill(job.pid(), SIGUSR1);
+    job.wait_for_message("saved a checkpoint at");
+  }
+
+  static pid_t pid_of(const Process& job, const std::string& role) {
+    for (const Descendant& process : descendants_of(job.pid())) {
+      if (process.role == role) return process.pid;
+    }
+    throw failure("the job has no {}", role);
+  }
+
+  // No row is lost, no more are repeated than it says, and it has learnt all that there is.
+  void expect_whole(const nlohmann::json& result) const {
+    EXPECT_EQ(result["rows"], kRows);
+    int64_t repeats = 0;
+    const std::vector<uint32_t> steps = steps_of_shop_rows(model, kRows);
+    EXPECT_EQ(std::ranges::count(steps, 0), 0);
+    for (const uint32_t count : steps) repeats += count > 1 ? count - 1 : 0;
+    EXPECT_LE(repeats, result["rows_repeated"]);
+    EXPECT_LE(result["rows_repeated"], result["restarts"].get<int>() * kRows / 16);
+    EXPECT_NEAR(result["test"]["auc"], best_shop_auc(kRows, 5000), 0.003);
+  }
+
+  Path log = write("log.csv", shop_log(0, kRows));
+  Path fresh = write("fresh.csv", shop_log(kRows, 5000));
+};
+
+}  // namespace clickmill

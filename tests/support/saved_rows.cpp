@@ -1,0 +1,28 @@
+#include "tests/support/saved_rows.h"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/data/encoder.h"
+#include "core/store/manifest.h"
+#include "core/store/shard_view.h"
+
+namespace clickmill {
+
+std::vector<uint32_t> steps_of_shop_rows(const Path& model, int64_t rows) {
+  const Checkpoint saved(model, read_manifest(model));
+  std::map<Key, uint32_t> updates;
+  for (const pb::SavedShard& shard : saved.manifest().shards()) {
+    const auto keys = ShardView(saved, static_cast<int>(shard.shard())).keys();
+    const auto state = saved.read<uint32_t>(shard.state(), 3 * keys.size());
+    for (size_t i = 0; i < keys.size(); ++i)
+      updates.emplace_hint(updates.end(), keys[i], state[3 * i]);
+  }
+  const FieldEncoder ids(saved.manifest().schema().fields(0), 0);
+  std::vector<uint32_t> steps(rows);
+  for (int64_t id = 0; id < rows; ++id) steps[id] = updates[ids.category(fmt::format("r{}", id))];
+  return steps;
+}
+
+}  // namespace clickmill

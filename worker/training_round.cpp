@@ -1,0 +1,76 @@
+#include "worker/training_round.h"
+
+#include <algorithm>
+
+#include "worker/work_reporter.h"
+
+namespace clickmill {
+namespace {
+
+// A lone worker empties its pipeline at fixed steps, and pauses only there, so that its model does
+// not depend on when checkpoints were taken. That is about once a second.
+int64_t steps_between_drains(const Tower& tower, int64_t batch_rows) {
+  constexpr double kMost = 256;
+  const double flops_a_second = tower.steps_at_once() > 1 ? 1e14 : 2e11;
+  return static_cast<int64_t>(std::clamp(
+      flops_a_second / (1 + tower.flops_per_row() * static_cast<double>(batch_rows)), 4.0, kMost));
+}
+
+}  // namespace
+
+bool TrainingRound::run() const {
+  using enum WorkReporter::Activity;
+  WorkReporter reporter(link);
+  KeyRows rows;
+  const int64_t first_step = tower.steps();
+  const int at_once = tower.steps_at_once();
+  int64_t begun = 0;
+  int64_t started = 0;
+  int active_workers = 1;
+
+  const auto begin = [&](Work& work) {
+    reporter.spent_on(kReading);
+    // Not before its first batch, which the slow start may hold back for long.
+    if (merger != nullptr && begun == 0) merger->refresh();
+    active_workers = work.active_workers;
+    table.pull(work.batch.keys,
+               {pass.count_sightings(), hash_of(setup.index(), first_step + begun++),
+                pass.epoch() + work.progress});
+    reporter.pulled();
+  };
+  const auto start = [&](Work& work) {
+    table.receive(work.batch.keys, rows);
+    // That pull followed these batches' pushes.
+    const int64_t pushed = started++ - at_once;
+    reporter.safe_up_to(merger != nullptr ? std::min(pushed, merger->merged_steps()) : pushed);
+    reporter.spent_on(kWaiting);
+    // A batch that was held up takes the rate that the others have come to.
+    if (merger != nullptr)
+      work.progress = std::clamp(table.cluster_epochs() - pass.epoch(), work.progress, 1.0);
+    tower.start_training(work.batch, rows, settings.rate_at(pass.epoch(), work.progress));
+    reporter.spent_on(kComputing);
+  };
+  const auto finish = [&](const Work& work) {
+    Tower::Trained& step = tower.finish_training();
+    reporter.spent_on(kComputing);
+    table.push(work.batch.keys, step.gradients,
+               settings.table_scale(settings.rate_at(pass.epoch(), work.progress)));
+    if (merger != nullptr) merger->after_step(active_workers);
+    reporter.spent_on(kWaiting);
+    reporter.add(work, step.loss);
+  };
+
+  bool paused = false;
+  do {
+    const int64_t drain_at = begun + steps_between_drains(tower, setup.batch());
+    const auto wants_more = [&] { return merger != nullptr ? !link.pausing() : begun < drain_at; };
+    paused = reader.pipeline(at_once, wants_more, begin, start, finish);
+  } while (paused && !link.pausing());
+  if (merger != nullptr) merger->finish(active_workers);
+  table.flush();
+  reporter.spent_on(kWaiting);
+  reporter.finish();
+  return paused;
+}
+
+}  // namespace clickmill
