@@ -3,6 +3,7 @@ project(clickmill VERSION 0.2.0 LANGUAGES C CXX)
 
 option(CLICKMILL_TESTS "Build the tests and the benchmarks" ON)
 option(CLICKMILL_WERROR "Treat compiler warnings as errors" OFF)
+set(CLICKMILL_SANITIZER "" CACHE STRING "thread or address; see scripts/sanitize")
 # The libraries' headers cost more to compile than our code does.
 option(CMAKE_UNITY_BUILD "Compile each folder as one translation unit" ON)
 

@@ -24,7 +24,7 @@ def pid_of(job: Job, role: str) -> int:
 
 def slow_worker(job: Job) -> None:
     for thread in Path(f"/proc/{pid_of(job, 'worker')}/task").iterdir():
-        os.setpriority(os.PRIO_PROCESS, int(thread.name), os.nice(0) + 11)
+        os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)
 
 
 def strike(role: str, blow: signal.Signals) -> Trouble:
@@ -53,7 +53,9 @@ def compare(
     auc, loss = (many[part][key] - one[part][key] for key in ("auc", "logloss"))
     busy = many["busy_workers"] / workers
     rows = [each["rows"] for each in many["worker_seconds"].values()]
-    note = f"{statistics.median(rows) / max(1, min(rows)):.0f} times slower" * (trouble == slow_worker)
+    note = f"{statistics.median(rows) / max(1, min(rows)):.0f} times slower" * (
+        trouble == slow_worker
+    )
     if many["restarts"]:
         note = f"at most {many['rows_repeated']:,} rows twice"
     met = auc >= -allowed and loss <= allowed and busy >= least_busy

@@ -7,6 +7,14 @@ target_compile_options(project_options INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
   $<$<BOOL:${CLICKMILL_WERROR}>:-Werror>)
 
+if(CLICKMILL_SANITIZER)
+  # Not the kernels, which share nothing between threads and would take minutes to compile.
+  set(is_kernels $<STREQUAL:$<TARGET_PROPERTY:TYPE>,OBJECT_LIBRARY>)
+  target_compile_options(project_options INTERFACE
+    "$<$<NOT:${is_kernels}>:-fsanitize=${CLICKMILL_SANITIZER};-O1;-g1>")
+  target_link_options(project_options INTERFACE -fsanitize=${CLICKMILL_SANITIZER})
+endif()
+
 # One library from the .cpp files of this folder and of the subfolders named after FOLDERS.
 function(folder_library name)
   cmake_parse_arguments(ARG "" "" "FOLDERS;USES" ${ARGN})

@@ -51,6 +51,7 @@ void Epoch::run_round(const std::function<bool()>& should_pause) {
   pass.set_task(pb::Job::TRAIN);
   pass.set_epoch(standing_.epochs());
   pass.set_count_sightings(standing_.epochs() == 0 && standing_.counts_sightings());
+  pass.set_steps(slow_start_.steps_per_epoch);
   pausing_ = false;
   const auto on_report = [&](const Member& worker, const pb::Report& report) {
     if (report.has_progress()) take_progress(worker, report.progress());

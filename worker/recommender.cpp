@@ -46,7 +46,7 @@ void Recommender::read(const LogFile& file, const std::function<void(Named&)>& a
   }
   const RowParser parser(schema_);
   ChunkPlanner planner({layout}, {});
-  std::string buffer;
+  BlockBuffer buffer;
   while (const std::optional<pb::Chunk> chunk = planner.next()) {
     for (const pb::Block& block : chunk->blocks()) {
       BlockReader(layout, block, buffer).for_each_row([&](std::span<const std::string_view> cells) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 
 #include "core/base/error.h"
 
@@ -10,6 +11,13 @@ namespace {
 
 // Small enough that a pull never waits long behind one, and that a tower spreads over the lanes.
 constexpr int64_t kPartFloats = 1 << 16;
+
+// On a busy host the wall clock would make merges look dear, just when they matter most.
+Seconds thread_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 }  // namespace
 
@@ -59,10 +67,12 @@ void TowerMerger::refresh() {
   take_answers(true, /*with_statistics=*/true);
   sent_at_ = Clock::now();
   cost_ = {};
+  cluster_steps_sent_at_.reset();
 }
 
 void TowerMerger::send_change(int active_workers) {
   sent_at_ = Clock::now();
+  const Seconds start = thread_time();
   const auto workers = static_cast<float>(active_workers);
   for (int64_t part = 0; part < parts(); ++part) {
     const auto lane = static_cast<int>(part % lanes_.size());
@@ -83,7 +93,7 @@ void TowerMerger::send_change(int active_workers) {
   }
   awaited_ = parts();
   sent_steps_ += std::exchange(steps_, 0);
-  cost_ = Clock::now() - sent_at_;
+  cost_ = thread_time() - start;
 }
 
 void TowerMerger::take_answers(bool wait, bool with_statistics) {
@@ -94,7 +104,7 @@ void TowerMerger::take_answers(bool wait, bool with_statistics) {
         wait ? lane.receive() : lane.receive(std::chrono::milliseconds(0));
     if (!answer) return;
     if (holds_statistics(part) && !with_statistics) continue;
-    const Clock::time_point start = Clock::now();
+    const Seconds start = thread_time();
     const std::span<float> weights = read_weights(part);
     const std::span<float> base = base_of(part);
     if (answer->frames[0].size() != base.size_bytes()) {
@@ -107,17 +117,22 @@ void TowerMerger::take_answers(bool wait, bool with_statistics) {
       weights[i] = base[i] + unsent;
     }
     backend_.write(Arena::kWeights, part_starts_[part], weights);
-    cost_ += Clock::now() - start;
+    cost_ += thread_time() - start;
   }
   merged_steps_ = sent_steps_;
 }
 
-void TowerMerger::after_step(int active_workers) {
+void TowerMerger::after_step(int active_workers, double cluster_steps) {
   // The servers and the sockets spend about as much again as this thread does.
   constexpr int kCostMultiple = 20;
-  const bool due = ++steps_ >= least_interval_ && Clock::now() - sent_at_ >= kCostMultiple * cost_;
-  take_answers(due);
-  if (due) send_change(active_workers);
+  if (!cluster_steps_sent_at_) cluster_steps_sent_at_ = cluster_steps;
+  // A slow worker's tower grows stale by the others' steps, and not by its own.
+  const double steps =
+      std::max<double>(++steps_, (cluster_steps - *cluster_steps_sent_at_) / active_workers);
+  if (steps < least_interval_ || Clock::now() - sent_at_ < kCostMultiple * cost_) return;
+  take_answers(true);
+  send_change(active_workers);
+  cluster_steps_sent_at_ = cluster_steps;
 }
 
 void TowerMerger::finish(int active_workers) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,7 +24,10 @@ class TowerMerger {
   void publish();
   // Takes the merged tower. This worker must have nothing left to send.
   void refresh();
-  void after_step(int active_workers);
+  // Takes any answers that have come.
+  void before_step() { take_answers(false); }
+  // `cluster_steps` is about how many all workers have taken in this epoch.
+  void after_step(int active_workers, double cluster_steps);
   // Returns once every step of this worker is in the merged tower.
   void finish(int active_workers);
   // How many of those since refresh() are.
@@ -49,7 +53,8 @@ class TowerMerger {
   int64_t sent_steps_ = 0;
   int64_t merged_steps_ = 0;
   Clock::time_point sent_at_;
-  Clock::duration cost_{};  // Of the last merge, to this thread.
+  std::optional<double> cluster_steps_sent_at_;
+  Seconds cost_{};  // Of the last merge, in this thread's CPU time.
 };
 
 }  // namespace clickmill

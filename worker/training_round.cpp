@@ -40,6 +40,7 @@ bool TrainingRound::run() const {
   };
   const auto start = [&](Work& work) {
     table.receive(work.batch.keys, rows);
+    if (merger != nullptr) merger->before_step();
     // That pull followed these batches' pushes.
     const int64_t pushed = started++ - at_once;
     reporter.safe_up_to(merger != nullptr ? std::min(pushed, merger->merged_steps()) : pushed);
@@ -55,7 +56,7 @@ bool TrainingRound::run() const {
     reporter.spent_on(kComputing);
     table.push(work.batch.keys, step.gradients,
                settings.table_scale(settings.rate_at(pass.epoch(), work.progress)));
-    if (merger != nullptr) merger->after_step(active_workers);
+    if (merger != nullptr) merger->after_step(active_workers, work.progress * pass.steps());
     reporter.spent_on(kWaiting);
     reporter.add(work, step.loss);
   };

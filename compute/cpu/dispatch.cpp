@@ -11,7 +11,9 @@ std::vector<const Kernels*> supported_kernels() {
 #if HWY_ARCH_X86
   if ((hwy::SupportedTargets() & HWY_AVX3) != 0 && __builtin_cpu_supports("avx512vnni"))
     tables.push_back(&kAvx512Kernels);
-  if ((hwy::SupportedTargets() & HWY_AVX2) != 0) tables.push_back(&kAvx2Kernels);
+  // Highway 1.0.3 offers AVX2 even where the system has XSAVE off, and so cannot run it.
+  if ((hwy::SupportedTargets() & HWY_AVX2) != 0 && __builtin_cpu_supports("avx2"))
+    tables.push_back(&kAvx2Kernels);
 #endif
   tables.push_back(&kBaselineKernels);
   return tables;

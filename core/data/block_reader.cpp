@@ -32,24 +32,24 @@ bool comes_before(std::string_view cell, size_t column, const std::string& bound
 
 }  // namespace
 
-BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, std::string& buffer)
+BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, BlockBuffer& buffer)
     : layout_(layout), block_(block), text_(block.text()), text_offset_(block.begin()) {
   if (!layout.streamed()) read_range(buffer);
 }
 
 // A row belongs to the block in which it starts, so both ends move on to the next start of a line.
-void BlockReader::read_range(std::string& buffer) {
-  const File file = File::open(layout_.full_path());
-  if (file.size() < layout_.stored_bytes()) {
-    throw bad_input("{}: the file shrank while it was being read", layout_.path());
-  }
+void BlockReader::read_range(BlockBuffer& kept) {
+  if (!kept.file || kept.file->path().native() != layout_.full_path())
+    kept.file.emplace(File::open(layout_.full_path()));
+  std::string& buffer = kept.text;
   const bool first = block_.begin() == layout_.first_byte();
   const uint64_t from = first ? block_.begin() : block_.begin() - 1;
   const size_t last = block_.end() - 1 - from;
   size_t end = std::string::npos;
   for (size_t extra = 1024; end == std::string::npos; extra *= 8) {
     buffer.resize(std::min(last + extra, layout_.stored_bytes() - from));
-    file.read(from, buffer);
+    if (kept.file->read(from, buffer) < buffer.size())
+      throw bad_input("{}: the file shrank while it was being read", layout_.path());
     end = buffer.find('\n', last);
     if (end == std::string::npos && from + buffer.size() == layout_.stored_bytes()) {
       end = buffer.size() - 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,10 +13,16 @@
 
 namespace clickmill {
 
-// The rows of one block. It borrows the layout, the block, and a buffer for text that it reads.
+// What one block's reader leaves to the next: room for text, and the file that it came from.
+struct BlockBuffer {
+  std::string text;
+  std::optional<File> file;
+};
+
+// The rows of one block. It borrows all three.
 class BlockReader {
  public:
-  BlockReader(const pb::Layout& layout, const pb::Block& block, std::string& buffer);
+  BlockReader(const pb::Layout& layout, const pb::Block& block, BlockBuffer& buffer);
 
   std::string_view text() const { return text_; }
   bool selected() const { return selected_; }  // Of the row being visited.
@@ -46,7 +53,7 @@ class BlockReader {
   }
 
  private:
-  void read_range(std::string& buffer);
+  void read_range(BlockBuffer& buffer);
   bool is_selected(std::span<const std::string_view> cells, uint64_t row, uint64_t offset) const;
   void refuse_swallowed_rows(std::string_view record,
                              std::span<const std::string_view> cells) const;

@@ -49,7 +49,7 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
   if (counters.empty()) return;
 
   ChunkPlanner planner(std::move(files), {});
-  std::string buffer;
+  BlockBuffer buffer;
   size_t values = 0;
   while (const std::optional<pb::Chunk> chunk = planner.next()) {
     for (const pb::Block& block : chunk->blocks()) {

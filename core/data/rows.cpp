@@ -1,6 +1,5 @@
 #include "core/data/rows.h"
 
-#include "core/data/block_reader.h"
 #include "proto/schema_facts.h"
 
 namespace clickmill {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/keys.h"
+#include "core/data/block_reader.h"
 #include "core/data/encoder.h"
 #include "proto/schema.pb.h"
 
@@ -77,7 +78,7 @@ class RowParser {
   std::vector<pb::Field::Kind> kinds_;
   std::vector<int> quantities_;  // The fields that are also plain numbers.
   std::vector<FieldEncoder> encoders_;
-  std::string buffer_;
+  BlockBuffer buffer_;
 };
 
 // What only its place in a sequence can say of a row.

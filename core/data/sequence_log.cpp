@@ -43,7 +43,7 @@ uint64_t add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorte
   ChunkPlanner planner(std::move(files), {});
   RowParser parser(schema);
   Rows rows;
-  std::string buffer;
+  BlockBuffer buffer;
   std::string record;
   uint64_t number = 0;
   while (const std::optional<pb::Chunk> chunk = planner.next()) {

@@ -34,7 +34,7 @@ struct Sample {
     const bool selected = files[0].has_selection();
     // Small chunks are made of small blocks, which spread the sample over the log.
     ChunkPlanner planner(std::move(files), {.rows = 4096, .seed = 0});
-    std::string buffer;
+    BlockBuffer buffer;
     std::optional<pb::Chunk> chunk;
     while (rows < kEnoughRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next())) {
       share = chunk->progress_end();

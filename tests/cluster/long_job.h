@@ -10,7 +10,7 @@ namespace clickmill {
 // A job that lasts a few seconds, so that things can happen in the middle of its epoch.
 class LongJob : public Job {
  protected:
-  static constexpr int64_t kRows = 200'000;
+  static inline const int64_t kRows = sanitized_program() != nullptr ? 60'000 : 200'000;
 
   Words long_job(const Words& more) const {
     return Words{"--data",  log,

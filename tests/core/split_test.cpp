@@ -37,7 +37,7 @@ class Splitting : public testing::TestWithParam<bool> {
     }
     ChunkPlanner planner(layouts, {.rows = 300, .bytes_per_row = 9, .seed = 1});
     Ids ids;
-    std::string buffer;
+    BlockBuffer buffer;
     while (const auto chunk = planner.next()) {
       for (const pb::Block& block : chunk->blocks()) {
         BlockReader(chunk->layouts(static_cast<int>(block.layout())), block, buffer)

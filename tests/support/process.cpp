@@ -87,7 +87,12 @@ Finished Process::wait() {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), texts_[0], texts_[1]};
 }
 
-Words clickmill_command(const Words& arguments) { return Words{CLICKMILL_PROGRAM} + arguments; }
+const char* sanitized_program() { return std::getenv("CLICKMILL_SANITIZED_PROGRAM"); }
+
+Words clickmill_command(const Words& arguments) {
+  return Words{sanitized_program() != nullptr ? sanitized_program() : CLICKMILL_PROGRAM} +
+         arguments;
+}
 
 // Open MPI's own traffic stays in shared memory and on loopback.
 Words mpirun_command(int ranks, const Words& arguments) {

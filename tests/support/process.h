@@ -44,6 +44,8 @@ class Process {
   bool open_[2] = {true, true};
 };
 
+// The build that scripts/sanitize runs in place of the usual one, or null.
+const char* sanitized_program();
 Words clickmill_command(const Words& arguments);
 Words mpirun_command(int ranks, const Words& arguments);
 inline Finished run_clickmill(const Words& arguments) {

@@ -141,7 +141,8 @@ inline void pack_panel(const Lines& lines, int32_t* words) {
   const int64_t quarter = quarter_of(lines.length);
   // Steps of a power of two would put the whole block into a few sets of the cache.
   float block[Lines::kBlock * kPanel];
-  if (lines.count < kPanel || lines.length % 4 != 0) fill(block, 4 * quarter * kPanel, 0);
+  if (lines.count < kPanel || lines.length % 4 != 0)
+    __builtin_memset(block, 0, 4 * quarter * kPanel * sizeof(float));
   if (lines.stride != 1) {
     for (int64_t first = 0; first < lines.count; first += 4) {
       const Lines four = lines.some(first, 4);

@@ -12,6 +12,7 @@ namespace {
 class Panels {
  public:
   static constexpr int64_t kWidth = RecurrenceSizes::kPanel;
+  static_assert(kWidth % kPanel == 0);
 
   Panels(const Lines& columns, bool fixed, float* memory)
       : columns_(columns),
