@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from common import WORK, cpu_name, print_heading, print_row
-from speed import parts, shapes, training
-from speed.figure import Figure, plot
-from speed.timing import cpus
+from timings import parts, shapes, training
+from timings.figure import Figure, plot
+from timings.timing import cpus
 
 SECTIONS = {
     "training": training.against_pytorch,

@@ -13,8 +13,8 @@ from pathlib import Path
 import torch
 from common import PROGRAM, WORK, run, settings, train
 
-from speed.figure import Figure
-from speed.timing import cached, first_rows, seconds
+from timings.figure import Figure
+from timings.timing import cached, first_rows, seconds
 
 OTHERS = [
     *("fide-shallow", "rnn", "dnn", "fnn", "wide-deep", "xdeepfm", "fibinet"),

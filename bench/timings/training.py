@@ -8,8 +8,8 @@ from functools import partial
 
 from common import PEER, PROGRAM, run, settings, train
 
-from speed.figure import Figure
-from speed.timing import alternate, cpus, first_rows, seconds
+from timings.figure import Figure
+from timings.timing import alternate, cpus, first_rows, seconds
 
 # The batch, other settings, and rows for about four seconds on two cores.
 JOBS: dict[str, tuple[int, list[str], int]] = {

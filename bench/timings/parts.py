@@ -9,8 +9,8 @@ from pathlib import Path
 
 from common import PROGRAM, WORK, run, train
 
-from speed.figure import Figure
-from speed.timing import LONGEST, alternate, cached, first_rows, seconds
+from timings.figure import Figure
+from timings.timing import LONGEST, alternate, cached, first_rows, seconds
 
 
 def vowpal_line(line: str) -> str:
