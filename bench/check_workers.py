@@ -1,7 +1,8 @@
 """Accuracy on many workers, with a slow one, and with a lost role, against one worker's.
 
 It exits with 1 if a target is missed. It keeps to two CPUs, so that lowering a worker's priority
-makes it ten times slower. The synthetic logs take 10 GB, and the whole run half an hour.
+makes it at least ten times slower while the others
+work. The synthetic logs take 10 GB, and the whole run half an hour.
 """
 
 import argparse
@@ -53,9 +54,9 @@ def compare(
     auc, loss = (many[part][key] - one[part][key] for key in ("auc", "logloss"))
     busy = many["busy_workers"] / workers
     rows = [each["rows"] for each in many["worker_seconds"].values()]
-    note = f"{statistics.median(rows) / max(1, min(rows)):.0f} times slower" * (
-        trouble == slow_worker
-    )
+    note = f"the slow one trained 1/{statistics.median(rows) / max(1, min(rows)):.0f} as much"
+    if trouble != slow_worker:
+        note = ""
     if many["restarts"]:
         note = f"at most {many['rows_repeated']:,} rows twice"
     met = auc >= -allowed and loss <= allowed and busy >= least_busy
