@@ -26,8 +26,12 @@ int sharing_cpus(const World& world, const std::vector<int>& ranks) {
 
 void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
   own_ips(plan.welcome().interface());  // Throws if this host lacks it.
+  // A rank without roles is not waited for, so the job may be over before it looks.
+  bool must_check_reach = world.hosts()[world.rank()] != world.hosts()[0];
   const auto start = [&](const std::string& role, size_t index, uint32_t asked_threads,
                          int fair_threads, ChildOptions options) {
+    if (std::exchange(must_check_reach, false))
+      check_reach({plan.addresses().begin(), plan.addresses().end()});
     const std::string name = fmt::format("{}-{}", role, index);
     options.arguments.insert(options.arguments.begin(), {role, "--name", name});
     options.add("--join", fmt::to_string(fmt::join(plan.addresses(), ",")));

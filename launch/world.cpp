@@ -9,7 +9,9 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "core/base/cpus.h"
 #include "launch/child.h"
+#include "proto/addresses.h"
 
 namespace clickmill {
 namespace {
@@ -23,6 +25,12 @@ void undo_binding() {
   ::sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
 }
 
+// Where srun binds a rank to the CPUs of one task, the host's other ranks have others.
+bool pinned_by_srun() {
+  const char* cpus = std::getenv("SLURM_CPUS_PER_TASK");
+  return cpus != nullptr && !is_set("OMPI_COMM_WORLD_SIZE") && usable_cpus() <= std::atoi(cpus);
+}
+
 }  // namespace
 
 World::World(bool may_use_mpi)
@@ -31,7 +39,7 @@ World::World(bool may_use_mpi)
   if (!under_mpi_) return;
   die_with_parent(::getppid());  // Ranks outlive an mpirun that is killed.
   const bool bound = is_set("OMPI_MCA_orte_bound_at_launch");
-  pinned_ = bound && is_set("OMPI_MCA_hwloc_base_binding_policy");
+  pinned_ = bound ? is_set("OMPI_MCA_hwloc_base_binding_policy") : pinned_by_srun();
   if (bound && !pinned_) undo_binding();
 
   MPI_Init(nullptr, nullptr);
@@ -40,7 +48,7 @@ World::World(bool may_use_mpi)
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   using Name = std::array<char, 256>;
   Name own{};
-  ::gethostname(own.data(), own.size() - 1);
+  host_name().copy(own.data(), own.size() - 1);
   std::vector<Name> names(size);
   MPI_Allgather(&own, sizeof(Name), MPI_CHAR, names.data(), sizeof(Name), MPI_CHAR, MPI_COMM_WORLD);
   hosts_.clear();

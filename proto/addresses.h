@@ -7,10 +7,17 @@
 
 namespace clickmill {
 
+// For messages, and to tell hosts apart.
+std::string host_name();
+
 // The IPv4 address of one interface; or for no name, those that other hosts might reach.
 std::vector<std::string> own_ips(const std::string& interface);
 // What to bind: that interface's address, or the one that stands for all.
 std::string ip_to_bind(const std::string& interface);
+
+// Throws if each of these TCP addresses, at which a scheduler already listens, turns this host away
+// at once. Silence proves nothing, and is left to the join timeout.
+void check_reach(const std::vector<std::string>& scheduler);
 
 // A new place to listen, of the same kind as the scheduler's.
 std::string listen_address_beside(const std::string& scheduler, const std::string& interface);

@@ -11,6 +11,7 @@
 #include "core/base/process.h"
 #include "core/base/role_log.h"
 #include "core/base/text.h"
+#include "proto/addresses.h"
 #include "proto/failure.h"
 
 namespace clickmill {
@@ -75,15 +76,16 @@ void RoleLink::find_scheduler() {
     throw failure("after {} s, no job runs in {}", options_.join_timeout, options_.join);
   }
   throw failure(
-      "after {} s, {} has no answer from a scheduler at {}; it is down or out of reach, or has "
+      "after {} s, {} on host {} has no answer from a scheduler at {}; it is down or out of reach, "
+      "or has "
       "another secret",
-      options_.join_timeout, options_.name, fmt::join(ticket_.addresses, " or "));
+      options_.join_timeout, options_.name, host_name(), fmt::join(ticket_.addresses, " or "));
 }
 
 void RoleLink::check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>& files) const {
   const auto refuse = [&](const std::string& path, const char* how) {
-    throw bad_input("{}: {} {}; every host needs the data and --out at the same paths", path,
-                    options_.name, how);
+    throw bad_input("{}: {} on host {} {}; every host needs the data and --out at the same paths",
+                    path, options_.name, host_name(), how);
   };
   const std::string& out = welcome_.out();
   if (!out.empty() && ::access(ticket_file(out).c_str(), F_OK) != 0)
