@@ -25,13 +25,8 @@ int sharing_cpus(const World& world, const std::vector<int>& ranks) {
 }
 
 void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
-  own_ips(plan.welcome().interface());  // Throws if this host lacks it.
-  // A rank without roles is not waited for, so the job may be over before it looks.
-  bool must_check_reach = world.hosts()[world.rank()] != world.hosts()[0];
   const auto start = [&](const std::string& role, size_t index, uint32_t asked_threads,
                          int fair_threads, ChildOptions options) {
-    if (std::exchange(must_check_reach, false))
-      check_reach({plan.addresses().begin(), plan.addresses().end()});
     const std::string name = fmt::format("{}-{}", role, index);
     options.arguments.insert(options.arguments.begin(), {role, "--name", name});
     options.add("--join", fmt::to_string(fmt::join(plan.addresses(), ",")));
@@ -56,6 +51,17 @@ void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
           {{"--seat", std::to_string(seats[own++])},
            {fmt::format("{}={}", kSpinVariable, kShortSpins)}});
   }
+}
+
+void check_can_follow(const World& world, const pb::Plan& plan) {
+  if (plan.version() != CLICKMILL_VERSION) {
+    throw bad_input("{} runs clickmill {}, and {} runs {}", world.hosts()[world.rank()],
+                    CLICKMILL_VERSION, world.hosts()[0],
+                    plan.version().empty() ? "0.1.0" : plan.version());
+  }
+  own_ips(plan.welcome().interface());  // Throws if this host lacks it.
+  if (world.hosts()[world.rank()] != world.hosts()[0])
+    check_reach({plan.addresses().begin(), plan.addresses().end()});
 }
 
 pb::Plan plan_for(const World& world, int hosts, pb::Job& job, const ClusterSettings& settings) {
@@ -132,13 +138,11 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
 void follow_job(World& world) {
   const Interrupts interrupts;
   pb::Plan plan;
-  world.share(plan);
+  // While rank 0 waits, so that a job which ends at once is not taken for one out of reach.
+  world.share(plan, [&] {
+    if (!plan.addresses().empty()) check_can_follow(world, plan);
+  });
   if (plan.addresses().empty()) return;
-  if (plan.version() != CLICKMILL_VERSION) {
-    throw bad_input("{} runs clickmill {}, and {} runs {}", world.hosts()[world.rank()],
-                    CLICKMILL_VERSION, world.hosts()[0],
-                    plan.version().empty() ? "0.1.0" : plan.version());
-  }
   Roles roles(plan);
   start_members(world, plan, roles);
   try {

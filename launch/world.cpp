@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 
+#include <absl/cleanup/cleanup.h>
 #include <mpi.h>
 #include <sched.h>
 #include <unistd.h>
@@ -60,15 +61,16 @@ World::~World() {
   share(none);
 }
 
-void World::share(pb::Plan& plan) {
+void World::share(pb::Plan& plan, const std::function<void()>& meanwhile) {
   if (!under_mpi_ || std::exchange(shared_, true)) return;
   std::string bytes = plan.SerializeAsString();
   auto size = static_cast<int>(bytes.size());
   MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
   bytes.resize(size);
   MPI_Bcast(bytes.data(), size, MPI_CHAR, 0, MPI_COMM_WORLD);
-  MPI_Finalize();
+  const absl::Cleanup finalize = [] { MPI_Finalize(); };  // It waits for all ranks.
   plan.ParseFromString(bytes);
+  if (meanwhile) meanwhile();
 }
 
 std::vector<int> place_roles(const std::vector<std::string>& hosts, int count) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,8 @@ class World {
   bool pinned() const { return pinned_; }
 
   // Gives every rank the plan of rank 0, and finalizes MPI: its waits spin, and it makes fork
-  // unsafe.
-  void share(pb::Plan& plan);
+  // unsafe. Rank 0 does not return before every rank's `meanwhile` has ended, which may throw.
+  void share(pb::Plan& plan, const std::function<void()>& meanwhile = nullptr);
 
  private:
   bool under_mpi_;

@@ -113,12 +113,12 @@ std::string address_for_others(const std::string& bound, const std::string& sche
   // Connecting a datagram socket sends nothing, but picks the route.
   const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_DGRAM};
   addrinfo* found = nullptr;
-  ::getaddrinfo(host_of(scheduler).c_str(), "1", &wanted, &found);
+  const bool known = ::getaddrinfo(host_of(scheduler).c_str(), "1", &wanted, &found) == 0;
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
   const File socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket");
   sockaddr own{};
   socklen_t size = sizeof(own);
-  if (found == nullptr || ::connect(socket.descriptor(), found->ai_addr, found->ai_addrlen) != 0 ||
+  if (!known || ::connect(socket.descriptor(), found->ai_addr, found->ai_addrlen) != 0 ||
       ::getsockname(socket.descriptor(), &own, &size) != 0) {
     throw failure("host {} finds no route to {}; set cluster.interface", host_name(), scheduler);
   }
