@@ -5,11 +5,14 @@
 #include <cstring>
 #include <map>
 
+#include <absl/cleanup/cleanup.h>
 #include <mpi.h>
 #include <sched.h>
 #include <unistd.h>
 
+#include "core/base/cpus.h"
 #include "launch/child.h"
+#include "proto/addresses.h"
 
 namespace clickmill {
 namespace {
@@ -23,6 +26,12 @@ void undo_binding() {
   ::sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
 }
 
+// Where srun binds a rank to the CPUs of one task, the host's other ranks have others.
+bool pinned_by_srun() {
+  const char* cpus = std::getenv("SLURM_CPUS_PER_TASK");
+  return cpus != nullptr && !is_set("OMPI_COMM_WORLD_SIZE") && usable_cpus() <= std::atoi(cpus);
+}
+
 }  // namespace
 
 World::World(bool may_use_mpi)
@@ -31,7 +40,7 @@ World::World(bool may_use_mpi)
   if (!under_mpi_) return;
   die_with_parent(::getppid());  // Ranks outlive an mpirun that is killed.
   const bool bound = is_set("OMPI_MCA_orte_bound_at_launch");
-  pinned_ = bound && is_set("OMPI_MCA_hwloc_base_binding_policy");
+  pinned_ = bound ? is_set("OMPI_MCA_hwloc_base_binding_policy") : pinned_by_srun();
   if (bound && !pinned_) undo_binding();
 
   MPI_Init(nullptr, nullptr);
@@ -40,7 +49,7 @@ World::World(bool may_use_mpi)
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   using Name = std::array<char, 256>;
   Name own{};
-  ::gethostname(own.data(), own.size() - 1);
+  host_name().copy(own.data(), own.size() - 1);
   std::vector<Name> names(size);
   MPI_Allgather(&own, sizeof(Name), MPI_CHAR, names.data(), sizeof(Name), MPI_CHAR, MPI_COMM_WORLD);
   hosts_.clear();
@@ -52,15 +61,16 @@ World::~World() {
   share(none);
 }
 
-void World::share(pb::Plan& plan) {
+void World::share(pb::Plan& plan, const std::function<void()>& meanwhile) {
   if (!under_mpi_ || std::exchange(shared_, true)) return;
   std::string bytes = plan.SerializeAsString();
   auto size = static_cast<int>(bytes.size());
   MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
   bytes.resize(size);
   MPI_Bcast(bytes.data(), size, MPI_CHAR, 0, MPI_COMM_WORLD);
-  MPI_Finalize();
+  const absl::Cleanup finalize = [] { MPI_Finalize(); };  // It waits for all ranks.
   plan.ParseFromString(bytes);
+  if (meanwhile) meanwhile();
 }
 
 std::vector<int> place_roles(const std::vector<std::string>& hosts, int count) {
