@@ -1,5 +1,7 @@
 #include <cstdio>
 
+#include <fcntl.h>
+
 #include "apps/commands.h"
 #include "core/base/error.h"
 #include "core/base/liveness.h"
@@ -60,6 +62,9 @@ int report(const std::exception& error) {
 // Under MPI only rank 0 reads the command line, so a mistake in it is reported once.
 int main(int argc, char** argv) {
   try {
+    // Otherwise the first socket would take the place of a closed standard error.
+    while (::fcntl(STDERR_FILENO, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) >= 0) {
+    }
     std::signal(clickmill::kSaveSignal, SIG_IGN);  // It may come before there is a job to save.
     const std::string_view command = argc > 1 ? argv[1] : "";
     clickmill::World world(command != "scheduler" && command != "server" && command != "worker");

@@ -13,6 +13,7 @@
 #include "core/base/pages.h"
 #include "core/base/process.h"
 #include "core/base/role_log.h"
+#include "proto/addresses.h"
 #include "ps/server.h"
 #include "scheduler/scheduler.h"
 #include "worker/worker.h"
@@ -75,17 +76,11 @@ void add_scheduler(CLI::App& program, World& world) {
   });
 }
 
-std::string name_by_hand(const std::string& role) {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}-{}-{}", role, host.data(), ::getpid());
-}
-
 CLI::App& add_member(CLI::App& program, const std::string& role, const char* help,
                      RoleOptions& options) {
   CLI::App& command = *program.add_subcommand(role, help)->group(kRolesGroup);
   command.footer(fmt::format("Example:\n  clickmill {} --join model", role));
-  options.name = name_by_hand(role);
+  options.name = fmt::format("{}-{}-{}", role, host_name(), ::getpid());
   command
       .add_option("--join", options.join,
                   "The job's --out folder; or its scheduler, with the secret in CLICKMILL_SECRET")

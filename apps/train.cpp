@@ -92,6 +92,7 @@ bool progress_on_terminal(const World& world) {
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
                         const Path& out, Existing existing, bool quiet) {
   const auto start = std::chrono::steady_clock::now();
+  std::signal(SIGPIPE, SIG_IGN);  // Training goes on if nobody reads its progress any more.
   if (!settings.train.init_from.empty()) inherit_settings(settings);
   complete_settings(settings.model);
   if (settings.data.train.empty()) throw bad_input("data.train is empty; give files with --data");
@@ -152,7 +153,14 @@ std::function<void()> add_train_options(CLI::App& command, World& world, bool by
     const Existing existing = options->resume      ? Existing::kResume
                               : options->overwrite ? Existing::kOverwrite
                                                    : Existing::kRefuse;
-    const pb::Outcome outcome = train_model(world, Interrupts(), settings, options->out, existing);
+    pb::Outcome outcome;
+    try {
+      outcome = train_model(world, Interrupts(), settings, options->out, existing);
+    } catch (const Error& error) {
+      if (!std::string_view(error.what()).starts_with(kInterruptedAt)) throw;
+      throw Error(error.exit_code(),
+                  fmt::format("{}, which is saved; --resume carries on", error.what()));
+    }
     if (options->json) return fmt::print("{}\n", training_json(outcome).dump());
     print_training(outcome, options->out);
   };

@@ -44,7 +44,11 @@ void Roles::launch(Role& role) {
 
 void Roles::pass_on(int signal) {
   if (signal == 0) return;
-  if (signal != kSaveSignal && std::exchange(interrupt_, signal) != 0) throw interruption(signal);
+  if (signal != kSaveSignal) {
+    // `timeout` signals a process and then its group, and means that as one.
+    if (interrupt_ != 0 && Clock::now() - interrupted_at_ > 5 * kTick) throw interruption(signal);
+    if (std::exchange(interrupt_, signal) == 0) interrupted_at_ = Clock::now();
+  }
   for (const Role& role : roles_)
     role.child->signal(signal == kSaveSignal ? kSaveSignal : kInterruptSignal);
 }
@@ -71,8 +75,10 @@ void Roles::wait(const Interrupts& interrupts,
       const std::optional<int> status = role->child->status();
       feel_pulse(*role);
       if (status && is_over && is_over(role->name)) return;
-      if (status && *status != 0 && !(role->said_farewell && WIFSIGNALED(*status))) {
-        if (interrupt_ == 0) interrupts.check();
+      // During an interrupt, the others may still be able to save.
+      if (status && *status != 0 && interrupt_ == 0 &&
+          !(role->said_farewell && WIFSIGNALED(*status))) {
+        interrupts.check();
         revive(*role, *status);
       } else if (status) {
         role = roles_.erase(role);
@@ -84,7 +90,6 @@ void Roles::wait(const Interrupts& interrupts,
 }
 
 void Roles::revive(Role& role, int status) {
-  if (interrupt_ != 0) throw interruption(interrupt_);
   if (!WIFSIGNALED(status) && WEXITSTATUS(status) > kExitSignalBase)
     throw interruption(WEXITSTATUS(status) - kExitSignalBase);
   if (!WIFSIGNALED(status))
@@ -108,12 +113,12 @@ void Roles::revive(Role& role, int status) {
   append_to_log(log, fmt::format("process {} {}\n", role.child->pid(), fate));
   if (++role.recent_deaths > plan_.max_restarts()) {
     if (const std::string lines = last_lines_of(log); !lines.empty())
-      fmt::print(stderr, "The end of {}:\n{}", printable(log.string()), lines);
+      tell_user(fmt::format("The end of {}:\n{}", printable(log.string()), lines));
     throw failure(
         "{} {}; it has been lost {} with no checkpoint between, and cluster.max_restarts is {}",
         role.name, fate, count_of(role.recent_deaths, "time"), plan_.max_restarts());
   }
-  fmt::print(stderr, "{} {}; starting it again\n", role.name, fate);
+  tell_user(fmt::format("{} {}; starting it again\n", role.name, fate));
   ++role.restarts;
   role.beats = 0;
   launch(role);

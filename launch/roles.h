@@ -55,6 +55,7 @@ class Roles {
   const pb::Plan& plan_;
   std::list<Role> roles_;
   int interrupt_ = 0;
+  Clock::time_point interrupted_at_;
   std::filesystem::file_time_type last_checkpoint_;
 };
 

@@ -7,11 +7,13 @@
 
 #include "core/base/cpus.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "launch/gpus.h"
 #include "launch/meeting_place.h"
 #include "launch/roles.h"
 #include "proto/addresses.h"
 #include "proto/failure.h"
+#include "proto/job_inputs.h"
 
 namespace clickmill {
 namespace {
@@ -81,6 +83,7 @@ pb::Plan plan_for(const World& world, int hosts, pb::Job& job, const ClusterSett
   welcome.set_unencrypted_lanes(!settings.encrypt);
   if (trains) welcome.set_out(std::filesystem::absolute(job.model_folder()));
 
+  find_inputs(job);
   job.set_id(unique_suffix());
   job.set_workers(plan.workers());
   job.set_servers(plan.servers());
@@ -104,7 +107,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   if (job.task() == pb::Job::TRAIN) posted.emplace(job.model_folder(), place.ticket());
   world.share(plan);
   if (settings.by_hand)
-    fmt::print(stderr, "the scheduler listens at {}\n", fmt::join(plan.addresses(), " and "));
+    tell_user(fmt::format("the scheduler listens at {}\n", fmt::join(plan.addresses(), " and ")));
 
   File job_file = File::in_memory("job");
   job_file.write(job.SerializeAsString());
@@ -122,8 +125,9 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   if (!settings.by_hand) start_members(world, plan, roles);
   pb::Outcome outcome;
   roles.wait(interrupts, [&](const std::string& name) {
-    return name == "scheduler" && outcome.ParseFromString(outcome_file.read_all()) &&
-           outcome.workers() > 0;
+    if (name != "scheduler") return false;
+    outcome.ParseFromString(outcome_file.read_all());
+    return outcome.workers() > 0 || roles.interrupt() != 0;
   });
   if (roles.interrupt() != 0) {
     const bool saved = outcome.failure().exit_code() > kExitSignalBase;

@@ -22,7 +22,12 @@ namespace {
   replace_process();
 }
 
-int take_stop_signal() { return take_signal(SIGINT) ? SIGINT : take_signal(SIGTERM) ? SIGTERM : 0; }
+int take_stop_signal() {
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN && take_signal(SIGHUP)) return SIGHUP;  // But not under nohup.
+  return take_signal(SIGINT) ? SIGINT : take_signal(SIGTERM) ? SIGTERM : 0;
+}
 
 }  // namespace
 
@@ -155,21 +160,21 @@ void RoleLink::take(pb::Order order) {
   }
 }
 
-// A worker that was started by hand leaves in good order, unless it is told twice.
+// A role that was started by hand goes in good order, unless it is told twice. No job can go on
+// without its server, so that has the job save and stop.
 void RoleLink::pass_on_signals() {
   pb::Report wish;
   if (take_signal(kInterruptSignal)) wish.set_interrupted(true);
   if (const int signal = options_.pulse.supervised() ? 0 : take_stop_signal()) {
-    if (role_ == pb::Hello::SERVER || std::exchange(leaving_, true))
-      std::_Exit(kExitSignalBase + signal);
-    wish.set_leaving(true);
+    if (std::exchange(leaving_, true)) std::_Exit(kExitSignalBase + signal);
+    role_ == pb::Hello::SERVER ? wish.set_interrupted(true) : wish.set_leaving(true);
   }
   if (wish.kind_case() != pb::Report::KIND_NOT_SET) channel_->send(wish);
 }
 
 void RoleLink::stop(const pb::Failure& why) {
   LOG(INFO) << "stopped" << (why.message().empty() ? "" : ": ") << why.message();
-  if (why.exit_code() != 0) fmt::print(stderr, "clickmill: {}\n", printable(why.message()));
+  if (why.exit_code() != 0) tell_user(fmt::format("clickmill: {}\n", printable(why.message())));
   options_.pulse.send(Pulse::kFarewell);
   pb::Report goodbye;
   goodbye.set_goodbye(true);

@@ -59,6 +59,10 @@ bool Cluster::wants_regrouping() const {
          std::ranges::any_of(members_.of(kWorkers), &Member::leaving);
 }
 
+bool Cluster::all_leaving() const {
+  return workers() > 0 && std::ranges::all_of(members_.of(kWorkers), &Member::leaving);
+}
+
 void Cluster::regroup() {
   std::list<Member>& workers = members_.of(kWorkers);
   pb::Order merge;

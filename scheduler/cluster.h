@@ -17,6 +17,7 @@ class Cluster {
   // if none is left.
   void regroup();
   bool wants_regrouping() const;
+  bool all_leaving() const;
 
   // Writes a draft, and returns a manifest with only that filled in.
   pb::Manifest save();

@@ -17,7 +17,7 @@ void run_scheduler(const SchedulerOptions& options, pb::Job job, File outcome_fi
                           options.pulse);
   pb::Outcome outcome;
   try {
-    RunLog log(stderr, job.terminal());
+    RunLog log(job.terminal());
     Members members(switchboard, log, Seconds(job.join_timeout()));
     outcome = job.task() == pb::Job::TRAIN ? run_training(job, members, log)
                                            : run_scoring(job, members, log);

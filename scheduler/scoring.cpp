@@ -2,6 +2,7 @@
 
 #include "core/data/log_file.h"
 #include "core/store/manifest.h"
+#include "proto/job_inputs.h"
 #include "proto/setting_values.h"
 #include "scheduler/scoring_passes.h"
 #include "scheduler/tasks.h"
@@ -12,7 +13,7 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   const pb::Manifest manifest = read_manifest(job.model_folder());
   SettingValues settings = to_values(job.settings());
   settings.merge(to_values(manifest.settings()));  // The job's own win.
-  const auto data = read_settings<DataSettings>(settings);
+  const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const Path scratch =
       manifest.schema().has_sequence() ? std::filesystem::temp_directory_path() : "";
   const Log rows = Log::for_scoring(open_log(data.test, data), manifest.schema(),

@@ -137,7 +137,8 @@ class Training {
     for (;;) {
       epoch.run_round([&] { return save_is_due(); });
       if (epoch.finished()) break;
-      if (save_is_due()) save(cluster);
+      // With no worker the job may come to an end, and then could not be saved.
+      if (save_is_due() || cluster.all_leaving()) save(cluster);
     }
     log_.end_pass();
 
@@ -173,6 +174,7 @@ class Training {
     standing_.set_worse_epochs(best ? 0 : standing_.worse_epochs() + 1);
     if (best) {
       *standing_.mutable_valid() = scores;
+      standing_.set_valid_fingerprint(plan_.valid_fingerprint);
       last_->clear_standing();
       *standing_.mutable_best() = *last_;
     }
@@ -197,9 +199,7 @@ class Training {
     log_.record("checkpoint",
                 {{"rows", standing_.rows()}, {"seconds", Seconds(saved_at_ - start).count()}});
     if (members_.switchboard().interrupted()) {
-      throw Error(
-          interruption().exit_code(),
-          fmt::format("interrupted at {}, which is saved; --resume carries on", place_text()));
+      throw Error(interruption().exit_code(), std::string(kInterruptedAt) + place_text());
     }
     if (std::exchange(save_asked_, false) || standing_.has_place())
       log_.say("saved a checkpoint at " + place_text());

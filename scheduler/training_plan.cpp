@@ -11,6 +11,7 @@
 #include "core/data/split.h"
 #include "core/store/extents.h"
 #include "core/store/manifest.h"
+#include "proto/job_inputs.h"
 #include "proto/schema_facts.h"
 #include "proto/setting_values.h"
 
@@ -73,7 +74,7 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
 }
 
 void TrainingPlan::open_logs(const pb::Job& job) {
-  const auto data = read_settings<DataSettings>(settings);
+  const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const Split files = open_and_split(data, read_settings<SplitSettings>(settings), job.sequences());
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
@@ -88,6 +89,7 @@ void TrainingPlan::open_logs(const pb::Job& job) {
   scored_and_trained = files.scored_and_trained;
   const Path scratch = job.model_folder();
   if (!files.valid.empty()) valid_rows = Log::for_scoring(files.valid, schema, true, scratch);
+  if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
   if (!files.test.empty()) test_rows = Log::for_scoring(files.test, schema, true, scratch);
   training_rows.emplace(bind_columns(files.train, schema, true), schema, survey.rows,
                         survey.bytes_per_row, scratch);
@@ -131,7 +133,8 @@ void TrainingPlan::check_resumed(const Path& folder) const {
       (standing.has_place() && standing.place().files() != files_fingerprint)) {
     refuse("the training files are not the same");
   }
-  if (standing.has_valid() && !valid_rows) refuse("it had validation rows, and now has none");
+  if (standing.has_valid() && standing.valid_fingerprint() != valid_fingerprint)
+    refuse("the validation rows are not the same");
   // No member reads this one, and it may yet become the model.
   if (standing.has_best() && standing.best().checkpoint() != resumed->checkpoint())
     Checkpoint(folder, standing.best()).verify();

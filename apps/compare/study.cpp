@@ -79,7 +79,7 @@ Json Study::run(JobSettings settings) {
     if (kept.contains("run")) return kept;
   }
   Json result = training_json(train_model(world_, interrupts_, settings, folder_ / name,
-                                          Existing::kOverwrite, /*quiet=*/true));
+                                          Existing::kResume, /*quiet=*/true));
   result["run"] = name;
   AtomicFile file(record);
   file.file().write(result.dump() + "\n");

@@ -29,7 +29,7 @@ void replace_process() {
 void block_role_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, kSaveSignal, kInterruptSignal})
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, kSaveSignal, kInterruptSignal})
     sigaddset(&signals, signal);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
 }

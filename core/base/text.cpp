@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <numeric>
 
 #include <fast_float/fast_float.h>
@@ -71,5 +72,7 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& k
   if (nearest == known.end() || distance(*nearest) > 1 + wrong.size() / 3) return "";
   return fmt::format("; did you mean {}?", printable(*nearest));
 }
+
+void tell_user(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace clickmill

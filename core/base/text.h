@@ -26,4 +26,7 @@ std::optional<double> parse_number(std::string_view text);
 // "; did you mean X?" for the closest of `known`, or nothing if none is close.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
 
+// Writes to standard error. If that cannot be done, it is no reason to end a job.
+void tell_user(std::string_view text);
+
 }  // namespace clickmill

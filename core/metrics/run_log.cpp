@@ -24,7 +24,7 @@ std::string duration_text(double seconds) {
 
 void RunLog::say(std::string_view line) {
   erase();
-  fmt::print(stream_, "{}\n", printable(line));
+  tell_user(fmt::format("{}\n", printable(line)));
   LOG(INFO) << line;
 }
 
@@ -97,18 +97,18 @@ void RunLog::draw() {
 
   // A line that wrapped could not be redrawn.
   winsize window{};
-  ::ioctl(::fileno(stream_), TIOCGWINSZ, &window);
+  ::ioctl(::fileno(stderr), TIOCGWINSZ, &window);
   const size_t columns = window.ws_col > 0 ? window.ws_col : 80;
   const size_t room = columns - std::min(columns, title_.size() + 56);
   std::string bar(std::min<size_t>(room, 30), '-');
   std::fill_n(bar.begin(), std::lround(share_ * static_cast<double>(bar.size())), '#');
-  fmt::print(stream_, "\r{}\x1b[K",
-             fmt::format("{} [{}] {}", title_, bar, figures).substr(0, columns - 1));
+  tell_user(fmt::format("\r{}\x1b[K",
+                        fmt::format("{} [{}] {}", title_, bar, figures).substr(0, columns - 1)));
   drawn_ = true;
 }
 
 void RunLog::erase() {
-  if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stream_);
+  if (std::exchange(drawn_, false)) tell_user("\r\x1b[K");
 }
 
 }  // namespace clickmill

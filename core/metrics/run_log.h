@@ -29,7 +29,7 @@ class RunLog {
     Figure(const char* key, double number, std::nullptr_t);
   };
 
-  RunLog(std::FILE* stream, bool terminal) : stream_(stream), terminal_(terminal) {}
+  explicit RunLog(bool terminal) : terminal_(terminal) {}
   RunLog(const RunLog&) = delete;
   RunLog& operator=(const RunLog&) = delete;
   ~RunLog() { erase(); }
@@ -50,7 +50,6 @@ class RunLog {
   void draw();
   void erase();
 
-  std::FILE* stream_;
   bool terminal_;
   bool drawn_ = false;
   std::string title_;

@@ -6,7 +6,7 @@
 # `kubectl delete job -l app=clickmill` saves a checkpoint, and applying the file again carries on.
 #
 # This file has NOT been run on a cluster. It passes the Kubernetes 1.33 schemas in strict mode
-# (kubernetes-validate). Its commands and its preStop hook were run on one machine, each pod's
+# (kubernetes-validate). Its commands were run on one machine, each pod's
 # command as process 1 of a PID namespace: stopped all at once, resumed, and finished.
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -72,12 +72,6 @@ spec:
           image: your-clickmill-image
           command: [clickmill, server]
           args: [--join=/shared/model, --join-timeout=900, --threads=2]
-          # SIGTERM ends a server at once, and the scheduler needs it to save. So hold the signal
-          # back while the job runs.
-          lifecycle:
-            preStop:
-              exec:
-                command: [sh, -c, "while [ -e /shared/model/clickmill.join ]; do sleep 1; done"]
           resources:
             requests: {cpu: "2", memory: 16Gi}
           volumeMounts: [{name: shared, mountPath: /shared}]

@@ -66,6 +66,25 @@ TEST_F(ByHand, TheOthersFinishWithoutALostWorkerAndWaitForANewServer) {
   expect_whole(result);
 }
 
+TEST_F(ByHand, TheJobIsSavedBeforeItsLastWorkerOrAServerGoes) {
+  for (const bool server_goes : {false, true}) {
+    Process worker(member("worker"));
+    Process server(member("server"));
+    Process job(scheduler({"--resume"}));
+    job.wait_for_message("training deepfm");
+    ::kill(job.pid(), SIGUSR1);
+    job.wait_for_message("saved a checkpoint at");
+    FolderWatch watch(model);
+    ::kill((server_goes ? server : worker).pid(), SIGTERM);
+    watch.wait_for_new("draft-");
+    worker.wait();
+    if (!server_goes) ::kill(job.pid(), SIGTERM);
+    EXPECT_EQ(job.wait().exit_code, kExitSignalBase + SIGTERM);
+    server.wait();
+  }
+  expect_whole(train(long_job({"--resume"})));
+}
+
 TEST_F(ByHand, WhatCannotWorkEndsPromptlyAndSaysWhy) {
   const auto last_line = [](Process& process, int exit_code) {
     const Finished run = process.wait();

@@ -64,6 +64,32 @@ TEST_F(Setbacks, ARoleThatKeepsDyingEndsTheJobAndShowsItsLog) {
   EXPECT_FALSE(exists(model / kManifestName));
 }
 
+TEST_F(Setbacks, ARestartedSchedulerReadsTheFilesThatTheJobBeganWith) {
+  Words arguments = training(long_job({"--overwrite"}));
+  std::ranges::replace(arguments, log.string(), (dir / "log*.csv").string());
+  Process job(clickmill_command(arguments));
+  save_midway(job);
+  write("log-new.csv", shop_log(0, 10));
+  ::kill(pid_of(job, "scheduler"), SIGKILL);
+  expect_whole(job.wait().json());
+
+  Process again(clickmill_command(arguments));
+  again.wait_for_message("training deepfm");
+  write("log-new.csv", shop_log(0, 20));
+  ::kill(pid_of(again, "scheduler"), SIGKILL);
+  EXPECT_THAT(again.wait().err, HasSubstr("log-new.csv: the file changed while the job ran"));
+}
+
+TEST_F(Setbacks, AStandardErrorThatIsFullOrClosedEndsNothing) {
+  for (const std::string redirection : {"2>/dev/full", "2>&-"}) {
+    const Words job =
+        clickmill_command(training({"--data", fresh, "--model", "lr", "--overwrite"}));
+    EXPECT_EQ(
+        Process(Words{"sh", "-c", R"(exec "$@" )" + redirection, "sh"} + job).wait().json()["rows"],
+        5000);
+  }
+}
+
 TEST_F(Setbacks, AKilledRankEndsTheJobAndFewerRanksFinishIt) {
   Process job(mpirun_command(3, training(long_job({}))));
   save_midway(job);

@@ -86,6 +86,27 @@ TEST_F(Resume, AnUnfinishedJobIsNeitherUsedNorLostNorMixedWithAnother) {
   EXPECT_TRUE(files_but_logs(model) == before);
 }
 
+TEST_F(Resume, ScoresOfOtherValidationRowsAreNotCarriedOver) {
+  const Words job = {"--data", fresh, "--model", "lr", "--resume", "--valid"};
+  train(job + Words{write("one.csv", shop_log(0, 100))});
+  expect_refusal(run_clickmill(training(job + Words{write("other.csv", shop_log(100, 100))})),
+                 "the validation rows are not the same");
+}
+
+TEST_F(Resume, SignalsToEveryProcessOrTwiceAtOnceStillSave) {
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    Process job(Words{"env", "--default-signal"} +
+                clickmill_command(training(long_job({"--overwrite"}))));
+    job.wait_for_message("training deepfm");
+    ::kill(job.pid(), SIGUSR1);
+    job.wait_for_message("saved a checkpoint at");
+    for (const Descendant& role : descendants_of(job.pid())) ::kill(role.pid, signal);
+    ::kill(job.pid(), signal);
+    ::kill(job.pid(), SIGINT);
+    EXPECT_THAT(job.wait().err, HasSubstr("which is saved"));
+  }
+}
+
 TEST_F(Resume, ACutAlteredOrMissingPieceIsNamed) {
   interrupt(long_job({"--servers", "2"}));
   const auto files = files_but_logs(model);
