@@ -1,11 +1,15 @@
 #include "core/data/block_reader.h"
 
+#include <fcntl.h>
+
 #include "core/base/random.h"
 #include "core/data/cells.h"
 #include "core/data/moment.h"
 
 namespace clickmill {
 namespace {
+
+constexpr size_t kLastLineBytes = 1024;  // A first guess at how far it runs past a block.
 
 uint64_t line_at(const Path& path, uint64_t offset) {
   const File file = File::open(path);
@@ -32,6 +36,23 @@ bool comes_before(std::string_view cell, size_t column, const std::string& bound
 
 }  // namespace
 
+const File& BlockBuffer::file_of(const pb::Layout& layout) {
+  if (!file || file->path().native() != layout.full_path())
+    file.emplace(File::open(layout.full_path()));
+  return *file;
+}
+
+void BlockBuffer::read_ahead(const pb::Chunk& chunk) {
+  for (const pb::Block& block : chunk.blocks()) {
+    if (!block.windows().empty()) continue;
+    const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
+    if (layout.streamed()) continue;
+    ::posix_fadvise(file_of(layout).descriptor(), static_cast<off_t>(block.begin()),
+                    static_cast<off_t>(block.end() - block.begin() + kLastLineBytes),
+                    POSIX_FADV_WILLNEED);
+  }
+}
+
 BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, BlockBuffer& buffer)
     : layout_(layout), block_(block), text_(block.text()), text_offset_(block.begin()) {
   if (!layout.streamed()) read_range(buffer);
@@ -39,16 +60,15 @@ BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, Block
 
 // A row belongs to the block in which it starts, so both ends move on to the next start of a line.
 void BlockReader::read_range(BlockBuffer& kept) {
-  if (!kept.file || kept.file->path().native() != layout_.full_path())
-    kept.file.emplace(File::open(layout_.full_path()));
+  const File& file = kept.file_of(layout_);
   std::string& buffer = kept.text;
   const bool first = block_.begin() == layout_.first_byte();
   const uint64_t from = first ? block_.begin() : block_.begin() - 1;
   const size_t last = block_.end() - 1 - from;
   size_t end = std::string::npos;
-  for (size_t extra = 1024; end == std::string::npos; extra *= 8) {
+  for (size_t extra = kLastLineBytes; end == std::string::npos; extra *= 8) {
     buffer.resize(std::min(last + extra, layout_.stored_bytes() - from));
-    if (kept.file->read(from, buffer) < buffer.size())
+    if (file.read(from, buffer) < buffer.size())
       throw bad_input("{}: the file shrank while it was being read", layout_.path());
     end = buffer.find('\n', last);
     if (end == std::string::npos && from + buffer.size() == layout_.stored_bytes()) {

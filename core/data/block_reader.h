@@ -17,6 +17,10 @@ namespace clickmill {
 struct BlockBuffer {
   std::string text;
   std::optional<File> file;
+
+  const File& file_of(const pb::Layout& layout);
+  // Has the disk start on all the ranges of a chunk, which would otherwise wait for it one by one.
+  void read_ahead(const pb::Chunk& chunk);
 };
 
 // The rows of one block. It borrows all three.

@@ -23,6 +23,7 @@ RowParser::RowParser(const pb::Schema& schema) : schema_(schema) {
 
 void RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   rows.clear();
+  buffer_.read_ahead(chunk);
   for (const pb::Block& block : chunk.blocks()) {
     if (!block.windows().empty()) {
       unpack(block.windows(), rows);
