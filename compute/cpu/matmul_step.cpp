@@ -57,8 +57,8 @@ class MatMulStep : public Step {
       void* address = frame.addresses[operands_[i].storage];
       if (widen_ && i < 2) {
         const auto* narrow = static_cast<const uint16_t*>(std::exchange(address, spare));
-        spare =
-            std::transform(narrow, narrow + size_of(operands_[i].shape), spare, fn::from_bfloat);
+        spare = std::transform(narrow, narrow + size_of(operands_[i].shape), spare,
+                               [](uint16_t half) { return fn::from_bfloat(half); });
       }
       memories_[i].set_data_handle(address);
     }
