@@ -49,9 +49,10 @@ void RowOptimizer::start_state(float* row) const {
   }
 }
 
-// The brake turns a step size s into 1 / (1 / s + drag), with drag = brake late (G - 1) / n. The
-// mean squared gradient, (G - 1) / n, stands for the curvature that each late update has already
-// acted on. Roots and divisions are slow, so they have loops of their own, which are vectorised.
+// The brake turns a step size s into 1 / (1 / s + drag), with drag = brake late (1 + late / 64) (G
+// - 1) / n. The mean squared gradient, (G - 1) / n, stands for the curvature that each late update
+// has already acted on. The second factor is measured: 32 workers need twice the brake that suits a
+// few. Roots and divisions are slow, so they have loops of their own, which are vectorised.
 __attribute__((always_inline)) inline void RowOptimizer::update_part(const Part part, int count,
                                                                      std::span<const Step> steps,
                                                                      const void* gradients,
@@ -67,7 +68,8 @@ __attribute__((always_inline)) inline void RowOptimizer::update_part(const Part 
     drags[i] = static_cast<float>(steps[i].late);
     updates[i] = static_cast<float>(steps[i].updates);
   }
-  for (size_t i = 0; i < steps.size(); ++i) drags[i] *= part.brake * (sums[i] - 1) / updates[i];
+  for (size_t i = 0; i < steps.size(); ++i)
+    drags[i] *= (1 + drags[i] / 64) * part.brake * (sums[i] - 1) / updates[i];
   for (size_t i = 0; keeps_pairs_ && i < steps.size(); ++i) {
     const char* gradient = static_cast<const char*>(gradients) + i * row_bytes;
     kind_ == Optimizer::kAdam ? adam(part, steps[i], gradient, scale, drags[i])

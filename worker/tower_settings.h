@@ -17,7 +17,7 @@ struct TowerSettings {
   double final_rate = 0;
   double decay_epochs = 1;
   double l2 = 0;
-  int merge_every = 8;
+  int merge_every = 3;
 
   void declare(Settings& settings) {
     settings.add_choice("tower.optimizer", optimizer, {"adam", "sgd"},

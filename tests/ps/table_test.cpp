@@ -106,9 +106,9 @@ TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
 
   table.update(second.leases, gradient.data());  // Late by one, and the row's second update.
   row = pull(table, {7}).values;
-  EXPECT_NEAR(row[1], -4 * (vector_step + 1 / (std::sqrt(26) / 0.02 + 0.5 * 10 * 2 * 25 / 2)),
-              1e-7);
-  EXPECT_NEAR(row[2], -2 * (weight_step + 1 / (std::sqrt(9) / 0.05 + 0.5 * 10 * 8 / 2)), 1e-7);
+  const double brake = 0.5 * 10 * (1 + 1.0 / 64);
+  EXPECT_NEAR(row[1], -4 * (vector_step + 1 / (std::sqrt(26) / 0.02 + brake * 2 * 25 / 2)), 1e-7);
+  EXPECT_NEAR(row[2], -2 * (weight_step + 1 / (std::sqrt(9) / 0.05 + brake * 8 / 2)), 1e-7);
 }
 
 TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
