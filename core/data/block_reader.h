@@ -57,7 +57,7 @@ class BlockReader {
   }
 
  private:
-  void read_range(BlockBuffer& buffer);
+  void read_range(BlockBuffer& kept);
   bool is_selected(std::span<const std::string_view> cells, uint64_t row, uint64_t offset) const;
   void refuse_swallowed_rows(std::string_view record,
                              std::span<const std::string_view> cells) const;
