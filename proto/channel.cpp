@@ -50,10 +50,12 @@ Channel Channel::listen(Network& network, const std::string& address, int descri
 
 void Channel::put(const std::string& peer, const Envelope& envelope, Session::Frames* frames) {
   size_t left = frames == nullptr ? 0 : frames->size();
+  // A socket whose handshake was refused has no queue any more, and would block for ever.
+  bool queued = true;
   const auto put_frame = [&](RawFrame frame, bool more) {
-    uninterrupted([&] {
-      return socket_.send(frame, more ? zmq::send_flags::sndmore : zmq::send_flags::none);
-    });
+    const auto flags =
+        zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
+    queued = queued && uninterrupted([&] { return socket_.send(frame, flags); });
   };
   if (listening_) put_frame(RawFrame(peer), true);
   put_frame(RawFrame(&envelope, sizeof(envelope)), left > 0);

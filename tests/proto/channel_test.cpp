@@ -51,6 +51,14 @@ TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
   EXPECT_FALSE(listener.receive(0s));
 }
 
+TEST(Channel, ARefusedPeerGivesUpAndDoesNotBlock) {
+  Network network({Network::new_secret(), /*encrypted=*/false});
+  const Channel listener = Channel::listen(network, "tcp://127.0.0.1:*");
+  Network other({Network::new_secret(), /*encrypted=*/false});
+  Channel refused = Channel::connect(other, listener.address(), 0.9s);
+  EXPECT_THROW(refused.receive(30s), PeerLost);
+}
+
 TEST(Channel, APeerThatIsSilentOrHasStartedAfreshIsLost) {
   const TempDir dir;
   const std::string address = "ipc://" + (dir / "socket").string();
