@@ -1,8 +1,6 @@
 """Accuracy on many workers, with a slow one, and with a lost role, against one worker's.
 
-It exits with 1 if a target is missed. It keeps to two CPUs, so that lowering a worker's priority
-makes it at least ten times slower while the others
-work. The synthetic logs take 10 GB, and the whole run half an hour.
+It exits with 1 if a target is missed. The synthetic logs take 10 GB, and the run half an hour.
 """
 
 import argparse
@@ -11,6 +9,8 @@ import signal
 import statistics
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 from common import SMALL_DEEPFM, Json, print_heading, print_row, settings, synthetic_log, train
@@ -24,8 +24,15 @@ def pid_of(job: Job, role: str) -> int:
 
 
 def slow_worker(job: Job) -> None:
-    for thread in Path(f"/proc/{pid_of(job, 'worker')}/task").iterdir():
+    """It may run for a tenth of the time, and then has the lowest priority."""
+    pid = pid_of(job, "worker")
+    for thread in Path(f"/proc/{pid}/task").iterdir():
         os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)
+    with suppress(ProcessLookupError):
+        for blow, seconds in cycle([(signal.SIGSTOP, 0.09), (signal.SIGCONT, 0.01)]):
+            os.kill(pid, blow)
+            if job.ends_within(seconds):
+                return
 
 
 def strike(role: str, blow: signal.Signals) -> Trouble:
@@ -109,7 +116,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of real logs, as in CLICKMILL_DATA")
     parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
     args = parser.parse_args()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     print_heading("job", "workers", "one worker", "change", "in flight", "busy", "", "met")
     results = [met for name in args.only for met in CHECKS[name](args.data)]
     sys.exit(not all(results))
