@@ -27,7 +27,7 @@ def main() -> None:
     unbroken = train(*job)
 
     # Often enough that the job outlasts them, and seldom enough that it gets on.
-    gap = unbroken["seconds"] / args.blows
+    gap = 0.7 * unbroken["seconds"] / args.blows
     blows: Counter[str] = Counter()
     with training(*job, "--set", f"checkpoint.minutes={2 * gap / 60}") as running:
         running.wait_until_training()
