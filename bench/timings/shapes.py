@@ -4,6 +4,7 @@ The ceiling is the rate if a step were only its graph's matrix products, at the 
 measures.
 """
 
+import json
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -15,12 +16,12 @@ from common import PROGRAM, WORK, run, settings, train
 
 from timings.figure import Figure
 from timings.timing import cached, first_rows, seconds
+from timings.training import DEEP
 
 OTHERS = [
     *("fide-shallow", "rnn", "dnn", "fnn", "wide-deep", "xdeepfm", "fibinet"),
     *("autoint", "difm", "frnet", "dcn", "dcnv2"),
 ]
-SHAPED = ["fide", "sefm", "gru", "ladder", "deepfm", "autoint"]
 # Fields, the length of a vector, and the batch. Avazu's are those of FIDE's paper.
 SHAPES: dict[str, tuple[int, int | None, int]] = {
     "5 fields": (5, None, 1024),
@@ -76,25 +77,34 @@ def models() -> Iterator[Figure]:
 
 def shapes() -> Iterator[Figure]:
     """Training rows/s on other shapes against their ceilings."""
-    for model in SHAPED:
+    for model in [*DEEP, *OTHERS]:
         for name, (fields, dim, batch) in SHAPES.items():
             sizes = ["sequence.window=20"] + ([f"model.dim={dim}"] if dim else [])
             arguments = ["--model", model, *settings(sizes)]
             yield share(f"{model}, {name}", log_of(fields), batch, arguments)
 
 
-def recommend() -> Iterator[Figure]:
-    """Pairs/s of recommend, with start-up, against the ceiling of a forward pass."""
-    users, items = 500, 1000
-    rows = [line.split("\t")[1:] for line in log_of(39).read_text().splitlines()[: items + 1]]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, count, columns in (("users", users, slice(20)), ("items", items, slice(20, 39))):
+def recommend_on(name: str, fields: int, sizes: Sequence[str], batch: int) -> Figure:
+    """The first half of the fields are a user's, and the rest an item's."""
+    items = 1000
+    rows = [line.split("\t")[1:] for line in log_of(fields).read_text().splitlines()[: items + 1]]
+    job: list[object] = ["--model", "deepfm", "--data", log_of(fields), "--batch", batch]
+    job += settings([*sizes, "data.limit=20000"])
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        trained = json.loads(run([PROGRAM, "train", *job, "--out", folder / "model", "--json"]))
+        ceiling = 3 * peak_flops() / trained["flops_per_row"]
+        users = min(items, round(2 * ceiling / items))
+        halves = ("users", users, slice(fields // 2)), ("items", items, slice(fields // 2, None))
+        for file, count, columns in halves:
             lines = ("\t".join([f"{file}{i}", *row[columns]]) for i, row in enumerate(rows))
             (folder / file).write_text("\n".join(list(lines)[: count + 1]))
-        job: list[object] = ["--model", "deepfm", "--data", log_of(39), "--set", "data.limit=20000"]
-        ceiling = 3 * peak_flops() / train(*job)["flops_per_row"]
-        run([PROGRAM, "train", *job, "--out", folder / "model"])
         files = ["--users", folder / "users", "--items", folder / "items"]
         took = seconds([PROGRAM, "recommend", folder / "model", *files])
-    yield Figure("deepfm", users * items / took, ceiling, 0.5)
+    return Figure(f"deepfm, {name}", users * items / took, ceiling, 0.5)
+
+
+def recommend() -> Iterator[Figure]:
+    """Pairs/s of recommend, with start-up, against the ceiling of a forward pass."""
+    for name, (fields, dim, batch) in SHAPES.items():
+        yield recommend_on(name, fields, [f"model.dim={dim}"] if dim else [], batch)
