@@ -13,6 +13,7 @@ void add_train_command(CLI::App& program, World& world);
 void add_scoring_commands(CLI::App& program, World& world);
 void add_compare_command(CLI::App& program, World& world);
 void add_recommend_command(CLI::App& program);
+void add_inspect_command(CLI::App& program);
 void add_synth_command(CLI::App& program);
 void add_settings_command(CLI::App& program);
 void add_role_commands(CLI::App& program, World& world);

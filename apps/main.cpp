@@ -26,6 +26,7 @@ int run(World& world, int argc, char** argv) {
   program.set_version_flag("--version", "clickmill " CLICKMILL_VERSION);
   program.require_subcommand(1);
   add_demo_command(program, world);
+  add_inspect_command(program);
   add_train_command(program, world);
   add_scoring_commands(program, world);
   add_compare_command(program, world);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/find_files.h"
 #include "core/store/manifest.h"
 
 namespace clickmill {

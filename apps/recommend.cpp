@@ -55,8 +55,8 @@ void run_recommend(const RecommendOptions& options) {
   const std::unique_ptr<RowSource> rows = map_rows(saved);
   Scorer scorer(tower, *rows);
 
-  std::string text = csv_line({users.columns[users.naming_column()], "rank",
-                               items.columns[items.naming_column()], "score"});
+  std::string text = csv_line({users.columns()[users.naming_column()], "rank",
+                               items.columns()[items.naming_column()], "score"});
   recommender.recommend(scorer, tower.scoring_rows(), options.top, options.lowest,
                         [&](const std::string& user, const auto& best) {
                           for (size_t i = 0; i < best.size(); ++i) {

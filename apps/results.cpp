@@ -8,12 +8,23 @@
 
 namespace clickmill {
 
+void print_json(const Json& json) {
+  fmt::print("{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
 Json scores_json(const pb::Scores& scores) {
-  return {{"rows", scores.rows()},
-          {"auc", scores.has_auc() ? Json(scores.auc()) : Json()},
-          {"logloss", scores.logloss()},
-          {"click_rate", scores.click_rate()},
-          {"mean_prediction", scores.mean_prediction()}};
+  Json json = {{"rows", scores.rows()},
+               {"auc", scores.has_auc() ? Json(scores.auc()) : Json()},
+               {"logloss", scores.logloss()},
+               {"click_rate", scores.click_rate()},
+               {"mean_prediction", scores.mean_prediction()}};
+  if (scores.has_groups()) {
+    json["group_auc"] = scores.has_group_auc() ? Json(scores.group_auc()) : Json();
+    json["groups"] = scores.groups();
+  }
+  if (scores.weighted()) json["weighted"] = true;
+  if (scores.bad_rows() > 0) json["bad_rows"] = scores.bad_rows();
+  return json;
 }
 
 std::string scores_text(const pb::Scores& scores) {
@@ -54,6 +65,7 @@ Json training_json(const pb::Outcome& outcome) {
                {"servers", outcome.servers()},
                {"restarts", outcome.restarts()},
                {"rows_repeated", standing.rows_again()},
+               {"bad_rows", standing.bad_rows()},
                {"batches_in_flight", standing.in_flight_seconds() / standing.seconds()},
                {"busy_workers", standing.busy_seconds() / standing.seconds()},
                {"worker_seconds", Json::object()}};

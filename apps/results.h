@@ -12,6 +12,9 @@ namespace clickmill {
 
 using Json = nlohmann::ordered_json;
 
+// Bytes that are not UTF-8 become U+FFFD.
+void print_json(const Json& json);
+
 Json scores_json(const pb::Scores& scores);
 std::string scores_text(const pb::Scores& scores);
 

@@ -18,7 +18,8 @@ struct ScoringOptions {
     command.add_option("model", model, "The folder of a trained model")
         ->type_name("DIR")
         ->required();
-    flags.add_files("--data", "data.test", "Files to score")->required();
+    flags.add_files("--data", "data.test", "Files or folders to score; - for standard input")
+        ->required();
   }
 
   SettingFlags flags;
@@ -31,18 +32,20 @@ struct ScoringOptions {
 // run.
 pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettings& settings) {
   Settings all = settings.all();
-  SettingValues values = all.values();
-  const SettingValues defaults = values;
+  const SettingValues defaults = all.values();
   options.flags.apply(all);
-  values = all.values();
+  const std::set<std::string>& given = all.given();
+  SettingValues values = all.values();
   std::erase_if(values, [&](const auto& setting) {
     const auto& [key, items] = setting;
-    if (key.starts_with("compute.") || key.starts_with("cluster.") || key == "data.test" ||
-        key == "data.multiline") {
-      return false;
+    if (key.starts_with("compute.") || key.starts_with("cluster.")) return false;
+    if (!given.contains(key)) return true;
+    for (const char* reading :
+         {"data.test", "data.multiline", "data.quotes", "data.header", "data.names", "data.decimal",
+          "data.lists", "data.group", "data.max_bad_rows"}) {
+      if (key == reading) return false;
     }
     if (defaults.contains(key) && defaults.at(key) == items) return true;
-    if (key == "data.quotes") return false;
     throw bad_input("{} was settled when the model was trained, and cannot be set now", key);
   });
   pb::Job job;
@@ -77,6 +80,8 @@ void add_scoring_commands(CLI::App& program, World& world) {
   CLI::App& eval = *program.add_subcommand("eval", "Score a model on rows with labels");
   eval.footer("Example:\n  clickmill eval model --data last_day.gz");
   const auto evaluating = std::make_shared<ScoringOptions>(eval);
+  evaluating->flags.add("--group", "data.group", "COLUMN",
+                        "A column, such as a user, for per-group AUC");
   eval.add_flag("--json", evaluating->json, "Print the result as JSON");
   eval.callback([evaluating, &world] { run_eval(world, *evaluating); });
 

@@ -2,12 +2,14 @@
 
 namespace clickmill {
 
-SettingFlags::SettingFlags(CLI::App& command) : command_(command) {
-  const std::string where = "Where it runs";
-  add("--workers", "cluster.workers", "N", "Worker processes")->group(where);
-  add("--servers", "cluster.servers", "N", "Server processes")->group(where);
-  add("--threads", "cluster.threads", "N", "Compute threads of each worker")->group(where);
-  add("--device", "compute.device", "cpu|cuda", "Where the towers run")->group(where);
+SettingFlags::SettingFlags(CLI::App& command, bool runs_job) : command_(command) {
+  if (runs_job) {
+    const std::string where = "Where it runs";
+    add("--workers", "cluster.workers", "N", "Worker processes")->group(where);
+    add("--servers", "cluster.servers", "N", "Server processes")->group(where);
+    add("--threads", "cluster.threads", "N", "Compute threads of each worker")->group(where);
+    add("--device", "compute.device", "cpu|cuda", "Where the towers run")->group(where);
+  }
   command.add_option("--set", assignments_, "Any setting; `clickmill settings` lists them")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)

@@ -11,8 +11,8 @@ namespace clickmill {
 // A command's flags that stand for settings. They beat --set, which beats --config.
 class SettingFlags {
  public:
-  // Adds --set, and the flags that say where a job runs.
-  explicit SettingFlags(CLI::App& command);
+  // Adds --set, and for a command that runs a job, the flags that say where.
+  explicit SettingFlags(CLI::App& command, bool runs_job = true);
 
   void add_config();
   CLI::Option* add(const std::string& flag, const std::string& key, const std::string& type,

@@ -27,8 +27,8 @@ void inherit_settings(JobSettings& settings) {
   Settings ours = settings.of_model();
   SettingValues own = ours.values();
   for (const char* key : {"data.columns", "data.ignore", "data.categories", "data.numbers",
-                          "data.lists", "data.hours", "data.frequencies", "data.fill_numbers",
-                          "data.fill_categories", "data.buckets"}) {
+                          "data.lists", "data.hours", "data.times", "data.frequencies",
+                          "data.fill_numbers", "data.fill_categories", "data.buckets"}) {
     if (own[key] != defaults[key] && own[key] != theirs[key]) {
       throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,
                       settings.train.init_from);
@@ -41,7 +41,8 @@ void inherit_settings(JobSettings& settings) {
 
   for (const auto& [key, items] : theirs) {
     const bool shapes = key.starts_with("sequence.") || key == "data.quotes" ||
-                        (same_model && key.starts_with("model."));
+                        key == "data.weight" || key == "data.unique" || key == "data.names" ||
+                        key == "data.presets" || (same_model && key.starts_with("model."));
     if (shapes && own[key] == defaults[key]) ours.set(key, items);
   }
   const bool both_size_by_column = !theirs.contains("model.dim") &&
@@ -74,11 +75,13 @@ std::string model_names() {
 }
 
 void add_training_flags(SettingFlags& flags) {
-  flags.add_files("--data", "data.train",
-                  "Files to train on: CSV, TSV or Criteo's layout, plain or gzip");
+  flags.add_files(
+      "--data", "data.train",
+      "Files or folders to train on: text, gzip, zstd or Parquet; - for standard input");
   flags.add_files("--valid", "data.valid", "Files to stop early on; the best epoch is kept");
   flags.add_files("--test", "data.test", "Files that the kept model is scored on");
   flags.add("--label", "data.label", "COLUMN", "The column to predict");
+  flags.add("--group", "data.group", "COLUMN", "A column, such as a user, for per-group AUC");
   flags.add("--epochs", "train.epochs", "N", "Passes over the data: 1, or up to 5 with --valid");
   flags.add("--batch", "train.batch", "N", "Rows in a step");
   flags.add("--init-from", "train.init_from", "DIR", "A model to start from");
@@ -103,6 +106,7 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   job.set_quiet(quiet);
   job.set_resume(existing == Existing::kResume);
   *job.mutable_settings() = to_messages(settings.all().values());
+  *job.mutable_default_settings() = to_messages(JobSettings().all().values());
   job.set_model_folder(out);
   const Model::Input input = find_model(settings.model.name).input;
   job.set_sequences(input == Model::Input::kSequences);
@@ -161,7 +165,7 @@ std::function<void()> add_train_options(CLI::App& command, World& world, bool by
       throw Error(error.exit_code(),
                   fmt::format("{}, which is saved; --resume carries on", error.what()));
     }
-    if (options->json) return fmt::print("{}\n", training_json(outcome).dump());
+    if (options->json) return print_json(training_json(outcome));
     print_training(outcome, options->out);
   };
 }

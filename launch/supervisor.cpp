@@ -83,7 +83,6 @@ pb::Plan plan_for(const World& world, int hosts, pb::Job& job, const ClusterSett
   welcome.set_unencrypted_lanes(!settings.encrypt);
   if (trains) welcome.set_out(std::filesystem::absolute(job.model_folder()));
 
-  find_inputs(job);
   job.set_id(unique_suffix());
   job.set_workers(plan.workers());
   job.set_servers(plan.servers());
@@ -99,6 +98,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
                     const ClusterSettings& settings, int output) {
   const auto hosts = static_cast<int>(std::set(world.hosts().begin(), world.hosts().end()).size());
   pb::Plan plan = plan_for(world, hosts, job, settings);
+  std::list<PipedInput> pipes = find_inputs(job, [&] { interrupts.check(); });
   const MeetingPlace place(settings, hosts > 1 || settings.by_hand);
   plan.set_secret(place.ticket().secret);
   plan.mutable_addresses()->Assign(place.ticket().addresses.begin(),
@@ -134,6 +134,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
     throw saved ? Error(kExitSignalBase + roles.interrupt(), outcome.failure().message())
                 : interruption(roles.interrupt());
   }
+  for (PipedInput& pipe : pipes) pipe.check();
   if (outcome.has_failure()) throw to_error(outcome.failure());
   if (outcome.workers() == 0) throw failure("the scheduler ended without a result");
   return outcome;

@@ -1,6 +1,9 @@
 #include "proto/job_inputs.h"
 
+#include <set>
+
 #include "core/base/error.h"
+#include "core/base/find_files.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {
@@ -13,16 +16,21 @@ uint64_t bytes_in(const Path& path) {
 
 }  // namespace
 
-void find_inputs(pb::Job& job) {
+std::list<PipedInput> find_inputs(pb::Job& job, const std::function<void()>& while_waiting) {
+  std::list<PipedInput> pipes;
+  std::set<Path> piped;
   SettingValues settings = to_values(job.settings());
   for (const char* key : {"data.train", "data.valid", "data.test"}) {
     pb::Setting& input = *job.add_inputs();
     input.set_key(key);
     for (const Path& path : find_files(settings[key])) {
-      input.add_items(path);
-      job.add_input_bytes(bytes_in(path));
+      if (is_pipe(path) && !piped.insert(path).second)
+        throw bad_input("{}: a pipe can be given only once", path.string());
+      input.add_items(readable_path(path, pipes, while_waiting));
+      job.add_input_bytes(bytes_in(*input.items().rbegin()));
     }
   }
+  return pipes;
 }
 
 SettingValues with_inputs(SettingValues settings, const pb::Job& job) {

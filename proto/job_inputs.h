@@ -1,12 +1,14 @@
 // A job's files are found once, so that a restarted scheduler reads the same ones.
 #pragma once
 
+#include "core/base/piped_input.h"
 #include "core/base/settings.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
 
-void find_inputs(pb::Job& job);
+// What it returns must last as long as the job.
+std::list<PipedInput> find_inputs(pb::Job& job, const std::function<void()>& while_waiting);
 
 // `settings`, with those files in place of their patterns. Throws if one has changed its size since
 // an earlier scheduler read it.

@@ -4,14 +4,16 @@
 
 namespace clickmill {
 
-Epoch::Epoch(Cluster& cluster, ChunkSource chunks, const SlowStart& slow_start,
+Epoch::Epoch(Cluster& cluster, const Log& rows, uint64_t seed, const SlowStart& slow_start,
              pb::Standing& standing, TimesByWorker& times, RunLog& log)
     : cluster_(cluster),
+      rows_(rows),
       slow_start_(slow_start),
       standing_(standing),
       times_(times),
       log_(log),
-      ledger_(std::move(chunks), standing.place()) {}
+      ledger_(rows.chunks(static_cast<int64_t>(standing.place().chunk_rows()), seed),
+              standing.place()) {}
 
 std::optional<pb::Deal> Epoch::deal_to(const Member& worker, int place) {
   const int active = slow_start_.active_of(cluster_.workers(), ledger_.dealt());
@@ -55,6 +57,8 @@ void Epoch::run_round(const std::function<bool()>& should_pause) {
   pausing_ = false;
   const auto on_report = [&](const Member& worker, const pb::Report& report) {
     if (report.has_progress()) take_progress(worker, report.progress());
+    if (report.has_bad_rows())
+      rows_.count_bad_rows(report.bad_rows(), *standing_.mutable_place()->mutable_bad_rows());
     if (report.has_done())
       ledger_.release(worker.id,
                       report.done().paused() ? Ledger::End::kPaused : Ledger::End::kFinished);

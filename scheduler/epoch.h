@@ -18,8 +18,8 @@ using TimesByWorker = std::map<std::string, pb::Times>;
 class Epoch {
  public:
   // It carries on from the standing's place, and keeps that and `times` up to date. It borrows all.
-  Epoch(Cluster& cluster, ChunkSource chunks, const SlowStart& slow_start, pb::Standing& standing,
-        TimesByWorker& times, RunLog& log);
+  Epoch(Cluster& cluster, const Log& rows, uint64_t seed, const SlowStart& slow_start,
+        pb::Standing& standing, TimesByWorker& times, RunLog& log);
 
   bool finished() { return ledger_.finished(); }
   // Trains until the epoch ends, the members change, or `should_pause` says so.
@@ -30,6 +30,7 @@ class Epoch {
   void take_progress(const Member& worker, const pb::Progress& progress);
 
   Cluster& cluster_;
+  const Log& rows_;
   SlowStart slow_start_;
   pb::Standing& standing_;
   TimesByWorker& times_;

@@ -1,37 +1,26 @@
 #include "scheduler/log.h"
 
 #include "core/base/error.h"
-#include "core/data/rows.h"
+#include "core/base/piped_input.h"
+#include "core/data/bad_rows.h"
 
 namespace clickmill {
 
-Log::Log(std::vector<pb::Layout> files, const pb::Schema& schema, double rows, double bytes_per_row,
+Log::Log(std::vector<pb::Layout> files, const pb::Schema& schema, const LogSize& size,
          const Path& scratch_folder)
-    : files_(std::move(files)), rows_(rows), bytes_per_row_(bytes_per_row) {
-  if (!schema.has_sequence()) return;
-  sequences_ = std::make_unique<SequenceLog>(files_, schema, scratch_folder);
-  rows_ = static_cast<double>(sequences_->rows());
+    : files_(std::move(files)), size_(size) {
+  if (!schema.has_sequence() && std::ranges::none_of(files_, &pb::Layout::has_unique_column))
+    return;
+  sorted_ = std::make_unique<SortedLog>(
+      files_, schema,
+      scratch_folder.empty() ? std::filesystem::temp_directory_path() : scratch_folder);
+  size_.rows = static_cast<double>(sorted_->rows());
 }
 
-Log Log::for_scoring(const std::vector<LogFile>& files, const pb::Schema& schema, bool with_label,
+Log Log::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema, bool with_label,
                      const Path& scratch_folder) {
-  constexpr double kCheckedRows = 20'000;
-  std::vector<pb::Layout> layouts = bind_columns(files, schema, with_label);
-  ChunkPlanner planner(layouts, {.rows = 4096});
-  RowParser parser(schema);
-  Rows parsed;
-  double rows = 0;
-  double bytes = 0;
-  double share = 1;
-  for (std::optional<pb::Chunk> chunk; rows < kCheckedRows && (chunk = planner.next());) {
-    parser.parse(*chunk, parsed);
-    rows += static_cast<double>(parsed.size());
-    share = chunk->progress_end();
-    for (const pb::Block& block : chunk->blocks()) {
-      bytes += static_cast<double>(block.end() - block.begin());
-    }
-  }
-  if (rows == 0 && with_label && !files.empty()) {
+  const LogSize size = check_first_rows(layouts, schema);
+  if (size.rows == 0 && with_label && !layouts.empty()) {
     const pb::Selection& wanted = layouts[0].selection();
     if (wanted.has_column()) {
       throw bad_input("{}: split.column has no value from {} on{}, so there are no rows to score",
@@ -41,13 +30,27 @@ Log Log::for_scoring(const std::vector<LogFile>& files, const pb::Schema& schema
     throw bad_input("{}: no rows to score{}", layouts[0].path(),
                     layouts[0].has_selection() ? "; raise split.valid or split.test" : "");
   }
-  const double bytes_per_row = rows > 0 ? bytes / rows : 1;
-  return {std::move(layouts), schema, rows > 0 ? rows / share : 0, bytes_per_row, scratch_folder};
+  return {std::move(layouts), schema, size, scratch_folder};
+}
+
+const pb::Layout* Log::endless() const {
+  const auto found = std::ranges::find_if(files_, has_piped_rest, &pb::Layout::full_path);
+  return sorted_ || found == files_.end() ? nullptr : &*found;
+}
+
+pb::BadRowTally Log::first_tally() const {
+  pb::BadRowTally tally;
+  if (sorted_) add_bad_rows(sorted_->bad_rows(), UINT64_MAX, tally);
+  return tally;
+}
+
+void Log::count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally) const {
+  add_bad_rows(of_chunk, files_[0].max_bad_rows(), tally);
 }
 
 ChunkSource Log::chunks(int64_t rows_each, std::optional<uint64_t> seed) const {
-  const ChunkOptions options{rows_each, bytes_per_row_, seed};
-  if (sequences_) return sequences_->chunks(options);
+  const ChunkOptions options{rows_each, size_.bytes_per_row, seed};
+  if (sorted_) return sorted_->chunks(options);
   return [planner = std::make_shared<ChunkPlanner>(files_, options)] { return planner->next(); };
 }
 
@@ -55,12 +58,13 @@ int64_t Log::chunk_rows(int64_t batch, int workers) const {
   constexpr int kChunksEach = 32;
   constexpr int64_t kMostRows = 1 << 13;
   const int64_t fair =
-      std::min(kMostRows, static_cast<int64_t>(rows_) / kChunksEach / std::max(1, workers));
+      std::min(kMostRows, static_cast<int64_t>(size_.rows) / kChunksEach / std::max(1, workers));
   return std::max<int64_t>(1, fair / batch) * batch;
 }
 
 void Log::list_files(pb::WorkerSetup& setup) const {
   for (const pb::Layout& file : files_) {
+    if (is_kept_pipe(file.full_path())) continue;
     pb::Layout& listed = *setup.add_files();
     listed.set_path(file.full_path());
     listed.set_stored_bytes(file.stored_bytes());

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/data/log_file.h"
-#include "core/data/sequence_log.h"
+#include "core/data/sorted_log.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
@@ -12,17 +12,27 @@ namespace clickmill {
 // Files that are bound to a schema, ready for any number of passes.
 class Log {
  public:
-  // A model of sequences has the whole log sorted now, into `scratch_folder`.
-  Log(std::vector<pb::Layout> files, const pb::Schema& schema, double rows, double bytes_per_row,
+  // A log of sequences, or one whose repeats are dropped, is sorted now, into `scratch_folder`, or
+  // if that is empty into the temporary one.
+  Log(std::vector<pb::Layout> files, const pb::Schema& schema, const LogSize& size,
       const Path& scratch_folder);
 
-  // Parses the first rows to judge the size. A fault in files to be scored should not come to light
-  // only after an epoch of training, either.
-  static Log for_scoring(const std::vector<LogFile>& files, const pb::Schema& schema,
-                         bool with_label, const Path& scratch_folder);
+  // A fault in files to be scored should not come to light only after an epoch of training, so this
+  // parses the first rows.
+  static Log for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema, bool with_label,
+                         const Path& scratch_folder);
 
-  double rows() const { return rows_; }  // An estimate, for a long log.
-  bool sorted() const { return sequences_ != nullptr; }
+  double rows() const { return size_.rows; }  // An estimate, for a long log.
+  const SortedLog* sorted() const { return sorted_.get(); }
+  // The file that can be read only once, and whose length is unknown, if there is one.
+  const pb::Layout* endless() const;
+  bool weighted() const { return !files_.empty() && files_[0].has_weight_column(); }
+  bool grouped() const { return !files_.empty() && files_[0].has_group_column(); }
+
+  // A pass starts with this tally, since bad rows are found when a log is sorted.
+  pb::BadRowTally first_tally() const;
+  void count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally) const;
+
   // Many chunks for each worker, so that all finish together; but none so small that dealing costs.
   int64_t chunk_rows(int64_t batch, int workers) const;
   // Adds those that a worker must be able to see.
@@ -32,9 +42,8 @@ class Log {
 
  private:
   std::vector<pb::Layout> files_;
-  double rows_;
-  double bytes_per_row_;
-  std::unique_ptr<SequenceLog> sequences_;
+  LogSize size_;
+  std::unique_ptr<SortedLog> sorted_;
 };
 
 }  // namespace clickmill

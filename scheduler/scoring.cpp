@@ -9,19 +9,38 @@
 
 namespace clickmill {
 
+namespace {
+
+void set_separator(const std::string& name, const std::string& separator, pb::Schema& schema) {
+  for (pb::Field& field : *schema.mutable_fields()) {
+    if (field.kind() != pb::Field::LIST || !same_name(field.name(), name)) continue;
+    if (separator != field.list_separator()) field.clear_several_separators();
+    return field.set_list_separator(separator);
+  }
+  throw bad_input("data.lists names {}, which the model does not read as a list",
+                  quoted_text(name));
+}
+
+}  // namespace
+
 pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   const pb::Manifest manifest = read_manifest(job.model_folder());
   SettingValues settings = to_values(job.settings());
-  settings.merge(to_values(manifest.settings()));  // The job's own win.
+  pb::Schema schema = manifest.schema();
+  const auto own = read_settings<DataSettings>(settings);
+  for (const auto& [name, separator] : own.lists) set_separator(name, separator, schema);
+  SettingValues saved = to_values(manifest.settings());
+  for (const char* of_one_job : {"data.group", "data.max_bad_rows"}) saved.erase(of_one_job);
+  settings.merge(saved);  // The job's own win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
-  const Path scratch =
-      manifest.schema().has_sequence() ? std::filesystem::temp_directory_path() : "";
-  const Log rows = Log::for_scoring(open_log(data.test, data), manifest.schema(),
-                                    job.task() == pb::Job::EVAL, scratch);
+  const bool evaluates = job.task() == pb::Job::EVAL;
+  const Log rows = Log::for_scoring(
+      bind_columns(open_log(data.test, data), schema, evaluates, evaluates ? data.group : ""),
+      schema, evaluates, "");
 
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
-  *setup.mutable_schema() = manifest.schema();
+  *setup.mutable_schema() = schema;
   rows.list_files(setup);
 
   pb::Outcome outcome;

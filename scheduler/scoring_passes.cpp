@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/data/bad_rows.h"
 #include "core/data/sorter.h"
+#include "core/metrics/group_auc.h"
 #include "core/metrics/metrics.h"
 #include "scheduler/chunk_feed.h"
 #include "scheduler/dealer.h"
@@ -17,13 +19,14 @@ struct ScoringPass {
   RunLog& log;
   // Whether the worker may have the chunk now.
   std::function<bool(const Member&, const pb::Chunk&)> gate;
-  std::function<void(pb::Predictions&)> on_predictions;
+  std::function<void(pb::Report&)> on_results;
+  pb::BadRowTally bad_rows = rows.first_tally();
 
-  std::vector<pb::Done> run(pb::Job::Task task, const std::string& title) const {
+  std::vector<pb::Done> run(pb::Job::Task task, const std::string& title) {
     if (cluster.workers() == 0) throw Setback("no worker is left");
-    log.begin_pass(title, false);
+    log.begin_pass(title, false, rows.endless() != nullptr ? std::nullopt : std::optional(0.0));
     // A chunk ends a batch, so it holds several, and few of them are short.
-    const int64_t least_rows = (rows.sorted() ? 4 : 2) * cluster.tower().scoring_rows();
+    const int64_t least_rows = (rows.sorted() != nullptr ? 4 : 2) * cluster.tower().scoring_rows();
     ChunkFeed feed(rows.chunks(rows.chunk_rows(least_rows, cluster.workers()), std::nullopt));
     const auto deal_to = [&](const Member& worker, int /*place*/) -> std::optional<pb::Deal> {
       pb::Deal deal;
@@ -34,7 +37,8 @@ struct ScoringPass {
     };
     const auto on_report = [&](const Member& /*worker*/, pb::Report& report) {
       if (report.has_progress()) log.advance(report.progress());
-      if (report.has_predictions() && on_predictions) on_predictions(*report.mutable_predictions());
+      if (report.has_bad_rows()) rows.count_bad_rows(report.bad_rows(), bad_rows);
+      on_results(report);
     };
     const auto on_loss = [](const Member& worker) {
       throw Setback("the pass needs the rows of " + worker.name());
@@ -44,20 +48,41 @@ struct ScoringPass {
     std::vector<pb::Done> answers =
         run_pass(cluster.members(), pass, deal_to, {on_report, on_loss});
     log.end_pass();
+    if (bad_rows.rows() > 0) log.say(describe(bad_rows));
     return answers;
   }
 };
 
+struct GroupedRow {
+  uint64_t group;
+  float logit;
+  float signed_weight;  // Positive for a click.
+};
+
+constexpr std::string_view kNoPrediction = "nan\n";
+
+std::string_view take_line(std::string_view& lines) {
+  const std::string_view line = lines.substr(0, lines.find('\n') + 1);
+  lines.remove_prefix(line.size());
+  return line;
+}
+
+// A repeated row was dropped so that it cannot see its own label, and has its first's prediction.
 void predict_and_sort(ScoringPass pass, File& out) {
+  const SortedLog& log = *pass.rows.sorted();
   Sorter sorter(std::filesystem::temp_directory_path());
-  pass.on_predictions = [&](const pb::Predictions& predictions) {
-    std::string_view lines = predictions.text();
-    for (const uint64_t row : predictions.rows()) {
-      const std::string_view line = lines.substr(0, lines.find('\n') + 1);
-      lines.remove_prefix(line.size());
-      std::string record;
-      append_in_order(record, row);
-      sorter.add(record.append(line));
+  const auto add = [&](uint64_t row, std::string_view line) {
+    std::string record;
+    append_in_order(record, row);
+    sorter.add(record.append(line));
+  };
+  for (const uint64_t row : log.bad_rows().places()) add(row, kNoPrediction);
+  pass.on_results = [&](const pb::Report& report) {
+    std::string_view lines = report.predictions().text();
+    for (const uint64_t row : report.predictions().rows()) {
+      const std::string_view line = take_line(lines);
+      add(row, line);
+      for (const uint64_t repeat : log.repeats_of(row)) add(repeat, line);
     }
   };
   pass.run(pb::Job::PREDICT, "predicting");
@@ -69,9 +94,20 @@ void predict_and_sort(ScoringPass pass, File& out) {
   out.write(text);
 }
 
+std::string with_bad_rows(std::string_view lines, const pb::BadRows& bad) {
+  std::string text;
+  uint64_t row = 0;
+  for (const uint64_t place : bad.places()) {
+    for (; row++ < place;) text += take_line(lines);
+    text += kNoPrediction;
+  }
+  return text.append(lines);
+}
+
 void predict_in_order(ScoringPass pass, File& out, uint64_t& lines) {
   struct Unwritten {
     int worker;
+    pb::BadRows bad;
     std::optional<std::string> text;
   };
   std::map<uint64_t, Unwritten> unwritten;
@@ -87,12 +123,15 @@ void predict_in_order(ScoringPass pass, File& out, uint64_t& lines) {
     return true;
   };
   uint64_t to_skip = lines;
-  pass.on_predictions = [&](pb::Predictions& predictions) {
-    unwritten.at(predictions.chunk()).text = std::move(*predictions.mutable_text());
+  pass.on_results = [&](const pb::Report& report) {
+    if (report.has_bad_rows()) unwritten.at(report.bad_rows().chunk()).bad = report.bad_rows();
+    if (!report.has_predictions()) return;
+    Unwritten& chunk = unwritten.at(report.predictions().chunk());
+    chunk.text = with_bad_rows(report.predictions().text(), chunk.bad);
     for (; !unwritten.empty() && unwritten.begin()->second.text;
          unwritten.erase(unwritten.begin())) {
       std::string_view text = *unwritten.begin()->second.text;
-      for (; to_skip > 0 && !text.empty(); --to_skip) text.remove_prefix(text.find('\n') + 1);
+      for (; to_skip > 0 && !text.empty(); --to_skip) take_line(text);
       out.write(text);
       lines += std::ranges::count(text, '\n');
     }
@@ -103,17 +142,36 @@ void predict_in_order(ScoringPass pass, File& out, uint64_t& lines) {
 }  // namespace
 
 pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title, RunLog& log) {
+  Sorter by_group(std::filesystem::temp_directory_path());
+  ScoringPass pass{cluster, rows, log};
+  pass.on_results = [&](const pb::Report& report) {
+    const pb::GroupedRows& own = report.grouped_rows();
+    for (int i = 0; i < own.groups_size(); ++i) {
+      const GroupedRow row{own.groups(i), own.logits(i),
+                           own.clicked(i) ? own.weights(i) : -own.weights(i)};
+      by_group.add(bytes_of(std::span(&row, 1)));
+    }
+  };
   Metrics metrics;
-  for (const pb::Done& done : ScoringPass{cluster, rows, log}.run(pb::Job::EVAL, title))
-    metrics.merge(done.metrics());
+  for (const pb::Done& done : pass.run(pb::Job::EVAL, title)) metrics.merge(done.metrics());
   pb::Scores scores = metrics.scores();
   if (scores.rows() == 0) throw bad_input("the files to score have no rows with a label");
+  scores.set_weighted(rows.weighted());
+  scores.set_bad_rows(pass.bad_rows.rows());
+  if (rows.grouped()) {
+    GroupAuc groups;
+    by_group.finish([&](std::string_view record) {
+      const auto row = take_bytes<GroupedRow>(record);
+      groups.add(row.group, row.logit, row.signed_weight > 0, std::abs(row.signed_weight));
+    });
+    groups.finish(scores);
+  }
   return scores;
 }
 
 void predict(Cluster& cluster, const Log& rows, File& out, uint64_t& lines, RunLog& log) {
-  rows.sorted() ? predict_and_sort({cluster, rows, log}, out)
-                : predict_in_order({cluster, rows, log}, out, lines);
+  rows.sorted() != nullptr ? predict_and_sort({cluster, rows, log}, out)
+                           : predict_in_order({cluster, rows, log}, out, lines);
 }
 
 }  // namespace clickmill

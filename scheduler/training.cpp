@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 #include "core/base/role_log.h"
 #include "core/base/text.h"
+#include "core/data/bad_rows.h"
 #include "core/metrics/metrics.h"
 #include "core/store/model_folder.h"
 #include "scheduler/epoch.h"
@@ -127,13 +128,14 @@ class Training {
       standing_.mutable_place()->set_chunk_rows(
           rows.chunk_rows(*plan_.train.batch, cluster.workers()));
       standing_.mutable_place()->set_files(plan_.files_fingerprint);
+      *standing_.mutable_place()->mutable_bad_rows() = rows.first_tally();
     }
-    Epoch epoch(cluster,
-                rows.chunks(static_cast<int64_t>(standing_.place().chunk_rows()),
-                            hash_of(plan_.train.seed, standing_.epochs())),
-                slow_start(), standing_, times_, log_);
+    Epoch epoch(cluster, rows, hash_of(plan_.train.seed, standing_.epochs()), slow_start(),
+                standing_, times_, log_);
     members_.switchboard().set_unsaved(true);
-    log_.begin_pass(title_of(standing_.epochs() + 1), true, standing_.place().share());
+    log_.begin_pass(
+        title_of(standing_.epochs() + 1), true,
+        rows.endless() != nullptr ? std::nullopt : std::optional(standing_.place().share()));
     for (;;) {
       epoch.run_round([&] { return save_is_due(); });
       if (epoch.finished()) break;
@@ -146,6 +148,8 @@ class Training {
     standing_.clear_place();
     standing_.set_epochs(standing_.epochs() + 1);
     standing_.set_unscored(true);
+    if (place.bad_rows().rows() > standing_.bad_rows()) log_.say(describe(place.bad_rows()));
+    standing_.set_bad_rows(place.bad_rows().rows());
     const double loss = place.loss() / static_cast<double>(place.rows());
     const double rate = static_cast<double>(place.rows()) / place.seconds();
     summary_ = fmt::format("loss {:.4f}, {} rows/s; ", loss, with_commas(std::llround(rate)));

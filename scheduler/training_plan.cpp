@@ -7,7 +7,9 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/piped_input.h"
 #include "core/base/text.h"
+#include "core/data/description.h"
 #include "core/data/split.h"
 #include "core/store/extents.h"
 #include "core/store/manifest.h"
@@ -53,11 +55,18 @@ std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
   return model;
 }
 
+Error cannot_resume(const pb::Job& job, const std::string& how) {
+  return bad_input(
+      "{}: cannot resume, since {}; --overwrite starts again, and --init-from starts from a "
+      "finished model",
+      job.model_folder(), how);
+}
+
 bool may_change_on_resume(const std::string& key) {
   return std::ranges::any_of(
-      std::initializer_list<const char*>{"data.train", "data.valid", "data.test", "train.epochs",
-                                         "train.patience", "train.init_from", "compute.",
-                                         "cluster.", "checkpoint."},
+      std::initializer_list<const char*>{"data.train", "data.valid", "data.test", "data.group",
+                                         "data.max_bad_rows", "train.epochs", "train.patience",
+                                         "train.init_from", "compute.", "cluster.", "checkpoint."},
       [&](const char* start) { return key.starts_with(start); });
 }
 
@@ -68,9 +77,10 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
       train(read_settings<TrainSettings>(settings)),
       resumed(find_checkpoint(job)) {
   if (!train.init_from.empty()) source = read_manifest(train.init_from);
+  if (resumed) check_resumed_settings(job);
   open_logs(job);
   complete_settings(job);
-  if (resumed) check_resumed(job.model_folder());
+  if (resumed) check_resumed_files(job);
 }
 
 void TrainingPlan::open_logs(const pb::Job& job) {
@@ -78,7 +88,8 @@ void TrainingPlan::open_logs(const pb::Job& job) {
   const Split files = open_and_split(data, read_settings<SplitSettings>(settings), job.sequences());
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
-  if (source) needs.inherited = source->schema();
+  if (source || resumed) needs.inherited = (resumed ? resumed : source)->schema();
+  needs.resumed = resumed.has_value();
   survey = survey_log(files.train, data, needs);
   const pb::Schema& schema = survey.schema;
   rows_fingerprint = fingerprint_of(files.train, survey.rows);
@@ -88,19 +99,31 @@ void TrainingPlan::open_logs(const pb::Job& job) {
   }
   scored_and_trained = files.scored_and_trained;
   const Path scratch = job.model_folder();
-  if (!files.valid.empty()) valid_rows = Log::for_scoring(files.valid, schema, true, scratch);
+  const auto to_score = [&](const std::vector<LogFile>& part) {
+    return Log::for_scoring(bind_columns(part, schema, true, data.group), schema, true, scratch);
+  };
+  if (!files.valid.empty()) valid_rows = to_score(files.valid);
   if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
-  if (!files.test.empty()) test_rows = Log::for_scoring(files.test, schema, true, scratch);
-  training_rows.emplace(bind_columns(files.train, schema, true), schema, survey.rows,
-                        survey.bytes_per_row, scratch);
+  if (!files.test.empty()) test_rows = to_score(files.test);
+  if (!data.group.empty() && !valid_rows && !test_rows)
+    throw bad_input("--group is for scores, so it needs --valid, --test or a split");
+  training_rows.emplace(bind_columns(files.train, schema, true), schema,
+                        LogSize{survey.rows, survey.bytes_per_row}, scratch);
+  // Every part of a split is a pass over the same files.
+  if (survey.endless && read_settings<SplitSettings>(settings).is_set())
+    throw bad_input("{}", read_once_message(files.train[0].layout.path()));
 }
 
 void TrainingPlan::complete_settings(const pb::Job& job) {
   constexpr int kEpochsWithValidation = 5;
   const TrainSettings before =
       resumed ? read_settings<TrainSettings>(to_values(resumed->settings())) : TrainSettings();
-  train.epochs =
-      train.epochs.value_or(before.epochs.value_or(valid_rows ? kEpochsWithValidation : 1));
+  const pb::Layout* endless = training_rows->endless();
+  if (endless == nullptr && valid_rows) endless = valid_rows->endless();
+  train.epochs = train.epochs.value_or(
+      before.epochs.value_or(valid_rows && endless == nullptr ? kEpochsWithValidation : 1));
+  if (endless != nullptr && train.epochs > 1)
+    throw bad_input("{}", read_once_message(endless->path()));
   const auto window = static_cast<int>(window_of(survey.schema));
   const int rows = train.batch.value_or(
       before.batch.value_or(default_batch(training_rows->rows(), job.workers())));
@@ -109,61 +132,44 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
   settings["train.batch"] = {std::to_string(*train.batch)};
 }
 
-void TrainingPlan::check_resumed(const Path& folder) const {
-  const auto refuse = [&](const std::string& how) {
-    throw bad_input(
-        "{}: cannot resume, since {}; --overwrite starts again, and --init-from starts from a "
-        "finished model",
-        folder.string(), how);
-  };
+void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
   SettingValues ours = settings;
   SettingValues theirs = to_values(resumed->settings());
+  theirs.merge(to_values(job.default_settings()));  // For those that an earlier version lacked.
   for (const SettingValues& each : {ours, theirs}) {
     for (const auto& [key, items] : each) {
-      if (may_change_on_resume(key) || ours[key] == theirs[key]) continue;
+      if (may_change_on_resume(key) || (key == "train.batch" && !train.batch) ||
+          ours[key] == theirs[key])
+        continue;
       const auto text = [](const SettingItems& value) {
         return value.empty() ? "unset" : quoted_text(fmt::to_string(fmt::join(value, ",")));
       };
-      refuse(fmt::format("{} was {} and is now {}", key, text(theirs[key]), text(ours[key])));
+      throw cannot_resume(
+          job, fmt::format("{} was {} and is now {}", key, text(theirs[key]), text(ours[key])));
     }
   }
+}
+
+void TrainingPlan::check_resumed_files(const pb::Job& job) const {
   const pb::Standing& standing = resumed->standing();
   if (resumed->log_fingerprint() != rows_fingerprint ||
-      resumed->schema().SerializeAsString() != survey.schema.SerializeAsString() ||
+
       (standing.has_place() && standing.place().files() != files_fingerprint)) {
-    refuse("the training files are not the same");
+    throw cannot_resume(job, "the training files are not the same");
   }
   if (standing.has_valid() && standing.valid_fingerprint() != valid_fingerprint)
-    refuse("the validation rows are not the same");
+    throw cannot_resume(job, "the validation rows are not the same");
   // No member reads this one, and it may yet become the model.
   if (standing.has_best() && standing.best().checkpoint() != resumed->checkpoint())
-    Checkpoint(folder, standing.best()).verify();
+    Checkpoint(job.model_folder(), standing.best()).verify();
 }
 
 void TrainingPlan::describe_log(RunLog& log) const {
-  log.say(fmt::format("{}{}, {:.1f}% with {} = 1", survey.exact ? "" : "about ",
-                      count_of(std::llround(survey.rows), "row"), 100 * survey.click_rate,
-                      survey.schema.label()));
-  const auto list = [&](std::string_view heading, const std::vector<std::string>& names) {
-    if (!names.empty()) log.say(fmt::format("  {}: {}", heading, fmt::join(names, " ")));
-  };
-  for (const auto& [kind, heading] : {std::pair{pb::Field::NUMBER, "numbers"},
-                                      {pb::Field::CATEGORY, "categories"},
-                                      {pb::Field::LIST, "lists"},
-                                      {pb::Field::WEEKDAY, "weekday and hour"},
-                                      {pb::Field::FREQUENCY, "frequencies"}}) {
-    std::vector<std::string> names;
-    for (const pb::Field& field : survey.schema.fields()) {
-      if (field.kind() == kind) names.push_back(field.name());
-    }
-    list(heading, names);
+  log.say(describe_size(survey));
+  for (const auto& lines :
+       {describe_fields(survey.schema), describe_rows(survey.schema), describe_omissions(survey)}) {
+    for (const std::string& line : lines) log.say(line);
   }
-  const pb::Sequence& sequence = survey.schema.sequence();
-  if (survey.schema.has_sequence() && sequence.key().empty()) {
-    log.say("  the log is one sequence, since sequence.key is empty");
-  }
-  list("sequences by", {sequence.key().begin(), sequence.key().end()});
-  list("left out", survey.left_out);
 }
 
 pb::WorkerSetup TrainingPlan::worker_setup() const {

@@ -39,7 +39,8 @@ struct TrainingPlan {
  private:
   void open_logs(const pb::Job& job);
   void complete_settings(const pb::Job& job);
-  void check_resumed(const Path& folder) const;
+  void check_resumed_settings(const pb::Job& job) const;
+  void check_resumed_files(const pb::Job& job) const;
 };
 
 }  // namespace clickmill

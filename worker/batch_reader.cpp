@@ -64,9 +64,12 @@ void BatchReader::read(const std::stop_token& stop) {
       if (ended) continue;
       Parsing& own = chunk(dealt++);
       own.deal = std::move(*deal);
-      own.parsed = std::async(policy(), [&own] { own.parser.parse(own.deal.chunk(), own.rows); });
+      own.parsed =
+          std::async(policy(), [&own] { return own.parser.parse(own.deal.chunk(), own.rows); });
     } else if (!idle) {
-      chunk(batched).parsed.get();
+      pb::Report skipped;
+      *skipped.mutable_bad_rows() = chunk(batched).parsed.get();
+      if (skipped.bad_rows().has_first()) scheduler_.report(std::move(skipped));
       if (!batch_rows(chunk(batched++))) return;
     }
   }

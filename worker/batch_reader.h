@@ -79,7 +79,7 @@ class BatchReader {
     pb::Deal deal;
     RowParser parser;
     Rows rows;
-    std::future<void> parsed;
+    std::future<pb::BadRows> parsed;
   };
 
   std::unique_ptr<Work> next();

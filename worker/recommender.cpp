@@ -39,26 +39,22 @@ Recommender::Recommender(const pb::Schema& schema, LogFile users, const LogFile&
 void Recommender::read(const LogFile& file, const std::function<void(Named&)>& after_block,
                        Named& named, bool once_each) const {
   std::set<uint64_t> seen;
-  pb::Layout layout = file.layout;
+  pb::Layout layout = bind_fields(file, schema_, /*partial=*/true);
   layout.set_skip_empty_rows(true);
-  for (const pb::Field& field : schema_.fields()) {
-    layout.add_field_columns(file.find(field.name()).value_or(-1));
-  }
+  layout.set_max_bad_rows(0);
+  layout.add_key_columns(file.naming_column());
   const RowParser parser(schema_);
-  ChunkPlanner planner({layout}, {});
-  BlockBuffer buffer;
-  while (const std::optional<pb::Chunk> chunk = planner.next()) {
-    for (const pb::Block& block : chunk->blocks()) {
-      BlockReader(layout, block, buffer).for_each_row([&](std::span<const std::string_view> cells) {
-        uint64_t row = 0;
-        for (const std::string_view cell : cells) row = hash_bytes(cell, row);
-        if (once_each && !seen.insert(row).second) return;
-        parser.parse_row(layout, cells, named.rows);
-        named.names.emplace_back(cells[file.naming_column()]);
-      });
-      if (after_block) after_block(named);
-    }
-  }
+  BlockReader reader;
+  const auto add_row = [&](const pb::Layout& /*layout*/, Cells cells) {
+    uint64_t row = 0;
+    for (const std::string_view cell : cells) row = hash_bytes(cell, row);
+    if (once_each && !seen.insert(row).second) return;
+    parser.parse_row(layout, cells, named.rows);
+    named.names.emplace_back(cells[file.naming_column()]);
+  };
+  scan_log({layout}, reader, add_row, [&] {
+    if (after_block) after_block(named);
+  });
 }
 
 void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) const {

@@ -136,9 +136,19 @@ class Worker {
   pb::MetricsPart evaluate() {
     Metrics metrics;
     score([&](const Work& work, std::span<const float> logits) {
+      const Batch& batch = work.batch;
+      pb::Report report;
       for (size_t i = 0; i < logits.size(); ++i) {
-        if (work.batch.weights[i] > 0) metrics.add(logits[i], work.batch.labels[i] > 0);
+        if (batch.weights[i] == 0) continue;
+        metrics.add(logits[i], batch.labels[i] > 0, batch.weights[i]);
+        if (batch.groups[i] == 0) continue;
+        pb::GroupedRows& rows = *report.mutable_grouped_rows();
+        rows.add_groups(batch.groups[i]);
+        rows.add_logits(logits[i]);
+        rows.add_clicked(batch.labels[i] > 0);
+        rows.add_weights(batch.weights[i]);
       }
+      if (report.has_grouped_rows()) link_.report(std::move(report));
     });
     return metrics.part();
   }

@@ -3,6 +3,8 @@
 #include "apps/commands.h"
 #include "apps/compare/summary.h"
 #include "core/base/error.h"
+#include "core/base/find_files.h"
+#include "core/base/piped_input.h"
 #include "core/base/text.h"
 
 namespace clickmill {
@@ -46,7 +48,7 @@ void print_summary(const std::vector<Candidate>& candidates, const CompareOption
   const Json summary = summarise(candidates);
 
   if (options.json || options.format == "json") {
-    fmt::print("{}\n", summary.dump(-1, ' ', false, Json::error_handler_t::replace));
+    print_json(summary);
   } else {
     fmt::print("{}", options.format == "csv" ? summary_csv(summary) : summary_text(summary));
   }
@@ -62,7 +64,10 @@ void run_compare(World& world, CompareOptions& options) {
   options.flags.apply(all);
   if (options.models.empty()) options.models = {base.model.name};
   std::vector<Candidate> candidates = list_candidates(base, options.models, options.grid);
-  find_files(base.data.train);
+  for (const auto& patterns : {base.data.train, base.data.valid, base.data.test}) {
+    if (std::ranges::any_of(find_files(patterns), is_pipe))
+      throw bad_input("compare reads its log many times; save the pipe to a file first");
+  }
   complete_split(base);
 
   const Interrupts interrupts;

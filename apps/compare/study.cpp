@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include "core/base/error.h"
+#include "core/base/find_files.h"
 #include "core/base/text.h"
 #include "core/store/manifest.h"
 #include "models/catalog.h"

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/table_text.h"
 #include "core/base/text.h"
 
 namespace clickmill {
@@ -84,18 +85,8 @@ std::string summary_text(const Json& summary) {
                      has_grid && row["chosen"] ? " *" : ""),
          with_commas(std::llround(row["rows_per_second"].get<double>()))});
   }
-  std::vector<size_t> widths(lines[0].size());
-  for (const auto& line : lines) {
-    for (size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
-  }
-  std::string text;
-  for (const auto& line : lines) {
-    for (size_t i = 0; i + 1 < line.size(); ++i) {
-      text += fmt::format("{:<{}}  ", line[i], widths[i]);
-    }
-    text += fmt::format("{:>{}}\n", line.back(), widths.back());
-  }
-  return text + (has_grid ? "* each model's best on the validation rows\n" : "");
+  return table_text(lines, "lllllr") +
+         (has_grid ? "* each model's best on the validation rows\n" : "");
 }
 
 std::string summary_csv(const Json& summary) {

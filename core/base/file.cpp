@@ -4,7 +4,6 @@
 #include <random>
 
 #include <fcntl.h>
-#include <glob.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -83,6 +82,14 @@ std::string File::read_all() const {
   return bytes;
 }
 
+size_t File::read_next(std::span<char> buffer) {
+  for (;;) {
+    const ssize_t count = ::read(descriptor_, buffer.data(), buffer.size());
+    if (count >= 0) return count;
+    if (errno != EINTR) throw file_error(path_);
+  }
+}
+
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
@@ -133,27 +140,6 @@ TempDir::~TempDir() {
 std::string unique_suffix() {
   std::random_device entropy;
   return fmt::format("{:08x}{:08x}", entropy(), entropy());
-}
-
-std::vector<Path> find_files(const std::vector<std::string>& patterns) {
-  std::vector<Path> paths;
-  for (const std::string& pattern : patterns) {
-    if (::access(pattern.c_str(), F_OK) == 0) {  // A real name may hold a bracket or a star.
-      paths.emplace_back(pattern);
-      continue;
-    }
-    if (pattern == "-") {
-      throw bad_input("standard input cannot be read; save the log to a file first");
-    }
-    const Error missing = file_error(pattern);
-    glob_t found{};
-    ::glob(pattern.c_str(), GLOB_TILDE, nullptr, &found);
-    paths.insert(paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    const bool matched = found.gl_pathc > 0;
-    ::globfree(&found);
-    if (!matched) throw Error(missing);
-  }
-  return paths;
 }
 
 }  // namespace clickmill

@@ -13,6 +13,8 @@ namespace clickmill {
 
 using Path = std::filesystem::path;
 
+inline constexpr const char* kStandardInput = "/dev/stdin";
+
 class File {
  public:
   // Adopts `descriptor`; a negative one reports errno.
@@ -35,6 +37,8 @@ class File {
   // Fills `buffer` unless the file ends first. Returns the number of bytes read.
   size_t read(uint64_t offset, std::span<char> buffer) const;
   std::string read_all() const;
+  // For a pipe: what has come, which is nothing only at its end.
+  size_t read_next(std::span<char> buffer);
   void write(std::string_view bytes);
   void sync();
 
@@ -78,8 +82,5 @@ class TempDir {
 
 // 16 random hex digits, for a name that nothing else has.
 std::string unique_suffix();
-
-// Expands wildcards, in name order. A pattern that matches no file is an error.
-std::vector<Path> find_files(const std::vector<std::string>& patterns);
 
 }  // namespace clickmill

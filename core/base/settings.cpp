@@ -30,15 +30,30 @@ auto number_setter(Target& target, Range range) {
   };
 }
 
+auto truth_setter(auto& target) {
+  return [&target](const SettingItems& items) {
+    target = items[0] == "true";
+    return items[0] == "true" || items[0] == "false";
+  };
+}
+
+auto optional_getter(const auto& value) {
+  return [&value] {
+    return value ? std::optional(SettingItems{fmt::to_string(*value)}) : std::nullopt;
+  };
+}
+
 }  // namespace
 
 void Settings::add(std::string key, bool& value, std::string help) {
   entries_.push_back({std::move(key), Form::kBare, "true or false", std::move(help),
-                      [&value] { return SettingItems{value ? "true" : "false"}; },
-                      [&value](const SettingItems& items) {
-                        value = items[0] == "true";
-                        return value || items[0] == "false";
-                      }});
+                      [&value] { return SettingItems{fmt::to_string(value)}; },
+                      truth_setter(value)});
+}
+
+void Settings::add(std::string key, std::optional<bool>& value, std::string help) {
+  entries_.push_back({std::move(key), Form::kBare, "true or false", std::move(help),
+                      optional_getter(value), truth_setter(value)});
 }
 
 void Settings::add(std::string key, std::string& value, std::string help) {
@@ -81,12 +96,8 @@ void Settings::add(std::string key, Number& value, Range range, std::string help
 
 template <class Number>
 void Settings::add(std::string key, std::optional<Number>& value, Range range, std::string help) {
-  const auto get = [&value]() -> std::optional<SettingItems> {
-    if (!value) return std::nullopt;
-    return SettingItems{fmt::to_string(*value)};
-  };
-  entries_.push_back({std::move(key), Form::kBare, number_type<Number>(range), std::move(help), get,
-                      number_setter<Number>(value, range)});
+  entries_.push_back({std::move(key), Form::kBare, number_type<Number>(range), std::move(help),
+                      optional_getter(value), number_setter<Number>(value, range)});
 }
 
 template void Settings::add(std::string, int&, Range, std::string);
@@ -123,6 +134,7 @@ const Settings::Entry& Settings::entry(std::string_view key) const {
 }
 
 void Settings::set(const std::string& key, const SettingItems& items) {
+  given_.insert(key);
   const Entry& target = entry(key);
   const bool scalar = target.form == Form::kBare || target.form == Form::kText;
   if ((scalar && items.size() != 1) || !target.set(items)) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,6 +31,7 @@ struct Range {
 class Settings {
  public:
   void add(std::string key, bool& value, std::string help);
+  void add(std::string key, std::optional<bool>& value, std::string help);
   void add(std::string key, std::string& value, std::string help);
   void add(std::string key, std::vector<std::string>& value, std::string help);
   void add(std::string key, std::map<std::string, std::string>& value, std::string help);
@@ -62,6 +64,7 @@ class Settings {
   void load(const SettingValues& values);
 
   SettingValues values() const;
+  const std::set<std::string>& given() const { return given_; }  // The keys that have been set.
   std::string to_toml() const;
   std::string to_markdown() const;
 
@@ -85,6 +88,7 @@ class Settings {
   static std::string toml_value(const Entry& entry, const SettingItems& items);
 
   std::vector<Entry> entries_;
+  std::set<std::string> given_;
 };
 
 template <class Section>

@@ -23,6 +23,7 @@ void Batcher::reset() {
   }
   next_.numbers.assign(capacity_ * numbers_, 0);
   next_.origins.resize(capacity_);
+  next_.groups.resize(capacity_);
   next_.cells.cells.resize(capacity_ * fields_);
   next_.cells.items.clear();
   lane_rows_.assign(capacity_ / window_, 0);
@@ -57,7 +58,8 @@ void Batcher::place(const Rows& rows, size_t row, int64_t at) {
   if (!rows.origins.empty()) next_.origins[at] = rows.origins[row];
   if (std::isnan(rows.labels[row])) return;
   next_.labels[at] = rows.labels[row];
-  next_.weights[at] = 1;
+  next_.weights[at] = rows.weights.empty() ? 1 : rows.weights[row];
+  next_.groups[at] = rows.groups.empty() ? 0 : rows.groups[row];
 }
 
 void Batcher::hand_over(Batch& batch) {

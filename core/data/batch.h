@@ -22,10 +22,11 @@ struct Batch {
   std::vector<float> numbers;
   // For each place:
   std::vector<float> labels;
-  std::vector<float> weights;    // 1 for a row with a label.
+  std::vector<float> weights;    // 0 for a row with no label.
   std::vector<float> mask;       // 1 for any row.
   std::vector<float> continues;  // 1 for a row that follows another of its window.
   std::vector<uint64_t> origins;
+  std::vector<uint64_t> groups;
 };
 
 // Collects rows into the places of a batch.

@@ -1,27 +1,14 @@
 #include "core/data/block_reader.h"
 
-#include <fcntl.h>
+#include <algorithm>
 
 #include "core/base/random.h"
+#include "core/data/bad_rows.h"
 #include "core/data/cells.h"
 #include "core/data/moment.h"
 
 namespace clickmill {
 namespace {
-
-constexpr size_t kLastLineBytes = 1024;  // A first guess at how far it runs past a block.
-
-uint64_t line_at(const Path& path, uint64_t offset) {
-  const File file = File::open(path);
-  std::string buffer(1 << 20, '\0');
-  uint64_t line = 1;
-  for (uint64_t at = 0; at < offset; at += buffer.size()) {
-    buffer.resize(std::min<uint64_t>(buffer.size(), offset - at));
-    file.read(at, buffer);
-    line += std::ranges::count(buffer, '\n');
-  }
-  return line;
-}
 
 bool comes_before(std::string_view cell, size_t column, const std::string& bound) {
   const std::optional<Moment> limit = parse_moment(bound);
@@ -34,69 +21,105 @@ bool comes_before(std::string_view cell, size_t column, const std::string& bound
           quoted_text(cell), quoted_text(bound)));
 }
 
+CellError wrong_width(size_t cells, const pb::Layout& layout) {
+  const bool by_comma = cells > layout.columns() && layout.separator() == ',';
+  return {std::min<size_t>(cells, layout.columns()),
+          fmt::format("the row has {}, but the file has {}{}", count_of(cells, "cell"),
+                      count_of(layout.columns(), "column"),
+                      by_comma ? "; a decimal comma, or any other in a cell, needs quotes" : "")};
+}
+
 }  // namespace
 
-const File& BlockBuffer::file_of(const pb::Layout& layout) {
-  if (!file || file->path().native() != layout.full_path())
-    file.emplace(File::open(layout.full_path()));
-  return *file;
+void BlockReader::restart() {
+  rows_read_ = bytes_read_ = 0;
+  bad_rows_.Clear();
 }
 
-void BlockBuffer::read_ahead(const pb::Chunk& chunk) {
-  for (const pb::Block& block : chunk.blocks()) {
-    if (!block.windows().empty()) continue;
-    const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
-    if (layout.streamed()) continue;
-    ::posix_fadvise(file_of(layout).descriptor(), static_cast<off_t>(block.begin()),
-                    static_cast<off_t>(block.end() - block.begin() + kLastLineBytes),
-                    POSIX_FADV_WILLNEED);
+void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
+  layout_ = &layout;
+  block_ = &block;
+  next_row_ = block.first_row();
+  records_.reset();
+  may_hold_dots_ = true;
+  if (layout.parquet() && !layout.streamed()) return;
+  text_ = block.text();
+  text_offset_ = block.begin();
+  if (!layout.streamed()) text_ = ranges_.read(layout, block, text_offset_);
+  bytes_read_ += text_.size();
+  records_.emplace(text_, dialect_of(layout));
+  may_hold_dots_ = text_.find('.') != std::string_view::npos || !layout.decimal_commas().empty() ||
+                   !layout.folder_cells().empty();
+}
+
+bool BlockReader::next_row() {
+  for (;;) {
+    if (!(records_ ? next_of_text() : next_of_parquet())) return false;
+    // Spreadsheets save empty rows. Without labels one cannot be told from missing values.
+    if (layout_->skip_empty_rows() && std::ranges::all_of(cells_, &std::string_view::empty))
+      continue;
+    if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
+    if (!layout_->folder_cells().empty() || !layout_->decimal_commas().empty()) amend_cells();
+    selected_ = !layout_->has_selection() || is_selected();
+    if (selected_ || layout_->selection().others_as_history()) return true;
   }
 }
 
-BlockReader::BlockReader(const pb::Layout& layout, const pb::Block& block, BlockBuffer& buffer)
-    : layout_(layout), block_(block), text_(block.text()), text_offset_(block.begin()) {
-  if (!layout.streamed()) read_range(buffer);
+bool BlockReader::next_of_text() {
+  ++next_row_;
+  if (!records_->next()) return false;
+  cells_ = records_->cells();
+  if (records_->spans_lines() && !layout_->parquet()) refuse_swallowed_rows();
+  return true;
 }
 
-// A row belongs to the block in which it starts, so both ends move on to the next start of a line.
-void BlockReader::read_range(BlockBuffer& kept) {
-  const File& file = kept.file_of(layout_);
-  std::string& buffer = kept.text;
-  const bool first = block_.begin() == layout_.first_byte();
-  const uint64_t from = first ? block_.begin() : block_.begin() - 1;
-  const size_t last = block_.end() - 1 - from;
-  size_t end = std::string::npos;
-  for (size_t extra = kLastLineBytes; end == std::string::npos; extra *= 8) {
-    buffer.resize(std::min(last + extra, layout_.stored_bytes() - from));
-    if (file.read(from, buffer) < buffer.size())
-      throw bad_input("{}: the file shrank while it was being read", layout_.path());
-    end = buffer.find('\n', last);
-    if (end == std::string::npos && from + buffer.size() == layout_.stored_bytes()) {
-      end = buffer.size() - 1;
+bool BlockReader::next_of_parquet() {
+  if (next_row_++ == block_->end()) return false;
+  try {
+    if (next_row_ == block_->begin() + 1) {
+      if (parquet_path_ != layout_->full_path()) parquet_ = ParquetFile::open(layout_->full_path());
+      parquet_path_ = layout_->full_path();
+      parquet_->seek(block_->begin(), columns_read(*layout_));
     }
-    if (std::min(end, buffer.size()) - last > kLongestRecord) {
-      throw bad_input("{}:{}:1: the line is longer than {} MiB", layout_.path(),
-                      line_at(layout_.full_path(), block_.end() - 1), kLongestRecord >> 20);
+    cells_ = parquet_->next();
+  } catch (const CellError& error) {
+    throw FileError(error.column(), error.what());
+  }
+  if (cells_.empty()) throw FileError(0, "the file shrank while it was being read");
+  return true;
+}
+
+void BlockReader::amend_cells() {
+  amended_.assign(cells_.begin(), cells_.end());
+  amended_.insert(amended_.end(), layout_->folder_cells().begin(), layout_->folder_cells().end());
+  pointed_.resize(layout_->decimal_commas_size());
+  for (int i = 0; i < layout_->decimal_commas_size(); ++i) {
+    const uint32_t column = layout_->decimal_commas(i);
+    if (std::optional<std::string> number = with_decimal_point(cells_[column])) {
+      amended_[column] = pointed_[i] = std::move(*number);
+    } else if (has_decimal_point(cells_[column])) {
+      throw CellError(column, fmt::format("{} has a point, and the file's decimal mark is a comma",
+                                          quoted_text(cells_[column])));
     }
   }
-  const size_t begin = first ? 0 : std::min(buffer.find('\n'), end) + 1;
-  text_ = std::string_view(buffer).substr(begin, end + 1 - begin);
-  text_offset_ = from + begin;
+  cells_ = amended_;
 }
 
-bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t row,
-                              uint64_t offset) const {
-  const pb::Selection& wanted = layout_.selection();
+bool BlockReader::is_selected() const {
+  const pb::Selection& wanted = layout_->selection();
+  const uint64_t offset = records_ ? text_offset_ + records_->begin() : 0;
   if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
     return false;
   }
-  const uint64_t place =
-      layout_.streamed() ? row : offset;  // A range does not know its rows' numbers.
+  // A range of text does not know its rows' numbers. A row's repeats must go where it goes.
+  uint64_t place = layout_->streamed() || layout_->parquet() ? next_row_ - 1 : offset;
+  if (layout_->has_unique_column())
+    place = name_hash(cells_[layout_->unique_column()]).value_or(place);
   const double draw = Random(hash_of(wanted.seed(), place)).uniform();
   if (draw < wanted.from() || draw >= wanted.to()) return false;
   if (!wanted.has_column()) return true;
   const auto before = [&](const std::string& bound) {
-    return comes_before(cells[wanted.column()], wanted.column(), bound);
+    return comes_before(cells_[wanted.column()], wanted.column(), bound);
   };
   return (wanted.least().empty() || !before(wanted.least())) &&
          (wanted.below().empty() || before(wanted.below()));
@@ -104,39 +127,63 @@ bool BlockReader::is_selected(std::span<const std::string_view> cells, uint64_t 
 
 // A file that was written with no thought of quotes may have one at the start of a cell, and
 // another many rows later.
-void BlockReader::refuse_swallowed_rows(std::string_view record,
-                                        std::span<const std::string_view> cells) const {
-  for (RecordReader lines(record, {dialect_of(layout_).separator, false}); lines.next();) {
-    if (lines.cells().size() != cells.size()) return;
+void BlockReader::refuse_swallowed_rows() const {
+  if (cells_.size() != layout_->columns()) {
+    const CellError error = wrong_width(cells_.size(), *layout_);
+    throw FileError(error.column(), error.what());
+  }
+  const std::string_view record =
+      text_.substr(records_->begin(), records_->end() - records_->begin());
+  for (RecordReader lines(record, {dialect_of(*layout_).separator, false}); lines.next();) {
+    if (lines.cells().size() != cells_.size()) return;
   }
   const auto spanning = std::ranges::find_if(
-      cells, [](auto cell) { return cell.find('\n') != std::string_view::npos; });
-  throw CellError(spanning - cells.begin(),
+      cells_, [](auto cell) { return cell.find('\n') != std::string_view::npos; });
+  throw FileError(spanning - cells_.begin(),
                   "a quote opens here, and takes in lines that look like whole rows; if quotes are "
                   "plain text in this file, set data.quotes=false");
 }
 
-CellError BlockReader::wrong_width(size_t cells) const {
-  return {std::min<size_t>(cells, layout_.columns()),
-          fmt::format("the row has {}, but the file has {}", count_of(cells, "cell"),
-                      count_of(layout_.columns(), "column"))};
+void BlockReader::skip_row(const CellError& error) {
+  const bool fatal = dynamic_cast<const FileError*>(&error) != nullptr;
+  const bool too_many = std::cmp_greater_equal(bad_rows_.places_size(), layout_->max_bad_rows());
+  bad_rows_.add_places(rows_read_++);
+  if (bad_rows_.has_first() && !fatal && !too_many) return;
+
+  pb::BadRow& row = *bad_rows_.mutable_first() = {};
+  row.set_path(layout_->path());
+  row.set_column(error.column());
+  row.set_cause(error.what());
+  if (layout_->parquet()) {
+    row.set_line(next_row_);
+  } else if (layout_->streamed()) {
+    row.set_line(block_->first_line() +
+                 std::ranges::count(text_.substr(0, records_->begin()), '\n'));
+  } else {
+    row.set_full_path(layout_->full_path());
+    row.set_offset(text_offset_ + records_->begin());
+    if (fatal && text_.find('"', records_->begin()) != std::string_view::npos)
+      *row.mutable_cause() += " (if quoted cells hold line breaks, set data.multiline=true)";
+  }
+  if (fatal || too_many) throw one_too_many(row, fatal ? 0 : layout_->max_bad_rows());
 }
 
-Error BlockReader::locate(const CellError& error, size_t record) const {
-  const uint64_t line =
-      layout_.streamed() ? block_.first_line() + std::ranges::count(text_.substr(0, record), '\n')
-                         : line_at(layout_.full_path(), text_offset_ + record);
-  const bool maybe_cut = !layout_.streamed() && text_.find('"', record) != std::string_view::npos;
-  return bad_input("{}:{}:{}: {}{}", layout_.path(), line, error.column() + 1, error.what(),
-                   maybe_cut ? " (if quoted cells hold line breaks, set data.multiline=true)" : "");
-}
-
-float label_of(std::span<const std::string_view> cells, const pb::Layout& layout) {
+float label_of(Cells cells, const pb::Layout& layout) {
   if (!layout.has_label_column()) return kNoLabel;
   const std::string_view cell = cells[layout.label_column()];
   if (const std::optional<float> label = parse_label(cell)) return *label;
   if (layout.label_may_be_missing() && (is_missing(cell) || cell == "?")) return kNoLabel;
   throw CellError(layout.label_column(), fmt::format("label is {}; use 0 or 1", quoted_text(cell)));
+}
+
+double weight_of(Cells cells, const pb::Layout& layout) {
+  constexpr double kLargestWeight = 1e15;
+  if (!layout.has_weight_column()) return 1;
+  const std::string_view cell = cells[layout.weight_column()];
+  const std::optional<double> weight = parse_number(cell);
+  if (weight >= 0 && weight <= kLargestWeight) return *weight;
+  throw CellError(layout.weight_column(), fmt::format("weight is {}; use a number from 0 to {:g}",
+                                                      quoted_text(cell), kLargestWeight));
 }
 
 }  // namespace clickmill

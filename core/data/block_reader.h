@@ -1,77 +1,89 @@
 #pragma once
 
-#include <algorithm>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/error.h"
-#include "core/data/log_file.h"
+#include "core/data/layouts.h"
+#include "core/data/parquet.h"
 #include "core/data/records.h"
+#include "core/data/text_range.h"
 #include "proto/schema.pb.h"
 
 namespace clickmill {
 
-// What one block's reader leaves to the next: room for text, and the file that it came from.
-struct BlockBuffer {
-  std::string text;
-  std::optional<File> file;
+using Cells = std::span<const std::string_view>;
 
-  const File& file_of(const pb::Layout& layout);
-  // Has the disk start on all the ranges of a chunk, which would otherwise wait for it one by one.
-  void read_ahead(const pb::Chunk& chunk);
-};
-
-// The rows of one block. It borrows all three.
+// The rows of chunks, as cells. It keeps its buffers and its last file from one block to the next.
 class BlockReader {
  public:
-  BlockReader(const pb::Layout& layout, const pb::Block& block, BlockBuffer& buffer);
-
-  std::string_view text() const { return text_; }
-  bool selected() const { return selected_; }  // Of the row being visited.
-
-  // Calls visit(cells) for each row that the layout selects, or keeps as history. A CellError, from
-  // here or from `visit`, becomes an Error that names the file, the line and the column.
+  // Calls visit(layout, cells) for each row that the layout selects, or keeps as history. A
+  // CellError, from here or from `visit`, makes the row a bad one. One too many of those becomes an
+  // Error that names the file, the line and the column.
   template <class Visit>
-  void for_each_row(const Visit& visit) {
-    RecordReader reader(text_, dialect_of(layout_));
-    try {
-      for (uint64_t row = block_.first_row(); reader.next(); ++row) {
-        const auto cells = reader.cells();
-        // Spreadsheets save empty rows. Without labels one cannot be told from missing values.
-        if (layout_.skip_empty_rows() && std::ranges::all_of(cells, &std::string_view::empty)) {
-          continue;
+  void read(const pb::Chunk& chunk, const Visit& visit) {
+    ranges_.read_ahead(chunk);
+    for (const pb::Block& block : chunk.blocks()) {
+      const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
+      open(layout, block);
+      for (bool more = true; more;) {
+        try {
+          for (; (more = next_row()); ++rows_read_) visit(layout, cells_);
+        } catch (const CellError& error) {
+          skip_row(error);
         }
-        if (cells.size() != layout_.columns()) throw wrong_width(cells.size());
-        if (reader.spans_lines()) {
-          refuse_swallowed_rows(text_.substr(reader.begin(), reader.end() - reader.begin()), cells);
-        }
-        selected_ =
-            !layout_.has_selection() || is_selected(cells, row, text_offset_ + reader.begin());
-        if (selected_ || layout_.selection().others_as_history()) visit(cells);
       }
-    } catch (const CellError& error) {
-      throw locate(error, reader.begin());
     }
   }
 
- private:
-  void read_range(BlockBuffer& kept);
-  bool is_selected(std::span<const std::string_view> cells, uint64_t row, uint64_t offset) const;
-  void refuse_swallowed_rows(std::string_view record,
-                             std::span<const std::string_view> cells) const;
-  CellError wrong_width(size_t cells) const;
-  Error locate(const CellError& error, size_t record) const;
+  // Of the row being visited.
+  bool selected() const { return selected_; }
+  bool may_hold_dots() const { return may_hold_dots_; }
 
-  const pb::Layout& layout_;
-  const pb::Block& block_;
+  // Since the last restart(). Rows are those that were visited or bad.
+  uint64_t rows_read() const { return rows_read_; }
+  uint64_t bytes_read() const { return bytes_read_; }
+  const pb::BadRows& bad_rows() const { return bad_rows_; }
+  void restart();
+
+ private:
+  void open(const pb::Layout& layout, const pb::Block& block);
+  bool next_row();
+  bool next_of_text();
+  bool next_of_parquet();
+  void amend_cells();
+  bool is_selected() const;
+  void refuse_swallowed_rows() const;
+  void skip_row(const CellError& error);
+
+  TextRanges ranges_;
+  std::unique_ptr<ParquetFile> parquet_;
+  std::string parquet_path_;
+
+  const pb::Layout* layout_ = nullptr;
+  const pb::Block* block_ = nullptr;
   std::string_view text_;
-  uint64_t text_offset_;  // In the file's text.
+  uint64_t text_offset_ = 0;             // In the file's text.
+  std::optional<RecordReader> records_;  // Unless the block is a range of Parquet.
+  uint64_t next_row_ = 0;                // In the file, unless the block is a range of text.
+  bool may_hold_dots_ = true;
+  Cells cells_;
   bool selected_ = true;
+  std::vector<std::string_view> amended_;
+  std::vector<std::string> pointed_;  // For each column with decimal commas.
+
+  uint64_t rows_read_ = 0;
+  uint64_t bytes_read_ = 0;
+  pb::BadRows bad_rows_;
 };
 
 // The label of a row, or kNoLabel where the layout allows that. Throws CellError if it is neither.
-float label_of(std::span<const std::string_view> cells, const pb::Layout& layout);
+float label_of(Cells cells, const pb::Layout& layout);
+// 1 where the layout has none.
+double weight_of(Cells cells, const pb::Layout& layout);
 
 }  // namespace clickmill

@@ -6,7 +6,9 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
-#include "core/data/log_file.h"
+#include "core/base/random.h"
+#include "core/data/layouts.h"
+#include "core/data/parquet.h"
 #include "core/data/text_stream.h"
 
 namespace clickmill {
@@ -59,20 +61,62 @@ class RangeSource : public BlockSource {
   uint64_t stride_ = 1;
 };
 
+// Slices of Parquet's row groups, which workers read for themselves. Starting one costs a page of
+// each column, so they are as long as memory and fair shares allow.
+class GroupSource : public BlockSource {
+ public:
+  GroupSource(const pb::Layout& layout, const BlockOptions& options) {
+    constexpr uint64_t kLeastRows = 1 << 14;
+    constexpr uint64_t kMostCells = 1 << 23;
+    const std::vector<uint64_t> starts = ParquetFile::open(layout.full_path())->group_starts();
+    const uint64_t most =
+        std::min(std::max(kLeastRows, starts.back() / 32), kMostCells / layout.columns());
+    for (size_t group = starts.size() - 1; group > 0; --group) {
+      const uint64_t rows = starts[group] - starts[group - 1];
+      for (uint64_t count = (rows + most - 1) / most, slice = count; slice > 0; --slice) {
+        left_.emplace_back(starts[group - 1] + rows * (slice - 1) / count,
+                           starts[group - 1] + rows * slice / count);
+      }
+    }
+    if (options.seed) Random(*options.seed).shuffle(left_);
+    rows_ = static_cast<double>(starts.back());
+  }
+
+  std::optional<CountedBlock> next() override {
+    if (left_.empty()) return std::nullopt;
+    const auto [begin, end] = left_.back();
+    left_.pop_back();
+    CountedBlock counted{{}, static_cast<double>(end - begin)};
+    counted.block.set_first_row(begin);
+    counted.block.set_begin(begin);
+    counted.block.set_end(end);
+    given_ += counted.rows;
+    return counted;
+  }
+
+  double share_done() const override { return left_.empty() ? 1 : given_ / rows_; }
+
+ private:
+  std::vector<std::pair<uint64_t, uint64_t>> left_;
+  double rows_ = 0;
+  double given_ = 0;
+};
+
 // Reads the file in order, and puts the text itself in each block.
 class StreamSource : public BlockSource {
  public:
   StreamSource(const pb::Layout& layout, const BlockOptions& options)
-      : layout_(layout), block_rows_(options.rows), stream_(layout.path()) {
+      : layout_(layout), block_rows_(options.rows) {
     while (offset() < layout.first_byte() && read_more()) {
       start_ = std::min<size_t>(layout.first_byte() - dropped_, text_.size());
       line_ += std::ranges::count(std::string_view(text_).substr(0, start_), '\n');
+      first_line_ = line_;
     }
   }
 
   std::optional<CountedBlock> next() override {
     CountedBlock counted;
-    counted.block.set_first_line(line_);
+    counted.block.set_first_line(first_line_ = line_);
     counted.block.set_first_row(rows_);
     size_t bytes = 0;
     int64_t rows = 0;
@@ -95,13 +139,14 @@ class StreamSource : public BlockSource {
   }
 
   double share_done() const override {
+    if (!stream_) return 0;
     if (layout_.has_end_byte()) {
       return static_cast<double>(offset() - layout_.first_byte()) /
              static_cast<double>(std::max<uint64_t>(1, layout_.end_byte() - layout_.first_byte()));
     }
     const auto given = static_cast<double>(offset());
-    return static_cast<double>(stream_.stored_bytes_read()) /
-           static_cast<double>(stream_.stored_bytes()) * given /
+    return static_cast<double>(stream_->stored_bytes_read()) /
+           static_cast<double>(layout_.stored_bytes()) * given /
            static_cast<double>(std::max<uint64_t>(1, dropped_ + text_.size()));
   }
 
@@ -112,7 +157,13 @@ class StreamSource : public BlockSource {
   bool read_more() {
     dropped_ += start_;
     text_.erase(0, std::exchange(start_, 0));
-    return stream_.read(text_, std::max<size_t>(kLargestBlock, text_.size()));
+    try {
+      if (!stream_) stream_ = TextStream::open(layout_);
+      return stream_->read(text_, std::max<size_t>(kLargestBlock, text_.size()));
+    } catch (const CellError& error) {
+      throw bad_input("{}:{}:1: {}", layout_.path(), first_line_ + std::ranges::count(text_, '\n'),
+                      error.what());
+    }
   }
 
   // The record that starts `skip` bytes into the block. The last one needs no line end.
@@ -131,11 +182,12 @@ class StreamSource : public BlockSource {
 
   const pb::Layout& layout_;
   int64_t block_rows_;
-  TextStream stream_;
+  std::unique_ptr<TextStream> stream_;
   std::string text_;
   size_t start_ = 0;      // Of the next block, in text_.
   uint64_t dropped_ = 0;  // How much text came before text_.
   uint64_t line_ = 1;
+  uint64_t first_line_ = 1;  // Of the next block.
   uint64_t rows_ = 0;
 };
 
@@ -144,6 +196,7 @@ class StreamSource : public BlockSource {
 std::unique_ptr<BlockSource> BlockSource::open(const pb::Layout& layout,
                                                const BlockOptions& options) {
   if (layout.streamed()) return std::make_unique<StreamSource>(layout, options);
+  if (layout.parquet()) return std::make_unique<GroupSource>(layout, options);
   return std::make_unique<RangeSource>(layout, options);
 }
 

@@ -5,10 +5,12 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <absl/strings/match.h>
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 namespace clickmill {
@@ -39,15 +41,44 @@ inline std::string_view without_zero_fraction(std::string_view cell) {
   return whole.find_first_not_of("0123456789", sign) == std::string_view::npos ? whole : cell;
 }
 
+// Tells the values of a column apart, whatever their spelling. Nothing for a missing one.
+inline std::optional<uint64_t> name_hash(std::string_view cell, uint64_t seed = 0) {
+  if (is_missing(cell)) return std::nullopt;
+  return hash_bytes(without_zero_fraction(cell), seed);
+}
+
+inline bool has_decimal_point(std::string_view cell) {
+  return cell.find('.') != std::string_view::npos && parse_number(cell);
+}
+
+// "3,5" as "3.5", and "1.694,87" as "1694.87". Nothing unless it is such a number.
+inline std::optional<std::string> with_decimal_point(std::string_view cell) {
+  const size_t comma = cell.find(',');
+  if (comma == std::string_view::npos || comma + 1 == cell.size()) return std::nullopt;
+  std::string number(cell);
+  number[comma] = '.';
+  for (size_t at = comma; at > 4 && number[at - 4] == '.'; at -= 4) number.erase(at - 4, 1);
+  return parse_number(number) ? std::optional(number) : std::nullopt;
+}
+
+inline std::optional<bool> parse_truth(std::string_view cell) {
+  if (same_name(cell, "true")) return true;
+  return same_name(cell, "false") ? std::optional(false) : std::nullopt;
+}
+
+inline bool is_label_name(std::string_view name) {
+  return same_name(name, "label") || same_name(name, "click") || same_name(name, "clicked");
+}
+
 inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
 
 // 1 for a click, 0 for none.
 inline std::optional<float> parse_label(std::string_view cell) {
   if (cell.size() == 1 && (cell[0] & ~1) == '0') return static_cast<float>(cell[0] & 1);
   const std::optional<double> number = parse_number(cell);
-  if (number == 1.0 || same_name(cell, "true")) return 1;
-  if (number == 0.0 || number == -1.0 || same_name(cell, "false")) return 0;
-  return std::nullopt;
+  if (number == 1.0) return 1;
+  if (number == 0.0 || number == -1.0) return 0;
+  return parse_truth(cell);
 }
 
 }  // namespace clickmill

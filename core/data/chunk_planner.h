@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/random.h"
+#include "core/data/block_reader.h"
 #include "core/data/block_source.h"
 
 namespace clickmill {
@@ -65,5 +66,17 @@ class ChunkPlanner {
   double progress_ = 0;
   uint64_t chunks_ = 0;
 };
+
+// Calls visit(layout, cells) for every row, in order, and after_chunk() now and then.
+template <class Visit>
+void scan_log(
+    std::vector<pb::Layout> files, BlockReader& reader, const Visit& visit,
+    const std::function<void()>& after_chunk = [] {}) {
+  ChunkPlanner planner(std::move(files), {});
+  while (const std::optional<pb::Chunk> chunk = planner.next()) {
+    reader.read(*chunk, visit);
+    after_chunk();
+  }
+}
 
 }  // namespace clickmill

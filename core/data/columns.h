@@ -3,18 +3,29 @@
 #include <string>
 #include <vector>
 
-#include "core/data/log_file.h"
+#include "core/data/presets.h"
 
 namespace clickmill {
 
-// What the settings, or Criteo's layout, say of a log's columns before any row is read.
-struct Columns {
-  pb::Schema schema;
-  std::vector<bool> undecided;  // For each field, whether its rows may show it to be a number.
-  std::vector<std::string> left_out;
+struct LeftOut {
+  std::string name;
+  std::string why;
 };
 
-// Throws unless all the files have the first one's columns.
-Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& settings);
+// What the settings, and after them a preset, say of a log's columns before any row is read.
+struct Columns {
+  pb::Schema schema;            // A time has only the first of its two fields.
+  std::vector<bool> undecided;  // For each field, whether its rows are to show its kind.
+  std::vector<LeftOut> left_out;
+};
+
+// Throws unless all the files have the first one's columns. With `label_optional`, the schema's
+// label is empty if no column is known to be one.
+Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& settings,
+                        const Preset& preset, bool label_optional);
+
+// Another model's fields, so that its keys keep their meaning.
+Columns inherit_columns(const LogFile& file, const pb::Schema& source, const DataSettings& settings,
+                        const Preset& preset);
 
 }  // namespace clickmill

@@ -11,6 +11,7 @@ namespace clickmill {
 
 struct DataSettings {
   enum class Fill { kNone, kCommonest, kMean, kZero };
+  enum class Decimal { kPoint, kComma };
 
   std::vector<std::string> train;
   std::vector<std::string> valid;
@@ -22,6 +23,7 @@ struct DataSettings {
   std::vector<std::string> numbers;
   std::map<std::string, std::string> lists;
   std::vector<std::string> hours;
+  std::vector<std::string> times;
   std::vector<std::string> frequencies;
   Fill fill_numbers = Fill::kNone;
   Fill fill_categories = Fill::kNone;
@@ -29,13 +31,23 @@ struct DataSettings {
   bool multiline = false;
   bool quotes = true;
   int64_t limit = 0;
+  std::string weight;
+  std::string group;
+  std::string unique;
+  bool presets = true;
+  std::optional<bool> header;
+  std::vector<std::string> names;
+  std::optional<Decimal> decimal;
+  int64_t max_bad_rows = 0;
 
   void declare(Settings& settings) {
-    settings.add("data.train", train, "Files to train on; wildcards are expanded.");
+    settings.add("data.train", train,
+                 "Files, folders or wildcards to train on, or - for standard input.");
     settings.add("data.valid", valid, "Files that are scored after each epoch, to stop early.");
     settings.add("data.test", test, "Files that are scored once, by the model that is kept.");
-    settings.add("data.label", label,
-                 "The column to predict. If empty, the one named label, click or clicked.");
+    settings.add(
+        "data.label", label,
+        "The column to predict. If empty, a preset's, or the one named label, click or clicked.");
     settings.add("data.columns", columns,
                  "If not empty, the only columns to read, beside those that other settings name.");
     settings.add("data.ignore", ignore, "Columns to leave out.");
@@ -44,8 +56,17 @@ struct DataSettings {
     settings.add("data.numbers", numbers, "Columns whose values are quantities.");
     settings.add("data.lists", lists, "Columns that hold lists, each with its separator.");
     settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");
+    settings.add("data.times", times,
+                 "Columns of dates or Unix times, each read as a weekday and an hour in UTC.");
     settings.add("data.frequencies", frequencies,
                  "Columns in which a value is replaced by how often the training rows have it.");
+    settings.add("data.weight", weight, "The column that says how much each row counts.");
+    settings.add("data.group", group, "A column, such as a user, for per-group AUC.");
+    settings.add("data.unique", unique,
+                 "A column that names a row. Of the rows that share a value, only the first is "
+                 "trained on or evaluated.");
+    settings.add("data.presets", presets,
+                 "Whether Criteo, Avazu, ASSISTments and Alimama logs are recognised.");
     settings.add_choice("data.fill_numbers", fill_numbers, {"none", "commonest", "mean", "zero"},
                         "What a missing number is read as. With `none` it is a value of its own.");
     settings.add_choice("data.fill_categories", fill_categories, {"none", "commonest"},
@@ -57,9 +78,18 @@ struct DataSettings {
                  "Use only this many rows from the start of `data.train`; 0 for all.");
     settings.add("data.quotes", quotes,
                  "Whether a cell may be in double quotes. If not, a quote is plain text.");
+    settings.add("data.header", header,
+                 "Whether a file's first line names its columns: if it looks so.");
+    settings.add("data.names", names, "The columns of files that have no header.");
+    settings.add_choice(
+        "data.decimal", decimal, {"point", "comma"},
+        "The decimal mark: a comma in a file of semicolons whose first rows show one.");
     settings.add("data.multiline", multiline,
-                 "Whether quoted cells hold line breaks. Only a large, uncompressed file whose "
-                 "first rows have none needs it.");
+                 "Read plain files in order. Only a large one needs it, whose quoted cells hold "
+                 "lines that look like rows.");
+    settings.add(
+        "data.max_bad_rows", max_bad_rows, {0, 1e8},
+        "How many rows that cannot be read a pass may skip. `predict` writes nan for each.");
   }
 };
 
@@ -107,7 +137,7 @@ struct SequenceSettings {
   void declare(Settings& settings) {
     settings.add("sequence.key", key,
                  "For `gru` and `rnn`, the columns whose values make a sequence, such as a user. "
-                 "Without any, the log is one sequence.");
+                 "Without any, or a preset's, the log is one sequence.");
     settings.add("sequence.time", time,
                  "The column that orders a sequence: numbers, or dates that start with the year. "
                  "Without it, and for ties, the order is the files'.");

@@ -1,31 +1,16 @@
 #include "core/data/encoder.h"
 
-#include <chrono>
-
+#include "core/data/moment.h"
+#include "core/data/parquet.h"
 #include "core/data/records.h"
 
 namespace clickmill {
+
 namespace {
 
-struct Hour {
-  unsigned weekday;
-  unsigned of_day;
-};
-
-// YYMMDDHH, or with all four digits of the year.
-std::optional<Hour> parse_hour(std::string_view cell) {
-  cell = without_zero_fraction(cell);
-  if ((cell.size() != 8 && cell.size() != 10) ||
-      cell.find_first_not_of("0123456789") != std::string_view::npos) {
-    return std::nullopt;
-  }
-  const auto digits = static_cast<uint64_t>(*parse_number(cell));
-  const auto year = static_cast<int>(digits / 1'000'000) + (cell.size() == 8 ? 2000 : 0);
-  const std::chrono::year_month_day day(std::chrono::year(year),
-                                        std::chrono::month(digits / 10'000 % 100),
-                                        std::chrono::day(digits / 100 % 100));
-  if (!day.ok() || digits % 100 > 23) return std::nullopt;
-  return Hour{std::chrono::weekday(day).c_encoding(), static_cast<unsigned>(digits % 100)};
+std::string_view as_truth(std::string_view cell) {
+  const std::optional<float> truth = parse_label(cell);
+  return !truth ? cell : *truth > 0 ? "true" : "false";
 }
 
 }  // namespace
@@ -41,8 +26,10 @@ FieldEncoder::FieldEncoder(const pb::Field& field, int index)
     small_buckets_.push_back(bucket(value));
   }
   if (!field.has_fill()) return;
-  missing_ = field.kind() == pb::Field::NUMBER ? number(field.fill()).value_or(missing_)
-                                               : category(field.fill());
+  missing_ =
+      field.kind() == pb::Field::NUMBER
+          ? number(field.fill()).value_or(missing_)
+          : category(field.kind() == pb::Field::TRUTH ? as_truth(field.fill()) : field.fill());
 }
 
 // A binary search whose steps are conditional moves, since its branches would be coin tosses.
@@ -55,7 +42,8 @@ size_t FieldEncoder::bucket(double value) const {
 }
 
 std::optional<Key> FieldEncoder::long_number(std::string_view cell) const {
-  if (const std::optional<double> value = parse_number(cell)) return bucket_keys_[bucket(*value)];
+  if (const std::optional<double> value = parse_number(cell))
+    return is_marked_missing(*value) ? missing_ : bucket_keys_[bucket(*value)];
   if (is_missing_number(cell)) return missing_;
   return std::nullopt;
 }
@@ -72,29 +60,39 @@ double FieldEncoder::frequency(std::string_view cell) const {
 std::optional<Key> FieldEncoder::derived(std::string_view cell) const {
   if (field_.kind() == pb::Field::FREQUENCY) return bucket_keys_[bucket(frequency(cell))];
   if (is_missing(cell)) return missing_;
-  const std::optional<Hour> hour = parse_hour(cell);
+  if (field_.kind() == pb::Field::TRUTH) return category(as_truth(cell));
+  const std::optional<Hour> hour = field_.any_time() ? hour_of_time(cell) : parse_hour(cell);
   if (!hour) return std::nullopt;
   return hash_of(seed_, field_.kind() == pb::Field::WEEKDAY ? hour->weekday : hour->of_day);
 }
 
 std::optional<float> FieldEncoder::plain_number(std::string_view cell) const {
-  const std::optional<double> value =
-      field_.kind() == pb::Field::FREQUENCY
-          ? frequency(cell)
-          : parse_number(is_missing_number(cell) ? std::string_view(field_.fill()) : cell);
+  std::optional<double> value =
+      field_.kind() == pb::Field::FREQUENCY ? frequency(cell) : parse_number(cell);
+  if (!value || is_marked_missing(*value)) value = parse_number(field_.fill());
   if (!value) return std::nullopt;
   return static_cast<float>(std::copysign(std::log1p(std::abs(*value)), *value));
 }
 
-void FieldEncoder::list(std::string_view cell, std::vector<Key>& keys) const {
+bool FieldEncoder::list(std::string_view cell, bool stored, std::vector<Key>& keys) const {
+  const std::string_view separator =
+      stored || field_.list_separator().empty() ? kItemSeparator : field_.list_separator();
+  const bool several = field_.several_separators();
   const size_t before = keys.size();
   for (size_t start = 0; start < cell.size();) {
-    const size_t end = std::min(cell.find(field_.list_separator(), start), cell.size());
+    size_t end = std::min(separator.size() == 1 ? cell.find(separator[0], start)
+                          : several             ? cell.size()
+                                                : cell.find(separator, start),
+                          cell.size());
+    if (several)
+      end = std::min(end, cell.substr(0, end).find_first_of(field_.list_separator(), start));
     const std::string_view item = trimmed(cell.substr(start, end - start));
     if (!item.empty()) keys.push_back(category(item));
-    start = end + field_.list_separator().size();
+    if (keys.size() - before > kMostItems) return false;
+    start = end + (several ? 1 : separator.size());
   }
   if (keys.size() == before) keys.push_back(missing_);
+  return true;
 }
 
 }  // namespace clickmill

@@ -11,6 +11,8 @@
 
 namespace clickmill {
 
+inline constexpr size_t kMostItems = 100'000;
+
 // The key of a field's shared row, for values that have none of their own.
 constexpr Key rare_key(int field) { return hash_of(field, 0); }
 
@@ -50,11 +52,15 @@ class FieldEncoder {
   // sign(x) log(1 + |x|) of a cell that has a key, or nothing if it is missing.
   std::optional<float> plain_number(std::string_view cell) const;
 
-  // Appends at least one key: an empty list is a missing cell.
-  void list(std::string_view cell, std::vector<Key>& keys) const;
+  // Appends at least one key: an empty list is a missing cell. The items of a `stored` list are
+  // between kItemSeparators. False if there are more than kMostItems.
+  bool list(std::string_view cell, bool stored, std::vector<Key>& keys) const;
 
  private:
   std::optional<Key> long_number(std::string_view cell) const;
+  bool is_marked_missing(double value) const {
+    return field_.has_missing_number() && value == field_.missing_number();
+  }
   size_t bucket(double value) const;
   double frequency(std::string_view cell) const;
 

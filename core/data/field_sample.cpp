@@ -4,71 +4,72 @@
 #include <cmath>
 #include <numeric>
 
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "core/data/cells.h"
+#include "core/data/encoder.h"
+#include "core/data/parquet.h"
 
 namespace clickmill {
 namespace {
 
-// Such as 1,694.87, 3,5 or $9.99. A list of ids has more than two digits after its comma.
-bool looks_like_amount(std::string_view cell) {
-  if (cell.starts_with('$')) cell.remove_prefix(1);
-  if (cell.ends_with('%')) cell.remove_suffix(1);
-  const size_t mark = cell.find_last_of(".,");
-  return mark != std::string_view::npos && cell.size() - mark <= 3 &&
-         std::ranges::count(cell, cell[mark]) == 1 &&
-         cell.find_first_not_of("-0123456789.,") == std::string_view::npos;
+// The keys that a cell gives, as far as they can be known from a sample.
+std::vector<Key> keys_of(const pb::Field& field, const FieldEncoder& encoder,
+                         std::string_view cell) {
+  std::vector<Key> keys;
+  if (field.kind() == pb::Field::LIST) {
+    encoder.list(cell, cell.find(kItemSeparator) != std::string_view::npos, keys);
+  } else {
+    keys = {(field.kind() == pb::Field::NUMBER ? encoder.number(cell) : encoder.category(cell))
+                .value_or(0)};
+  }
+  return keys;
 }
 
 }  // namespace
 
-FieldSample::FieldSample(const pb::Field& field, bool undecided, bool count_values)
-    : undecided_(undecided),
-      numeric_(undecided || field.kind() == pb::Field::NUMBER),
-      counting_(count_values),
-      list_separator_(field.list_separator()) {}
+FieldSample::FieldSample(const pb::Field& field, bool undecided, bool count_all)
+    : number_(field.kind() == pb::Field::NUMBER), count_all_(count_all) {
+  if (field.has_missing_number()) missing_number_ = field.missing_number();
+  if (undecided) votes_.emplace();
+}
 
-bool FieldSample::see(std::string_view cell) {
-  if (is_missing(cell)) return true;
-  if (counting_ && list_separator_.empty()) {
-    ++counts_[std::string(without_zero_fraction(cell))];
-  } else if (counting_) {
-    for (const auto item : absl::StrSplit(std::string(cell), list_separator_)) ++counts_[item];
+bool FieldSample::fits(std::string_view cell) const {
+  return !number_ || is_missing_number(cell) || parse_number(cell);
+}
+
+void FieldSample::see(std::string_view cell, float label) {
+  constexpr int64_t kCountedRows = 20'000;
+  // A longer cell is a list or free text, and the sample's memory is bounded without it.
+  constexpr size_t kLongestCounted = 1 << 12;
+  bool missing = number_ ? is_missing_number(cell) : is_missing(cell);
+  if (!missing && (number_ || (votes_ && votes_->may_be_number()))) {
+    const std::optional<double> value = parse_number(cell);
+    missing = value && value == missing_number_;
+    if (value && !missing) values_.push_back(*value);
   }
-  if (!numeric_) return true;
-  const std::optional<double> value = parse_number(cell);
-  if (value) {
-    values_.push_back(*value);
-    fractional_ = fractional_ || *value != std::floor(*value);
-    ++number_like_;
-  } else if (looks_like_amount(cell)) {
-    fractional_ = true;
-    ++number_like_;
-  } else if (!is_missing_number(cell)) {
-    constexpr int64_t kPlainlyText = 100;
-    numeric_ = !undecided_ || ++texts_ < kPlainlyText + number_like_;
-  }
-  return value || undecided_ || is_missing_number(cell);
+  if (votes_ && !missing) votes_->see(cell);
+  missing_ += missing ? 1 : 0;
+  if ((++rows_ > kCountedRows && !count_all_) || cell.size() > kLongestCounted) return;
+  const std::string_view value = missing ? "" : without_zero_fraction(cell);
+  Count& count = counts_[absl::string_view(value.data(), value.size())];
+  ++count.rows;
+  if (!std::isnan(label)) ++(label > 0 ? count.clicks : count.others);
 }
 
 std::string FieldSample::commonest() const {
   std::pair<int64_t, std::string> best;
-  for (const auto& [value, count] : counts_) best = std::max(best, {count, value});
+  for (const auto& [value, count] : counts_) {
+    if (!value.empty()) best = std::max(best, {count.rows, value});
+  }
   return best.second;
 }
 
 void FieldSample::settle(pb::Field& field, const DataSettings& settings, double log_rows) {
   using Fill = DataSettings::Fill;
-  // A whole number may be an id, so only a fraction shows that a column is a quantity.
-  if (!numeric_ || (undecided_ && (!fractional_ || texts_ * 10 > number_like_))) {
-    if (field.kind() == pb::Field::CATEGORY && settings.fill_categories == Fill::kCommonest) {
-      field.set_fill(commonest());
-    }
-    return;
-  }
-  field.set_kind(pb::Field::NUMBER);
+  if (votes_) votes_->decide(field);
+  const bool category = field.kind() == pb::Field::CATEGORY || field.kind() == pb::Field::TRUTH;
+  if (category && settings.fill_categories == Fill::kCommonest) field.set_fill(commonest());
+  if (field.kind() != pb::Field::NUMBER) return;
   if (settings.fill_numbers == Fill::kCommonest) field.set_fill(commonest());
   if (settings.fill_numbers == Fill::kZero) field.set_fill("0");
   if (settings.fill_numbers == Fill::kMean && !values_.empty()) {
@@ -83,13 +84,46 @@ void FieldSample::settle(pb::Field& field, const DataSettings& settings, double 
 }
 
 // Heaps' law, whose exponent is the share of the distinct values that were seen once.
-uint64_t FieldSample::distinct_values(pb::Field::Kind kind, double times) const {
-  if (kind == pb::Field::WEEKDAY) return 7;
-  if (kind == pb::Field::HOUR_OF_DAY) return 24;
-  const auto seen = static_cast<double>(std::max<size_t>(1, counts_.size()));
-  const auto once =
-      std::ranges::count_if(counts_, [](const auto& each) { return each.second == 1; });
+uint64_t FieldSample::distinct_values(const pb::Field& field, double times) const {
+  pb::Field unbucketed = field;
+  if (field.kind() != pb::Field::LIST) unbucketed.set_kind(pb::Field::CATEGORY);
+  const FieldEncoder encoder(unbucketed, 0);
+  absl::flat_hash_map<Key, int64_t> rows;
+  for (const auto& [value, count] : counts_) {
+    if (value.empty()) continue;
+    for (const Key key : keys_of(unbucketed, encoder, value)) rows[key] += count.rows;
+  }
+  if (rows.empty()) return 0;
+  const auto seen = static_cast<double>(rows.size());
+  const auto once = std::ranges::count_if(rows, [](const auto& each) { return each.second == 1; });
   return std::llround(seen * std::pow(std::max(1.0, times), static_cast<double>(once) / seen));
+}
+
+bool FieldSample::gives_label_away(const pb::Field& field) const {
+  constexpr double kLeastExpected = 15;  // Then chance leaves none once in three million times.
+  constexpr double kMostLeft = 0.02;
+  constexpr double kLeastShare = 0.2;
+  const FieldEncoder encoder(field, 0);
+  absl::flat_hash_map<Key, std::array<double, 2>> by_key;
+  std::array<double, 2> total{};
+  for (const auto& [value, count] : counts_) {
+    const auto add_to = [&own = count](std::array<double, 2>& sums) {
+      sums[0] += static_cast<double>(own.others);
+      sums[1] += static_cast<double>(own.clicks);
+    };
+    add_to(total);
+    for (const Key key : keys_of(field, encoder, value)) add_to(by_key[key]);
+  }
+  for (const int label : {0, 1}) {
+    double told = 0;
+    for (const auto& [key, rows] : by_key) {
+      const double expected = (rows[0] + rows[1]) * total[1 - label] / (total[0] + total[1]);
+      if (expected >= kLeastExpected && rows[1 - label] <= kMostLeft * expected)
+        told += rows[label];
+    }
+    if (told > kLeastShare * total[label]) return true;
+  }
+  return false;
 }
 
 std::vector<double> bucket_edges(std::vector<double> values, int buckets) {

@@ -48,28 +48,19 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
   }
   if (counters.empty()) return;
 
-  ChunkPlanner planner(std::move(files), {});
-  BlockBuffer buffer;
+  BlockReader reader;
   size_t values = 0;
-  while (const std::optional<pb::Chunk> chunk = planner.next()) {
-    for (const pb::Block& block : chunk->blocks()) {
-      const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
-      BlockReader(layout, block, buffer).for_each_row([&](std::span<const std::string_view> cells) {
-        for (Counter& counter : counters) {
-          if (counter
-                  .counts[counter.encoder.category(cells[layout.field_columns(counter.field)])]++ ==
-              0) {
-            ++values;
-          }
-        }
-      });
+  scan_log(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
+    for (Counter& counter : counters) {
+      const Key key = counter.encoder.category(cells[layout.field_columns(counter.field)]);
+      if (counter.counts[key]++ == 0) ++values;
     }
     if (values > kMostValues) {
       throw bad_input(
           "the columns of data.frequencies have over {} distinct values, which is the limit",
           with_commas(kMostValues));
     }
-  }
+  });
   for (const Counter& counter : counters) {
     store_counts(counter, *schema.mutable_fields(counter.field));
   }

@@ -1,123 +1,67 @@
 #include "core/data/log_file.h"
 
 #include <algorithm>
-#include <set>
+#include <charconv>
+
+#include <absl/strings/ascii.h>
 
 #include "core/base/error.h"
+#include "core/base/find_files.h"
 #include "core/base/hash.h"
+#include "core/base/piped_input.h"
 #include "core/data/cells.h"
+#include "core/data/layouts.h"
+#include "core/data/table_head.h"
 #include "core/data/text_stream.h"
 
 namespace clickmill {
 namespace {
 
-constexpr size_t kCriteoCounts = 13;
-constexpr size_t kCriteoFields = 39;
-constexpr size_t kMostColumns = 10'000;
+constexpr size_t kHeadBytes = 128 << 10;
 
-std::vector<std::string> criteo_fields() {
-  std::vector<std::string> names;
-  for (size_t i = 0; i < kCriteoFields; ++i) {
-    names.push_back(i < kCriteoCounts ? fmt::format("I{}", i + 1)
-                                      : fmt::format("C{}", i + 1 - kCriteoCounts));
-  }
-  return names;
+std::string lower_case(std::string_view name) {
+  return absl::AsciiStrToLower({name.data(), name.size()});
 }
 
-void refuse_other_formats(std::string_view head, const Path& path) {
+// A value in a folder's name, as Hive and Spark escape it.
+std::string folder_value(std::string_view text) {
+  std::string value;
+  for (size_t at = 0; at < text.size() && text != "__HIVE_DEFAULT_PARTITION__"; ++at) {
+    uint8_t byte = 0;
+    const char* digits = text.data() + at + 1;
+    const bool escape = text[at] == '%' && at + 2 < text.size() &&
+                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    value += escape ? static_cast<char>(byte) : text[at];
+    if (escape) at += 2;
+  }
+  return std::string(trimmed(value));
+}
+
+void refuse_other_formats(std::string_view head) {
   const auto refuse = [&](std::string_view what, std::string_view fix) {
-    throw bad_input("{}:1:1: this is {}; {}", path.string(), what, fix);
+    throw CellError(0, fmt::format("this is {}; {}", what, fix));
   };
-  constexpr std::string_view kExport = "save it as CSV or TSV, plain or gzip";
+  constexpr std::string_view kUnpack = "unpack it, or pipe its text in with --data -";
+  constexpr size_t kTarMark = 257;
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
     refuse("UTF-16", "save it as UTF-8");
   }
-  if (head.starts_with("PAR1\x15")) refuse("Parquet", kExport);
-  if (head.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook", kExport);
-  if (head.starts_with("\x28\xb5\x2f\xfd")) refuse("zstd", kExport);
+  if (head.starts_with("PAR1\x15")) refuse("compressed Parquet", "unpack it");
+  if (head.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook", "save its rows as CSV");
+  if (head.starts_with("BZh") && head.find("1AY&SY") == 4) refuse("bzip2", kUnpack);
+  if (head.starts_with("\xfd\x37zXZ")) refuse("xz", kUnpack);
   const std::string_view line = head.substr(0, head.find('\n'));
-  if (line.find('\0') != std::string_view::npos) refuse("not text, or is UTF-16", kExport);
+  if (line.find('\0') != std::string_view::npos) {
+    if (head.find("ustar") == kTarMark) refuse("a tar archive", kUnpack);
+    refuse("not text, or is UTF-16", "save it as CSV or TSV in UTF-8, or as Parquet");
+  }
   const size_t carriage_return = line.find('\r');
   if (line.size() == head.size() && carriage_return != std::string_view::npos &&
       carriage_return + 1 < line.size()) {
     refuse("text whose lines end in CR alone", "save it with LF or CRLF");
   }
-}
-
-// The one that the first line has most of, outside quotes. Names may hold spaces, so a space is the
-// separator only where there is no other.
-char separator_of(std::string_view head) {
-  head.remove_prefix(std::min(head.find_first_not_of(" \r\n"), head.size()));
-  std::string outside;
-  bool in_quotes = false;
-  for (const char letter : head.substr(0, head.find('\n'))) {
-    if (letter == '"') in_quotes = !in_quotes;
-    if (!in_quotes) outside += letter;
-  }
-  const auto count = [&](char separator) { return std::ranges::count(outside, separator); };
-  constexpr std::string_view kSeparators = "\t,;|";
-  const char best = *std::ranges::max_element(kSeparators, {}, count);
-  const std::string_view second = head.substr(std::min(head.find('\n'), head.size() - 1) + 1);
-  const bool spaced =
-      count(' ') > 1 && std::ranges::count(second.substr(0, second.find('\n')), ' ') >= count(' ');
-  return count(best) == 0 && spaced ? ' ' : best;
-}
-
-// A header's names are not numbers, and Criteo's rows start with 13 or 14 cells that are. One cell
-// may be wrong, and is then reported as any other bad cell is.
-bool is_criteo_row(std::span<const std::string_view> cells) {
-  if (cells.size() != kCriteoFields && cells.size() != kCriteoFields + 1) return false;
-  const auto is_text = [](std::string_view cell) {
-    return !is_missing(cell) && !parse_number(cell);
-  };
-  return std::ranges::count_if(cells.first(kCriteoCounts), is_text) <= 1;
-}
-
-// The width of Criteo's layout, with or without the label, if the text has it. Rows vote, so that a
-// short first row is reported as one.
-std::optional<size_t> criteo_width(std::string_view head, Dialect dialect) {
-  RecordReader reader(head, dialect);
-  if (!reader.next()) return std::nullopt;
-  const auto first = reader.cells();
-  const bool numbered = first.size() > 2 && first[1] == "1" && first[2] == "2" &&
-                        first.back() == std::to_string(first.size() - 1);
-  if (numbered || !(is_criteo_row(first) || parse_label(first[0]))) return std::nullopt;
-  int labelled = 0;
-  int unlabelled = 0;
-  do {
-    if (is_criteo_row(reader.cells())) {
-      ++(reader.cells().size() > kCriteoFields ? labelled : unlabelled);
-    }
-  } while (labelled + unlabelled < 9 && reader.next());
-  if (labelled + unlabelled == 0) return std::nullopt;
-  return kCriteoFields + (labelled >= unlabelled ? 1 : 0);
-}
-
-bool has_quoted_line_break(std::string_view head, Dialect dialect) {
-  while (const size_t length = record_length(head, dialect)) {
-    if (head.find('\n') + 1 < length) return true;
-    head.remove_prefix(length);
-  }
-  return false;
-}
-
-void read_header(std::string_view head, LogFile& file) {
-  RecordReader reader(head, dialect_of(file.layout));
-  reader.next();
-  file.header_line += std::ranges::count(head.substr(0, reader.begin()), '\n');
-  file.layout.set_first_byte(file.layout.first_byte() + reader.end());
-  if (reader.cells().size() > kMostColumns) {
-    throw CellError(kMostColumns, fmt::format("a file may have {} columns at most", kMostColumns));
-  }
-  std::set<std::string_view> seen;
-  for (const std::string_view name : reader.cells()) {
-    if (!name.empty() && !seen.insert(name).second) {
-      throw CellError(file.columns.size(),
-                      fmt::format("two columns are named {}; the first line must be a header, "
-                                  "unless the file has Criteo's layout",
-                                  quoted_text(name)));
-    }
-    file.columns.emplace_back(name);
+  if (head.starts_with("{\"") && line.find("\":") != std::string_view::npos) {
+    refuse("JSON", "save it as CSV, TSV or Parquet");
   }
 }
 
@@ -126,80 +70,168 @@ uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
   constexpr int kRows = 32;
   uint64_t sum = 0;
   RecordReader reader(rows, {separator, false});
-  for (int row = 0; row < kRows && reader.next(); ++row) {
-    for (std::string_view cell : reader.cells()) {
-      if (cell.starts_with('"')) cell.remove_prefix(1);
-      if (cell.ends_with('"')) cell.remove_suffix(1);
-      if (!is_missing(cell)) sum += hash_bytes(without_zero_fraction(cell), row);
+  try {
+    for (int row = 0; row < kRows && reader.next(); ++row) {
+      for (std::string_view cell : reader.cells()) {
+        if (cell.starts_with('"')) cell.remove_prefix(1);
+        if (cell.ends_with('"')) cell.remove_suffix(1);
+        if (!is_missing(cell)) sum += hash_bytes(without_zero_fraction(cell), row);
+      }
     }
+  } catch (const CellError&) {
+    return sum;  // It is reported, with its line, when rows are read.
   }
   return sum;
 }
 
-std::optional<LogFile> open_file(const Path& path, bool quotes) {
-  constexpr size_t kHeadBytes = 128 << 10;
-  TextStream stream(path);
-  std::string text;
+// Reads into `text` until that has a whole line that is not blank, or the file ends.
+void read_head(TextStream& stream, std::string& text) {
   stream.read(text, kHeadBytes);
-  refuse_other_formats(text, path);
-  while (text.size() >= kHeadBytes && text.find('\n') == std::string::npos &&
+  refuse_other_formats(text);
+  while (text.find('\n', text.find_first_not_of(" \r\n")) == std::string::npos &&
          stream.read(text, text.size())) {
-    if (text.size() > kLongestRecord) {
-      throw bad_input("{}:1:1: the line is longer than {} MiB", path.string(),
-                      kLongestRecord >> 20);
-    }
+    if (text.size() <= kLongestRecord) continue;
+    text.clear();
+    throw CellError(0, fmt::format("the line is longer than {} MiB", kLongestRecord >> 20));
   }
-  std::string_view head = text;
+}
+
+void name_columns(TableHead& head, const DataSettings& settings, LogFile& file) {
+  if (!file.has_header && settings.names.size() == head.width) head.names = settings.names;
+  file.named = !head.names.empty();
+  for (size_t column = 0; !file.named && column < head.width; ++column)
+    head.names.push_back(fmt::format("column{}", column + 1));
+  file.set_columns(std::move(head.names));
+}
+
+// False if it is blank.
+bool open_text(const DataSettings& settings, LogFile& file) {
+  pb::Layout& layout = file.layout;
+  std::string text;
+  const auto line_at = [&](size_t byte) {
+    return 1 + std::ranges::count(std::string_view(text).substr(0, byte), '\n');
+  };
+  TableHead head{.first_byte = std::string::npos / 2};
+  size_t mark = 0;
+  try {
+    const std::unique_ptr<TextStream> stream = TextStream::open(layout);
+    file.compression = stream->compression();
+    read_head(*stream, text);
+    mark = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+    if (is_blank(std::string_view(text).substr(mark))) return false;
+    read_table_head(std::string_view(text).substr(mark), settings, head = {});
+  } catch (const CellError& error) {
+    throw bad_input("{}:{}:{}: {}", layout.path(), line_at(mark + head.first_byte),
+                    error.column() + 1, error.what());
+  }
+  layout.set_separator(head.dialect.separator);
+  layout.set_quoted(head.dialect.quoted);
+  layout.set_first_byte(mark + head.first_row);
+  layout.set_streamed(!file.compression.empty() || head.multiline);
+  layout.mutable_decimal_commas()->Assign(head.decimal_commas.begin(), head.decimal_commas.end());
+  file.header_line = line_at(mark + head.first_byte);
+  file.titles = head.titles;
+  file.has_header = head.first_row > head.first_byte;
+  file.only_label = head.only_label;
+  name_columns(head, settings, file);
+  file.fingerprint = fingerprint_of_rows(std::string_view(text).substr(layout.first_byte()),
+                                         head.dialect.separator);
+  return true;
+}
+
+void open_parquet(LogFile& file) {
+  pb::Layout& layout = file.layout;
+  layout.set_parquet(true);
+  layout.set_separator('\t');
+  layout.set_quoted(true);
+  if (has_piped_rest(layout.full_path())) {
+    throw bad_input("{}: Parquet is read from its end; save it to a file", layout.path());
+  }
+  try {
+    const std::unique_ptr<ParquetFile> parquet = ParquetFile::open(layout.full_path());
+    std::vector<std::string> names;
+    for (const ParquetFile::Column& column : parquet->columns()) {
+      names.emplace_back(trimmed(column.name));
+      file.forms.push_back(column.form);
+    }
+    refuse_too_many_columns(names.size());
+    file.set_columns(std::move(names));
+    std::string text;
+    TextStream::open(layout)->read(text, kHeadBytes);
+    file.fingerprint = fingerprint_of_rows(text, '\t');
+  } catch (const CellError& error) {
+    throw bad_input("{}: {}", file.place_of(), error.what());
+  }
+}
+
+std::optional<LogFile> open_file(const Path& path, const DataSettings& settings) {
+  // Opening a named pipe would wait for its writer, so the kind of file is checked first.
+  if (is_pipe(path) || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
+    throw bad_input("{}: is a pipe or a device; save the log to a file first", path.string());
+  }
+  // Progress is then next to none until the pipe ends, so the rate stays constant.
+  constexpr uint64_t kUnknownLength = uint64_t{1} << 50;
+  const File stored = File::open(path);
   LogFile file;
-  if (head.starts_with("\xef\xbb\xbf")) file.layout.set_first_byte(3);
-  head.remove_prefix(file.layout.first_byte());
-  if (is_blank(head) && !stream.read(text, 1)) {
+  pb::Layout& layout = file.layout;
+  layout.set_path(shown_name(path));
+  layout.set_full_path(std::filesystem::absolute(path));
+  layout.set_stored_bytes(has_piped_rest(path) ? kUnknownLength : stored.size());
+  layout.set_max_bad_rows(settings.max_bad_rows);
+  std::string magic(5, '\0');
+  stored.read(0, magic);
+  if (magic.starts_with("PAR1") && magic[4] < ' ' && magic[4] != '\t') {
+    open_parquet(file);
+  } else if (!open_text(settings, file)) {
     return std::nullopt;
   }
-  head = std::string_view(text).substr(file.layout.first_byte());
-
-  const char separator = separator_of(head);
-  file.layout.set_path(path);
-  file.layout.set_full_path(std::filesystem::absolute(path));
-
-  file.layout.set_stored_bytes(stream.stored_bytes());
-  file.layout.set_separator(separator);
-  file.layout.set_quoted(quotes);
-  file.layout.set_streamed(stream.compressed() ||
-                           has_quoted_line_break(head, dialect_of(file.layout)));
-  try {
-    if (const auto width = criteo_width(head, dialect_of(file.layout))) {
-      file.columns = criteo_fields();
-      if (*width > kCriteoFields) file.columns.insert(file.columns.begin(), "label");
-    } else {
-      read_header(head, file);
-    }
-  } catch (const CellError& error) {
-    throw bad_input("{}:{}:{}: {}", path.string(), file.header_line, error.column() + 1,
-                    error.what());
-  }
-  file.layout.set_columns(file.columns.size());
-  file.fingerprint =
-      fingerprint_of_rows(std::string_view(text).substr(file.layout.first_byte()), separator);
+  if (is_kept_pipe(path)) layout.set_streamed(true);  // No other host can see it.
   return file;
 }
 
 }  // namespace
 
-std::optional<int> LogFile::find(std::string_view column) const {
-  auto found = std::ranges::find(columns, column);
-  if (found == columns.end()) {
-    found =
-        std::ranges::find_if(columns, [&](const auto& name) { return same_name(name, column); });
+void LogFile::set_columns(std::vector<std::string> names) {
+  layout.set_columns(names.size());
+  layout.clear_folder_cells();
+  columns_.clear();
+  by_lower_case_.clear();
+  const auto add = [&](std::string name) {
+    by_lower_case_.emplace(lower_case(name), columns_.size());
+    columns_.push_back(std::move(name));
+  };
+  for (std::string& name : names) add(std::move(name));
+  for (const Path& folder : Path(layout.full_path()).parent_path().lexically_normal()) {
+    const std::string_view name = folder.native();
+    const size_t equals = name.find('=');
+    if (equals == 0 || equals == std::string::npos || find(name.substr(0, equals))) continue;
+    add(std::string(name.substr(0, equals)));
+    layout.add_folder_cells(folder_value(name.substr(equals + 1)));
   }
-  if (found == columns.end()) return std::nullopt;
-  return static_cast<int>(found - columns.begin());
+}
+
+std::optional<int> LogFile::find(std::string_view column) const {
+  std::optional<int> found;
+  const auto alike = by_lower_case_.equal_range(lower_case(trimmed(column)));
+  for (auto each = alike.first; each != alike.second; ++each) {
+    if (columns_[each->second] == column) return each->second;
+    found = std::min(each->second, found.value_or(each->second));
+  }
+  return found;
 }
 
 int LogFile::require(std::string_view column, std::string_view wanted_for) const {
   if (const auto found = find(column)) return *found;
-  throw bad_input("{}:{}:1: no column is named {}, which {}{}", layout.path(), header_line,
-                  quoted_text(column), wanted_for, suggestion(column, columns));
+  throw bad_input("{}: no column is named {}, which {}{}", place_of(), quoted_text(column),
+                  wanted_for,
+                  named ? suggestion(column, columns_)
+                        : fmt::format("; this line is no header, so the columns are column1 to "
+                                      "column{}, unless data.names names them",
+                                      layout.columns()));
+}
+
+std::string LogFile::place_of(int column) const {
+  return fmt::format("{}:{}:{}", layout.path(), header_line, column + 1);
 }
 
 std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
@@ -210,7 +242,7 @@ std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
   std::vector<LogFile> files;
   uint64_t bytes = 0;
   for (const Path& path : find_files(patterns)) {
-    if (auto file = open_file(path, settings.quotes)) {
+    if (auto file = open_file(path, settings)) {
       bytes += file->layout.stored_bytes();
       file->index = files.size();
       files.push_back(std::move(*file));
@@ -220,39 +252,6 @@ std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
     if (settings.multiline || bytes <= kSmallLog) file.layout.set_streamed(true);
   }
   return files;
-}
-
-std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
-                                     bool with_label) {
-  std::vector<pb::Layout> layouts;
-  for (const LogFile& file : files) {
-    pb::Layout& layout = layouts.emplace_back(file.layout);
-    for (const pb::Field& field : schema.fields()) {
-      const bool has_column = field.kind() != pb::Field::PREVIOUS_LABEL;
-      layout.add_field_columns(has_column ? file.require(field.name(), "the model reads") : -1);
-    }
-    for (const std::string& name : schema.sequence().key()) {
-      layout.add_key_columns(file.require(name, "sequence.key names"));
-    }
-    if (const std::string& time = schema.sequence().time(); !time.empty()) {
-      layout.set_time_column(file.require(time, "sequence.time names"));
-    }
-    layout.set_skip_empty_rows(with_label);
-    layout.set_label_may_be_missing(!with_label || schema.unlabelled());
-    if (!layout.label_may_be_missing() ||
-        ((with_label || schema.has_sequence()) && file.find(schema.label()))) {
-      layout.set_label_column(file.require(schema.label(), "holds the label"));
-    }
-  }
-  return layouts;
-}
-
-bool is_criteo_count(const LogFile& file, int column) {
-  const std::vector<std::string> names = criteo_fields();
-  const auto is_it = [&](const std::string& name) { return same_name(name, file.columns[column]); };
-  return std::any_of(names.begin(), names.begin() + kCriteoCounts, is_it) &&
-         std::ranges::all_of(names,
-                             [&](const std::string& name) { return file.find(name).has_value(); });
 }
 
 }  // namespace clickmill

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cmath>
 
+#include <absl/strings/ascii.h>
+
 #include "core/data/cells.h"
 #include "core/data/records.h"
 
@@ -15,7 +17,7 @@ struct DateText {
   std::string_view rest;
 
   std::string_view digits() {
-    const std::string_view taken = rest.substr(0, rest.find_first_not_of("0123456789"));
+    const std::string_view taken(rest.begin(), std::ranges::find_if_not(rest, absl::ascii_isdigit));
     rest.remove_prefix(taken.size());
     return taken;
   }
@@ -28,7 +30,9 @@ struct DateText {
       return std::nullopt;
     }
     *this = after;
-    return static_cast<int>(*parse_number(number));
+    int value = 0;
+    for (const char digit : number) value = 10 * value + (digit - '0');
+    return value;
   }
 
   bool word(std::string_view wanted) {
@@ -89,6 +93,37 @@ std::optional<Moment> parse_moment(std::string_view cell) {
     std::from_chars(cell.data(), cell.data() + cell.size(), moment.fine);
   }
   return moment;
+}
+
+std::optional<Hour> parse_hour(std::string_view cell) {
+  cell = without_zero_fraction(cell);
+  if ((cell.size() != 8 && cell.size() != 10) ||
+      cell.find_first_not_of("0123456789") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  const auto digits = static_cast<uint64_t>(*parse_number(cell));
+  const auto year = static_cast<int>(digits / 1'000'000) + (cell.size() == 8 ? 2000 : 0);
+  const std::chrono::year_month_day day(std::chrono::year(year),
+                                        std::chrono::month(digits / 10'000 % 100),
+                                        std::chrono::day(digits / 100 % 100));
+  if (!day.ok() || digits % 100 > 23) return std::nullopt;
+  return Hour{std::chrono::weekday(day).c_encoding(), static_cast<unsigned>(digits % 100)};
+}
+
+std::optional<Hour> hour_of_time(std::string_view cell) {
+  constexpr double kEarliest = 1e8;  // Below it, a number is more likely YYYYMMDD.
+  constexpr double kLatest = 7.3e9;
+  const std::optional<Moment> moment = parse_moment(cell);
+  if (!moment) return std::nullopt;
+  double seconds = moment->value;
+  if (!moment->is_date) {
+    for (int finer = 0; finer < 3 && seconds > kLatest; ++finer) seconds /= 1000;
+    if (seconds < kEarliest || seconds > kLatest) return std::nullopt;
+  }
+  const std::chrono::sys_seconds time{std::chrono::seconds(std::llround(std::floor(seconds)))};
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  return Hour{std::chrono::weekday(day).c_encoding(),
+              static_cast<unsigned>((time - day) / std::chrono::hours(1))};
 }
 
 }  // namespace clickmill

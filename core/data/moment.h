@@ -23,4 +23,14 @@ struct Moment {
 // Nothing for all else: whether 01/02/2024 is in January cannot be told.
 std::optional<Moment> parse_moment(std::string_view cell);
 
+struct Hour {
+  unsigned weekday;
+  unsigned of_day;
+};
+
+// YYMMDDHH, or with all four digits of the year.
+std::optional<Hour> parse_hour(std::string_view cell);
+// In UTC, of a date, or of a Unix time from 1973 to 2200 in seconds, milli-, micro- or nanoseconds.
+std::optional<Hour> hour_of_time(std::string_view cell);
+
 }  // namespace clickmill

@@ -9,6 +9,7 @@
 #endif
 
 #include "core/base/bytes.h"
+#include "core/base/text.h"
 
 namespace clickmill {
 namespace {
@@ -53,6 +54,33 @@ bool opens_cell(std::string_view record, size_t quote, char separator) {
 
 }  // namespace
 
+void refuse_too_many_columns(size_t columns) {
+  if (columns > kMostColumns)
+    throw CellError(kMostColumns, "the line has over " + with_commas(kMostColumns) +
+                                      " columns, which is the limit");
+}
+
+void write_record(std::span<const std::string_view> cells, char separator, std::string& line) {
+  size_t bytes = cells.size();
+  for (const std::string_view cell : cells) bytes += cell.size();
+  line.assign(bytes, separator);
+  char* end = line.data();
+  for (const std::string_view cell : cells) end = std::copy(cell.begin(), cell.end(), end) + 1;
+  size_t special = 0;
+  for (const char letter : line)
+    special += static_cast<int>(letter == separator) | static_cast<int>(letter == '"') |
+               static_cast<int>(letter == '\n') | static_cast<int>(letter == '\r');
+  if (special > cells.size() || is_blank(std::string_view(line).substr(0, bytes - 1))) {
+    line.clear();
+    for (const std::string_view cell : cells) {
+      line += '"';
+      for (const char letter : cell) line.append(letter == '"' ? 2 : 1, letter);
+      line += {'"', separator};
+    }
+  }
+  line.back() = '\n';
+}
+
 size_t record_length(std::string_view text, Dialect dialect) {
   size_t newline = text.find('\n');
   for (size_t at = 0; dialect.quoted && newline != kNowhere; ++at) {
@@ -86,6 +114,7 @@ bool RecordReader::next() {
     } else {
       split_plain(record);
     }
+    refuse_too_many_columns(count_);
     if (has_spaces_) std::transform(&cells_[0], &cells_[0] + count_, &cells_[0], trimmed);
     return true;
   }
@@ -97,7 +126,10 @@ void RecordReader::split_plain(std::string_view line) {
   const char* const end = start + line.size();
   size_t count = 0;
   for (const char* at = start; at < end; at += 64) {
-    if (cells_.size() <= count + 64) cells_.resize(2 * (count + 64));
+    if (cells_.size() <= count + 64) {
+      refuse_too_many_columns(count);
+      cells_.resize(2 * (count + 64));
+    }
     uint64_t separators = 0;
     if (text_.data() + text_.size() - at >= 64) {
       separators = positions_of(dialect_.separator, at);
@@ -122,21 +154,23 @@ void RecordReader::split_quoted(std::string_view record) {
   unquoted_.reserve(record.size());  // So that cells already in it do not move.
   cells_.clear();
   for (size_t start = 0; start <= record.size();) {
+    refuse_too_many_columns(cells_.size());
     size_t end = std::min(record.find(dialect_.separator, start), record.size());
     const std::string_view cell = trimmed(record.substr(start, end - start));
     if (cell.starts_with('"')) {
       const size_t open = cell.data() - record.data();
       const size_t close = closing_quote(record, open);
       if (close == kNowhere) {
-        throw CellError(
+        throw FileError(
             cells_.size(),
             "a quote opens here and never closes; if it is plain text, set data.quotes=false");
       }
       end = std::min(record.find(dialect_.separator, close), record.size());
       if (!trimmed(record.substr(close + 1, end - close - 1)).empty()) {
-        throw CellError(
-            cells_.size(),
-            "text follows a closing quote; if quotes are plain text, set data.quotes=false");
+        constexpr const char* kCause =
+            "text follows a closing quote; if quotes are plain text, set data.quotes=false";
+        if (spans_lines_) throw FileError(cells_.size(), kCause);
+        throw CellError(cells_.size(), kCause);
       }
       const size_t first = unquoted_.size();
       for (size_t at = open + 1; at < close; at += record[at] == '"' ? 2 : 1) {

@@ -11,6 +11,7 @@
 namespace clickmill {
 
 inline constexpr size_t kLongestRecord = 16 << 20;
+inline constexpr size_t kMostColumns = 10'000;
 
 // Something wrong in the current record. Whoever knows the file and the line adds them.
 class CellError : public std::runtime_error {
@@ -21,6 +22,14 @@ class CellError : public std::runtime_error {
  private:
   size_t column_;
 };
+
+// One after which the rows that follow cannot be trusted, so it is never skipped.
+class FileError : public CellError {
+ public:
+  using CellError::CellError;
+};
+
+void refuse_too_many_columns(size_t columns);
 
 struct Dialect {
   char separator = '\t';
@@ -58,6 +67,9 @@ class RecordReader {
   std::vector<std::string_view> cells_;
   std::string unquoted_;
 };
+
+// Replaces `line` with one that a RecordReader turns back into these cells.
+void write_record(std::span<const std::string_view> cells, char separator, std::string& line);
 
 inline bool is_blank(std::string_view text) {
   return text.find_first_not_of(" \r\n") == std::string_view::npos;

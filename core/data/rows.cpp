@@ -1,16 +1,26 @@
 #include "core/data/rows.h"
 
+#include "core/data/chunk_planner.h"
 #include "proto/schema_facts.h"
 
 namespace clickmill {
 
 void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell) {
-  const char* cause = field.kind() == pb::Field::NUMBER
-                          ? "a plain number; if the column holds names or lists, train with it in "
-                            "data.categories or data.lists"
-                          : "an hour of the form YYMMDDHH";
+  const auto cause = [&]() -> std::string {
+    if (field.kind() == pb::Field::LIST) return "a list of at most " + count_of(kMostItems, "item");
+    if (field.kind() == pb::Field::NUMBER && with_decimal_point(cell)) {
+      return "a plain number; set data.decimal=comma if that is a decimal comma, or put the column "
+             "in data.lists if it separates items";
+    }
+    if (field.kind() == pb::Field::NUMBER) {
+      return "a plain number; if the column holds names or lists, train with it in data.categories "
+             "or data.lists";
+    }
+    return field.any_time() ? "a date that starts with the year, or a Unix time"
+                            : "an hour of the form YYMMDDHH";
+  };
   throw CellError(column, fmt::format("{} is {}, which is not {}", printable(field.name()),
-                                      quoted_text(cell), cause));
+                                      quoted_text(cell), cause()));
 }
 
 RowParser::RowParser(const pb::Schema& schema) : schema_(schema) {
@@ -21,24 +31,21 @@ RowParser::RowParser(const pb::Schema& schema) : schema_(schema) {
   }
 }
 
-void RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
+pb::BadRows RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   rows.clear();
-  buffer_.read_ahead(chunk);
-  for (const pb::Block& block : chunk.blocks()) {
-    if (!block.windows().empty()) {
-      unpack(block.windows(), rows);
-      continue;
-    }
-    const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
-    BlockReader reader(layout, block, buffer_);
-    const bool has_dots = reader.text().find('.') != std::string_view::npos;
-    reader.for_each_row([&](auto cells) { parse_row(layout, cells, rows, has_dots); });
-  }
+  reader_.restart();
+  unpack(chunk.windows(), rows);
+  reader_.read(chunk, [&](const pb::Layout& layout, Cells cells) {
+    parse_row(layout, cells, rows, reader_.may_hold_dots());
+  });
+  rows.cells.resize(rows.size() * kinds_.size());
+  pb::BadRows bad = reader_.bad_rows();
+  bad.set_chunk(chunk.id());
+  return bad;
 }
 
 // Flattened, since a call costs as much as hashing a cell does.
-__attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout,
-                                                   std::span<const std::string_view> cells,
+__attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout, Cells cells,
                                                    Rows& rows, bool may_hold_dots) const {
   const int32_t* columns = layout.field_columns().data();
   const auto cell_of = [&](size_t f) {
@@ -51,8 +58,9 @@ __attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout,
     throw CellError(0,
                     "the header is repeated here; give the files one by one, and do not join them");
   }
-  rows.labels.push_back(label_of(cells, layout));
-  rows.cells.resize(rows.cells.size() + fields);
+  const float label = label_of(cells, layout);
+  const double weight = weight_of(cells, layout);
+  rows.cells.resize((rows.size() + 1) * fields);
   Key* keys = &rows.cells[rows.cells.size() - fields];
   for (size_t f = 0; f < fields; ++f) {
     const std::string_view cell = cell_of(f);
@@ -60,7 +68,11 @@ __attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout,
       keys[f] = encoders_[f].category(cell, may_hold_dots);
     } else if (kinds_[f] == pb::Field::LIST) {
       const size_t first = rows.items.size();
-      encoders_[f].list(cell, rows.items);
+      const int field = static_cast<int>(f);
+      if (!encoders_[f].list(cell, layout.parquet() && layout.stored_lists(field), rows.items)) {
+        rows.items.resize(first);
+        throw_wrong_kind(schema_.fields(field), columns[f], cell);
+      }
       keys[f] = rows.list_cell(first);
     } else {
       const std::optional<Key> key =
@@ -69,18 +81,27 @@ __attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout,
       keys[f] = *key;
     }
   }
+  rows.labels.push_back(label);
+  if (layout.has_weight_column())
+    rows.weights.push_back(static_cast<float>(weight / schema_.mean_weight()));
+  if (layout.has_group_column())
+    rows.groups.push_back(name_hash(cells[layout.group_column()]).value_or(0));
   for (const int f : quantities_) {
     const std::optional<float> number = encoders_[f].plain_number(cell_of(f));
     rows.numbers.insert(rows.numbers.end(), {number.value_or(0), number ? 0.0F : 1.0F});
   }
 }
 
-// A row of a block's windows is: whether it starts one, its label, its origin, and each field's
-// key. A list is its length and its keys. The first and the last of those are link_row()'s.
+// A row of a chunk's windows is: whether it starts one, its label, origin, weight, group and plain
+// numbers, and each field's key. A list is its length and its keys. The first of those, and the key
+// of the previous label, are link_row()'s.
 void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
   append_bytes(bytes, rows.labels[0]);
   append_bytes(bytes, origin);
-  for (size_t f = 0; f + 1 < kinds_.size(); ++f) {
+  append_bytes(bytes, rows.weights.empty() ? 1 : rows.weights[0]);
+  append_bytes(bytes, rows.groups.empty() ? 0 : rows.groups[0]);
+  bytes += bytes_of(std::span(rows.numbers));
+  for (size_t f = 0; f < kinds_.size() && kinds_[f] != pb::Field::PREVIOUS_LABEL; ++f) {
     if (kinds_[f] != pb::Field::LIST) {
       append_bytes(bytes, rows.cells[f]);
       continue;
@@ -96,7 +117,8 @@ float link_row(const pb::Schema& schema, std::string_view packed, const RowLink&
   append_bytes(windows, link.starts_window);
   append_bytes(windows, link.only_history ? kNoLabel : label);
   windows += packed;
-  append_bytes(windows, previous_label_key(schema.fields_size() - 1, link.previous_label));
+  if (schema.has_sequence())
+    append_bytes(windows, previous_label_key(schema.fields_size() - 1, link.previous_label));
   return label;
 }
 
@@ -105,6 +127,10 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
     if (take_bytes<char>(windows) != 0) rows.window_starts.push_back(rows.size());
     rows.labels.push_back(take_bytes<float>(windows));
     rows.origins.push_back(take_bytes<uint64_t>(windows));
+    rows.weights.push_back(take_bytes<float>(windows));
+    rows.groups.push_back(take_bytes<uint64_t>(windows));
+    for (size_t i = 0; i < 2 * quantities_.size(); ++i)
+      rows.numbers.push_back(take_bytes<float>(windows));
     for (const pb::Field::Kind kind : kinds_) {
       if (kind != pb::Field::LIST) {
         rows.cells.push_back(take_bytes<Key>(windows));
@@ -117,6 +143,27 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
       rows.cells.push_back(rows.list_cell(first));
     }
   }
+}
+
+LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema) {
+  constexpr double kCheckedRows = 20'000;
+  constexpr double kMostBytes = 64 << 20;
+  ChunkPlanner planner(for_sampling(files), {.rows = 4096});
+  RowParser parser(schema);
+  Rows parsed;
+  double rows = 0;
+  double bytes = 0;
+  double share = 1;
+  for (std::optional<pb::Chunk> chunk;
+       rows < kCheckedRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next());) {
+    rows += parser.parse(*chunk, parsed).places_size();
+    rows += static_cast<double>(parsed.size());
+    share = chunk->progress_end();
+    for (const pb::Block& block : chunk->blocks()) {
+      bytes += static_cast<double>(block.end() - block.begin());
+    }
+  }
+  return rows > 0 ? LogSize{rows / share, bytes / rows} : LogSize();
 }
 
 }  // namespace clickmill

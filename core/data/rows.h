@@ -17,8 +17,10 @@ struct Rows {
   // One for each field of each row. A list's cell is no key, but says where its items are.
   std::vector<Key> cells;
   std::vector<Key> items;
-  std::vector<float> numbers;  // plain_number_count() for each row.
-  std::vector<float> labels;   // kNoLabel where there is none.
+  std::vector<float> numbers;    // plain_number_count() for each row.
+  std::vector<float> labels;     // kNoLabel where there is none.
+  std::vector<float> weights;    // Empty if all are 1.
+  std::vector<uint64_t> groups;  // Empty unless they are read. 0 is none.
   // Only for a sorted log: the first row of each window, and each row's number in the files.
   std::vector<uint32_t> window_starts;
   std::vector<uint64_t> origins;
@@ -43,6 +45,8 @@ struct Rows {
     items.clear();
     numbers.clear();
     labels.clear();
+    weights.clear();
+    groups.clear();
     window_starts.clear();
     origins.clear();
   }
@@ -62,10 +66,11 @@ class RowParser {
  public:
   explicit RowParser(const pb::Schema& schema);
 
-  // Replaces `rows`. Bad input throws an Error that names the file, the line and the column.
-  void parse(const pb::Chunk& chunk, Rows& rows);
-  // Appends one row. Bad input throws a CellError.
-  void parse_row(const pb::Layout& layout, std::span<const std::string_view> cells, Rows& rows,
+  // Replaces `rows`, and returns the bad ones that were skipped. One too many throws an Error that
+  // names the file, the line and the column.
+  pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
+  // Appends one row. Bad input throws a CellError, and leaves spare cells at the end.
+  void parse_row(const pb::Layout& layout, Cells cells, Rows& rows,
                  bool may_hold_dots = true) const;
 
   // Appends the first of `rows` to `bytes`, for link_row().
@@ -78,8 +83,16 @@ class RowParser {
   std::vector<pb::Field::Kind> kinds_;
   std::vector<int> quantities_;  // The fields that are also plain numbers.
   std::vector<FieldEncoder> encoders_;
-  BlockBuffer buffer_;
+  BlockReader reader_;
 };
+
+struct LogSize {
+  double rows = 0;
+  double bytes_per_row = 1;
+};
+
+// Parses the first rows, so that a fault in them comes to light at once, and judges the log's size.
+LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema);
 
 // What only its place in a sequence can say of a row.
 struct RowLink {

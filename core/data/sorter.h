@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/bytes.h"
 #include "core/base/file.h"
 
 namespace clickmill {
@@ -36,7 +37,12 @@ class Sorter {
 
 // Appends a number so that numbers sort as their bytes do.
 inline void append_in_order(std::string& bytes, uint64_t number) {
-  for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(number >> shift);
+  append_bytes(bytes, __builtin_bswap64(number));
+}
+
+// That which append_in_order() put at the start of `bytes`.
+inline uint64_t number_in_order(std::string_view bytes) {
+  return __builtin_bswap64(take_bytes<uint64_t>(bytes));
 }
 
 }  // namespace clickmill

@@ -9,6 +9,7 @@
 #include "core/base/hash.h"
 #include "core/data/block_source.h"
 #include "core/data/cells.h"
+#include "core/data/layouts.h"
 #include "core/data/moment.h"
 
 namespace clickmill {
@@ -142,6 +143,11 @@ std::vector<LogFile> among_history(const std::vector<LogFile>& part, std::vector
 
 Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history) {
   Split parts{open_log(data.train, data)};
+  if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
+    // Cuts are bytes of text, which Parquet has only when it is read in order.
+    for (LogFile& file : parts.train)
+      file.layout.set_streamed(file.layout.streamed() || file.layout.parquet());
+  }
   if (data.limit > 0) parts.train = cut_at(parts.train, {data.limit})[0];
   const std::vector<LogFile> whole = parts.train;
   const bool names_column =
@@ -171,7 +177,7 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     for (const LogFile& file : part) {
       const auto is_it = [&](const LogFile& other) {
         return other.fingerprint == file.fingerprint &&
-               std::filesystem::equivalent(other.layout.path(), file.layout.path());
+               std::filesystem::equivalent(other.layout.full_path(), file.layout.full_path());
       };
       if (std::ranges::any_of(whole, is_it)) parts.scored_and_trained.push_back(file.layout.path());
     }

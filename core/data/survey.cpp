@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "core/base/piped_input.h"
 #include "core/data/block_reader.h"
 #include "core/data/chunk_planner.h"
-#include "core/data/columns.h"
 #include "core/data/field_sample.h"
 #include "core/data/frequencies.h"
 #include "core/data/rows.h"
@@ -18,7 +18,8 @@ namespace {
 struct Sample {
   std::vector<FieldSample> fields;
   double rows = 0;
-  double labelled = 0;
+  double weight = 0;
+  double labelled = 0;  // By weight, as is the next.
   double clicks = 0;
   double bytes = 0;
   double share = 1;  // Of the log.
@@ -34,68 +35,103 @@ struct Sample {
     const bool selected = files[0].has_selection();
     // Small chunks are made of small blocks, which spread the sample over the log.
     ChunkPlanner planner(std::move(files), {.rows = 4096, .seed = 0});
-    BlockBuffer buffer;
+    BlockReader reader;
     std::optional<pb::Chunk> chunk;
     while (rows < kEnoughRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next())) {
       share = chunk->progress_end();
       // In file order, so that in a small log the first fault is the one reported.
       std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
-      for (const pb::Block& block : chunk->blocks()) {
-        const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
-        BlockReader reader(layout, block, buffer);
-        bytes += static_cast<double>(reader.text().size());
-        reader.for_each_row([&](auto cells) { see(cells, layout, schema); });
-      }
+      reader.read(*chunk,
+                  [&](const pb::Layout& layout, Cells cells) { see(cells, layout, schema); });
+      bytes = static_cast<double>(reader.bytes_read());
     }
     if (!chunk) share = 1;
     whole = !chunk || (streamed && !selected && planner.seen_all());
     only_the_start = streamed && !planner.seen_all();
   }
 
-  void see(std::span<const std::string_view> cells, const pb::Layout& layout,
-           const pb::Schema& schema) {
-    rows += 1;
-    if (const float label = label_of(cells, layout); !std::isnan(label)) {
-      labelled += 1;
-      clicks += label;
-      if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
-      if (minus_ones && zeros) {
-        throw CellError(layout.label_column(),
-                        "the labels have both 0 and -1; use one for non-clicks, and leave an "
-                        "unknown label empty");
-      }
-    }
+  void see(Cells cells, const pb::Layout& layout, const pb::Schema& schema) {
+    const float label = label_of(cells, layout);
+    const double row_weight = weight_of(cells, layout);
     for (int f = 0; f < std::ssize(fields); ++f) {
       const int column = layout.field_columns(f);
-      if (!fields[f].see(cells[column])) throw_wrong_kind(schema.fields(f), column, cells[column]);
+      if (!fields[f].fits(cells[column])) throw_wrong_kind(schema.fields(f), column, cells[column]);
     }
+    if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
+    if (minus_ones && zeros) {
+      throw FileError(layout.label_column(),
+                      "the labels have both 0 and -1; use one for non-clicks, and leave an "
+                      "unknown label empty");
+    }
+    rows += 1;
+    weight += row_weight;
+    if (!std::isnan(label)) {
+      labelled += row_weight;
+      clicks += row_weight * label;
+    }
+    for (int f = 0; f < std::ssize(fields); ++f)
+      fields[f].see(cells[layout.field_columns(f)], label);
+  }
+
+  // Why it is no use for training, if it is not.
+  const char* fault(bool selected) const {
+    if (rows == 0) {
+      return selected
+                 ? "the split leaves no rows to train on; check the split settings against the log"
+                 : "no rows to train on";
+    }
+    if (labelled == 0) return weight > 0 ? "no row has a label" : "every row's weight is 0";
+    if ((clicks > 0 && clicks < labelled) || !only_the_start) return nullptr;
+    return "the first rows all have the same label. A compressed log is read in order, so if it is "
+           "sorted by label, shuffle it or decompress it";
   }
 };
 
-Columns inherit_columns(const pb::Schema& source, const std::string& label) {
-  Columns columns;
-  columns.schema.set_label(label.empty() ? source.label() : label);
-  for (const pb::Field& field : source.fields()) {
-    if (same_name(field.name(), columns.schema.label())) {
-      throw bad_input("the label, {}, is an input of the model that --init-from names",
-                      quoted_text(label));
-    }
-    if (field.kind() != pb::Field::PREVIOUS_LABEL) *columns.schema.add_fields() = field;
-  }
-  columns.undecided.resize(columns.schema.fields_size());
-  return columns;
-}
-
-void add_sequences(const SequenceSettings& settings, pb::Schema& schema) {
+void add_sequences(const SequenceSettings& settings, const SequenceSettings& preset,
+                   pb::Schema& schema) {
   pb::Sequence& sequence = *schema.mutable_sequence();
-  sequence.mutable_key()->Assign(settings.key.begin(), settings.key.end());
-  sequence.set_time(settings.time);
+  const std::vector<std::string>& key = settings.key.empty() ? preset.key : settings.key;
+  sequence.mutable_key()->Assign(key.begin(), key.end());
+  sequence.set_time(settings.time.empty() ? preset.time : settings.time);
   sequence.set_window(settings.window);
   const auto is_label = [&](const std::string& name) { return same_name(name, schema.label()); };
-  if (is_label(settings.time) || std::ranges::any_of(settings.key, is_label)) {
+  if (is_label(sequence.time()) || std::ranges::any_of(key, is_label)) {
     throw bad_input("the label cannot be in sequence.key or sequence.time");
   }
   schema.add_fields()->set_kind(pb::Field::PREVIOUS_LABEL);
+}
+
+// Gives each field what the sample shows of it, and each new time its second field.
+void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNeeds& needs,
+                   Survey& survey) {
+  google::protobuf::RepeatedPtrField<pb::Field> fields;
+  fields.Swap(survey.schema.mutable_fields());
+  for (int f = 0; f < fields.size(); ++f) {
+    FieldSample& seen = sample.fields[f];
+    pb::Field& field = fields[f];
+    if (!needs.inherited) seen.settle(field, settings, survey.rows);
+    if (field.kind() != pb::Field::HOUR_OF_DAY && seen.gives_label_away(field))
+      survey.leaks.push_back(field.name());
+    const auto add = [&](uint64_t most_distinct) {
+      if (needs.plain_numbers && field.distinct() == 0) {
+        field.set_distinct(
+            most_distinct > 0 ? most_distinct
+                              : std::max<uint64_t>(1, seen.distinct_values(
+                                                          field, std::min(1e4, 1 / sample.share))));
+      }
+      *survey.schema.add_fields() = field;
+      if (needs.inspecting)
+        survey.facts.push_back(
+            {seen.distinct_values(field, 1), seen.missing_share(), seen.commonest()});
+    };
+    if (field.kind() == pb::Field::WEEKDAY) {
+      add(7);
+      if (needs.inherited) continue;
+      field.set_kind(pb::Field::HOUR_OF_DAY);
+      field.clear_distinct();
+    }
+    add(field.kind() == pb::Field::HOUR_OF_DAY ? 24 : 0);
+  }
 }
 
 }  // namespace
@@ -103,51 +139,49 @@ void add_sequences(const SequenceSettings& settings, pb::Schema& schema) {
 Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings,
                   const SchemaNeeds& needs) {
   const auto refuse = [&](std::string_view cause) {
-    throw bad_input("{}: {}", fmt::join(settings.train, ", "), cause);
+    const std::string more = files.size() > 1 ? " and the other files" : "";
+    throw bad_input("{}{}: {}",
+                    files.empty() ? shown_name(settings.train[0]) : files[0].layout.path(), more,
+                    cause);
   };
   if (files.empty()) refuse("no rows to train on");
-  const Columns columns = needs.inherited ? inherit_columns(*needs.inherited, settings.label)
-                                          : declare_columns(files, settings);
-  Survey survey{columns.schema, columns.left_out};
+  const Preset preset = find_preset(files[0], settings);
+  const Columns columns = needs.inherited
+                              ? inherit_columns(files[0], *needs.inherited, settings, preset)
+                              : declare_columns(files, settings, preset, needs.inspecting);
+  Survey survey{columns.schema, preset.name, columns.left_out};
   pb::Schema& schema = survey.schema;
+  if (needs.resumed) schema.set_unique(needs.inherited->unique());
   schema.set_plain_numbers(needs.plain_numbers);
-  schema.set_unlabelled(needs.unlabelled);
+  schema.set_unlabelled(needs.unlabelled || needs.inspecting);
 
   Sample sample;
-  const bool count_values = needs.plain_numbers ||
-                            settings.fill_numbers == DataSettings::Fill::kCommonest ||
-                            settings.fill_categories == DataSettings::Fill::kCommonest;
+  const bool count_all = needs.plain_numbers || needs.inspecting ||
+                         settings.fill_numbers == DataSettings::Fill::kCommonest ||
+                         settings.fill_categories == DataSettings::Fill::kCommonest;
   for (int f = 0; f < schema.fields_size(); ++f) {
-    sample.fields.emplace_back(schema.fields(f), columns.undecided[f], count_values);
+    sample.fields.emplace_back(schema.fields(f), columns.undecided[f], count_all);
   }
-  const std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
-  sample.read(layouts, schema);
-  if (sample.rows == 0) {
-    refuse(layouts[0].has_selection()
-               ? "the split leaves no rows to train on; check the split settings against the log"
-               : "no rows to train on");
-  }
-  if (sample.labelled == 0) refuse("no row has a label");
-  if ((sample.clicks == 0 || sample.clicks == sample.labelled) && sample.only_the_start) {
-    refuse(
-        "the first rows all have the same label. A compressed log is read in order, so if it is "
-        "sorted by label, shuffle it or decompress it");
-  }
-
-  for (int f = 0; f < schema.fields_size(); ++f) {
-    pb::Field& field = *schema.mutable_fields(f);
-    if (!needs.inherited) sample.fields[f].settle(field, settings, sample.rows / sample.share);
-    if (needs.plain_numbers && field.distinct() == 0) {
-      field.set_distinct(sample.fields[f].distinct_values(field.kind(), 1 / sample.share));
-    }
-  }
-  if (!needs.inherited) count_frequencies(layouts, schema);
-  if (needs.sequences) add_sequences(*needs.sequences, schema);
-  schema.set_click_rate((sample.clicks + 0.5) / (sample.labelled + 1));
-  survey.click_rate = sample.clicks / sample.labelled;
+  sample.read(for_sampling(bind_columns(files, schema, true)), schema);
+  const char* fault = sample.fault(files[0].layout.has_selection());
+  if (fault != nullptr && (sample.rows == 0 || !needs.inspecting)) refuse(fault);
   survey.exact = sample.whole;
+  for (const LogFile& file : files) survey.titles += file.titles;
+  survey.endless = std::ranges::any_of(
+      files, [](const LogFile& file) { return has_piped_rest(file.layout.full_path()); });
   survey.rows = std::round(sample.rows / sample.share);
+  survey.sampled_rows = sample.rows;
   survey.bytes_per_row = sample.bytes / sample.rows;
+  survey.click_rate = sample.clicks / sample.labelled;
+
+  const double mean_weight = sample.weight / sample.rows;
+  if (!schema.weight().empty()) schema.set_mean_weight(mean_weight);
+  schema.set_click_rate((sample.clicks + mean_weight / 2) / (sample.labelled + mean_weight));
+  settle_fields(sample, settings, needs, survey);
+  if (!needs.inherited && !needs.inspecting)
+    count_frequencies(bind_columns(files, schema, true), schema);
+  if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, schema);
+  if (needs.resumed) schema = *needs.inherited;
   return survey;
 }
 

@@ -2,35 +2,33 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "core/base/file.h"
-
-struct inflate_state;
+#include "proto/schema.pb.h"
 
 namespace clickmill {
 
-// A file's text from its start, whether it is stored plain or as gzip.
+// A file's text from its start, however it is stored: plain, as gzip or zstd, or as Parquet, whose
+// rows become lines of quoted cells between tabs.
 class TextStream {
  public:
-  explicit TextStream(const Path& path);
-  ~TextStream();
+  // The layout of a text file needs only its path.
+  static std::unique_ptr<TextStream> open(const pb::Layout& layout);
+  virtual ~TextStream() = default;
 
-  // Appends up to `bytes` more to `text`. False, with nothing appended, at the end.
+  // Appends up to `bytes` more to `text`. False, with nothing appended, at the end. Damage throws a
+  // CellError, and leaves in `text` what came before it.
   bool read(std::string& text, size_t bytes);
 
-  bool compressed() const { return inflater_ != nullptr; }
-  uint64_t stored_bytes() const { return stored_bytes_; }
-  uint64_t stored_bytes_read() const;
+  // Empty for plain text.
+  virtual std::string_view compression() const { return {}; }
+  virtual uint64_t stored_bytes_read() const = 0;
 
  private:
-  size_t inflate(std::span<char> text);
-
-  File file_;
-  uint64_t stored_bytes_;
-  uint64_t offset_ = 0;
-  std::unique_ptr<inflate_state> inflater_;
-  std::string input_;
+  // Fills some of `room`, and none only at the end.
+  virtual size_t read_some(std::span<char> room) = 0;
 };
 
 // `text` as one gzip member. Members may be joined into a file.

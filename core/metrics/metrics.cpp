@@ -12,11 +12,14 @@ constexpr size_t kMostLevels = 1 << 20;
 
 }  // namespace
 
-void Metrics::add(double logit, bool clicked) {
+void Metrics::add(double logit, bool clicked, double weight) {
   const float prediction = probability_of(logit);
-  levels_.push_back({std::bit_cast<uint32_t>(prediction), clicked ? 1U : 0U, clicked ? 0U : 1U});
-  loss_ += std::max(clicked ? -logit : logit, 0.0) + std::log1p(std::exp(-std::abs(logit)));
-  predictions_ += prediction;
+  levels_.push_back(
+      {std::bit_cast<uint32_t>(prediction), clicked ? weight : 0, clicked ? 0 : weight});
+  loss_ +=
+      weight * (std::max(clicked ? -logit : logit, 0.0) + std::log1p(std::exp(-std::abs(logit))));
+  predictions_ += weight * prediction;
+  ++rows_;
   if (levels_.size() >= 2 * kMostLevels) compact();
 }
 
@@ -47,6 +50,7 @@ void Metrics::merge(const pb::MetricsPart& part) {
   }
   dropped_bits_ = std::max(dropped_bits_, part.dropped_bits());
   loss_ += part.loss();
+  rows_ += part.rows();
   predictions_ += part.predictions();
   compact();
 }
@@ -61,39 +65,41 @@ pb::MetricsPart Metrics::part() {
   }
   part.set_dropped_bits(dropped_bits_);
   part.set_loss(loss_);
+  part.set_rows(rows_);
   part.set_predictions(predictions_);
   return part;
 }
 
 pb::Scores Metrics::scores() {
   compact();
-  uint64_t clicks = 0;
-  uint64_t others = 0;
+  double clicks = 0;
+  double others = 0;
   double ordered_pairs = 0;  // A tie counts as half.
   for (const Level& level : levels_) {
-    ordered_pairs += static_cast<double>(level.clicks) *
-                     (static_cast<double>(others) + static_cast<double>(level.others) / 2);
+    ordered_pairs += level.clicks * (others + level.others / 2);
     clicks += level.clicks;
     others += level.others;
   }
   pb::Scores scores;
-  scores.set_rows(clicks + others);
-  if (scores.rows() == 0) return scores;
-  const auto rows = static_cast<double>(scores.rows());
-  if (clicks > 0 && others > 0) {
-    scores.set_auc(ordered_pairs / static_cast<double>(clicks) / static_cast<double>(others));
-  }
-  scores.set_logloss(loss_ / rows);
-  scores.set_click_rate(static_cast<double>(clicks) / rows);
-  scores.set_mean_prediction(predictions_ / rows);
+  scores.set_rows(rows_);
+  if (rows_ == 0) return scores;
+  if (clicks > 0 && others > 0) scores.set_auc(ordered_pairs / clicks / others);
+  scores.set_logloss(loss_ / (clicks + others));
+  scores.set_click_rate(clicks / (clicks + others));
+  scores.set_mean_prediction(predictions_ / (clicks + others));
   return scores;
 }
 
 std::string describe(const pb::Scores& scores) {
-  return fmt::format(
-      "AUC {}, logloss {:.4f}",
-      scores.has_auc() ? fmt::format("{:.4f}", scores.auc()) : "undefined (one class)",
-      scores.logloss());
+  const auto auc_text = [](bool defined, double auc) {
+    return defined ? fmt::format("{:.4f}", auc) : "undefined (one class)";
+  };
+  return fmt::format("{}AUC {}{}, logloss {:.4f}", scores.weighted() ? "weighted " : "",
+                     auc_text(scores.has_auc(), scores.auc()),
+                     scores.has_groups()
+                         ? ", per group " + auc_text(scores.has_group_auc(), scores.group_auc())
+                         : "",
+                     scores.logloss());
 }
 
 }  // namespace clickmill

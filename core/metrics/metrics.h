@@ -19,7 +19,7 @@ inline float probability_of(double logit) { return static_cast<float>(1 / (1 + s
 // prediction, so it makes no difference if they crowd near 0.
 class Metrics {
  public:
-  void add(double logit, bool clicked);
+  void add(double logit, bool clicked, double weight = 1);
   void merge(const pb::MetricsPart& part);
 
   pb::MetricsPart part();
@@ -28,8 +28,8 @@ class Metrics {
  private:
   struct Level {
     uint32_t bits;  // Of the prediction, whose order is that of its bits.
-    uint64_t clicks;
-    uint64_t others;
+    double clicks;  // By weight. Counts are exact up to 2^53.
+    double others;
   };
 
   void compact();
@@ -37,6 +37,7 @@ class Metrics {
   std::vector<Level> levels_;
   size_t sorted_ = 0;  // How many levels at the front are in order.
   uint32_t dropped_bits_ = 0;
+  uint64_t rows_ = 0;
   double loss_ = 0;
   double predictions_ = 0;
 };

@@ -56,12 +56,13 @@ void RunLog::record(const char* event, const std::vector<Figure>& figures) {
   append_to_log(metrics_file_, line + "}\n");
 }
 
-void RunLog::begin_pass(std::string title, bool with_loss, double share) {
+void RunLog::begin_pass(std::string title, bool with_loss, std::optional<double> share) {
   title_ = std::move(title);
   with_loss_ = with_loss;
   began_ = advanced_ = shown_ = recorded_ = Clock::now();
   rows_ = 0;
-  share_ = first_share_ = share;
+  endless_ = !share;
+  share_ = first_share_ = share.value_or(0);
   recent_rows_ = recent_loss_ = 0;
 }
 
@@ -88,11 +89,13 @@ void RunLog::advance(const pb::Progress& progress) {
 }
 
 void RunLog::draw() {
+  const std::string pace =
+      fmt::format("{} rows/s{}", with_commas(std::llround(static_cast<double>(rows_) / seconds())),
+                  with_loss_ ? fmt::format("  loss {:.4f}", recent_loss_ / recent_rows_) : "");
   const std::string figures =
-      fmt::format("{:3.0f}%  {} rows/s{}  {} left", 100 * share_,
-                  with_commas(std::llround(static_cast<double>(rows_) / seconds())),
-                  with_loss_ ? fmt::format("  loss {:.4f}", recent_loss_ / recent_rows_) : "",
-                  duration_text(seconds() * (1 - share_) / (share_ - first_share_)));
+      endless_ ? fmt::format("{}  {}", count_of(rows_, "row"), pace)
+               : fmt::format("{:3.0f}%  {}  {} left", 100 * share_, pace,
+                             duration_text(seconds() * (1 - share_) / (share_ - first_share_)));
   if (!terminal_) return say(title_ + " " + figures);
 
   // A line that wrapped could not be redrawn.
@@ -100,7 +103,7 @@ void RunLog::draw() {
   ::ioctl(::fileno(stderr), TIOCGWINSZ, &window);
   const size_t columns = window.ws_col > 0 ? window.ws_col : 80;
   const size_t room = columns - std::min(columns, title_.size() + 56);
-  std::string bar(std::min<size_t>(room, 30), '-');
+  std::string bar(std::min<size_t>(room, endless_ ? 1 : 30), '-');
   std::fill_n(bar.begin(), std::lround(share_ * static_cast<double>(bar.size())), '#');
   tell_user(fmt::format("\r{}\x1b[K",
                         fmt::format("{} [{}] {}", title_, bar, figures).substr(0, columns - 1)));

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,8 +41,8 @@ class RunLog {
   void record(const char* event, const std::vector<Figure>& figures);
   void record_in(const Path& folder);
 
-  // `share` of it was done before.
-  void begin_pass(std::string title, bool with_loss, double share = 0);
+  // `share` of it was done before. Without one, its length is unknown.
+  void begin_pass(std::string title, bool with_loss, std::optional<double> share);
   void advance(const pb::Progress& progress);
   void end_pass() { erase(); }
 
@@ -54,6 +55,7 @@ class RunLog {
   bool drawn_ = false;
   std::string title_;
   bool with_loss_ = false;
+  bool endless_ = false;
   Path metrics_file_;
   Clock::time_point began_, advanced_, shown_, recorded_;
   uint64_t rows_ = 0;

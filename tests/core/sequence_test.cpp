@@ -1,7 +1,7 @@
 #include "core/data/batch.h"
 #include "core/data/key_numbering.h"
 #include "core/data/moment.h"
-#include "core/data/sequence_log.h"
+#include "core/data/sorted_log.h"
 #include "core/data/sorter.h"
 #include "core/data/survey.h"
 #include "tests/support/files.h"
@@ -21,7 +21,7 @@ class Sequences : public testing::Test {
     }
     const std::vector<LogFile> files = open_log(data.train, data);
     schema = survey_log(files, data, {.sequences = sequences, .unlabelled = true}).schema;
-    const SequenceLog log(bind_columns(files, schema, false), schema, dir.path(), memory);
+    const SortedLog log(bind_columns(files, schema, false), schema, dir.path(), memory);
     Rows rows;
     RowParser(schema).parse(*log.chunks({.rows = 1 << 20})(), rows);
     return rows;

@@ -1,0 +1,33 @@
+// A layout is all that a reader needs to know of one file: its form, and which column is what.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/data/log_file.h"
+#include "core/data/records.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+// Finds the schema's columns in each file, by name; a file with no names has the columns of the log
+// that the schema came from, with or without the label. `with_label` is false for prediction, when
+// only a model of sequences reads labels, and takes those that there are. `group` names a column
+// for per-group AUC.
+std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
+                                     bool with_label, const std::string& group = "");
+
+// Only the fields. One that the file lacks is an error, or with `partial` always missing.
+pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool partial);
+
+// For each of the file's own columns, whether anything reads it; all, until fields are bound.
+std::vector<bool> columns_read(const pb::Layout& layout);
+
+// The same files, for a glance at their rows: Parquet's row groups are too large to sample.
+std::vector<pb::Layout> for_sampling(std::vector<pb::Layout> files);
+
+inline Dialect dialect_of(const pb::Layout& layout) {
+  return {static_cast<char>(layout.separator()), layout.quoted()};
+}
+
+}  // namespace clickmill

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/pages.h"
+#include "core/data/chunk_planner.h"
+#include "core/data/rows.h"
+
+namespace clickmill {
+
+// A log that is sorted by key and time, rid of repeated rows, and cut into windows; without
+// sequences each row is a window. Making it reads the whole log once, in fixed memory apart from 16
+// bytes for each repeat; the result lies in a nameless file in `folder`.
+class SortedLog {
+ public:
+  SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
+            size_t sort_memory = 128 << 20);
+
+  uint64_t rows() const { return rows_; }
+  // Rows are numbered in the files' order, the repeated and the bad ones too.
+  const pb::BadRows& bad_rows() const { return bad_rows_; }
+  // The rows that were dropped since they repeat `row`.
+  std::vector<uint64_t> repeats_of(uint64_t row) const;
+  // With a seed, windows come in random order. The source borrows this log.
+  ChunkSource chunks(const ChunkOptions& options) const;
+
+ private:
+  // Some whole windows.
+  struct Piece {
+    uint64_t offset = 0;
+    uint64_t bytes = 0;
+    uint64_t rows = 0;
+  };
+
+  uint64_t rows_ = 0;
+
+  pb::BadRows bad_rows_;
+  std::vector<std::pair<uint64_t, uint64_t>> repeats_;  // The first row and its repeat, in order.
+  std::vector<Piece> pieces_;
+  Pages windows_;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,250 @@
+#include "core/data/table_head.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "core/data/cells.h"
+
+namespace clickmill {
+namespace {
+
+constexpr size_t kCriteoFields = 39;
+constexpr int kMostTitles = 20;
+constexpr size_t kVotingRows = 50;
+
+using Record = std::vector<std::string>;
+
+// The first records. They end before one that is broken, which is reported when rows are read.
+std::vector<Record> first_records(std::string_view text, Dialect dialect, size_t most) {
+  std::vector<Record> records;
+  try {
+    for (RecordReader reader(text, dialect); records.size() < most && reader.next();) {
+      // The last line may have been cut.
+      if (reader.end() == text.size() && !text.ends_with('\n') && records.size() > 1) break;
+      records.emplace_back(reader.cells().begin(), reader.cells().end());
+    }
+  } catch (const CellError&) {
+    return records;
+  }
+  return records;
+}
+
+int64_t filled(const Record& record) { return std::ssize(record) - std::ranges::count(record, ""); }
+
+// A number or a label, which no name is.
+bool is_value(std::string_view cell) {
+  return parse_number(cell) || parse_label(cell) || with_decimal_point(cell);
+}
+
+bool is_text(std::string_view cell) { return !is_missing_number(cell) && !is_value(cell); }
+
+// Whether the first record has several cells, and most of those after it have as many.
+bool starts_table(const std::vector<Record>& records) {
+  return !records.empty() && records[0].size() > 1 &&
+         2 * std::ranges::count(records, records[0].size(), &Record::size) > std::ssize(records);
+}
+
+// Of those that make a table, a tab, or else the one that the first line has most of. Names may
+// hold spaces, so a space comes last. Where none makes a table, the first line alone decides.
+char separator_of(std::string_view text, bool quoted) {
+  char best = '\t';
+  std::pair<bool, size_t> best_score = {false, 1};
+  for (const char separator : {'\t', ';', ',', '|', ' '}) {
+    const std::vector<Record> records = first_records(text, {separator, quoted}, kVotingRows);
+    if (records.empty()) continue;
+    const bool table = starts_table(records);
+    const size_t width = records[0].size();
+    if (separator == ' ' &&
+        (best_score.second > 1 ? best_score.first || !table : width < 3 && !table))
+      continue;
+    if (table && separator == '\t') return separator;
+    if (std::pair(table, width) > best_score)
+      std::tie(best, best_score) = std::pair(separator, std::pair(table, width));
+  }
+  return best;
+}
+
+// Criteo's rows start with 13 or 14 numbers. One cell may be wrong, and is then reported as any
+// other bad cell is.
+bool is_criteo_row(const Record& cells) {
+  return (cells.size() == kCriteoFields || cells.size() == kCriteoFields + 1) &&
+         std::count_if(cells.begin(), cells.begin() + kCriteoCounts, is_text) <= 1;
+}
+
+// The width of Criteo's layout, with or without the label, if the records have it. Rows vote, so
+// that a short first row is reported as one.
+std::optional<size_t> criteo_width(const std::vector<Record>& records) {
+  if (!is_criteo_row(records[0]) && !parse_label(records[0][0])) return std::nullopt;
+  int labelled = 0;
+  int unlabelled = 0;
+  for (const Record& record : records) {
+    if (is_criteo_row(record)) ++(record.size() > kCriteoFields ? labelled : unlabelled);
+  }
+  if (labelled + unlabelled == 0) return std::nullopt;
+  return kCriteoFields + (labelled >= unlabelled ? 1 : 0);
+}
+
+// Whether `records` start with a header, or with Criteo's rows, and all that is `above` them has
+// fewer cells. A line that could be a row is no title.
+bool is_below_titles(const std::vector<Record>& records, const std::vector<Record>& above) {
+  if (!starts_table(records)) return false;
+  const bool criteo = is_criteo_row(records[0]);
+  if (!criteo && std::ranges::any_of(records[0], is_value)) return false;
+  return std::ranges::all_of(above, [&](const Record& title) {
+    const bool unnamed_index = title[0].empty() && filled(title) > 1;
+    return filled(title) < (criteo ? 2 : filled(records[0])) && !unnamed_index &&
+           !parse_label(title[0]);
+  });
+}
+
+void find_table(std::string_view text, TableHead& head) {
+  const bool quoted = head.dialect.quoted;
+  head.dialect.separator = separator_of(text, quoted);
+  const std::vector<Record> top = first_records(text, head.dialect, kVotingRows);
+  // Then a later line with many of another separator is a row with a list in it.
+  const bool settled = starts_table(top) && filled(top[0]) > 1;
+  if (settled && filled(top[0]) == std::ssize(top[0])) return;
+
+  RecordReader lines(text, {'\n', false});
+  for (int line = 0; line <= kMostTitles && lines.next(); ++line) {
+    const std::string_view rest = text.substr(lines.begin());
+    const Dialect dialect{settled ? head.dialect.separator : separator_of(rest, quoted), quoted};
+    const std::string above(text.substr(0, lines.begin()));
+    if (line > 0 && is_below_titles(first_records(rest, dialect, kVotingRows),
+                                    first_records(above, {dialect.separator, false}, line))) {
+      head.dialect = dialect;
+      head.titles = line;
+      head.first_byte = lines.begin();
+    }
+  }
+}
+
+// Whether `test` holds for some cell of a column, and for all that are not missing.
+bool column_is(std::span<const Record> rows, size_t column, bool (*test)(std::string_view)) {
+  bool any = false;
+  for (const Record& row : rows) {
+    if (column >= row.size() || is_missing_number(row[column])) continue;
+    if (!test(row[column])) return false;
+    any = true;
+  }
+  return any;
+}
+
+// As pandas names columns that have no names.
+bool is_numbering(const Record& first) {
+  return first.size() > 2 && first[1] == "1" && first[2] == "2" &&
+         first.back() == std::to_string(first.size() - 1);
+}
+
+bool has_header(const std::vector<Record>& records) {
+  if (is_numbering(records[0])) return true;
+  if (criteo_width(records)) return false;
+  for (size_t column = 0; column < records[0].size(); ++column) {
+    if (is_text(records[0][column]) && column_is(std::span(records).subspan(1), column, is_value))
+      return true;
+  }
+  return std::ranges::none_of(records[0], is_value) ||
+         (records.size() == 1 && std::ranges::any_of(records[0], is_label_name));
+}
+
+std::vector<std::string> header_names(const Record& header) {
+  std::set<std::string_view> seen;
+  for (size_t column = 0; column < header.size(); ++column) {
+    if (header[column].empty() || seen.insert(header[column]).second) continue;
+    throw CellError(column, fmt::format("two columns are named {}; if this line is no header, set "
+                                        "data.header=false",
+                                        quoted_text(header[column])));
+  }
+  return header;
+}
+
+// Neither thousands nor two ids would be written as 3,5 or 0,125 or 17,0625.
+bool shows_decimal_comma(std::string_view cell) {
+  const size_t comma = cell.find(',');
+  return with_decimal_point(cell) &&
+         (cell.size() - comma <= 3 || cell[comma + 1] == '0' ||
+          parse_number(cell.substr(0, comma)) == 0.0) &&
+         !(cell.size() - comma == 4 && cell[0] != '0');
+}
+
+// Spreadsheets use semicolons where the comma is the decimal mark. In any other file, 3,5 may as
+// well be a list.
+std::vector<int> decimal_comma_columns(std::span<const Record> rows, const TableHead& head,
+                                       std::optional<DataSettings::Decimal> mark) {
+  std::vector<int> columns;
+  bool commas = false;
+  bool points = false;
+  for (size_t column = 0; column < head.width; ++column) {
+    const auto any = [&](const auto& test) {
+      return std::ranges::any_of(
+          rows, [&](const Record& row) { return column < row.size() && test(row[column]); });
+    };
+    if (any(is_text)) continue;
+    columns.push_back(static_cast<int>(column));
+    commas = commas || any(shows_decimal_comma);
+    points = points || any(has_decimal_point);
+  }
+  const bool shown = head.dialect.separator == ';' && commas && !points;
+  return (mark ? mark == DataSettings::Decimal::kComma : shown) ? columns : std::vector<int>();
+}
+
+std::optional<int> only_label_column(std::span<const Record> rows, size_t width) {
+  std::vector<int> found;
+  for (size_t column = 0; column < width; ++column) {
+    if (column_is(rows, column,
+                  [](std::string_view cell) { return parse_label(cell).has_value(); }))
+      found.push_back(static_cast<int>(column));
+  }
+  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+}
+
+bool has_quoted_line_break(std::string_view text, Dialect dialect) {
+  while (const size_t length = record_length(text, dialect)) {
+    if (text.find('\n') + 1 < length) return true;
+    text.remove_prefix(length);
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::string> criteo_fields() {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < kCriteoFields; ++i) {
+    names.push_back(i < kCriteoCounts ? fmt::format("I{}", i + 1)
+                                      : fmt::format("C{}", i + 1 - kCriteoCounts));
+  }
+  return names;
+}
+
+void read_table_head(std::string_view text, const DataSettings& settings, TableHead& head) {
+  constexpr size_t kSampleRows = 500;
+  head.dialect.quoted = settings.quotes;
+  find_table(text, head);
+  head.first_row = head.first_byte;
+  text.remove_prefix(head.first_byte);
+  RecordReader first(text, head.dialect);
+  head.first_byte = head.first_row + text.find_first_not_of(" \r\n");
+  first.next();
+  const std::vector<Record> records = first_records(text, head.dialect, kSampleRows);
+  std::span<const Record> rows = records;
+
+  head.width = records[0].size();
+  if (settings.header ? *settings.header : has_header(records)) {
+    head.names = header_names(records[0]);
+    head.first_row += first.end();
+    rows = rows.subspan(1);
+  } else if (const std::optional<size_t> width = criteo_width(records)) {
+    head.width = *width;
+    head.names = criteo_fields();
+    if (*width > kCriteoFields) head.names.insert(head.names.begin(), "label");
+  }
+  if (head.names.empty()) head.only_label = only_label_column(rows, head.width);
+  if (settings.decimal || head.dialect.separator == ';')
+    head.decimal_commas = decimal_comma_columns(rows, head, settings.decimal);
+  head.multiline = has_quoted_line_break(text, head.dialect);
+}
+
+}  // namespace clickmill
