@@ -53,8 +53,8 @@ Vars GraphBuilder::add_with_outputs(op::Op op, const Vars& inputs,
     outputs.push_back(new_tensor(shape, {}));
     node.outputs.push_back(outputs.back().view());
   }
+  rules_.push_back({node.inputs, nullptr});
   graph_.nodes.push_back(std::move(node));
-  rules_.emplace_back();
   return outputs;
 }
 
@@ -62,6 +62,13 @@ Var GraphBuilder::add(op::Op op, const Vars& inputs, const Shape& shape, Gradien
   Var output = add_with_outputs(std::move(op), inputs, {shape})[0];
   set_rule(std::move(rule));
   return output;
+}
+
+Var GraphBuilder::with_gradient(const Var& result, const Vars& sources, GradientRule rule) {
+  CHECK_EQ(result.view().storage, graph_.nodes.back().outputs[0].storage);
+  rules_.back() = {{}, std::move(rule)};
+  for (const Var& source : sources) rules_.back().sources.push_back(source.view());
+  return result;
 }
 
 // The node that makes the value writes it straight to its new home. Only a value that has a home
@@ -83,13 +90,13 @@ Vars GraphBuilder::differentiate(const Var& loss, const Vars& inputs) {
   for (auto index = std::ssize(graph_.nodes) - 1; index >= 0; --index) {
     // Copies, because the rule adds nodes.
     const Node node = graph_.nodes[index];
-    const GradientRule rule = rules_[index];
+    const Rule rule = rules_[index];
     const Var dy = gradient_of(node.outputs[0]);
-    if (!dy || !rule) continue;
-    const Vars parts = rule(dy, Var(*this, node.outputs[0]));
+    if (!dy || !rule.parts) continue;
+    const Vars parts = rule.parts(dy, Var(*this, node.outputs[0]));
     for (size_t i = 0; i < parts.size(); ++i) {
       if (!parts[i]) continue;
-      const View& input = node.inputs.at(i);
+      const View& input = rule.sources.at(i);
       CHECK(parts[i].shape() == input.shape) << "wrong gradient shape from op " << node.op.index();
       const Var so_far = gradient_of(input);
       gradients[input.storage] = so_far ? so_far + parts[i] : parts[i];

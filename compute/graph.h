@@ -96,7 +96,10 @@ class GraphBuilder {
   Var add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule = nullptr);
   Vars add_with_outputs(op::Op op, const Vars& inputs, const std::vector<Shape>& shapes);
   // For the node that was added last, as the gradient of its first output.
-  void set_rule(GradientRule rule) { rules_.back() = std::move(rule); }
+  void set_rule(GradientRule rule) { rules_.back().parts = std::move(rule); }
+  // The gradient of `result`, which was added last, goes by `rule` straight to `sources`, past the
+  // nodes between.
+  Var with_gradient(const Var& result, const Vars& sources, GradientRule rule);
 
   // Adds the backward pass of the sum of `loss`. Every parameter's gradient goes to the gradient
   // arena, and those of `inputs` are returned (Var() for one that the loss does not depend on).
@@ -106,12 +109,17 @@ class GraphBuilder {
   Graph finish() const;
 
  private:
+  struct Rule {
+    std::vector<View> sources;
+    GradientRule parts;
+  };
+
   Var new_tensor(const Shape& shape, Storage storage);
   void move_home(Var value, Home home, int slot);
 
   Parameters& parameters_;
   Graph graph_;
-  std::vector<GradientRule> rules_;  // One for each node.
+  std::vector<Rule> rules_;  // One for each node.
   int random_streams_ = 0;
   Vars extra_losses_;
 };

@@ -73,6 +73,8 @@ Var matmul(const Var& x, const Var& w);
 Var field_matmul(const Var& x, const Var& w);
 // a [B, m, k] times b [B, k, n]: each row has its own pair of matrices.
 Var row_matmul(const Var& a, const Var& b);
+// a [B, m, k] and b [B, n, k] -> [B, m, n]: each vector of a with each of b.
+Var inner_products(const Var& a, const Var& b);
 
 constexpr int64_t pair_count(int64_t fields) { return fields * (fields - 1) / 2; }
 

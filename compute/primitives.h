@@ -52,8 +52,10 @@ struct MatMul {
   bool transpose_b = false;
 };
 
-// a [B, m, k], b [B, k, n] -> [B, m, n]: a product within each row.
-struct RowMatMul {};
+// a [B, m, k], or transposed [B, k, m], and b [B, k, n] -> [B, m, n]: a product within each row.
+struct RowMatMul {
+  bool transpose_a = false;
+};
 
 // x [B, F, k], w [F, k, n] -> [B, F, n]: each field times its own matrix.
 struct FieldMatMul {};

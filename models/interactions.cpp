@@ -78,8 +78,8 @@ Var self_attention(const Scope& net, const Var& e, int heads, int width, double 
     const auto part = [&](int64_t which) {
       return matmul(e, slice(all, (3 * head + which) * width, width));
     };
-    const Var queries = sharpness * part(0);
-    const Var weights = softmax(row_matmul(queries, transpose(part(1))));
+    const Var queries = sharpness == 1 ? part(0) : sharpness * part(0);
+    const Var weights = softmax(inner_products(queries, part(1)));
     mixes.push_back(row_matmul(weights, part(2)));
   }
   return concat(mixes);

@@ -51,7 +51,10 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema,
     return graph.finish();
   }
 
-  Var losses = logloss(logits, labels) * row_weights;
+  // The tower stands for the true odds, and only the loss for those of the rows that were kept.
+  const Var seen =
+      schema.has_kept_negatives() ? logits + -std::log(schema.kept_negatives()) : logits;
+  Var losses = logloss(seen, labels) * row_weights;
   for (const Var& extra : Vars(graph.extra_losses())) losses = losses + extra * features.mask;
   const Var loss = sum(losses, 0);
   const Vars gradients = graph.differentiate(losses, {weights, vectors});

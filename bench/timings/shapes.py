@@ -8,7 +8,6 @@ import json
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
 import torch
@@ -35,8 +34,11 @@ SHAPES: dict[str, tuple[int, int | None, int]] = {
 MOST_ROWS = 200_000
 
 
-@cache
+PEAKS: list[float] = []
+
+
 def peak_flops() -> float:
+    """The best so far, since one reading on a busy machine would flatter every share."""
     native = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
     square = torch.randn(2048, 2048, dtype=torch.bfloat16 if native else torch.float32)
 
@@ -45,7 +47,8 @@ def peak_flops() -> float:
         square @ square
         return time.perf_counter() - start
 
-    return 2 * 2048**3 / min(product() for _ in range(8))
+    PEAKS.append(2 * 2048**3 / min(product() for _ in range(2 if PEAKS else 8)))
+    return max(PEAKS)
 
 
 def log_of(fields: int) -> Path:

@@ -73,8 +73,9 @@ class Binder {
       kernel(width, feed.random_key(uniform.stream), tile);
     }};
   }
-  BoundKernel operator()(const op::RowMatMul& /*op*/) const {
-    return with(kernels_.row_matmul, FieldSizes{in()[0], in()[1], in()[2], out()[2]});
+  BoundKernel operator()(const op::RowMatMul& product) const {
+    return with(kernels_.row_matmul[product.transpose_a ? 1 : 0],
+                FieldSizes{in()[0], out()[1], node_.inputs[1].shape[1], out()[2]});
   }
   BoundKernel operator()(const op::FieldMatMul& /*op*/) const {
     return with_field_weights(kernels_.field_matmul);

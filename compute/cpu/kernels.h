@@ -123,7 +123,7 @@ struct Kernels {
   void (*spread)(const ColumnRuns&, const Tile&);
   void (*narrow)(int64_t width, const Tile&);
   void (*uniform)(int64_t width, uint64_t key, const Tile&);
-  FieldKernel* row_matmul;  // Of [fields, dim] by [dim, out_dim].
+  FieldKernel* row_matmul[2];  // Of [fields, dim], or its transpose, by [dim, out_dim].
   FieldKernel* field_matmul;
   FieldKernel* field_outer;
   FieldKernel* bilinear;  // The three bilinears need 4 F k floats of scratch for each row.

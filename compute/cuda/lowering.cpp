@@ -76,11 +76,12 @@ class NodeLowering {
              {in(1), extent(1, 1), 0, product.transpose_b}, {out(), out_extent(1)});
   }
 
-  void operator()(const op::RowMatMul& /*op*/) {
-    const int m = extent(0, 1);
-    const int k = extent(0, 2);
+  void operator()(const op::RowMatMul& product) {
+    const int m = out_extent(1);
+    const int k = extent(1, 1);
     const int n = extent(1, 2);
-    multiply(m, n, k, {in(0), k, m * k}, {in(1), n, k * n}, {out(), n, m * n}, extent(0, 0));
+    multiply(m, n, k, {in(0), extent(0, 2), m * k, product.transpose_a}, {in(1), n, k * n},
+             {out(), n, m * n}, extent(0, 0));
   }
 
   void operator()(const op::FieldMatMul& /*op*/) {

@@ -3,6 +3,18 @@
 #include "compute/ops.h"
 
 namespace clickmill {
+namespace {
+
+// These two have no gradient.
+Var row_product(const Var& a, const Var& b) {
+  return a.builder().add(op::RowMatMul{}, {a, b}, {a[0], a[1], b[2]});
+}
+
+Var transposed_row_product(const Var& a, const Var& b) {
+  return a.builder().add(op::RowMatMul{.transpose_a = true}, {a, b}, {a[0], a[2], b[2]});
+}
+
+}  // namespace
 
 Var matmul(const Var& x, const Var& w) {
   CHECK_EQ(x[-1], w[0]);
@@ -33,10 +45,18 @@ Var field_matmul(const Var& x, const Var& w) {
 
 Var row_matmul(const Var& a, const Var& b) {
   CHECK(a[0] == b[0] && a[2] == b[1]);
-  return a.builder().add(op::RowMatMul{}, {a, b}, {a[0], a[1], b[2]},
-                         [=](const Var& dy, const Var&) {
-                           return Vars{row_matmul(dy, transpose(b)), row_matmul(transpose(a), dy)};
-                         });
+  return a.builder().add(
+      op::RowMatMul{}, {a, b}, {a[0], a[1], b[2]}, [=](const Var& dy, const Var&) {
+        return Vars{row_product(dy, transpose(b)), transposed_row_product(a, dy)};
+      });
+}
+
+Var inner_products(const Var& a, const Var& b) {
+  CHECK(a[0] == b[0] && a[2] == b[2]);
+  return a.builder().with_gradient(row_product(a, transpose(b)), {a, b},
+                                   [=](const Var& dy, const Var&) {
+                                     return Vars{row_product(dy, b), transposed_row_product(dy, a)};
+                                   });
 }
 
 Var pair_bilinear(const Var& e, const Var& w, const Var& scales) {

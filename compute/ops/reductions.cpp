@@ -25,8 +25,11 @@ Var max(const Var& x, int axis) {
 
 Var softmax(const Var& x) {
   // The shift changes nothing, and keeps the powers from overflowing.
-  const Var powers = exp(x - stop_gradient(max(x, -1)));
-  return powers * reciprocal(sum(powers, -1));
+  const Var powers = exp(x - max(x, -1));
+  const Var shares = powers * reciprocal(sum(powers, -1));
+  // In terms of the result alone, so that the powers need not be kept.
+  return x.builder().with_gradient(
+      shares, {x}, [](const Var& dy, const Var& y) { return Vars{y * (dy - sum(dy * y, -1))}; });
 }
 
 Var sum_each_row(const Var& x) { return sum(flatten(x), 1); }

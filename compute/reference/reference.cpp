@@ -82,8 +82,12 @@ class Evaluator {
     out_matrix() = times(operand(0, product.transpose_a), operand(1, product.transpose_b));
   }
 
-  void operator()(const op::RowMatMul& /*op*/) {
-    for (Index b = 0; b < shape(0)[0]; ++b) out_matrix(0, b) = times(matrix(0, b), matrix(1, b));
+  void operator()(const op::RowMatMul& product) {
+    for (Index b = 0; b < shape(0)[0]; ++b) {
+      const Matrix a =
+          product.transpose_a ? Matrix(matrix(0, b).transpose()) : Matrix(matrix(0, b));
+      out_matrix(0, b) = times(a, matrix(1, b));
+    }
   }
 
   void operator()(const op::FieldMatMul& /*op*/) {

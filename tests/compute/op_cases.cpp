@@ -52,6 +52,7 @@ const std::vector<OpCase>& op_cases() {
       {"MatMulOfFields", {{5, 3, 4}, {4, 6}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
       {"MatMulToOneColumn", {{5, 31}, {31, 1}}, [](const Vars& x) { return matmul(x[0], x[1]); }},
       {"RowMatMul", {{3, 7, 5}, {3, 5, 95}}, [](const Vars& x) { return row_matmul(x[0], x[1]); }},
+      {"InnerProducts", {{3, 7, 5}, {3, 11, 5}}, [](const Vars& x) { return inner_products(x[0], x[1]); }},
       {"Gru", {{7, 5, 111}, {37, 111}, {111}}, [](const Vars& x) { return recurrence(fn::GruCell{}, x[0], 0.2 * x[1], x[2], restarts(x[0])); }},
       {"Rnn", {{2, 5, 37}, {37, 37}, {37}}, [](const Vars& x) { return recurrence(fn::RnnCell{}, x[0], 0.2 * x[1], x[2], restarts(x[0])); }},
       {"FieldMatMul", {{21, 3, 7}, {3, 7, 63}}, [](const Vars& x) { return field_matmul(x[0], x[1]); }},

@@ -122,10 +122,12 @@ inline void add_product(const Product& p, float* c, int64_t stride) {
   write_product(p, {c, stride, true});
 }
 
-inline void row_matmul(const FieldSizes& sizes, const Tile& tile) {
+template <bool kTransposeA>
+void row_matmul(const FieldSizes& sizes, const Tile& tile) {
   const auto [batch, m, k, n] = sizes;
   for (int64_t row = 0; row < tile.rows; ++row) {
-    store_product({m, n, k, in(tile, 0) + row * m * k, k, 1, in(tile, 1) + row * k * n, n},
+    store_product({m, n, k, in(tile, 0) + row * m * k, kTransposeA ? 1 : k, kTransposeA ? m : 1,
+                   in(tile, 1) + row * k * n, n},
                   out(tile) + row * m * n, n);
   }
 }
