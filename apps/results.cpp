@@ -61,6 +61,7 @@ Json training_json(const pb::Outcome& outcome) {
                {"epochs", standing.epochs()},
                {"best_epoch", outcome.model().epochs()},
                {"keys", outcome.keys()},
+               {"evicted", standing.evicted()},
                {"workers", outcome.workers()},
                {"servers", outcome.servers()},
                {"restarts", outcome.restarts()},

@@ -8,10 +8,10 @@
 
 #include "apps/commands.h"
 #include "apps/train.h"
-#include "core/base/cpus.h"
 #include "core/base/error.h"
 #include "core/base/pages.h"
 #include "core/base/process.h"
+#include "core/base/resources.h"
 #include "core/base/role_log.h"
 #include "proto/addresses.h"
 #include "ps/server.h"
@@ -99,11 +99,16 @@ CLI::App& add_member(CLI::App& program, const std::string& role, const char* hel
 }
 
 void add_server(CLI::App& program) {
-  const auto options = std::make_shared<RoleOptions>();
-  options->threads = std::max(1, usable_cpus() / kCpusPerLane);
-  add_member(program, "server", "Hold a share of a job's table", *options).callback([options] {
+  const auto options = std::make_shared<std::pair<RoleOptions, int>>(RoleOptions(), 1);
+  options->first.threads = std::max(1, usable_cpus() / kCpusPerLane);
+  CLI::App& command =
+      add_member(program, "server", "Hold a share of a job's table", options->first);
+  command.add_option("--on-host", options->second, "How many servers share this host's memory (1)")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber);
+  command.callback([options] {
     become_role();
-    run_server(*options);
+    run_server(options->first, options->second);
   });
 }
 

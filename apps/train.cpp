@@ -42,7 +42,8 @@ void inherit_settings(JobSettings& settings) {
   for (const auto& [key, items] : theirs) {
     const bool shapes = key.starts_with("sequence.") || key == "data.quotes" ||
                         key == "data.weight" || key == "data.unique" || key == "data.names" ||
-                        key == "data.presets" || (same_model && key.starts_with("model."));
+                        key == "data.presets" || key == "table.precision" ||
+                        (same_model && key.starts_with("model."));
     if (shapes && own[key] == defaults[key]) ours.set(key, items);
   }
   const bool both_size_by_column = !theirs.contains("model.dim") &&
@@ -61,6 +62,8 @@ void print_training(const pb::Outcome& outcome, const std::string& out) {
     fmt::print("recovered from {}; at most {} trained twice\n",
                count_of(outcome.restarts(), "lost role"), count_of(standing.rows_again(), "row"));
   }
+  if (standing.evicted() > 0)
+    fmt::print("evicted {} to stay within table.memory\n", count_of(standing.evicted(), "key"));
   if (!outcome.times().empty()) fmt::print("{}\n", times_text(outcome));
   if (standing.has_valid()) fmt::print("validation: {}\n", scores_text(standing.valid()));
   if (outcome.has_test()) fmt::print("test: {}\n", scores_text(outcome.test()));

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compute/backend.h"
-#include "core/base/cpus.h"
+#include "core/base/resources.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {

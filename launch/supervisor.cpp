@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/base/cpus.h"
 #include "core/base/error.h"
+#include "core/base/resources.h"
 #include "core/base/text.h"
 #include "launch/gpus.h"
 #include "launch/meeting_place.h"
@@ -18,12 +18,15 @@
 namespace clickmill {
 namespace {
 
-// How many of the roles on these ranks run on this rank's CPUs.
+// How many of the roles on these ranks run on this rank's host.
+int on_this_host(const World& world, const std::vector<int>& ranks) {
+  return static_cast<int>(std::ranges::count(ranks, world.hosts()[world.rank()],
+                                             [&](int rank) { return world.hosts()[rank]; }));
+}
+
 int sharing_cpus(const World& world, const std::vector<int>& ranks) {
-  return static_cast<int>(std::ranges::count_if(ranks, [&](int rank) {
-    return world.pinned() ? rank == world.rank()
-                          : world.hosts()[rank] == world.hosts()[world.rank()];
-  }));
+  return world.pinned() ? static_cast<int>(std::ranges::count(ranks, world.rank()))
+                        : on_this_host(world, ranks);
 }
 
 void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
@@ -43,7 +46,7 @@ void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
   for (size_t i = 0; i < servers.size(); ++i) {
     if (servers[i] == world.rank())
       start("server", i, plan.server_threads(), cpus / kCpusPerLane / sharing_cpus(world, servers),
-            {});
+            {{"--on-host", std::to_string(on_this_host(world, servers))}});
   }
   const std::vector<int> workers = place_roles(world.hosts(), static_cast<int>(plan.workers()));
   const std::vector<int> seats = seats_of_rank(world.hosts(), workers, world.rank());

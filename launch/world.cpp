@@ -10,7 +10,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "core/base/cpus.h"
+#include "core/base/resources.h"
 #include "launch/child.h"
 #include "proto/addresses.h"
 

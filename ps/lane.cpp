@@ -11,7 +11,7 @@ Lane::Lane(Channel channel, const TableSpec& spec, int index, int lanes)
     : channel_(std::move(channel)),
       spec_(spec),
       index_(index),
-      lanes_(lanes),
+      shards_{(index * kShards + lanes - 1) / lanes, ((index + 1) * kShards + lanes - 1) / lanes},
       table_(std::make_unique<Table>(spec)) {}
 
 void Lane::serve() {
@@ -62,13 +62,28 @@ void Lane::pull(pb::TableRequest request, const Packet& packet) {
   RawFrames answer = {RawFrame(count)};
   // How many rows there are is not known until they are copied, and a frame cannot shrink.
   auto values = std::make_unique_for_overwrite<char[]>(count * row_bytes);
-  table_->lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
-                answer[0].data<uint8_t>(), values.get(), leases);
-  answer[1].rebuild(values.release(), leases.size() * row_bytes,
+  if (!mapped_) {
+    table_->lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
+                  answer[0].data<uint8_t>(), values.get(), leases);
+  }
+  const size_t rows =
+      mapped_ ? read_mapped(keys, answer[0].data<uint8_t>(), values.get()) : leases.size();
+  answer[1].rebuild(values.release(), rows * row_bytes,
                     [](void* sent, void* /*hint*/) { delete[] static_cast<char*>(sent); });
   request.set_epochs(epochs_ = std::max(epochs_, request.epochs()));
   channel_.send_to(packet.peer, request, std::move(answer));
   (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
+}
+
+size_t Lane::read_mapped(const RawFrame& keys, uint8_t* found, char* values) {
+  const size_t width = table_->width();
+  size_t rows = 0;
+  for (size_t i = 0; i < keys.size() / sizeof(Key); ++i) {
+    const float* row = mapped_->find(read_at<Key>(keys.data(), i));
+    found[i] = row != nullptr ? 1 : 0;
+    if (row != nullptr) copy_floats(values + rows++ * width * sizeof(float), row, width);
+  }
+  return rows;
 }
 
 void Lane::push(const pb::TableRequest& request, const Packet& packet) {
@@ -97,24 +112,34 @@ void Lane::merge_tower(const pb::TableRequest& request, const Packet& packet) {
   channel_.send_to(packet.peer, request, {RawFrame(part.data(), bytes_of(part).size())});
 }
 
-std::vector<pb::SavedShard> Lane::save(const Path& checkpoint_folder) {
+pb::Done Lane::save(const Path& checkpoint_folder) {
   const std::lock_guard lock(mutex_);
   ExtentWriter file(table_file(checkpoint_folder, index_));
-  std::vector<pb::SavedShard> saved;
-  for (int shard = 0; shard < kShards; ++shard) {
-    if (lane_of(shard, lanes_) == index_) saved.push_back(table_->save_shard(shard, file));
-  }
+  pb::Done done;
+  for (pb::SavedShard& shard : table_->save(shards_, file)) *done.add_shards() = std::move(shard);
   file.finish();
-  return saved;
+  done.set_evicted(table_->evicted() - std::exchange(evictions_reported_, table_->evicted()));
+  return done;
 }
 
-void Lane::load(const Checkpoint& checkpoint, bool keep_state) {
+pb::Done Lane::load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& order) {
   const std::lock_guard lock(mutex_);
   awaiting_push_.clear();
   table_ = std::make_unique<Table>(spec_);
-  for (int shard = 0; shard < kShards; ++shard) {
-    if (lane_of(shard, lanes_) == index_) table_->load_shard(shard, checkpoint, keep_state);
+  evictions_reported_ = 0;
+  mapped_.reset();
+  pb::Done done;
+  if (order.only_scoring()) {
+    mapped_.emplace(checkpoint);
+    // Damage is reported now, with its file, and not as the death of a lane.
+    for (int shard = shards_.first; shard < shards_.end; ++shard) {
+      mapped_->shard(shard);
+      checkpoint->release(shard);
+    }
+  } else {
+    done.set_expired(table_->load(shards_, *checkpoint, {order.keep_state(), order.as_start()}));
   }
+  return done;
 }
 
 }  // namespace clickmill

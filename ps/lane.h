@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "core/store/shard_view.h"
 #include "proto/channel.h"
+#include "proto/control.pb.h"
 #include "proto/table.pb.h"
 #include "ps/table.h"
 
@@ -26,8 +28,9 @@ class Lane {
   void serve();
 
   // Another thread may call these.
-  std::vector<pb::SavedShard> save(const Path& checkpoint_folder);
-  void load(const Checkpoint& checkpoint, bool keep_state);
+  // Their answers have the saved shards, and the rows evicted or expired since the last answer.
+  pb::Done save(const Path& checkpoint_folder);
+  pb::Done load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& order);
 
  private:
   using Leases = std::vector<Table::Lease>;
@@ -39,15 +42,18 @@ class Lane {
 
   void handle(const pb::TableRequest& request, Packet& packet);
   void pull(pb::TableRequest request, const Packet& packet);
+  size_t read_mapped(const RawFrame& keys, uint8_t* found, char* values);
   void push(const pb::TableRequest& request, const Packet& packet);
   void merge_tower(const pb::TableRequest& request, const Packet& packet);
 
   Channel channel_;
   TableSpec spec_;
   int index_;
-  int lanes_;
+  ShardRange shards_;
   std::mutex mutex_;
   std::unique_ptr<Table> table_;
+  std::optional<MappedTable> mapped_;  // In its place, while the job only scores.
+  uint64_t evictions_reported_ = 0;
   std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
   Leases spare_;
   double epochs_ = 0;

@@ -49,6 +49,12 @@ void RowOptimizer::start_state(float* row) const {
   }
 }
 
+uint32_t RowOptimizer::decay(float* row, uint32_t updates, float share) const {
+  if (kind_ != Optimizer::kAdagrad) return updates;
+  for (const int sum : {vector_.sum, weight_.sum}) row[sum] = 1 + share * (row[sum] - 1);
+  return static_cast<uint32_t>(std::ceil(share * static_cast<double>(updates)));
+}
+
 // The brake turns a step size s into 1 / (1 / s + drag), with drag = brake late (1 + late / 64) (G
 // - 1) / n. The mean squared gradient, (G - 1) / n, stands for the curvature that each late update
 // has already acted on. The second factor is measured: 32 workers need twice the brake that suits a

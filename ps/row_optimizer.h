@@ -14,6 +14,7 @@ struct TableSpec {
   int dim = 0;
   int fields = 1;
   uint64_t seed = 0;
+  uint64_t memory = UINT64_MAX / 2;
 };
 
 // Starts and updates rows. A row is its vector, its first-order weight, then the optimizer's state.
@@ -39,6 +40,8 @@ class RowOptimizer {
   void start_values(Key key, float* row) const;
   // For whatever values the row has.
   void start_state(float* row) const;
+  // Keeps a `share` of what the sums have gathered, and returns that share of the row's updates.
+  uint32_t decay(float* row, uint32_t updates, float share) const;
   // For up to kMostRows rows. `gradients` is floats that are summed over a batch, and may be
   // unaligned. `scale` is of the learning rate.
   void update(std::span<const Step> steps, const void* gradients, float scale);

@@ -31,18 +31,16 @@ void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const V
 class MappedRows : public RowSource {
  public:
   explicit MappedRows(std::shared_ptr<const Checkpoint> checkpoint)
-      : checkpoint_(std::move(checkpoint)) {}
+      : table_(std::move(checkpoint)) {}
 
   void request(const KeySet& /*keys*/) override {}
 
   void receive(const KeySet& keys, KeyRows& rows) override {
-    const auto dim = static_cast<int>(checkpoint_->manifest().dim());
+    const int dim = table_.dim();
     rows.resize(keys.keys.size(), dim);
     found_.resize(keys.keys.size());
     for (size_t i = 0; i < keys.keys.size(); ++i) {
-      const int shard = shard_of(keys.keys[i]);
-      if (!shards_[shard]) shards_[shard].emplace(*checkpoint_, shard);
-      const float* row = shards_[shard]->find(keys.keys[i]);
+      const float* row = table_.find(keys.keys[i]);
       found_[i] = row != nullptr ? 1 : 0;
       if (row != nullptr) rows.set(i, dim, row);
     }
@@ -50,9 +48,7 @@ class MappedRows : public RowSource {
   }
 
  private:
-  std::shared_ptr<const Checkpoint> checkpoint_;
-  // A shard's checksum is verified when it is first read.
-  std::vector<std::optional<ShardView>> shards_{kShards};
+  MappedTable table_;
   std::vector<uint8_t> found_;
 };
 

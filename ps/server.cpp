@@ -7,6 +7,7 @@
 #include <glog/logging.h>
 
 #include "core/base/error.h"
+#include "core/base/resources.h"
 #include "proto/addresses.h"
 #include "proto/setting_values.h"
 #include "ps/lane.h"
@@ -26,8 +27,9 @@ void serve_or_exit(Lane& lane) {
 
 class Server {
  public:
-  explicit Server(const RoleOptions& options)
+  Server(const RoleOptions& options, int on_host)
       : threads_(options.threads),
+        on_host_(on_host),
         link_(options, pb::Hello::SERVER),
         network_(link_.lane_security(), options.threads) {}
 
@@ -35,8 +37,9 @@ class Server {
     link_.obey([&](const pb::Order& order) {
       pb::Done done;
       if (order.has_server_setup()) set_up(order.server_setup(), done);
-      if (order.has_save()) save(order.save(), done);
-      if (order.has_load()) load(order.load());
+      if (order.has_save())
+        done = on_each_lane([&](Lane& lane) { return lane.save(order.save()); });
+      if (order.has_load()) done = load(order.load());
       return done;
     });
   }
@@ -44,9 +47,11 @@ class Server {
  private:
   void set_up(const pb::ServerSetup& setup, pb::Done& done) {
     link_.check_paths();
-    const TableSpec spec{read_settings<TableSettings>(to_values(setup.settings())),
-                         static_cast<int>(setup.dim()), static_cast<int>(setup.fields()),
-                         setup.seed()};
+    const auto settings = read_settings<TableSettings>(to_values(setup.settings()));
+    // The rest is for workers, the sockets' queues and the kernel.
+    done.set_memory(settings.memory.value_or(usable_memory() / 10 * 6 / on_host_));
+    const TableSpec spec{settings, static_cast<int>(setup.dim()), static_cast<int>(setup.fields()),
+                         setup.seed(), done.memory() / threads_};
     const std::string& scheduler = link_.scheduler_address();
     const std::string& interface = link_.welcome().interface();
     for (int i = 0; i < threads_; ++i) {
@@ -59,27 +64,28 @@ class Server {
     }
   }
 
-  void save(const Path& folder, pb::Done& done) {
-    std::vector<std::future<std::vector<pb::SavedShard>>> saves;
-    for (auto& lane : lanes_) {
-      saves.push_back(std::async(std::launch::async, &Lane::save, lane.get(), folder));
+  pb::Done on_each_lane(const std::function<pb::Done(Lane&)>& work) {
+    std::vector<std::future<pb::Done>> parts;
+    for (auto& lane : lanes_)
+      parts.push_back(std::async(std::launch::async, work, std::ref(*lane)));
+    pb::Done done;
+    for (auto& future : parts) {
+      const pb::Done part = future.get();
+      done.mutable_shards()->MergeFrom(part.shards());
+      done.set_evicted(done.evicted() + part.evicted());
+      done.set_expired(done.expired() + part.expired());
     }
-    for (auto& save : saves) {
-      for (pb::SavedShard& shard : save.get()) *done.add_shards() = std::move(shard);
-    }
+    return done;
   }
 
-  void load(const pb::Load& order) {
-    const Checkpoint checkpoint(order.model_folder(), order.manifest());
-    std::vector<std::future<void>> loads;
-    for (auto& lane : lanes_) {
-      loads.push_back(std::async(std::launch::async, &Lane::load, lane.get(), std::cref(checkpoint),
-                                 order.keep_state()));
-    }
-    for (auto& load : loads) load.get();
+  pb::Done load(const pb::Load& order) {
+    const auto checkpoint =
+        std::make_shared<const Checkpoint>(order.model_folder(), order.manifest());
+    return on_each_lane([&](Lane& lane) { return lane.load(checkpoint, order); });
   }
 
   int threads_;
+  int on_host_;
   RoleLink link_;
   Network network_;
   std::vector<std::unique_ptr<Lane>> lanes_;
@@ -88,6 +94,6 @@ class Server {
 
 }  // namespace
 
-void run_server(const RoleOptions& options) { Server(options).run(); }
+void run_server(const RoleOptions& options, int on_host) { Server(options, on_host).run(); }
 
 }  // namespace clickmill

@@ -5,6 +5,7 @@
 namespace clickmill {
 
 // The server role: a lane for each thread, until the scheduler says stop.
-void run_server(const RoleOptions& options);
+// `on_host` servers share the memory.
+void run_server(const RoleOptions& options, int on_host);
 
 }  // namespace clickmill

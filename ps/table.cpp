@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/base/bytes.h"
-#include "core/base/error.h"
 #include "core/base/hash.h"
 
 namespace clickmill {
@@ -14,67 +13,101 @@ namespace {
 // the TLB holds the CPU up, unless others miss it at the same time.
 constexpr size_t kGroup = RowOptimizer::kMostRows;
 
+bool holds(const Table::Lease& lease) {
+  return static_cast<uint32_t>(lease.row->key) == lease.key_bits;
+}
+
 }  // namespace
 
 Table::Table(const TableSpec& spec)
     : optimizer_(spec),
-
+      settings_(spec.settings),
       width_(spec.dim + 1),
-      row_bytes_(sizeof(Row) + (width_ + optimizer_.state_floats()) * sizeof(float)),
-      min_count_(spec.settings.min_count),
-      key_dropout_(min_count_ > 1 ? static_cast<float>(spec.settings.key_dropout) : 0),
-      seed_(spec.seed) {}
+      key_dropout_(settings_.min_count > 1 ? static_cast<float>(settings_.key_dropout) : 0),
+      seed_(spec.seed),
+      rows_(spec.dim, optimizer_.state_floats(), settings_.bits == TableSettings::Bits::k16),
+      budget_(spec.memory, rows_.row_bytes(), settings_.min_count > 1),
+      random_(spec.seed),
+      unpacked_(kGroup * rows_.floats()) {}
 
-Table::Row* Table::row_at(uint64_t number) const {
-  const uint64_t at = number - 1;
-  char* slab = slabs_[at >> kSlabBits].as<char>();
-  return reinterpret_cast<Row*>(slab + (at & ((1 << kSlabBits) - 1)) * row_bytes_);
+uint64_t* Table::find_entry(Key key) {
+  return shards_[shard_of(key)].index.find(
+      key, [&](uint64_t number) { return rows_.at(number)->key == key; });
 }
 
-inline void Table::prefetch(const Row* row) const {
-  const auto* bytes = reinterpret_cast<const char*>(row);
-  __builtin_prefetch(bytes);
-  if (row_bytes_ > 64) __builtin_prefetch(bytes + 64);
-  __builtin_prefetch(bytes + row_bytes_ - 1);
+Row* Table::find(Key key) {
+  const uint64_t* entry = find_entry(key);
+  return entry == nullptr ? nullptr : rows_.at(*entry);
 }
 
-Table::Row* Table::find(Key key) {
-  const uint64_t* entry = shards_[shard_of(key)].index.find(
-      key, [&](uint64_t number) { return row_at(number)->key == key; });
-  return entry == nullptr ? nullptr : row_at(*entry & UINT32_MAX);
+// How often it has been used, discounted by how long it has not. Being idle counts only against the
+// age of the whole table, since most values keep their frequency for long.
+float Table::usefulness(uint32_t updates, uint32_t stamp) const {
+  return (static_cast<float>(updates) + 1) /
+         (static_cast<float>(clock_ - stamp) + static_cast<float>(clock_) / 8 + 1);
 }
 
-Table::Row* Table::add(Key key) {
-  if (rows_ == UINT32_MAX) throw failure("a server thread holds 2^32 rows; use more servers");
-  if (rows_ == slabs_.size() << kSlabBits) slabs_.emplace_back(row_bytes_ << kSlabBits);
+// Takes the least useful of a few random rows, which is nearly always in the table's lower half,
+// and costs no list or heap. They were drawn last time, and so are in the cache by now.
+uint32_t Table::evict() {
+  const auto draw = [&] {
+    for (uint32_t& number : suspects_) {
+      number = 1 + random_.below(rows_.size());
+      __builtin_prefetch(rows_.at(number));
+    }
+  };
+  if (suspects_[0] == 0) draw();
+  const uint32_t number = std::ranges::min(suspects_, {}, [&](uint32_t each) {
+    return usefulness(rows_.at(each)->updates, rows_.at(each)->stamp);
+  });
+  draw();
+  const Key key = rows_.at(number)->key;
+  shards_[shard_of(key)].index.erase(find_entry(key));
+  ++evicted_;
+  return number;
+}
+
+Row* Table::add(Key key) {
+  const uint32_t number = rows_.size() < budget_.most_rows() ? rows_.add() : evict();
   auto& index = shards_[shard_of(key)].index;
-  index.insert(index.tag_of(key) | ++rows_, index_memory_);
-  Row* row = row_at(rows_);
-  row->key = key;
+  index.insert(index.tag_of(key) | number, index_memory_);
+  Row* row = rows_.at(number);
+  *row = {key, 0, clock_};
   return row;
 }
 
-Table::Row* Table::admit(Key key, uint32_t sightings) {
-  if (sightings < min_count_) {
-    auto& sketch = shards_[shard_of(key)].sketch;
-    uint32_t* entry = sketch.find(key, [](uint32_t /*count*/) { return true; });
-    if (entry == nullptr) {
-      if (sightings > 0) sketch.insert(sketch.tag_of(key) | sightings, sketch_memory_);
-      return nullptr;
+bool Table::seen_enough(Key key, uint32_t sightings) {
+  auto& sketch = shards_[shard_of(key)].sketch;
+  uint32_t* entry = sketch.find(key, [](uint32_t /*count*/) { return true; });
+  const uint32_t before = entry == nullptr ? 0 : *entry & sketch.kValueMask;
+  const bool enough = std::cmp_greater_equal(before + sightings, settings_.min_count);
+  if (entry != nullptr && enough) {
+    sketch.erase(entry);
+    --sketch_size_;
+  } else if (entry != nullptr) {
+    *entry += sightings;
+  } else if (!enough && sightings > 0) {
+    // A full sketch forgets a random key, which then needs one more sighting.
+    if (sketch_size_ >= budget_.most_sketch(rows_.size())) {
+      if (!sketch.erase_near(key)) return false;
+      --sketch_size_;
     }
-    if ((*entry & sketch.kValueMask) + sightings < min_count_) {
-      *entry += sightings;
-      return nullptr;
-    }
+    sketch.insert(sketch.tag_of(key) | sightings, sketch_memory_);
+    budget_.note_sketch(++sketch_size_);
   }
+  return enough;
+}
+
+Row* Table::admit(Key key, uint32_t sightings) {
+  if (!seen_enough(key, sightings)) return nullptr;
   Row* row = add(key);
-  optimizer_.start_values(key, values_of(row));
-  optimizer_.start_state(values_of(row));
+  optimizer_.start_values(key, unpacked_.data());
+  optimizer_.start_state(unpacked_.data());
+  rows_.write(unpacked_.data(), row);
   return row;
 }
 
-inline Table::Row* Table::for_training(Key key, Row* row, uint8_t sightings,
-                                       const Training& training) {
+inline Row* Table::for_training(Key key, Row* row, uint8_t sightings, const Training& training) {
   // Even uncounted, a key may have been seen often enough, by a model with a higher minimum.
   if (row == nullptr) row = admit(key, training.count ? sightings : 0);
   // A rare key has the most sightings, and is never withheld.
@@ -92,8 +125,8 @@ void Table::guess_rows(const void* keys, size_t count, Row** likely) {
   }
   for (size_t i = 0; i < count; ++i) {
     const auto key = read_at<Key>(keys, i);
-    likely[i] = numbers[i] == 0 ? nullptr : row_at(numbers[i]);
-    numbers[i] == 0 ? shards_[shard_of(key)].sketch.prefetch(key) : prefetch(likely[i]);
+    likely[i] = numbers[i] == 0 ? nullptr : rows_.at(numbers[i]);
+    numbers[i] == 0 ? shards_[shard_of(key)].sketch.prefetch(key) : rows_.prefetch(likely[i]);
   }
 }
 
@@ -117,11 +150,11 @@ void Table::lease(const void* keys, size_t count, std::optional<Training> traini
       if (training) row = for_training(key, row, training->sightings[i], *training);
       found[i] = row != nullptr ? 1 : 0;
       if (row == nullptr) continue;
-      copy_floats(std::exchange(next_values, next_values + width * sizeof(float)), values_of(row),
-                  width);
+      rows_.read(row, width, std::exchange(next_values, next_values + width * sizeof(float)));
       Lease& lease = leases.emplace_back();
       lease.row = row;
       lease.updates = row->updates;
+      lease.key_bits = static_cast<uint32_t>(key);
     }
     if (const size_t first = ahead - kGroup; first < count) {
       guess_rows(static_cast<const char*>(keys) + first * sizeof(Key),
@@ -131,20 +164,34 @@ void Table::lease(const void* keys, size_t count, std::optional<Training> traini
 }
 
 void Table::update(std::span<const Lease> leases, const void* gradients, float rate_scale) {
+  if (clock_ < UINT32_MAX - 1) ++clock_;
+  const bool narrow = rows_.narrow();
   RowOptimizer::Step steps[kGroup];
   for (size_t first = 0; first < leases.size(); first += kGroup) {
     const size_t count = std::min(kGroup, leases.size() - first);
     for (size_t i = first + kGroup; i < std::min(leases.size(), first + 2 * kGroup); ++i)
-      prefetch(leases[i].row);
+      rows_.prefetch(leases[i].row);
     for (size_t i = 0; i < count; ++i) {
-      Row* row = leases[first + i].row;
-      const uint32_t late = row->updates - leases[first + i].updates;
+      const Lease& lease = leases[first + i];
+      Row* row = lease.row;
+      float* unpacked = &unpacked_[i * rows_.floats()];
+      if (!holds(lease)) {
+        std::fill_n(unpacked, rows_.floats(), 1.0F);  // Its gradient goes nowhere.
+        steps[i] = {unpacked, 0, 1};
+        continue;
+      }
+      const uint32_t late = row->updates - lease.updates;
       if (row->updates < UINT32_MAX) ++row->updates;
-      steps[i] = {values_of(row), late, row->updates};
+      row->stamp = clock_;
+      if (narrow) rows_.read(row, rows_.floats(), unpacked);
+      steps[i] = {narrow ? unpacked : RowSlabs::floats_of(row), late, row->updates};
     }
     optimizer_.update({steps, count},
                       static_cast<const char*>(gradients) + first * width_ * sizeof(float),
                       rate_scale);
+    for (size_t i = 0; narrow && i < count; ++i) {
+      if (holds(leases[first + i])) rows_.write(steps[i].row, leases[first + i].row);
+    }
   }
 }
 

@@ -1,38 +1,45 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "core/base/keys.h"
-#include "core/base/pages.h"
+#include "core/base/random.h"
 #include "core/store/extents.h"
 #include "ps/row_optimizer.h"
+#include "ps/row_slabs.h"
+#include "ps/table_budget.h"
 #include "ps/tag_set.h"
 
 namespace clickmill {
 
-// Embedding rows by key, with no collisions, for any subset of the shards. Rows lie in slabs and
-// never move. One thread at a time may use it.
+// Shards [first, end).
+struct ShardRange {
+  int first = 0;
+  int end = kShards;
+};
+
+// Embedding rows by key, with no collisions, for a range of the shards. At its budget, a new row
+// takes the place of one of the least useful. One thread at a time may use it.
 class Table {
  public:
-  struct Row {
-    Key key;
-    uint32_t updates;
-    // The values and the optimizer's state follow.
-  } __attribute__((packed, aligned(4)));
-
-  // A row as a pull saw it. Its push needs no second lookup, and can tell how late it is.
+  // A row as a pull saw it. Its push needs no second lookup, and can tell how late it is, and
+  // whether the row has gone to another key meanwhile.
   struct Lease {
     Row* row;
     uint32_t updates;
+    uint32_t key_bits;
   };
 
   explicit Table(const TableSpec& spec);
 
   // The floats of a row that travel: the vector, then the first-order weight.
   size_t width() const { return width_; }
+  // Rows that were dropped for the budget.
+  uint64_t evicted() const { return evicted_; }
 
   // What a training pull adds to a read.
   struct Training {
@@ -49,42 +56,55 @@ class Table {
   // values.
   void lease(const void* keys, size_t count, std::optional<Training> training, uint8_t* found,
              void* values, std::vector<Lease>& leases);
-  // `gradients` is laid out as those values were.
+  // `gradients` is laid out as those values were. Each call is a tick of the table's clock.
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
-  pb::SavedShard save_shard(int shard, ExtentWriter& file) const;
-  // The shard must be empty. A model with other vectors gives only its first-order weights.
-  void load_shard(int shard, const Checkpoint& checkpoint, bool keep_state = true);
+  std::vector<pb::SavedShard> save(ShardRange shards, ExtentWriter& file) const;
+
+  struct Loading {
+    bool keep_state = true;
+    bool new_job = false;  // Then sums decay, and idle rows expire.
+  };
+  // The table must be empty. A model with other vectors gives only its first-order weights. Returns
+  // how many rows expired.
+  uint64_t load(ShardRange shards, const Checkpoint& checkpoint, Loading how);
 
  private:
-  static constexpr int kSlabBits = 19;  // So that a slab is whole huge pages.
-
   struct Shard {
-    TagSet<uint64_t, 32> index;  // Values are row numbers, from 1.
+    TagSet<uint64_t, 32> index;  // Values are row numbers.
     // Counts keys that have no row, in 4 bytes each. Two of a billion keys share a 37-bit tag under
     // 1% of the time, which only admits one of them early.
     TagSet<uint32_t, 5> sketch;
   };
 
-  static float* values_of(Row* row) { return reinterpret_cast<float*>(row + 1); }
-  Row* row_at(uint64_t number) const;
-  void prefetch(const Row* row) const;
   void guess_rows(const void* keys, size_t count, Row** likely);
+  uint64_t* find_entry(Key key);
   Row* find(Key key);
   Row* add(Key key);
+  uint32_t evict();
+  float usefulness(uint32_t updates, uint32_t stamp) const;
+  bool seen_enough(Key key, uint32_t sightings);
   Row* admit(Key key, uint32_t sightings);
   Row* for_training(Key key, Row* row, uint8_t sightings, const Training& training);
+  pb::SavedShard save_shard(int shard, ExtentWriter& file, std::vector<uint32_t>& words) const;
+  void load_sketch(int shard, const Checkpoint& checkpoint, double share);
+  uint64_t load_rows(int shard, const Checkpoint& checkpoint, Loading how, double share);
 
   RowOptimizer optimizer_;
-
+  TableSettings settings_;
   size_t width_;
-  size_t row_bytes_;
-  uint32_t min_count_;
   float key_dropout_;
   uint64_t seed_;
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);
-  std::vector<Pages> slabs_;
-  uint64_t rows_ = 0;
+  RowSlabs rows_;
+  TableBudget budget_;
+  uint64_t sketch_size_ = 0;
+  uint64_t evicted_ = 0;
+  uint32_t clock_ = 0;
+  std::vector<uint32_t> job_starts_;    // The clock when each job after the first began.
+  std::array<uint32_t, 8> suspects_{};  // Random rows, of which the next eviction takes one.
+  Random random_;
+  std::vector<float> unpacked_;  // Room for a group of rows.
   PageCutter index_memory_;
   PageCutter sketch_memory_;
 };

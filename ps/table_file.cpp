@@ -1,76 +1,168 @@
 // A Table's shards to and from a checkpoint. Only one shard is ever copied at a time.
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/base/bytes.h"
 #include "core/store/shard_view.h"
 #include "ps/table.h"
 
 namespace clickmill {
+namespace {
 
-pb::SavedShard Table::save_shard(int shard, ExtentWriter& file) const {
-  std::vector<std::pair<Key, Row*>> rows;
-  for (const uint64_t entry : shards_[shard].index.entries()) {
-    Row* row = row_at(entry & UINT32_MAX);
-    rows.emplace_back(Key{row->key}, row);
+// A set's entries are nearly in order as they lie, so this takes linear time.
+template <class Entry, class Less>
+void sort_nearly_sorted(std::vector<Entry>& entries, const Less& less) {
+  for (size_t i = 1; i < entries.size(); ++i) {
+    const Entry entry = entries[i];
+    size_t at = i;
+    for (; at > 0 && less(entry, entries[at - 1]); --at) entries[at] = entries[at - 1];
+    entries[at] = entry;
   }
-  std::ranges::sort(rows);
+}
 
-  const size_t state_floats = optimizer_.state_floats();
-  std::vector<Key> keys;
-  std::vector<float> values;
-  std::vector<uint32_t> state(rows.size() * (1 + state_floats));
-  for (const auto& [key, row] : rows) {
-    uint32_t* own = &state[keys.size() * (1 + state_floats)];
-    own[0] = row->updates;
-    copy_floats(own + 1, values_of(row) + width_, state_floats);
-    keys.push_back(key);
-    values.insert(values.end(), values_of(row), values_of(row) + width_);
-  }
-  std::vector<uint32_t> sketch = shards_[shard].sketch.entries();
-  std::ranges::sort(sketch);
+}  // namespace
 
-  pb::SavedShard saved;
-  saved.set_shard(shard);
-  saved.set_rows(keys.size());
-  *saved.mutable_weights() = ShardView::write(file, keys, values);
-  *saved.mutable_state() = file.append(bytes_of(state));
-  *saved.mutable_sketch() = file.append(bytes_of(sketch));
+std::vector<pb::SavedShard> Table::save(ShardRange shards, ExtentWriter& file) const {
+  std::vector<pb::SavedShard> saved;
+  std::vector<uint32_t> words;
+  for (int shard = shards.first; shard < shards.end; ++shard)
+    saved.push_back(save_shard(shard, file, words));
   return saved;
 }
 
-void Table::load_shard(int shard, const Checkpoint& checkpoint, bool keep_state) {
+pb::SavedShard Table::save_shard(int shard, ExtentWriter& file,
+                                 std::vector<uint32_t>& words) const {
+  constexpr size_t kAhead = 16;
+  const auto row_of = [&](uint64_t entry) { return rows_.at(static_cast<uint32_t>(entry)); };
+  std::vector<uint64_t> entries = shards_[shard].index.entries();
+  sort_nearly_sorted(entries, [&](uint64_t a, uint64_t b) {
+    return (a ^ b) >> 32 != 0 ? a < b : row_of(a)->key < row_of(b)->key;
+  });
+
+  const size_t count = entries.size();
+  const size_t state_words = 1 + optimizer_.state_floats();
+  words.resize(count * (2 + width_ + state_words + 1));
+  const std::span weights = std::span(words).first(count * (2 + width_));
+  const std::span state = std::span(words).subspan(weights.size(), count * state_words);
+  const std::span stamps = std::span(words).last(count);
+  std::vector<float> floats(rows_.floats());
+  for (size_t i = 0; i < count; ++i) {
+    if (i + kAhead < count) rows_.prefetch(row_of(entries[i + kAhead]));
+    Row* row = row_of(entries[i]);
+    rows_.read(row, floats.size(), floats.data());
+    require_finite(std::span(floats).first(width_));
+    write_at(weights.data(), i, Key{row->key});
+    copy_floats(&weights[2 * count + i * width_], floats.data(), width_);
+    state[i * state_words] = row->updates;
+    copy_floats(&state[i * state_words + 1], &floats[width_], state_words - 1);
+    stamps[i] = row->stamp;
+  }
+  std::vector<uint32_t> sketch = shards_[shard].sketch.entries();
+  sort_nearly_sorted(sketch, std::less());
+
+  pb::SavedShard saved;
+  saved.set_shard(shard);
+  saved.set_rows(count);
+  *saved.mutable_weights() = file.append(bytes_of(weights));
+  *saved.mutable_state() = file.append(bytes_of(state));
+  *saved.mutable_sketch() = file.append(bytes_of(sketch));
+  *saved.mutable_stamps() = file.append(bytes_of(stamps));
+  saved.set_clock(clock_);
+  saved.mutable_job_starts()->Assign(job_starts_.begin(), job_starts_.end());
+  return saved;
+}
+
+uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading how) {
+  uint64_t rows = 0;
+  uint64_t sketch = 0;
+  for (int shard = shards.first; shard < shards.end; ++shard) {
+    const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
+    rows += saved.rows();
+    sketch += saved.sketch().bytes() / sizeof(uint32_t);
+    clock_ = std::max(clock_, saved.clock());
+    job_starts_.assign(saved.job_starts().begin(), saved.job_starts().end());
+  }
+  if (how.new_job) job_starts_.push_back(clock_ + 1);
+  // No setting reaches further back.
+  if (job_starts_.size() > TableSettings::kMostIdleJobs + 1) job_starts_.erase(job_starts_.begin());
+
+  const double share = budget_.share_that_fits(rows, sketch);
+  uint64_t expired = 0;
+  for (int shard = shards.first; shard < shards.end; ++shard) {
+    if (shard + 1 < shards.end) checkpoint.read_ahead(shard + 1);
+    load_sketch(shard, checkpoint, share);
+    expired += load_rows(shard, checkpoint, how, share);
+    checkpoint.release(shard);
+  }
+  return expired;
+}
+
+void Table::load_sketch(int shard, const Checkpoint& checkpoint, double share) {
+  const pb::Extent& extent = checkpoint.manifest().shards(shard).sketch();
+  const auto entries = checkpoint.read<uint32_t>(extent, extent.bytes() / sizeof(uint32_t));
+  auto& sketch = shards_[shard].sketch;
+  sketch.reserve_while_empty(static_cast<size_t>(share * static_cast<double>(entries.size())),
+                             sketch_memory_);
+  for (const uint32_t entry : entries) {
+    if (share < 1 && random_.uniform() >= share) continue;
+    sketch.insert(entry, sketch_memory_);
+    budget_.note_sketch(++sketch_size_);
+  }
+}
+
+uint64_t Table::load_rows(int shard, const Checkpoint& checkpoint, Loading how, double share) {
   const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
   const ShardView view(checkpoint, shard);
-  const size_t state_floats = optimizer_.state_floats();
+  const size_t state_words = 1 + optimizer_.state_floats();
   const size_t saved_dim = checkpoint.manifest().dim();
   const bool same_rows = saved_dim + 1 == width_;
-  const bool same_state = same_rows && keep_state;
-  const auto state =
-      same_state ? checkpoint.read<uint32_t>(saved.state(), saved.rows() * (1 + state_floats))
-                 : std::span<const uint32_t>();
-  shards_[shard].index.reserve_while_empty(saved.rows(), index_memory_);
-  for (size_t i = 0; i < saved.rows(); ++i) {
-    Row* row = add(view.keys()[i]);
-    if (same_rows) {
-      copy_floats(values_of(row), view.row(i), width_);
-    } else {
-      optimizer_.start_values(row->key, values_of(row));
-      values_of(row)[width_ - 1] = view.row(i)[saved_dim];
-    }
-    if (same_state) {
-      const uint32_t* own = &state[i * (1 + state_floats)];
-      row->updates = own[0];
-      copy_floats(values_of(row) + width_, own + 1, state_floats);
-    } else {
-      optimizer_.start_state(values_of(row));
-    }
+  const auto state = same_rows && how.keep_state
+                         ? checkpoint.read<uint32_t>(saved.state(), saved.rows() * state_words)
+                         : std::span<const uint32_t>();
+  const auto stamps = saved.has_stamps() ? checkpoint.read<uint32_t>(saved.stamps(), saved.rows())
+                                         : std::span<const uint32_t>();
+  const auto updates_of = [&](size_t i) { return state.empty() ? 0 : state[i * state_words]; };
+  const auto stamp_of = [&](size_t i) { return stamps.empty() ? 0 : stamps[i]; };
+
+  std::vector<uint32_t> kept(saved.rows());
+  std::iota(kept.begin(), kept.end(), 0);
+  const size_t idle_jobs = how.new_job ? settings_.expire_after : 0;
+  if (idle_jobs > 0 && idle_jobs < job_starts_.size())
+    std::erase_if(kept, [&](uint32_t i) {
+      return stamp_of(i) < job_starts_.rbegin()[static_cast<ptrdiff_t>(idle_jobs)];
+    });
+  const uint64_t expired = saved.rows() - kept.size();
+  if (const auto most = static_cast<size_t>(std::ceil(share * static_cast<double>(saved.rows())));
+      most < kept.size()) {
+    std::ranges::nth_element(kept, kept.begin() + static_cast<ptrdiff_t>(most), std::greater(),
+                             [&](uint32_t i) { return usefulness(updates_of(i), stamp_of(i)); });
+    evicted_ += kept.size() - most;
+    kept.resize(most);
   }
 
-  const auto sketch =
-      checkpoint.read<uint32_t>(saved.sketch(), saved.sketch().bytes() / sizeof(uint32_t));
-  shards_[shard].sketch.reserve_while_empty(sketch.size(), sketch_memory_);
-  for (const uint32_t entry : sketch) shards_[shard].sketch.insert(entry, sketch_memory_);
+  shards_[shard].index.reserve_while_empty(kept.size(), index_memory_);
+  float* floats = unpacked_.data();
+  for (const uint32_t i : kept) {
+    Row* row = add(view.keys()[i]);
+    row->updates = updates_of(i);
+    row->stamp = stamp_of(i);
+    if (same_rows) {
+      copy_floats(floats, view.row(i), width_);
+    } else {
+      optimizer_.start_values(row->key, floats);
+      floats[width_ - 1] = view.row(i)[saved_dim];
+    }
+    if (state.empty()) {
+      optimizer_.start_state(floats);
+    } else {
+      copy_floats(floats + width_, &state[i * state_words + 1], state_words - 1);
+    }
+    if (how.new_job && settings_.decay < 1)
+      row->updates = optimizer_.decay(floats, row->updates, static_cast<float>(settings_.decay));
+    rows_.write(floats, row);
+  }
+  return expired;
 }
 
 }  // namespace clickmill

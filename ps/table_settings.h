@@ -7,6 +7,9 @@
 namespace clickmill {
 
 struct TableSettings {
+  static constexpr int kMostIdleJobs = 366;
+
+  enum class Bits { k32, k16 };
   enum class Optimizer { kAdagrad, kAdam, kSgd, kFtrl };
 
   Optimizer optimizer = Optimizer::kAdagrad;
@@ -18,6 +21,10 @@ struct TableSettings {
   double brake = 0.25;
   int min_count = 2;
   double key_dropout = 1;
+  std::optional<uint64_t> memory;
+  Bits bits = Bits::k32;
+  double decay = 1;
+  int expire_after = 0;
 
   void declare(Settings& settings) {
     settings.add_choice("table.optimizer", optimizer, {"adagrad", "adam", "sgd", "ftrl"},
@@ -43,6 +50,18 @@ struct TableSettings {
     settings.add("table.key_dropout", key_dropout, {0, 1e6},
                  "In training, a value whose row has had n updates takes the rare row with chance "
                  "x / (x + n + 1). It is off if `table.min_count` is 1.");
+    settings.add_size("table.memory", memory,
+                      "What each server's table may take: an equal part of 60% of its host's or "
+                      "cgroup's memory. Beyond it the least useful rows are evicted.");
+    settings.add_choice(
+        "table.precision", bits, {"fp32", "fp16"},
+        "How servers hold the vectors. 16 bits are rounded at random, and reach up to 256.");
+    settings.add("table.decay", decay, {0, 1},
+                 "With `--init-from`, the share of each Adagrad sum that is kept, so that old rows "
+                 "can learn again.");
+    settings.add("table.expire_after", expire_after, {0, kMostIdleJobs},
+                 "With `--init-from`, drop the rows that the last this many jobs did not train; 0 "
+                 "for none.");
   }
 };
 

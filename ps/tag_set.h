@@ -60,7 +60,10 @@ class TagSet {
   void insert(Entry entry, PageCutter& memory) {
     if (++size_ * 4 > capacity_ * 3) {
       const TagSet old = *this;
-      allocate(capacity_ + capacity_ / 2, memory);
+      // Sets start at different sizes, so that they do not all grow at once.
+      allocate(capacity_ == 1 ? kSmallest + (entry >> kValueBits) % kSmallest
+                              : capacity_ + capacity_ / 3,
+               memory);
       for (const Entry each : std::span(old.entries_, old.capacity_)) {
         if (each != 0) place(each);
       }
@@ -68,7 +71,29 @@ class TagSet {
     place(entry);
   }
 
-  // In no particular order.
+  // Later entries move back into the gap, so that no search ends there too soon.
+  void erase(Entry* entry) {
+    size_t gap = entry - entries_;
+    for (size_t at = after(gap); entries_[at] != 0; at = after(at)) {
+      const size_t own = home(entries_[at] & ~kValueMask);
+      if (at > gap ? own > gap && own <= at : own > gap || own <= at) continue;
+      entries_[gap] = entries_[at];
+      gap = at;
+    }
+    entries_[gap] = 0;
+    --size_;
+  }
+
+  // Erases the first entry from where the key belongs. False if there is none at all.
+  bool erase_near(Key key) {
+    if (size_ == 0) return false;
+    size_t at = home(tag_of(key));
+    while (entries_[at] == 0) at = after(at);
+    erase(&entries_[at]);
+    return true;
+  }
+
+  // Nearly in order.
   std::vector<Entry> entries() const {
     std::vector<Entry> used(entries_, entries_ + capacity_);
     std::erase(used, 0);
@@ -76,7 +101,9 @@ class TagSet {
   }
 
   // Entries that arrive in order would pile up in a set that is still growing.
-  void reserve_while_empty(size_t size, PageCutter& memory) { allocate(size * 3 / 2, memory); }
+  void reserve_while_empty(size_t size, PageCutter& memory) {
+    allocate(kSmallest + size * 3 / 2, memory);
+  }
 
  private:
   static constexpr int kBits = 8 * sizeof(Entry);
@@ -86,7 +113,7 @@ class TagSet {
   size_t after(size_t at) const { return at + 1 == capacity_ ? 0 : at + 1; }
 
   void allocate(size_t capacity, PageCutter& memory) {
-    capacity_ = kSmallest + capacity;
+    capacity_ = capacity;
     owner_ = memory.cut(capacity_ * sizeof(Entry));
     entries_ = static_cast<Entry*>(owner_.get());
   }

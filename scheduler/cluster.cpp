@@ -51,7 +51,10 @@ void Cluster::set_up_servers(size_t count) {
     setup.set_first_lane(setup.first_lane() + server.hello.threads());
   }
   pb::Lanes& lanes = *connect_.mutable_connect();
-  for (const pb::Done& done : members_.wait()) lanes.mutable_addresses()->MergeFrom(done.lanes());
+  for (const pb::Done& done : members_.wait()) {
+    lanes.mutable_addresses()->MergeFrom(done.lanes());
+    least_memory_ = std::min(least_memory_, done.memory());
+  }
 }
 
 bool Cluster::wants_regrouping() const {
@@ -90,7 +93,7 @@ void Cluster::regroup() {
   }
 }
 
-pb::Manifest Cluster::save() {
+pb::Manifest Cluster::save(uint64_t& evicted) {
   pb::Manifest manifest;
   manifest.set_checkpoint(create_draft(job_.model_folder()));
   manifest.set_dim(tower_.dim());
@@ -101,6 +104,7 @@ pb::Manifest Cluster::save() {
     if (workers() > 0) members_.order(members_.of(kWorkers).front(), order);
     for (pb::Done& done : members_.wait()) {
       manifest.mutable_shards()->MergeFrom(done.shards());
+      evicted += done.evicted();
       if (done.has_tower()) *manifest.mutable_tower() = std::move(*done.mutable_tower());
     }
     if (manifest.has_tower()) break;
@@ -110,27 +114,32 @@ pb::Manifest Cluster::save() {
   return manifest;
 }
 
-pb::Done Cluster::load_from(const Path& folder, const pb::Manifest& manifest, bool as_start) {
-  pb::Order order;
-  order.mutable_load()->set_model_folder(std::filesystem::absolute(folder));
-  *order.mutable_load()->mutable_manifest() = manifest;
-  order.mutable_load()->mutable_manifest()->clear_standing();
-  order.mutable_load()->set_as_start(as_start);
+pb::Done Cluster::load_from(const Path& folder, const pb::Manifest& manifest, pb::Load how) {
+  how.set_model_folder(std::filesystem::absolute(folder));
+  *how.mutable_manifest() = manifest;
+  how.mutable_manifest()->clear_standing();
   // Under another tower a row's gradients have another size, and its old sums say nothing of them.
   SettingValues ours = to_values(job_.settings());
   SettingValues theirs = to_values(manifest.settings());
-  order.mutable_load()->set_keep_state(setup_.training() &&
-                                       ours["model.name"] == theirs["model.name"] &&
-                                       ours["table.optimizer"] == theirs["table.optimizer"]);
+  const auto same = [&](const char* key) { return ours[key] == theirs[key]; };
+  how.set_keep_state(same("model.name") && same("table.optimizer"));
+  how.set_keep_tower_state(same("model.name") && same("tower.optimizer"));
+  pb::Order order;
+  *order.mutable_load() = std::move(how);
   for (Member& worker : members_.of(kWorkers)) worker.dispensable = false;
   if (workers() == 0) throw Setback("no worker is left");
   members_.order_all(kWorkers, order);
   members_.order_all(kServers, order);
-  return members_.wait()[0];
+  const std::vector<pb::Done> answers = members_.wait();
+  pb::Done done = answers[0];
+  for (const pb::Done& each : answers) done.set_expired(done.expired() + each.expired());
+  return done;
 }
 
-void Cluster::load(const pb::Manifest& manifest) {
-  load_from(job_.model_folder(), manifest, false);
+void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
+  pb::Load how;
+  how.set_only_scoring(only_scoring);
+  load_from(job_.model_folder(), manifest, how);
 }
 
 pb::Done Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
@@ -138,7 +147,9 @@ pb::Done Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
     throw bad_input("{}: its vectors have {} numbers, and model.dim is {}", folder.string(),
                     manifest.dim(), tower_.dim());
   }
-  return load_from(folder, manifest, true);
+  pb::Load how;
+  how.set_as_start(true);
+  return load_from(folder, manifest, how);
 }
 
 void run_attempts(Members& members, RunLog& log, const pb::Job& job, const pb::WorkerSetup& setup,

@@ -20,8 +20,10 @@ class Cluster {
   bool all_leaving() const;
 
   // Writes a draft, and returns a manifest with only that filled in.
-  pb::Manifest save();
-  void load(const pb::Manifest& manifest);
+  // It adds the rows that were evicted since the last.
+  pb::Manifest save(uint64_t& evicted);
+  uint64_t least_table_memory() const { return least_memory_; }  // Of any server.
+  void load(const pb::Manifest& manifest, bool only_scoring);
   // Returns a worker's answer, which says how much of the tower fitted.
   pb::Done start_from(const Path& folder, const pb::Manifest& manifest);
 
@@ -33,12 +35,13 @@ class Cluster {
  private:
   std::vector<pb::Done> enlist_workers(bool late);
   void set_up_servers(size_t count);
-  pb::Done load_from(const Path& folder, const pb::Manifest& manifest, bool as_start);
+  pb::Done load_from(const Path& folder, const pb::Manifest& manifest, pb::Load how);
 
   Members& members_;
   const pb::Job& job_;
   pb::WorkerSetup setup_;
   pb::Done tower_;
+  uint64_t least_memory_ = UINT64_MAX;
   pb::Order connect_;
   bool merging_ = false;  // Then the servers have the tower, and no one worker is needed.
 };

@@ -48,7 +48,7 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   uint64_t lines = 0;
   int setbacks = 0;
   run_attempts(members, log, job, setup, setbacks, [&](Cluster& cluster) {
-    cluster.load(manifest);
+    cluster.load(manifest, /*only_scoring=*/true);
     if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, lines, log);
     *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
   });

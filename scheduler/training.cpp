@@ -51,7 +51,7 @@ class Training {
     if (standing_.has_best() && standing_.best().epochs() != standing_.epochs()) {
       log_.say(fmt::format("keeping epoch {}, which has the best validation logloss",
                            standing_.best().epochs()));
-      if (plan_.test_rows) cluster.load(standing_.best());
+      if (plan_.test_rows) cluster.load(standing_.best(), /*only_scoring=*/true);
     }
     if (plan_.test_rows)
       *outcome_.mutable_test() = evaluate(cluster, *plan_.test_rows, "testing", log_);
@@ -63,7 +63,7 @@ class Training {
     standing_.set_job(job_.id());
     pb::Done taken;
     if (last_) {
-      cluster.load(*last_);
+      cluster.load(*last_, /*only_scoring=*/false);
     } else {
       if (plan_.source) taken = cluster.start_from(plan_.train.init_from, *plan_.source);
       // A second pass over the same rows is no second sighting, whichever job makes it.
@@ -85,6 +85,7 @@ class Training {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
                            plan_.train.init_from, taken.tensors_loaded(),
                            count_of(taken.tensors(), "tensor")));
+      if (taken.expired() > 0) log_.say(count_of(taken.expired(), "idle key") + " expired");
     }
     log_.say(fmt::format("training {} in batches of {}, on {} and {}",
                          plan_.settings.at("model.name").at(0), *plan_.train.batch,
@@ -193,15 +194,24 @@ class Training {
   // If the job is interrupted, it ends here.
   void save(Cluster& cluster) {
     const Clock::time_point start = Clock::now();
-    pb::Manifest manifest = cluster.save();
+    uint64_t evicted = standing_.evicted();
+    pb::Manifest manifest = cluster.save(evicted);
+    if (evicted > 0 && standing_.evicted() == 0) {
+      log_.say(
+          fmt::format("the table has reached {} on a server, so its least useful rows are evicted; "
+                      "see table.memory",
+                      size_text(cluster.least_table_memory())));
+    }
+    standing_.set_evicted(evicted);
     plan_.stamp(manifest);
     manifest.set_epochs(standing_.epochs());
     manifest.set_rows(standing_.rows());
     commit(std::move(manifest));
     saved_at_ = Clock::now();
     setbacks_ = 0;
-    log_.record("checkpoint",
-                {{"rows", standing_.rows()}, {"seconds", Seconds(saved_at_ - start).count()}});
+    log_.record("checkpoint", {{"rows", standing_.rows()},
+                               {"evicted", evicted},
+                               {"seconds", Seconds(saved_at_ - start).count()}});
     if (members_.switchboard().interrupted()) {
       throw Error(interruption().exit_code(), std::string(kInterruptedAt) + place_text());
     }

@@ -66,7 +66,8 @@ bool may_change_on_resume(const std::string& key) {
   return std::ranges::any_of(
       std::initializer_list<const char*>{"data.train", "data.valid", "data.test", "data.group",
                                          "data.max_bad_rows", "train.epochs", "train.patience",
-                                         "train.init_from", "compute.", "cluster.", "checkpoint."},
+                                         "table.memory", "train.init_from", "compute.", "cluster.",
+                                         "checkpoint."},
       [&](const char* start) { return key.starts_with(start); });
 }
 
@@ -107,8 +108,16 @@ void TrainingPlan::open_logs(const pb::Job& job) {
   if (!files.test.empty()) test_rows = to_score(files.test);
   if (!data.group.empty() && !valid_rows && !test_rows)
     throw bad_input("--group is for scores, so it needs --valid, --test or a split");
-  training_rows.emplace(bind_columns(files.train, schema, true), schema,
-                        LogSize{survey.rows, survey.bytes_per_row}, scratch);
+  std::vector<pb::Layout> layouts = bind_columns(files.train, schema, true);
+  LogSize size{survey.rows, survey.bytes_per_row};
+  if (schema.has_kept_negatives()) {
+    for (size_t i = 0; i < layouts.size(); ++i) {
+      layouts[i].set_kept_negatives(data.keep_negatives);
+      layouts[i].set_sampling_seed(hash_of(files.train[i].fingerprint, train.seed, 1));
+    }
+    size.rows *= std::lerp(data.keep_negatives, 1, survey.click_rate);
+  }
+  training_rows.emplace(std::move(layouts), schema, size, scratch);
   // Every part of a split is a pass over the same files.
   if (survey.endless && read_settings<SplitSettings>(settings).is_set())
     throw bad_input("{}", read_once_message(files.train[0].layout.path()));

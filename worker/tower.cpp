@@ -155,7 +155,7 @@ void Tower::load(const Checkpoint& checkpoint) {
   }
 }
 
-int Tower::start_from(const Checkpoint& checkpoint) {
+int Tower::start_from(const Checkpoint& checkpoint, bool keep_state) {
   int taken = 0;
   for (const Parameter& parameter : parameters_.all()) {
     const pb::SavedTensor* tensor = find_tensor(checkpoint, parameter);
@@ -164,6 +164,9 @@ int Tower::start_from(const Checkpoint& checkpoint) {
                     checkpoint.read<float>(tensor->weights(), size_of(parameter.shape)));
     ++taken;
   }
+  if (keep_state && std::cmp_equal(taken, parameters_.all().size()) &&
+      taken == checkpoint.manifest().tower().tensors_size())
+    load(checkpoint);
   return taken;
 }
 

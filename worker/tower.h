@@ -49,7 +49,8 @@ class Tower {
   pb::SavedTower save(const Path& checkpoint_folder) const;
   void load(const Checkpoint& checkpoint);
   // Takes another model's tensors where names and shapes agree, and returns how many.
-  int start_from(const Checkpoint& checkpoint);
+  // If that is all of both, and `keep_state`, it takes the optimizer's state too.
+  int start_from(const Checkpoint& checkpoint, bool keep_state);
 
   int dim() const { return dim_; }
   int64_t steps() const { return steps_; }

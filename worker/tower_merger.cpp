@@ -9,8 +9,14 @@
 namespace clickmill {
 namespace {
 
-// Small enough that a pull never waits long behind one, and that a tower spreads over the lanes.
-constexpr int64_t kPartFloats = 1 << 16;
+// A pull never waits long behind one part, and every lane gets as much of the tower, unless that
+// would be too little to be worth a message.
+int64_t part_floats(int64_t floats, int lanes) {
+  constexpr int64_t kLeast = 1 << 11;
+  constexpr int64_t kMost = 1 << 16;
+  const int64_t parts = lanes * std::max<int64_t>(1, ceil_div(floats, lanes * kMost));
+  return std::max(kLeast, ceil_div(floats, parts));
+}
 
 // On a busy host the wall clock would make merges look dear, just when they matter most.
 Seconds thread_time() {
@@ -28,10 +34,10 @@ TowerMerger::TowerMerger(const LaneRoutes& routes, Tower& tower, int least_inter
       trained_size_(tower.parameters().trained_size()),
       part_starts_{0},
       base_(tower.parameters().arena_size()),
-      scratch_(kPartFloats) {
+      scratch_(part_floats(trained_size_, lanes_.size())) {
   for (const int64_t end : {trained_size_, std::ssize(base_)}) {
     while (part_starts_.back() < end) {
-      part_starts_.push_back(std::min(part_starts_.back() + kPartFloats, end));
+      part_starts_.push_back(std::min(part_starts_.back() + std::ssize(scratch_), end));
     }
   }
 }

@@ -87,8 +87,9 @@ class Worker {
   void load(const pb::Load& order, pb::Done& done) {
     auto checkpoint = std::make_shared<const Checkpoint>(order.model_folder(), order.manifest());
     done.set_tensors(tower_->parameters().all().size());
-    order.as_start() ? done.set_tensors_loaded(tower_->start_from(*checkpoint))
-                     : tower_->load(*checkpoint);
+    order.as_start()
+        ? done.set_tensors_loaded(tower_->start_from(*checkpoint, order.keep_tower_state()))
+        : tower_->load(*checkpoint);
     behind_ = false;
     if (!table_) mapped_ = map_rows(std::move(checkpoint));
   }

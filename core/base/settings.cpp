@@ -106,6 +106,20 @@ template void Settings::add(std::string, double&, Range, std::string);
 template void Settings::add(std::string, std::optional<int>&, Range, std::string);
 template void Settings::add(std::string, std::optional<double>&, Range, std::string);
 
+void Settings::add_size(std::string key, std::optional<uint64_t>& value, std::string help) {
+  const auto get = [&value] {
+    return value ? std::optional(
+                       SettingItems{fmt::format("{}MiB", static_cast<double>(*value) / (1 << 20))})
+                 : std::nullopt;
+  };
+  const auto set = [&value](const SettingItems& items) {
+    value = parse_size(items[0]);
+    return value >= uint64_t{1} << 16;
+  };
+  entries_.push_back({std::move(key), Form::kText, "a size of 64KiB or more, such as 40GiB",
+                      std::move(help), get, set});
+}
+
 void Settings::add_named(std::string key, std::function<std::optional<int>()> get,
                          std::function<void(int)> set, const std::vector<std::string>& names,
                          std::string help) {

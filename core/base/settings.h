@@ -39,6 +39,8 @@ class Settings {
   void add(std::string key, Number& value, Range range, std::string help);
   template <class Number>
   void add(std::string key, std::optional<Number>& value, Range range, std::string help);
+  // Bytes, written as 512MiB or 1.5GB.
+  void add_size(std::string key, std::optional<uint64_t>& value, std::string help);
 
   // `names` follows the order of the enumerators.
   template <class Enum>

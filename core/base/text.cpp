@@ -61,6 +61,27 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+std::optional<uint64_t> parse_size(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::optional<double> bytes = parse_number(text.substr(0, digits));
+  std::string unit;
+  for (const char letter : text.substr(digits)) {
+    if (letter != ' ') unit += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  const size_t power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
+  if (!bytes || power == std::string::npos) return std::nullopt;
+  unit.erase(0, 1);
+  if (!unit.empty() && unit != "i" && unit != "ib" && unit != "b") return std::nullopt;
+  *bytes *= std::pow(unit == "b" ? 1000 : 1024, power + 1);
+  return *bytes < 0x1p60 ? std::optional<uint64_t>(std::llround(*bytes)) : std::nullopt;
+}
+
+std::string size_text(uint64_t bytes) {
+  const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  return mebibytes < 1024 ? fmt::format("{:.1f} MiB", mebibytes)
+                          : fmt::format("{:.1f} GiB", mebibytes / 1024);
+}
+
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known) {
   // A setting is often typed without its section, or under the wrong one.
   const auto last_part = [](std::string_view name) { return name.substr(name.rfind('.') + 1); };

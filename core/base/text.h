@@ -23,6 +23,12 @@ std::string count_of(uint64_t number, std::string_view noun);
 // The whole of `text` as a finite number.
 std::optional<double> parse_number(std::string_view text);
 
+// "40GiB", "1.5 GB" or, as Slurm and Kubernetes write them, "512M" and "2Gi".
+std::optional<uint64_t> parse_size(std::string_view text);
+
+// "1.5 GiB"
+std::string size_text(uint64_t bytes);
+
 // "; did you mean X?" for the closest of `known`, or nothing if none is close.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
 

@@ -61,6 +61,7 @@ bool BlockReader::next_row() {
     if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
     if (!layout_->folder_cells().empty() || !layout_->decimal_commas().empty()) amend_cells();
     selected_ = !layout_->has_selection() || is_selected();
+    if (layout_->has_kept_negatives() && is_dropped_negative()) continue;
     if (selected_ || layout_->selection().others_as_history()) return true;
   }
 }
@@ -105,17 +106,29 @@ void BlockReader::amend_cells() {
   cells_ = amended_;
 }
 
+uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
+
+// From 0 to 1. A range of text does not know its rows' numbers, and a row's repeats must go where
+// it goes.
+double BlockReader::draw_for_row(uint64_t seed) const {
+  uint64_t place = layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
+  if (layout_->has_unique_column())
+    place = name_hash(cells_[layout_->unique_column()]).value_or(place);
+  return Random(hash_of(seed, place)).uniform();
+}
+
+bool BlockReader::is_dropped_negative() const {
+  return label_of(cells_, *layout_) == 0 &&
+         draw_for_row(layout_->sampling_seed()) >= layout_->kept_negatives();
+}
+
 bool BlockReader::is_selected() const {
   const pb::Selection& wanted = layout_->selection();
-  const uint64_t offset = records_ ? text_offset_ + records_->begin() : 0;
+  const uint64_t offset = row_offset();
   if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
     return false;
   }
-  // A range of text does not know its rows' numbers. A row's repeats must go where it goes.
-  uint64_t place = layout_->streamed() || layout_->parquet() ? next_row_ - 1 : offset;
-  if (layout_->has_unique_column())
-    place = name_hash(cells_[layout_->unique_column()]).value_or(place);
-  const double draw = Random(hash_of(wanted.seed(), place)).uniform();
+  const double draw = draw_for_row(wanted.seed());
   if (draw < wanted.from() || draw >= wanted.to()) return false;
   if (!wanted.has_column()) return true;
   const auto before = [&](const std::string& bound) {

@@ -57,6 +57,9 @@ class BlockReader {
   bool next_of_parquet();
   void amend_cells();
   bool is_selected() const;
+  bool is_dropped_negative() const;
+  uint64_t row_offset() const;
+  double draw_for_row(uint64_t seed) const;
   void refuse_swallowed_rows() const;
   void skip_row(const CellError& error);
 

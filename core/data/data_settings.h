@@ -39,6 +39,7 @@ struct DataSettings {
   std::vector<std::string> names;
   std::optional<Decimal> decimal;
   int64_t max_bad_rows = 0;
+  double keep_negatives = 1;
 
   void declare(Settings& settings) {
     settings.add("data.train", train,
@@ -76,6 +77,9 @@ struct DataSettings {
                  "as the log grows.");
     settings.add("data.limit", limit, {0, 1e15},
                  "Use only this many rows from the start of `data.train`; 0 for all.");
+    settings.add(
+        "data.keep_negatives", keep_negatives, {1e-6, 1},
+        "The share of the non-clicks to train on. Predictions are still true probabilities.");
     settings.add("data.quotes", quotes,
                  "Whether a cell may be in double quotes. If not, a quote is plain text.");
     settings.add("data.header", header,

@@ -77,6 +77,8 @@ Lines describe_rows(const pb::Schema& schema) {
   Lines lines;
   if (!schema.weight().empty()) lines.push_back("  weight: " + schema.weight());
   if (!schema.unique().empty()) lines.push_back("  one row for each: " + schema.unique());
+  if (schema.has_kept_negatives())
+    lines.push_back(fmt::format("  non-clicks kept: {:g}%", 100 * schema.kept_negatives()));
   const pb::Sequence& sequence = schema.sequence();
   if (schema.has_sequence() && sequence.key().empty()) {
     lines.emplace_back("  the log is one sequence, since sequence.key is empty");

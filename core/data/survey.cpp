@@ -175,11 +175,20 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   survey.click_rate = sample.clicks / sample.labelled;
 
   const double mean_weight = sample.weight / sample.rows;
-  if (!schema.weight().empty()) schema.set_mean_weight(mean_weight);
+  // A model that goes on training keeps its scale, which its optimizers' sums have.
+  const bool scaled = needs.inherited && !needs.inherited->weight().empty();
+  if (!schema.weight().empty())
+    schema.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
   schema.set_click_rate((sample.clicks + mean_weight / 2) / (sample.labelled + mean_weight));
   settle_fields(sample, settings, needs, survey);
   if (!needs.inherited && !needs.inspecting)
     count_frequencies(bind_columns(files, schema, true), schema);
+  if (settings.keep_negatives < 1) {
+    if (needs.sequences)
+      throw bad_input(
+          "data.keep_negatives would cut rows out of the sequences that this model reads");
+    schema.set_kept_negatives(settings.keep_negatives);
+  }
   if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, schema);
   if (needs.resumed) schema = *needs.inherited;
   return survey;

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "core/base/error.h"
 #include "core/base/hash.h"
 
@@ -19,6 +23,12 @@ pb::Extent ExtentWriter::append(std::string_view bytes) {
   extent.set_bytes(bytes.size());
   extent.set_checksum(hash_bytes(bytes));
   size_ = extent.offset() + bytes.size();
+  // The disk works while the next extents are made, and not only at the end.
+  constexpr uint64_t kFlushBytes = 16 << 20;
+  if (size_ - flushed_ >= kFlushBytes) {
+    ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
+    flushed_ = size_;
+  }
   return extent;
 }
 
@@ -45,10 +55,23 @@ std::string_view Checkpoint::verified(const pb::Extent& extent, uint64_t bytes) 
   return content;
 }
 
+void Checkpoint::advise(int shard, bool needed) const {
+  const pb::SavedShard& saved = manifest_.shards(shard);
+  const pb::Extent& last = saved.has_stamps() ? saved.stamps() : saved.sketch();
+  const std::string_view file = files_.at(saved.weights().file()).bytes();
+  const uint64_t end = std::min<uint64_t>(file.size(), last.offset() + last.bytes());
+  const uint64_t page = ::getpagesize();
+  const uint64_t begin = std::min(end, saved.weights().offset()) / page * page;
+  ::madvise(const_cast<char*>(file.data()) + begin, end - begin,
+            needed ? MADV_WILLNEED : MADV_DONTNEED);
+}
+
 void Checkpoint::verify() const {
   const auto check = [&](const pb::Extent& extent) { verified(extent, extent.bytes()); };
   for (const pb::SavedShard& shard : manifest_.shards()) {
     for (const pb::Extent* each : {&shard.weights(), &shard.state(), &shard.sketch()}) check(*each);
+    if (shard.has_stamps()) check(shard.stamps());
+    release(static_cast<int>(shard.shard()));
   }
   for (const pb::SavedTensor& tensor : manifest_.tower().tensors()) {
     check(tensor.weights());
@@ -57,7 +80,9 @@ void Checkpoint::verify() const {
 }
 
 void require_finite(std::span<const float> values) {
-  if (std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return;
+  int unbounded = 0;
+  for (const float value : values) unbounded |= std::isfinite(value) ? 0 : 1;
+  if (unbounded == 0) return;
   throw failure("training diverged: a weight is no longer finite; lower tower.rate or table.rate");
 }
 

@@ -24,6 +24,7 @@ class ExtentWriter {
  private:
   File file_;
   uint64_t size_ = 0;
+  uint64_t flushed_ = 0;
 };
 
 // A manifest with its files mapped. They stay readable even if the model is replaced meanwhile.
@@ -41,9 +42,14 @@ class Checkpoint {
   }
   // Reads every extent.
   void verify() const;
+  // For a reader that goes through the shards once: the disk starts on one, and this process's
+  // memory gives one up.
+  void read_ahead(int shard) const { advise(shard, true); }
+  void release(int shard) const { advise(shard, false); }
 
  private:
   std::string_view verified(const pb::Extent& extent, uint64_t bytes) const;
+  void advise(int shard, bool needed) const;
 
   pb::Manifest manifest_;
   Path folder_;

@@ -11,7 +11,7 @@ namespace clickmill {
 namespace {
 
 constexpr std::string_view kMagic = "CLKMODEL";
-constexpr uint64_t kFormatVersion = 1;
+constexpr uint64_t kFormatVersion = 2;
 
 // Protobuf parses a message that was cut between fields, so it needs a length and a checksum.
 struct Header {

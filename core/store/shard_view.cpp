@@ -17,12 +17,6 @@ ShardView::ShardView(const Checkpoint& checkpoint, int shard)
   rows_ = reinterpret_cast<const float*>(bytes + keys_.size_bytes());
 }
 
-pb::Extent ShardView::write(ExtentWriter& file, std::span<const Key> keys,
-                            std::span<const float> rows) {
-  require_finite(rows);
-  return file.append(std::string(bytes_of(keys)).append(bytes_of(rows)));
-}
-
 // Keys are evenly spread, so a key's value says nearly where it is. A second guess from the key
 // found there lands within a few places.
 const float* ShardView::find(Key key) const {

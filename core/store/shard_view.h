@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <span>
 
 #include "core/base/keys.h"
@@ -12,10 +14,6 @@ class ShardView {
  public:
   ShardView(const Checkpoint& checkpoint, int shard);
 
-  // `keys` are in order.
-  static pb::Extent write(ExtentWriter& file, std::span<const Key> keys,
-                          std::span<const float> rows);
-
   std::span<const Key> keys() const { return keys_; }
   const float* row(size_t index) const { return rows_ + index * width_; }
   // Null if the key has no row.
@@ -25,6 +23,26 @@ class ShardView {
   std::span<const Key> keys_;
   const float* rows_;
   size_t width_;
+};
+
+// A saved table that is read where it is mapped, and so takes no memory of its own.
+class MappedTable {
+ public:
+  explicit MappedTable(std::shared_ptr<const Checkpoint> checkpoint)
+      : checkpoint_(std::move(checkpoint)) {}
+
+  int dim() const { return static_cast<int>(checkpoint_->manifest().dim()); }
+
+  // Null if the key has no row. A shard's checksum is verified when it is first read.
+  const float* find(Key key) { return shard(shard_of(key)).find(key); }
+  const ShardView& shard(int index) {
+    if (!shards_[index]) shards_[index].emplace(*checkpoint_, index);
+    return *shards_[index];
+  }
+
+ private:
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  std::vector<std::optional<ShardView>> shards_{kShards};
 };
 
 }  // namespace clickmill

@@ -1,6 +1,6 @@
 #include "core/base/settings.h"
 
-#include "core/base/cpus.h"
+#include "core/base/resources.h"
 #include "tests/support/files.h"
 
 namespace clickmill {
