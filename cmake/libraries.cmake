@@ -6,14 +6,26 @@ find_package(fmt REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Protobuf REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
+if(CONDA_ENV)
+  find_package(Protobuf CONFIG REQUIRED) # CMake's own module does not know that it needs Abseil.
+else()
+  find_package(Protobuf REQUIRED)
+endif()
 
 find_package(PkgConfig REQUIRED)
-foreach(library glog hwy isal xxhash zmq)
+foreach(library hwy isal xxhash zmq zstd)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET lib${library})
 endforeach()
+
+# glog 0.7 has only a CMake package, and that of 0.6 insists on libunwind's headers.
+pkg_check_modules(libglog QUIET IMPORTED_TARGET libglog)
+if(libglog_FOUND)
+  add_library(glog::glog ALIAS PkgConfig::libglog)
+else()
+  find_package(glog REQUIRED)
+endif()
 
 # oneDNN's own CMake package insists on OpenCL, which is not needed here.
 find_library(DNNL_LIBRARY dnnl REQUIRED)
@@ -21,3 +33,20 @@ find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 add_library(dnnl UNKNOWN IMPORTED)
 set_target_properties(dnnl PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY}
                                       INTERFACE_INCLUDE_DIRECTORIES ${DNNL_INCLUDE_DIR})
+
+# Arrow is optional, as Debian 12 has none.
+find_package(Arrow QUIET)
+conda_env_of("${Arrow_DIR}" arrow_env)
+if(arrow_env AND NOT arrow_env STREQUAL CONDA_ENV)
+  # An active environment is on CMake's search path, but its Arrow would bring a second C++ runtime,
+  # Abseil and Protobuf into a program that is built with the system's.
+  unset(Arrow_DIR CACHE)
+elseif(Arrow_FOUND)
+  find_package(Parquet QUIET HINTS ${Arrow_DIR}/..)
+endif()
+if(TARGET Parquet::parquet_shared AND Arrow_VERSION VERSION_GREATER_EQUAL 15)
+  set(WITH_ARROW ON)
+else()
+  set(WITH_ARROW OFF)
+  message(STATUS "There is no Apache Arrow 15 or later, so Parquet files will not be read")
+endif()

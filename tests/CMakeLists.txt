@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/parquet/[^/]*$")
 add_executable(clickmill_tests ${sources})
 
 # A GPU's stand-in. The tests link it, and the program loads it in place of the CUDA module.
@@ -13,9 +14,10 @@ add_dependencies(clickmill_tests clickmill)
 target_link_libraries(clickmill_tests PRIVATE launch scheduler worker reference stand_in
                                               GTest::gmock GTest::gtest_main
                                               nlohmann_json::nlohmann_json)
-target_compile_definitions(clickmill_tests PRIVATE
-  CLICKMILL_PROGRAM="$<TARGET_FILE:clickmill>" CLICKMILL_SOURCE="${PROJECT_SOURCE_DIR}"
-  CLICKMILL_MPIRUN="${MPIEXEC_EXECUTABLE}" CLICKMILL_STAND_IN="$<TARGET_FILE:stand_in>")
+set(paths CLICKMILL_PROGRAM="$<TARGET_FILE:clickmill>" CLICKMILL_SOURCE="${PROJECT_SOURCE_DIR}"
+          CLICKMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
+target_compile_definitions(clickmill_tests PRIVATE ${paths}
+                           CLICKMILL_STAND_IN="$<TARGET_FILE:stand_in>")
 # The tests' time goes into the product, and theirs into the compiler.
 target_compile_options(clickmill_tests PRIVATE -O1)
 
@@ -36,3 +38,16 @@ gtest_discover_tests(clickmill_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPE
 get_property(kernel_objects GLOBAL PROPERTY KERNEL_OBJECTS)
 add_test(NAME Kernels.ShareNoCodeBetweenInstructionSets
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compute/no_shared_code.sh ${kernel_objects})
+
+# A program of its own, so that a build with Arrow can be tested without compiling the other tests.
+if(WITH_ARROW)
+  file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)
+  add_executable(parquet_tests ${sources} support/files.cpp support/process.cpp)
+  add_dependencies(parquet_tests clickmill)
+  target_link_libraries(parquet_tests PRIVATE data Parquet::parquet_shared GTest::gmock
+                                              GTest::gtest_main nlohmann_json::nlohmann_json)
+  target_compile_definitions(parquet_tests PRIVATE ${paths})
+  target_compile_options(parquet_tests PRIVATE -O1)
+  gtest_discover_tests(parquet_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 900 LABELS parquet)
+endif()

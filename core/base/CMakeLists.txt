@@ -1,2 +1,2 @@
-folder_library(base USES absl::strings FastFloat::fast_float fmt::fmt PkgConfig::glog
+folder_library(base USES absl::strings FastFloat::fast_float fmt::fmt glog::glog
                          PkgConfig::xxhash Threads::Threads tomlplusplus::tomlplusplus)

@@ -1,1 +1,2 @@
-folder_library(data USES proto absl::flat_hash_map PkgConfig::isal)
+add_subdirectory(parquet)
+folder_library(data USES parquet_reader proto absl::flat_hash_map PkgConfig::isal PkgConfig::zstd)

@@ -1,0 +1,43 @@
+// A column's pages to text, a batch at a time, whatever its type.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include <parquet/column_reader.h>
+#include <parquet/schema.h>
+
+namespace clickmill::columnar {
+
+// An entry is a value, a null or an empty list. Only in a list does a row have more than one.
+struct Entries {
+  static constexpr int kMost = 1024;
+
+  int64_t count = 0;
+  std::array<int16_t, kMost> definitions{};  // Below the column's greatest, there is no value.
+  std::array<int16_t, kMost> repetitions{};  // 0 starts a row.
+  std::array<std::string_view, kMost> texts;
+};
+
+class Decoder {
+ public:
+  // The column must be one that can_decode.
+  static std::unique_ptr<Decoder> make(const parquet::ColumnDescriptor& column,
+                                       std::unique_ptr<parquet::PageReader> pages);
+  virtual ~Decoder() = default;
+
+  // Loads the next page if this one is used up.
+  virtual bool has_next() = 0;
+  // Returns how many entries there were to skip.
+  virtual int64_t skip(int64_t count) = 0;
+  // Fills all but the texts, from one page. The count is 0 at the end.
+  virtual void read(Entries& entries) = 0;
+  // Fills the texts of the entries last read. They last until any other call.
+  virtual void spell(Entries& entries) = 0;
+};
+
+bool can_decode(const parquet::ColumnDescriptor& column);
+
+}  // namespace clickmill::columnar

@@ -1,0 +1,35 @@
+// Typed values as a text file would hold them. Keys are hashes of this text, so saved models
+// depend on these rules.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+namespace clickmill::columnar {
+
+using Text = fmt::memory_buffer;
+
+template <class Integer>
+void spell_integer(Text& text, Integer value) {
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), value);
+}
+
+// The shortest digits that read back, but all the digits of a whole number, and none for NaN.
+void spell_real(Text& text, float value);
+void spell_real(Text& text, double value);
+void spell_half(Text& text, const uint8_t* little_endian);
+
+// `integer` times 10^-scale, with `scale` digits after the point.
+void spell_decimal(Text& text, std::string_view integer, int scale);
+
+// Days count from 1970-01-01. A second has `per_second` ticks, which is a power of ten.
+void spell_date(Text& text, int64_t days);
+void spell_time(Text& text, int64_t ticks, int64_t per_second);
+void spell_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second);
+
+void spell_uuid(Text& text, const uint8_t* bytes);
+
+}  // namespace clickmill::columnar

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "core/data/parquet.h"
+#include "tests/support/files.h"
+
+namespace clickmill {
+
+inline Words next_row(ParquetFile& file) {
+  const auto cells = file.next();
+  return {cells.begin(), cells.end()};
+}
+
+inline std::vector<Words> rows_of(const Path& path) {
+  const auto file = ParquetFile::open(path);
+  std::vector<Words> rows;
+  for (Words row; !(row = next_row(*file)).empty();) rows.push_back(row);
+  return rows;
+}
+
+}  // namespace clickmill
