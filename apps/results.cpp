@@ -1,7 +1,7 @@
 #include "apps/results.h"
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.h"
 #include "core/metrics/metrics.h"

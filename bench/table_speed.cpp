@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -1,6 +1,8 @@
 folder_library(compute FOLDERS ops passes cpu cuda
                USES base dnnl OpenMP::OpenMP_CXX PkgConfig::hwy ${CMAKE_DL_LIBS})
 add_subdirectory(cuda)
+# GCC 13 warns falsely about a push_back in cuda/fuser.cpp.
+target_compile_options(compute PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 
 # Only tests use the reference, so it stays out of the program.
 add_library(reference STATIC EXCLUDE_FROM_ALL reference/reference.cpp)

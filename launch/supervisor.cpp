@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -126,7 +127,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   pb::Outcome outcome;
   roles.wait(interrupts, [&](const std::string& name) {
     if (name != "scheduler") return false;
-    outcome.ParseFromString(outcome_file.read_all());
+    std::ignore = outcome.ParseFromString(outcome_file.read_all());
     return outcome.workers() > 0 || roles.interrupt() != 0;
   });
   if (roles.interrupt() != 0) {

@@ -69,7 +69,7 @@ void World::share(pb::Plan& plan, const std::function<void()>& meanwhile) {
   bytes.resize(size);
   MPI_Bcast(bytes.data(), size, MPI_CHAR, 0, MPI_COMM_WORLD);
   const absl::Cleanup finalize = [] { MPI_Finalize(); };  // It waits for all ranks.
-  plan.ParseFromString(bytes);
+  if (!plan.ParseFromString(bytes)) throw failure("the plan from rank 0 cannot be read");
   if (meanwhile) meanwhile();
 }
 

@@ -1,5 +1,7 @@
 #include "proto/channel.h"
 
+#include <tuple>
+
 #include "core/base/bytes.h"
 #include "core/base/file.h"
 
@@ -76,7 +78,8 @@ void Channel::send_to(const std::string& peer, const google::protobuf::MessageLi
                       RawFrames frames) {
   Session& session = sessions_[peer];
   Session::Frames& all = session.unconfirmed.emplace_back();
-  header.SerializeWithCachedSizesToArray(all.emplace_back(header.ByteSizeLong()).data<uint8_t>());
+  auto* bytes = all.emplace_back(header.ByteSizeLong()).data<uint8_t>();
+  std::ignore = header.SerializeWithCachedSizesToArray(bytes);
   for (RawFrame& frame : frames) all.push_back(std::move(frame));
   while (all.size() > 1 && all.back().empty()) all.pop_back();
   session.bytes_to_confirm = 0;

@@ -7,7 +7,8 @@
 #include <system_error>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>  // Has fmt::join, from fmt 11 on.
 
 namespace clickmill {
 

@@ -42,7 +42,7 @@ FileSink& sink() {
 void start_role_log() {
   google::InitGoogleLogging("clickmill");
   for (int severity = 0; severity < google::NUM_SEVERITIES; ++severity)
-    google::SetLogDestination(severity, "");
+    google::SetLogDestination(static_cast<google::LogSeverity>(severity), "");
   google::AddLogSink(&sink());
   struct sigaction terminate {};  // glog would take SIGTERM for a crash.
   sigaction(SIGTERM, nullptr, &terminate);

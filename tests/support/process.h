@@ -6,9 +6,16 @@
 #include <vector>
 
 #include <nlohmann/json.hpp>
+#include <sys/syscall.h>
 #include <sys/types.h>
 
 #include "tests/support/files.h"
+
+// On a host with an older glibc, conda's compiler comes with headers from before Linux 5.3.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_send_signal 424
+#define SYS_pidfd_open 434
+#endif
 
 namespace clickmill {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/data/encoder.h"
 #include "core/store/manifest.h"
