@@ -1,2 +1,4 @@
-add_executable(table_speed table_speed.cpp)
-target_link_libraries(table_speed PRIVATE launch ps)
+foreach(name table_speed table_scale)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE launch ps)
+endforeach()

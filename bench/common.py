@@ -1,6 +1,7 @@
 """What the benchmarks share: running clickmill and the peer, and printing tables."""
 
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = ROOT / "build" / "clickmill"
+PROGRAM = Path(os.environ.get("CLICKMILL_PROGRAM", ROOT / "build" / "clickmill"))
 PEER = ROOT / "bench" / "peer"
 WORK = ROOT / "build" / "bench"
 SMALL_FIDE = ["model.dim=4", "model.width=64", "model.depth=2"]

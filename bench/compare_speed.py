@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from common import WORK, cpu_name, print_heading, print_row
-from timings import parts, shapes, training
+from timings import forms, parts, shapes, training
 from timings.figure import Figure, plot
 from timings.timing import cpus
 
@@ -22,6 +22,8 @@ SECTIONS = {
     "models": shapes.models,
     "shapes": shapes.shapes,
     "recommend": shapes.recommend,
+    "forms": forms.forms,
+    "sizes": forms.sizes,
 }
 
 

@@ -2,7 +2,6 @@
 // ZeroMQ filling and moving the same bytes. Neither is encrypted. It prints JSON.
 
 #include <algorithm>
-#include <chrono>
 #include <csignal>
 #include <cstring>
 
@@ -10,18 +9,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/table_traffic.h"
 #include "core/base/pages.h"
-#include "core/base/random.h"
 #include "launch/child.h"
 #include "ps/lane.h"
-#include "ps/table_client.h"
 
 namespace clickmill {
 namespace {
 
 constexpr size_t kTableKeys = 10'000'000;
-constexpr size_t kKeys = 16'384;
-constexpr int kDim = 16;
+
 constexpr size_t kRowBytes = (kDim + 1) * sizeof(float);
 constexpr int kRequests = 600;
 constexpr int kRuns = 5;
@@ -53,66 +50,33 @@ void serve_bare(zmq::socket_t socket) {
   std::_Exit(1);
 }
 
-// As in training, the next pull is sent before this one's answer is taken.
-double keys_per_second(int requests, const auto& pull, const auto& receive_and_push) {
-  const auto start = std::chrono::steady_clock::now();
-  pull(0);
-  for (int i = 0; i < requests; ++i) {
-    if (i + 1 < requests) pull(i + 1);
-    receive_and_push(i);
-  }
-  return static_cast<double>(requests * kKeys) /
-         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 void measure(const std::string& secret, const std::string& lane, const std::string& bare_address) {
   Network network({secret, /*encrypted=*/false});
-  TableClient client({network, {lane}}, kDim);
+  TableTraffic traffic({network, {lane}});
   zmq::context_t context;
   zmq::socket_t bare(context, zmq::socket_type::dealer);
   bare.set(zmq::sockopt::linger, 0);
   bare.connect(bare_address);
 
-  Random random(1);
-  size_t added = 0;
-  const auto draw = [&](void* keys) {
-    for (size_t i = 0; i < kKeys; ++i)
-      write_at(keys, i, hash_of(added < kTableKeys ? added++ : random.below(kTableKeys)));
-  };
-  std::vector<KeySet> sets(2,
-                           {std::vector<Key>(kKeys), std::vector<uint8_t>(kKeys, 1), {0, kKeys}});
-  KeyRows rows;
-  const auto ours = [&](int requests) {
-    return keys_per_second(
-        requests,
-        [&](int i) {
-          draw(sets[i % 2].keys.data());
-          client.pull(sets[i % 2], {});
-        },
-        [&](int i) {
-          client.receive(sets[i % 2], rows);
-          client.push(sets[i % 2], rows);
-        });
-  };
   const auto theirs = [&] {
-    return keys_per_second(
+    return pace_of(
         kRequests,
-        [&](int /*i*/) {
+        [&](int64_t /*i*/) {
           zmq::message_t keys(kKeys * sizeof(Key));
-          draw(keys.data());
+          traffic.draw(keys.data());
           bare.send(keys, zmq::send_flags::none);
         },
-        [&](int /*i*/) {
+        [&](int64_t /*i*/) {
           zmq::message_t answer;
           if (bare.recv(answer)) bare.send(filled(answer.size()), zmq::send_flags::none);
         });
   };
 
-  const double inserts = ours(kTableKeys / kKeys + 1);
+  const double inserts = traffic.grow_to(kTableKeys).keys_per_second;
   std::vector<double> rates[2];
   for (int run = 0; run < kRuns; ++run) {
-    rates[0].push_back(ours(kRequests));
-    rates[1].push_back(theirs());
+    rates[0].push_back(traffic.run(kRequests).keys_per_second);
+    rates[1].push_back(theirs().keys_per_second);
   }
   for (std::vector<double>& each : rates) std::ranges::sort(each);
   fmt::print(R"({{"inserts": {:.0f}, "clickmill": {:.0f}, "zeromq": {:.0f}}})"

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/parquet/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(parquet|fuzz)/[^/]*$")
 add_executable(clickmill_tests ${sources})
 
 # A GPU's stand-in. The tests link it, and the program loads it in place of the CUDA module.
@@ -51,3 +51,8 @@ if(WITH_ARROW)
   gtest_discover_tests(parquet_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 900 LABELS parquet)
 endif()
+
+# Only scripts/fuzz builds it. It is in every build's list of units, for the linter.
+add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(fuzz_parsers PRIVATE data)
+target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)

@@ -15,7 +15,9 @@ TEST_F(Commands, SynthIsRepeatableAndKeepsAnExistingFile) {
   const auto synth = [&](const char* name, const Words& more) {
     run_clickmill(Words{"synth", dir / name, "--rows", "20000"} + more).output();
     std::string text;
-    for (TextStream stream(dir / name); stream.read(text, 1 << 20);) {
+    pb::Layout layout;
+    layout.set_full_path(dir / name);
+    for (const auto stream = TextStream::open(layout); stream->read(text, 1 << 20);) {
     }
     return lines_of(text);
   };

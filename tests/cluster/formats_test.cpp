@@ -4,13 +4,47 @@
 namespace clickmill {
 namespace {
 
-using Formats = Job;
+class Formats : public Job {
+ protected:
+  void unpack(const char* archive) const {
+    Process({"tar", "-C", dir.path(), "-xzf", Path(CLICKMILL_SOURCE) / "tests/data" / archive})
+        .wait()
+        .output();
+  }
+
+  // The archive holds a log, a job on it that was interrupted in its second epoch, and the first
+  // predictions of the same job unbroken.
+  void expect_to_resume(const char* archive, const Words& settings) const {
+    unpack(archive);
+    const Path log = dir / "log.csv";
+    const Finished run =
+        run_clickmill(training(Words{"--data", log, "--valid", log, "--model", "deepfm", "--resume",
+                                     "--set", "model.dim=2", "--set", "model.width=4", "--set",
+                                     "model.depth=1", "--set", "compute.precision=fp32"} +
+                               settings));
+    EXPECT_THAT(run.err, testing::HasSubstr("% of epoch 2"));
+    EXPECT_EQ(run.json()["epochs"], 2);
+    const std::vector<double> expected = numbers_in(read_file(dir / "expected.txt"));
+    std::vector<double> predictions = numbers_in(predict(log));
+    predictions.resize(expected.size());
+    EXPECT_THAT(predictions, testing::Pointwise(testing::DoubleNear(1e-3), expected));
+  }
+};
+
+TEST_F(Formats, ACheckpointOfFormat1ResumesWithItsOwnSchema) {
+  expect_to_resume("checkpoint-format-1.tar.gz", {});
+}
+
+TEST_F(Formats, ACheckpointOfFormat2Resumes) {
+  expect_to_resume("checkpoint-format-2.tar.gz",
+                   {"--set", "data.weight=w", "--set", "data.keep_negatives=0.8", "--set",
+                    "table.expire_after=3"});
+}
 
 // The archive holds a tiny model of each kind, the log that trained them, and what each predicted
 // when it was saved. It is never remade: a later format adds an archive of its own.
 TEST_F(Formats, EveryModelOfFormat1PredictsAsItDidAndTrainsOn) {
-  const Path archive = Path(CLICKMILL_SOURCE) / "tests/data/models-format-1.tar.gz";
-  Process({"tar", "-C", dir.path(), "-xzf", archive}).wait().output();
+  unpack("models-format-1.tar.gz");
   std::vector<Path> models;
   for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
     if (entry.is_directory()) models.push_back(entry);

@@ -48,6 +48,15 @@ class LongJob : public Job {
     EXPECT_NEAR(result["test"]["auc"], best_shop_auc(kRows, 5000), 0.003);
   }
 
+  // Each row has an id, which is a key that is either still there or was evicted.
+  static void expect_whole_but_evicted(const nlohmann::json& result) {
+    EXPECT_EQ(result["rows"], kRows);
+    EXPECT_GT(result["evicted"], kRows / 2);
+    EXPECT_GE(result["keys"].get<int64_t>() + result["evicted"].get<int64_t>(), kRows);
+    EXPECT_NEAR(result["test"]["auc"], best_shop_auc(kRows, 5000), 0.003);
+  }
+
+  Words lean_table = {"--set", "table.precision=fp16", "--set", "table.memory=256KiB"};
   Path log = write("log.csv", shop_log(0, kRows));
   Path fresh = write("fresh.csv", shop_log(kRows, 5000));
 };

@@ -38,8 +38,38 @@ INSTANTIATE_TEST_SUITE_P(Each, RealCriteo, testing::Values("lr", "fm", "deepfm",
 
 TEST_F(RealData, TheLadderIsCalibratedOnAlimama) {
   const auto valid = train({"--model", "ladder", "--data", data / "alimama/train.csv.gz", "--valid",
-                            data / "alimama/valid.csv.gz", "--set", "data.lists.C2=;"})["valid"];
+                            data / "alimama/valid.csv.gz"})["valid"];
   EXPECT_LE(valid["logloss"], 0.0975);
+}
+
+TEST_F(RealData, EveryFormTrainsWithNoFlags) {
+  for (const auto& [name, rows] :
+       std::map<std::string, int>{{"alimama_native.txt", 47},
+                                  {"assistments_raw_bom.csv", 1548},
+                                  {"criteo_counts_as_floats.txt", 200},
+                                  {"criteo_id_label_header_crlf.csv", 200},
+                                  {"criteo_terabyte.gz", 1000},
+                                  {"taobao_sequences.csv", 100}}) {
+    const Words label = name.starts_with("taobao") ? Words{"--label", "clk"} : Words{};
+    for (const char* tower : {"deepfm", "gru"})
+      EXPECT_EQ(train(Words{"--data", data / "forms" / name, "--model", tower, "--overwrite"} +
+                      label)["rows"],
+                rows)
+          << name;
+  }
+  train({"--data", data / "avazu/train.csv.gz", "--model", "lr", "--overwrite"});
+  EXPECT_EQ(lines_of(predict(data / "forms/avazu_unlabelled.csv")).size(), 200);
+}
+
+TEST_F(RealData, CriteosTestLayoutIsScoredWithNoColumnShifted) {
+  const Path labelled = data / "forms/criteo_id_label_header_crlf.csv";
+  train({"--data", labelled, "--model", "fm"});
+  std::string test;
+  for (std::string line : lines_of(read_file(labelled))) {
+    std::ranges::replace(line, ',', '\t');
+    if (!line.starts_with("Id")) test += line.substr(line.find('\t') + 3) + "\n";
+  }
+  EXPECT_EQ(predict(write("test.txt", test)), predict(labelled));
 }
 
 // Asynchronous runs differ, so each side is a mean of three seeds.

@@ -11,28 +11,34 @@ using testing::HasSubstr;
 using Fault =
     std::tuple<std::string, int, bool>;  // The role, the signal, and whether under mpirun.
 
-class Recovery : public LongJob, public testing::WithParamInterface<Fault> {};
+class Recovery : public LongJob, public testing::WithParamInterface<Fault> {
+ protected:
+  nlohmann::json survive(const Words& more) const {
+    const auto& [role, signal, under_mpirun] = GetParam();
+    const Words arguments = training(long_job(more + Words{"--workers", "3", "--servers", "2"}));
+    Process job(under_mpirun ? mpirun_command(3, arguments) : clickmill_command(arguments));
+    save_midway(job);
+    ::kill(pid_of(job, role), signal);
+    const Finished run = job.wait();
+    EXPECT_EQ(run.json()["restarts"], 1) << run.err;
+    EXPECT_THAT(run.err, HasSubstr(signal == SIGSTOP ? "was frozen" : "died"));
+    return run.json();
+  }
+};
 
-TEST_P(Recovery, TheJobFinishesWithEveryRow) {
-  const auto& [role, signal, under_mpirun] = GetParam();
-  const Words arguments = training(long_job({"--workers", "3", "--servers", "2"}));
-  Process job(under_mpirun ? mpirun_command(3, arguments) : clickmill_command(arguments));
-  save_midway(job);
-  ::kill(pid_of(job, role), signal);
-  const Finished run = job.wait();
-  EXPECT_EQ(run.json()["restarts"], 1) << run.err;
-  EXPECT_THAT(run.err, HasSubstr(signal == SIGSTOP ? "was frozen" : "died"));
-  expect_whole(run.json());
+TEST_P(Recovery, TheJobFinishesWithEveryRow) { expect_whole(survive({})); }
+
+TEST_P(Recovery, SoItDoesWithEvictionAnd16Bits) { expect_whole_but_evicted(survive(lean_table)); }
+
+const auto kFaults = testing::Combine(testing::Values("worker", "server", "scheduler"),
+                                      testing::Values(SIGKILL, SIGSTOP), testing::Bool());
+
+std::string name_of(const testing::TestParamInfo<Fault>& each) {
+  const auto& [role, signal, under_mpirun] = each.param;
+  return role + (signal == SIGKILL ? "_killed" : "_frozen") + (under_mpirun ? "_under_mpirun" : "");
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Recovery,
-                         testing::Combine(testing::Values("worker", "server", "scheduler"),
-                                          testing::Values(SIGKILL, SIGSTOP), testing::Bool()),
-                         [](const auto& each) {
-                           return std::get<0>(each.param) +
-                                  (std::get<1>(each.param) == SIGKILL ? "_killed" : "_frozen") +
-                                  (std::get<2>(each.param) ? "_under_mpirun" : "");
-                         });
+INSTANTIATE_TEST_SUITE_P(Each, Recovery, kFaults, name_of);
 
 using Setbacks = LongJob;
 

@@ -60,6 +60,34 @@ TEST_F(Resume, SequencesAndRunningStatisticsCarryOnExactlyToo) {
   }
 }
 
+TEST_F(Resume, SixteenBitsAndDroppedNonClicksCarryOnExactlyToo) {
+  const Words job = long_job({"--set", "table.precision=fp16", "--set", "data.keep_negatives=0.5"});
+  train(job);
+  const std::string expected = predict(fresh);
+  interrupt(job + Words{"--overwrite", "--servers", "3"}, SIGKILL);
+  train(job + Words{"--resume"});
+  EXPECT_TRUE(predict(fresh) == expected);
+}
+
+TEST_F(Resume, ATableAtItsBudgetCarriesOnWithFewerServersAndLessMemory) {
+  interrupt(long_job(lean_table + Words{"--servers", "3"}), SIGKILL);
+  expect_whole_but_evicted(
+      train(long_job(lean_table + Words{"--resume", "--set", "table.memory=64KiB"})));
+}
+
+TEST_F(Resume, CountersPass2To32) {
+  constexpr uint64_t kMany = uint64_t{1} << 32;
+  interrupt(long_job({}));
+  pb::Manifest manifest = read_manifest(model, kResumeName);
+  manifest.mutable_standing()->set_rows(kMany + manifest.standing().rows());
+  manifest.mutable_tower()->set_steps(static_cast<int64_t>(kMany) + manifest.tower().steps());
+  write_manifest(model, manifest, kResumeName);
+  const auto result = train(long_job({"--resume"}));
+  EXPECT_EQ(result["rows"], kMany + kRows);
+  EXPECT_EQ(read_manifest(model).tower().steps(), kMany + kRows / 32);
+  EXPECT_NEAR(result["test"]["auc"], best_shop_auc(kRows, 5000), 0.003);
+}
+
 TEST_F(Resume, AFinishedJobIsLeftAsItIsUnlessItIsGivenMoreEpochs) {
   const Words job = Words{"--data", fresh, "--model", "deepfm"} + small_tower;
   train(job + Words{"--epochs", "2"});

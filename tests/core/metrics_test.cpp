@@ -56,5 +56,18 @@ TEST(Metrics, OneClassHasNoAucAndACertainMistakeAFiniteLoss) {
   EXPECT_EQ(metrics.scores().logloss(), 1000);
 }
 
+TEST(Metrics, CountsPass2To32) {
+  Metrics day;
+  day.add(1, true);
+  day.add(-1, true);
+  day.add(-1, false);
+  for (int doubling = 0; doubling < 33; ++doubling) day.merge(day.part());
+  day.add(2, false);
+  const pb::Scores scores = day.scores();
+  EXPECT_EQ(scores.rows(), (uint64_t{3} << 33) + 1);
+  EXPECT_DOUBLE_EQ(scores.auc(), 0.75 * 0x1p33 / (0x1p33 + 1));
+  EXPECT_NEAR(scores.logloss(), (2 * std::log1p(std::exp(-1)) + std::log1p(std::exp(1))) / 3, 1e-9);
+}
+
 }  // namespace
 }  // namespace clickmill

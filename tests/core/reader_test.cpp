@@ -1,59 +1,18 @@
+#include "tests/core/reader.h"
+
 #include <algorithm>
 #include <numeric>
 
 #include "core/data/batch.h"
-#include "core/data/chunk_planner.h"
 #include "core/data/field_sample.h"
 #include "core/data/key_numbering.h"
-#include "core/data/survey.h"
 #include "core/data/text_stream.h"
-#include "tests/support/files.h"
 
 namespace clickmill {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using KeyTable = std::vector<std::vector<Key>>;  // Each row's label, then its keys.
-
-KeyTable read_rows(std::vector<pb::Layout> files, const pb::Schema& schema,
-                   const ChunkOptions& options) {
-  ChunkPlanner planner(std::move(files), options);
-  RowParser parser(schema);
-  Rows rows;
-  KeyTable table;
-  while (const std::optional<pb::Chunk> chunk = planner.next()) {
-    parser.parse(*chunk, rows);
-    for (size_t row = 0; row < rows.size(); ++row) {
-      std::vector<Key>& keys = table.emplace_back(1, rows.labels[row] == 1 ? 1 : 0);
-      for (int f = 0; f < schema.fields_size(); ++f) {
-        const Key& cell = rows.cells[row * schema.fields_size() + f];
-        const auto items =
-            schema.fields(f).kind() == pb::Field::LIST ? rows.list(cell) : std::span(&cell, 1);
-        keys.insert(keys.end(), items.begin(), items.end());
-      }
-    }
-  }
-  return table;
-}
-
-class Reader : public testing::Test {
- protected:
-  std::vector<LogFile> open(std::string_view text) {
-    settings.train = {write_file(dir / "log", text)};
-    return open_log(settings.train, settings);
-  }
-  pb::Schema schema_of(std::string_view text) { return survey_log(open(text), settings).schema; }
-  KeyTable read(std::string_view text, const pb::Schema& schema) {
-    return read_rows(bind_columns(open(text), schema, true), schema, {});
-  }
-  std::string refusal(std::string_view text) {
-    return refusal_of([&] { read(text, schema_of(text)); });
-  }
-
-  TempDir dir;
-  DataSettings settings;
-};
 
 TEST_F(Reader, EveryFormOfALogGivesTheSameKeys) {
   settings.lists = {{"tags", "|"}};
@@ -99,12 +58,13 @@ TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
   for (const pb::Field& field : survey.schema.fields()) kinds.push_back(field.kind());
   EXPECT_THAT(kinds, ElementsAre(pb::Field::CATEGORY, pb::Field::NUMBER, pb::Field::NUMBER,
                                  pb::Field::CATEGORY));
-  EXPECT_THAT(survey.left_out, ElementsAre("column 1 (no name)", "junk"));
+  const auto named = [](const char* name) { return testing::Field(&LeftOut::name, name); };
+  EXPECT_THAT(survey.left_out, ElementsAre(named("column1"), named("junk")));
   EXPECT_EQ(survey.schema.label(), "click");
   EXPECT_EQ(survey.rows, 2);
   settings = {.columns = {"ID"}, .numbers = {"age"}};
   EXPECT_THAT(survey_log(open(text), settings).left_out,
-              ElementsAre("column 1 (no name)", "price", "code", "junk"));
+              ElementsAre(named("column1"), named("price"), named("code"), named("junk")));
 }
 
 TEST_F(Reader, CriteosLayoutNeedsNoHeaderAndNoLabelToBeScored) {
@@ -159,7 +119,8 @@ TEST_F(Reader, OneOddCellDoesNotQuietlyMakeANumberACategory) {
   EXPECT_EQ(schema_of(prices + "1;n/a\n").fields(0).kind(), pb::Field::NUMBER);
   EXPECT_EQ(refusal(prices + "1;n/a\n"), "accepted");
   EXPECT_THAT(refusal(prices + "1;#DIV/0!\n"), HasSubstr("log:52:2: price is \"#DIV/0!\""));
-  EXPECT_THAT(refusal("label;price\n1;3,5\n0;1.694,87\n"), HasSubstr("log:2:2: price is \"3,5\""));
+  EXPECT_THAT(refusal("label;price\n1;$3.50\n0;1,694.87\n"),
+              HasSubstr("log:2:2: price is \"$3.50\""));
   EXPECT_EQ(schema_of("label;ip;ids\n1;10.0.0.1;123,456\n").fields(0).kind(), pb::Field::CATEGORY);
   EXPECT_THAT(refusal("label,a\n1,x\n0,x\n-1,x\n"),
               HasSubstr("log:4:1: the labels have both 0 and -1"));

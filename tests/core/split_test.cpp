@@ -37,12 +37,11 @@ class Splitting : public testing::TestWithParam<bool> {
     }
     ChunkPlanner planner(layouts, {.rows = 300, .bytes_per_row = 9, .seed = 1});
     Ids ids;
-    BlockBuffer buffer;
+    BlockReader reader;
     while (const auto chunk = planner.next()) {
-      for (const pb::Block& block : chunk->blocks()) {
-        BlockReader(chunk->layouts(static_cast<int>(block.layout())), block, buffer)
-            .for_each_row([&](auto cells) { ids.push_back(std::stoi(std::string(cells[0]))); });
-      }
+      reader.read(*chunk, [&](const pb::Layout& /*layout*/, Cells cells) {
+        ids.push_back(std::stoi(std::string(cells[0])));
+      });
     }
     std::ranges::sort(ids);
     return ids;

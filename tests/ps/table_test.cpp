@@ -4,43 +4,12 @@
 
 #include "core/base/random.h"
 #include "core/store/shard_view.h"
-#include "tests/support/files.h"
+#include "tests/ps/tables.h"
 
 namespace clickmill {
 namespace {
 
 using testing::ElementsAre;
-
-struct Pulled {
-  std::vector<uint8_t> found;
-  std::vector<Table::Lease> leases;
-  std::vector<float> values;
-};
-
-// With no sightings it only reads.
-Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t sightings = 0) {
-  Pulled pulled{std::vector<uint8_t>(keys.size())};
-  const std::vector<uint8_t> counts(keys.size(), sightings);
-  const Table::Training training{counts.data(), true, 1};
-  pulled.values.resize(keys.size() * table.width());
-  table.lease(keys.data(), keys.size(), sightings > 0 ? std::optional(training) : std::nullopt,
-              pulled.found.data(), pulled.values.data(), pulled.leases);
-  pulled.values.resize(pulled.leases.size() * table.width());
-  return pulled;
-}
-
-std::vector<Key> random_keys(size_t count) {
-  std::vector<Key> keys(count);
-  for (size_t i = 0; i < count; ++i) keys[i] = hash_of(i);
-  return keys;
-}
-
-TableSpec spec_with(int dim, int min_count) {
-  TableSpec spec{.dim = dim, .fields = 10, .seed = 1};
-  spec.settings.min_count = min_count;
-  spec.settings.key_dropout = 0;
-  return spec;
-}
 
 TEST(Table, AKeyGetsItsRowAtTheMinimumCountAndReadingCountsNothing) {
   Table table(spec_with(2, 4));
@@ -120,15 +89,9 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
   original.update(pull(original, half, 1).leases, gradients.data());
 
   const TempDir dir;
-  pb::Manifest manifest;
-  manifest.set_dim(3);
-  ExtentWriter file(dir / "table");
-  for (int shard = 0; shard < kShards; ++shard) {
-    *manifest.add_shards() = original.save_shard(shard, file);
-  }
-  const Checkpoint checkpoint(dir.path(), manifest);
+  const Checkpoint checkpoint = saved_table(original, dir);
   Table loaded(spec_with(3, 2));
-  for (int shard = 0; shard < kShards; ++shard) loaded.load_shard(shard, checkpoint);
+  loaded.load({}, checkpoint, {});
 
   for (size_t i = 0; i < keys.size(); i += 7) {
     const float* mapped = ShardView(checkpoint, shard_of(keys[i])).find(keys[i]);
