@@ -113,18 +113,20 @@ TEST(ParquetCells, DatesAndTimesOfDayAreIso) {
 }
 
 TEST(ParquetCells, AListIsItsItemsThatAreNotNull) {
-  const std::string bar(kItemSeparator);
+  const auto joined = [](const Words& items) {
+    return fmt::to_string(fmt::join(items, kItemSeparator));
+  };
   for (const auto& type : {arrow::list(arrow::int64()), arrow::large_list(arrow::float32())}) {
     EXPECT_EQ(cells_of(type, "[[1, 2, 3], [], null, [null], [null, 4, null, 5], [6]]"),
-              (Words{"1" + bar + "2" + bar + "3", "", "", "", "4" + bar + "5", "6"}));
+              (Words{joined({"1", "2", "3"}), "", "", "", joined({"4", "5"}), "6"}));
   }
   EXPECT_EQ(cells_of(arrow::fixed_size_list(arrow::utf8(), 2), R"([[" a", "b;c"]])"),
-            Words{"a" + bar + "b;c"});
+            Words{joined({"a", "b;c"})});
 }
 
 TEST(ParquetCells, StructsAreFlattenedAndWhatIsNestedDeeperIsUnreadable) {
   using Form = ParquetFile::Column::Form;
-  const auto number = arrow::int32();
+  const auto& number = arrow::int32();
   const auto user = arrow::struct_({{"age", number}, {"tags", arrow::list(number)}});
   const auto pair = arrow::struct_({{"x", number}, {"y", number}});
   const TempDir dir;

@@ -27,7 +27,7 @@ CellError unreadable(size_t column, const std::exception& error) {
 }
 
 std::unique_ptr<parquet::ParquetFileReader> open_reader(const Path& path) {
-  // Arrow's own allocators keep what is freed, and one of them has a thread.
+  // Arrow's own allocators hold on to what is freed.
   arrow::MemoryPool* pool = arrow::system_memory_pool();
   parquet::ReaderProperties properties(pool);
   properties.enable_buffered_stream();  // Or each column of a row group is read whole.

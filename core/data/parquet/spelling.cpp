@@ -5,6 +5,7 @@
 
 #include <absl/time/civil_time.h>
 #include <arrow/util/float16.h>
+#include <fmt/compile.h>
 
 namespace clickmill::columnar {
 namespace {

@@ -2,10 +2,10 @@
 // depend on these rules.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <string_view>
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 namespace clickmill::columnar {
@@ -14,7 +14,9 @@ using Text = fmt::memory_buffer;
 
 template <class Integer>
 void spell_integer(Text& text, Integer value) {
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), value);
+  constexpr size_t kLongest = 20;
+  text.reserve(text.size() + kLongest);
+  text.resize(std::to_chars(text.end(), text.end() + kLongest, value).ptr - text.data());
 }
 
 // The shortest digits that read back, but all the digits of a whole number, and none for NaN.
