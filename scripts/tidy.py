@@ -1,7 +1,7 @@
 """Run clang-tidy on every translation unit of a build, less the generated messages.
 
 The units are the unity build's, so that each library's headers are read once for a folder and not
-once for a file.
+once for a file. A second argument keeps only the units with that word in their path.
 """
 
 import json
@@ -30,6 +30,8 @@ def main() -> None:
     skipped = ("/messages.dir/", ".pb.cc", "/kernels_avx2.dir/", "/kernels_avx512.dir/")
     files = [file for file in files if not file.endswith(".cu")]  # clang 14 cannot parse CUDA 13.
     units = sorted({file for file in files if not any(part in file for part in skipped)})
+    if len(sys.argv) > 2:
+        units = [unit for unit in units if sys.argv[2] in os.path.relpath(unit, build)]
     units.sort(key=lambda unit: "/tests/" not in unit)  # The slowest first.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda unit: tidy(build, unit), units))

@@ -1,0 +1,33 @@
+# Everything that a full build needs, Parquet included, with no root. `CLICKMILL_CONDA=1 scripts/demo`
+# makes this environment in build/conda-env and builds with it.
+name: clickmill
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc=13
+  - gxx=13
+  - cmake=4
+  - ninja
+  - pkg-config
+  # Version 5 has another launcher, with other options and other ways to end a job.
+  - openmpi=4.1
+  - cli11=2
+  - cppzmq
+  - eigen=3.4
+  - fast_float
+  - fmt=12
+  - glog=0.7
+  - gmock
+  - gtest
+  - isa-l
+  - libabseil # Arrow settles its version, and that of Protobuf.
+  - libhwy=1.4
+  - libparquet=25
+  - libprotobuf
+  - nlohmann_json
+  - onednn=3.*=omp*
+  - tomlplusplus
+  - xxhash
+  - zeromq
+  - zstd
