@@ -42,7 +42,8 @@ add_test(NAME Kernels.ShareNoCodeBetweenInstructionSets
 # A program of its own, so that a build with Arrow can be tested without compiling the other tests.
 if(WITH_ARROW)
   file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)
-  add_executable(parquet_tests ${sources} support/files.cpp support/process.cpp)
+  add_executable(parquet_tests ${sources} support/files.cpp support/process.cpp
+                               support/table_forms.cpp)
   add_dependencies(parquet_tests clickmill)
   target_link_libraries(parquet_tests PRIVATE data Parquet::parquet_shared GTest::gmock
                                               GTest::gtest_main nlohmann_json::nlohmann_json)

@@ -55,6 +55,9 @@ void refuse_other_formats(std::string_view head) {
     if (head.find("ustar") == kTarMark) refuse("a tar archive", kUnpack);
     refuse("not text, or is UTF-16", "save it as CSV or TSV in UTF-8, or as Parquet");
   }
+  if (head.size() > kLongestRecord && (line.size() > kLongestRecord || is_blank(head))) {
+    throw CellError(0, fmt::format("the line is longer than {} MiB", kLongestRecord >> 20));
+  }
   const size_t carriage_return = line.find('\r');
   if (line.size() == head.size() && carriage_return != std::string_view::npos &&
       carriage_return + 1 < line.size()) {
@@ -84,16 +87,20 @@ uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
   return sum;
 }
 
-// Reads into `text` until that has a whole line that is not blank, or the file ends.
-void read_head(TextStream& stream, std::string& text) {
-  stream.read(text, kHeadBytes);
-  refuse_other_formats(text);
-  while (text.find('\n', text.find_first_not_of(" \r\n")) == std::string::npos &&
-         stream.read(text, text.size())) {
-    if (text.size() <= kLongestRecord) continue;
-    text.clear();
-    throw CellError(0, fmt::format("the line is longer than {} MiB", kLongestRecord >> 20));
+// Up to a whole line that is not blank, or the end of the file.
+std::string read_head(LogFile& file) {
+  std::string text;
+  try {
+    const std::unique_ptr<TextStream> stream = TextStream::open(file.layout);
+    file.compression = stream->compression();
+    while (stream->read(text, std::max(kHeadBytes, text.size())) && text.size() <= kLongestRecord &&
+           text.find('\n', text.find_first_not_of(" \r\n")) == std::string::npos) {
+    }
+  } catch (const CellError& error) {
+    throw bad_input("{}:{}:1: {}", file.layout.path(), 1 + std::ranges::count(text, '\n'),
+                    error.what());
   }
+  return text;
 }
 
 void name_columns(TableHead& head, const DataSettings& settings, LogFile& file) {
@@ -107,19 +114,16 @@ void name_columns(TableHead& head, const DataSettings& settings, LogFile& file) 
 // False if it is blank.
 bool open_text(const DataSettings& settings, LogFile& file) {
   pb::Layout& layout = file.layout;
-  std::string text;
+  const std::string text = read_head(file);
   const auto line_at = [&](size_t byte) {
     return 1 + std::ranges::count(std::string_view(text).substr(0, byte), '\n');
   };
-  TableHead head{.first_byte = std::string::npos / 2};
-  size_t mark = 0;
+  const size_t mark = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  if (is_blank(std::string_view(text).substr(mark)) && text.size() <= kLongestRecord) return false;
+  TableHead head;
   try {
-    const std::unique_ptr<TextStream> stream = TextStream::open(layout);
-    file.compression = stream->compression();
-    read_head(*stream, text);
-    mark = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-    if (is_blank(std::string_view(text).substr(mark))) return false;
-    read_table_head(std::string_view(text).substr(mark), settings, head = {});
+    refuse_other_formats(text);
+    read_table_head(std::string_view(text).substr(mark), settings, head);
   } catch (const CellError& error) {
     throw bad_input("{}:{}:{}: {}", layout.path(), line_at(mark + head.first_byte),
                     error.column() + 1, error.what());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/data/cells.h"
 
@@ -16,17 +16,18 @@ constexpr size_t kVotingRows = 50;
 
 using Record = std::vector<std::string>;
 
-// The first records. They end before one that is broken, which is reported when rows are read.
+// One that is broken has one empty cell. It is reported when rows are read.
 std::vector<Record> first_records(std::string_view text, Dialect dialect, size_t most) {
   std::vector<Record> records;
-  try {
-    for (RecordReader reader(text, dialect); records.size() < most && reader.next();) {
-      // The last line may have been cut.
-      if (reader.end() == text.size() && !text.ends_with('\n') && records.size() > 1) break;
+  for (RecordReader reader(text, dialect); records.size() < most;) {
+    try {
+      if (!reader.next()) break;
       records.emplace_back(reader.cells().begin(), reader.cells().end());
+    } catch (const CellError&) {
+      records.emplace_back(1);
     }
-  } catch (const CellError&) {
-    return records;
+    const bool may_be_cut = reader.end() == text.size() && !text.ends_with('\n');
+    if (may_be_cut && records.size() > 2) records.pop_back();
   }
   return records;
 }
@@ -53,17 +54,21 @@ char separator_of(std::string_view text, bool quoted) {
   std::pair<bool, size_t> best_score = {false, 1};
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
     const std::vector<Record> records = first_records(text, {separator, quoted}, kVotingRows);
-    if (records.empty()) continue;
+
     const bool table = starts_table(records);
     const size_t width = records[0].size();
-    if (separator == ' ' &&
-        (best_score.second > 1 ? best_score.first || !table : width < 3 && !table))
-      continue;
+    const bool others_failed = best_score.second == 1 || (table && !best_score.first);
+    if (separator == ' ' && !(others_failed && (table || width > 2))) continue;
     if (table && separator == '\t') return separator;
-    if (std::pair(table, width) > best_score)
-      std::tie(best, best_score) = std::pair(separator, std::pair(table, width));
+    if (std::pair(table, width) <= best_score) continue;
+    best = separator;
+    best_score = {table, width};
   }
-  return best;
+  if (best_score.second > 1) return best;
+  // A first line that is broken or too wide is reported under the separator that it has most of.
+  const std::string_view line = text.substr(0, text.find('\n'));
+  return std::ranges::max({'\t', ';', ',', '|'}, {},
+                          [&](char each) { return std::ranges::count(line, each); });
 }
 
 // Criteo's rows start with 13 or 14 numbers. One cell may be wrong, and is then reported as any
@@ -104,7 +109,7 @@ void find_table(std::string_view text, TableHead& head) {
   head.dialect.separator = separator_of(text, quoted);
   const std::vector<Record> top = first_records(text, head.dialect, kVotingRows);
   // Then a later line with many of another separator is a row with a list in it.
-  const bool settled = starts_table(top) && filled(top[0]) > 1;
+  bool settled = starts_table(top) && filled(top[0]) > 1;
   if (settled && filled(top[0]) == std::ssize(top[0])) return;
 
   RecordReader lines(text, {'\n', false});
@@ -116,6 +121,7 @@ void find_table(std::string_view text, TableHead& head) {
                                     first_records(above, {dialect.separator, false}, line))) {
       head.dialect = dialect;
       head.titles = line;
+      settled = true;
       head.first_byte = lines.begin();
     }
   }

@@ -54,7 +54,7 @@ TEST_F(Failure, BadInputGivesExitCode2AndOneLine) {
   refuse({"--data", log, "--model", "fido"}, "model.name is \"fido\"");
   refuse({"--data", log, "--label", "\x1b[2J\nx"}, "\\x1b[2J\\x0ax");
   refuse({"--data", log, "--bogus"}, "--bogus");
-  refuse({"--data", dir.path()}, "is a folder");
+  refuse({"--data", "/dev/zero"}, "is a pipe or a device");
   refuse({}, "--data");
   expect_refusal(run_clickmill({"trian"}), "did you mean train?");
 }

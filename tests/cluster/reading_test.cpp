@@ -78,8 +78,8 @@ TEST_F(Reading, ALongPipeIsReadOnceAndWhole) {
   const std::vector<double> scores =
       numbers_in(piped(source, {"predict", model, "--data", "-"}).output());
   ASSERT_EQ(scores.size(), 1000 * kCopies);
-  EXPECT_GT(scores.back(), 0.9);
-  EXPECT_LT(scores.front(), 0.1);
+  EXPECT_GT(scores[3], 2 * scores[0]);
+  EXPECT_EQ(scores.back(), scores[3]);
   expect_refusal(piped(source, training(job + Words{"--epochs", "2"})), "can be read only once");
 }
 
@@ -117,8 +117,9 @@ TEST_F(Reading, BadRowsAreSkippedCountedAndPredictedAsNanUpToTheLimit) {
 
 TEST_F(Reading, AQuoteThatMaySwallowRowsIsNeverSkipped) {
   const Path log = spoiled(100, {{10, "1,\"r,c1,1.5"}, {20, "1,\"r,c1,1.5"}});
-  expect_refusal(run_clickmill(training({"--data", log, "--set", "data.max_bad_rows=50"})),
-                 "spoiled.csv:10:2:");
+  expect_refusal(
+      run_clickmill(training({"--data", log, "--model", "lr", "--set", "data.max_bad_rows=50"})),
+      "spoiled.csv:10:2:");
 }
 
 TEST_F(Reading, AWeightOfTwoIsLikeARowTwice) {

@@ -118,8 +118,8 @@ TEST_F(Training, AJobFileSetsTheColumnsAndFlagsBeatIt) {
       training({"--config", config, "--set", "train.epochs=8", "--epochs", "2", "--test", log}));
   EXPECT_EQ(run.json()["epochs"], 2);
   EXPECT_GT(run.json()["test"]["auc"], 0.99);
-  EXPECT_THAT(lines_of(run.err),
-              testing::IsSupersetOf({"  numbers: age", "  lists: tags", "  left out: request"}));
+  EXPECT_THAT(lines_of(run.err), testing::IsSupersetOf({"  numbers: age", "  lists: tags(;)",
+                                                        "  left out (data.ignore): request"}));
 
   const std::string first = predict(log);
   const Path saved = model / read_manifest(model).checkpoint() / "settings.toml";

@@ -24,6 +24,9 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
     const SavedForm form = save_in_random_form(table, dir.path(), random);
     SCOPED_TRACE(fmt::format("trial {}\n{}", trial, form.description));
     const std::vector<LogFile> files = open_log(form.paths, settings);
+    ASSERT_TRUE(std::ranges::all_of(files, [&](const LogFile& file) {
+      return file.has_header == form.has_header && file.layout.columns() == 7;
+    }));
     std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
     for (size_t i = 0; i < files.size(); ++i)
       layouts[i].set_streamed(!files[i].compression.empty() || random.below(3) == 0);
@@ -83,7 +86,7 @@ TEST_F(Forms, AFileWithoutAHeaderHasNumberedOrGivenNames) {
   for (auto& row : expected) row[0] = 0;
   EXPECT_EQ(read_rows(bind_columns(open("a,2.5\nb,3.5\nb,1\n"), named, false), named, {}),
             expected);
-  EXPECT_THAT(refusal_of([&] { read("a,1,2,3\n", named); }),
+  EXPECT_THAT(refusal_of([&] { read("a,1,5,3\n", named); }),
               HasSubstr("has 4 cells where the training log has 3"));
 
   settings.names = {"site", "click", "price"};
