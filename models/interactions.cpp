@@ -75,12 +75,16 @@ Var self_attention(const Scope& net, const Var& e, int heads, int width, double 
   const Var all = net.param("weight", {e[2], int64_t{3} * heads * width}, Init::he(e[2], 0.7));
   Vars mixes;
   for (int64_t head = 0; head < heads; ++head) {
-    const auto part = [&](int64_t which) {
-      return matmul(e, slice(all, (3 * head + which) * width, width));
-    };
-    const Var queries = sharpness == 1 ? part(0) : sharpness * part(0);
-    const Var weights = softmax(inner_products(queries, part(1)));
-    mixes.push_back(row_matmul(weights, part(2)));
+    const auto part = [&](int64_t which) { return slice(all, (3 * head + which) * width, width); };
+    const Var query = sharpness * part(0);
+    if (e[2] <= width) {
+      // The same products in another order, so that those within a row are of the shorter vectors.
+      const Var scores = inner_products(matmul(e, matmul(query, transpose(part(1)))), e);
+      mixes.push_back(matmul(row_matmul(softmax(scores), e), part(2)));
+    } else {
+      const Var scores = inner_products(matmul(e, query), matmul(e, part(1)));
+      mixes.push_back(row_matmul(softmax(scores), matmul(e, part(2))));
+    }
   }
   return concat(mixes);
 }

@@ -102,17 +102,23 @@ RecordReader::RecordReader(std::string_view text, Dialect dialect)
 bool RecordReader::next() {
   while (end_ < text_.size()) {
     begin_ = end_;
-    std::string_view record = text_.substr(begin_);
-    if (const size_t length = record_length(record, dialect_)) record = record.substr(0, length);
-    end_ += record.size();
-    while (record.ends_with('\n') || record.ends_with('\r')) record.remove_suffix(1);
-    if (is_blank(record)) continue;
+    const std::string_view rest = text_.substr(begin_);
+    const auto take = [&](size_t length) {
+      std::string_view record = length > 0 ? rest.substr(0, length) : rest;
+      end_ = begin_ + record.size();
+      while (record.ends_with('\n') || record.ends_with('\r')) record.remove_suffix(1);
+      return record;
+    };
+    const std::string_view line = take(rest.find('\n') + 1);
+    if (is_blank(line)) continue;
 
-    spans_lines_ = dialect_.quoted && record.find('\n') != kNowhere;
-    if (dialect_.quoted && record.find('"') != kNowhere) {
+    spans_lines_ = false;
+    if (!dialect_.quoted || line.find('"') == kNowhere) {
+      split_plain(line);
+    } else if (!split_simply_quoted(line)) {
+      const std::string_view record = take(record_length(rest, dialect_));
+      spans_lines_ = record.size() > line.size();
       split_quoted(record);
-    } else {
-      split_plain(record);
     }
     refuse_too_many_columns(count_);
     if (has_spaces_) std::transform(&cells_[0], &cells_[0] + count_, &cells_[0], trimmed);
@@ -147,6 +153,20 @@ void RecordReader::split_plain(std::string_view line) {
   }
   cells_[count] = {start, end};
   count_ = count + 1;
+}
+
+// Most quotes stand around cells that would need none. False unless all of the line's do.
+bool RecordReader::split_simply_quoted(std::string_view line) {
+  if (line.size() >= kMostColumns)
+    return false;  // A quoted cell may have any number of separators.
+  split_plain(line);
+  auto quotes = std::ranges::count(line, '"');
+  for (std::string_view& cell : std::span(cells_).first(count_)) {
+    if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') continue;
+    cell = cell.substr(1, cell.size() - 2);
+    quotes -= 2;
+  }
+  return quotes == 0;
 }
 
 void RecordReader::split_quoted(std::string_view record) {

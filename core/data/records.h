@@ -55,6 +55,7 @@ class RecordReader {
 
  private:
   void split_plain(std::string_view line);
+  bool split_simply_quoted(std::string_view line);
   void split_quoted(std::string_view record);
 
   std::string_view text_;
