@@ -13,6 +13,7 @@
 #include "core/base/piped_input.h"
 #include "core/data/description.h"
 #include "core/data/rows.h"
+#include "core/data/split.h"
 #include "core/store/manifest.h"
 #include "launch/interrupts.h"
 #include "proto/setting_values.h"
@@ -43,10 +44,10 @@ Json columns_json(const pb::Schema& schema, const std::vector<FieldFacts>& facts
 
 void print_log(const LogFile& first, size_t files, const Survey& survey) {
   constexpr size_t kLongestValue = 32;
-  print_lines({fmt::format("{}{}: {}", first.layout.path(),
-                           files > 1 ? " and " + count_of(files - 1, "more file") : "",
-                           describe_form(first)),
-               describe_size(survey), ""});
+  print_lines(
+      {fmt::format("{}{}: {}", first.layout.path(),
+                   files > 1 ? " and " + count_of(files - 1, "more file") : "", survey.form),
+       describe_size(survey), ""});
   std::vector<std::vector<std::string>> table = {
       {"column", "kind", "distinct", "missing", "commonest"}};
   for (const Json& column : columns_json(survey.schema, survey.facts)) {
@@ -68,16 +69,17 @@ void print_log(const LogFile& first, size_t files, const Survey& survey) {
   print_lines(describe_omissions(survey));
 }
 
-Json log_json(const LogFile& first, size_t files, const Survey& survey) {
+Json log_json(size_t files, const Survey& survey) {
   Json left_out = Json::array();
   for (const LeftOut& column : survey.left_out)
     left_out.push_back({{"name", column.name}, {"why", column.why}});
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"files", files},
-          {"form", describe_form(first)},
+          {"form", survey.form},
           {"preset", or_null(survey.preset)},
           {"rows", survey.endless ? Json() : Json(std::llround(survey.rows))},
           {"exact", survey.exact},
+          {"bad_rows", survey.bad_rows},
           {"sampled_rows", std::llround(survey.sampled_rows)},
           {"label", or_null(survey.schema.label())},
           {"click_rate", survey.click_rate},
@@ -92,10 +94,11 @@ void inspect_log(DataSettings data, bool json) {
   std::list<PipedInput> pipes;
   for (const Path& path : find_files(std::exchange(data.train, {})))
     data.train.push_back(readable_path(path, pipes, [&] { interrupts.check(); }));
-  const std::vector<LogFile> files = open_log(data.train, data);
+  data.valid = data.test = {};
+  const std::vector<LogFile> files = open_and_split(data, {}).train;
   const Survey survey = survey_log(files, data, {.inspecting = true});
   check_first_rows(bind_columns(files, survey.schema, true), survey.schema);
-  if (json) return print_json(log_json(files[0], files.size(), survey));
+  if (json) return print_json(log_json(files.size(), survey));
   print_log(files[0], files.size(), survey);
 }
 

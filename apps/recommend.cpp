@@ -24,8 +24,8 @@ struct RecommendOptions {
   int threads = usable_cpus();
 };
 
-LogFile open_one(const std::string& path, const SettingValues& settings) {
-  std::vector<LogFile> files = open_log({path}, read_settings<DataSettings>(settings));
+LogFile open_one(const std::string& path, const SettingValues& settings, const pb::Schema& schema) {
+  std::vector<LogFile> files = open_log({path}, read_settings<DataSettings>(settings), schema);
   if (files.size() != 1) throw bad_input("{}: one file is needed, with a header", path);
   return std::move(files[0]);
 }
@@ -38,9 +38,9 @@ void run_recommend(const RecommendOptions& options) {
   const auto saved =
       std::make_shared<const Checkpoint>(options.model, read_manifest(options.model));
   const pb::Schema& schema = saved->manifest().schema();
-  const SettingValues settings = to_values(saved->manifest().settings());
-  const LogFile users = open_one(options.users, settings);
-  const LogFile items = open_one(options.items, settings);
+  const SettingValues settings = for_other_files(to_values(saved->manifest().settings()));
+  const LogFile users = open_one(options.users, settings, schema);
+  const LogFile items = open_one(options.items, settings, schema);
   const Recommender recommender(schema, users, items);
   Output out(options.out, options.model, {options.users, options.items});
   if (!recommender.missing_columns().empty()) {

@@ -99,16 +99,19 @@ CLI::App& add_member(CLI::App& program, const std::string& role, const char* hel
 }
 
 void add_server(CLI::App& program) {
-  const auto options = std::make_shared<std::pair<RoleOptions, int>>(RoleOptions(), 1);
-  options->first.threads = std::max(1, usable_cpus() / kCpusPerLane);
-  CLI::App& command =
-      add_member(program, "server", "Hold a share of a job's table", options->first);
-  command.add_option("--on-host", options->second, "How many servers share this host's memory (1)")
+  struct Options : RoleOptions {
+    int on_host = 1;
+  };
+  const auto options = std::make_shared<Options>();
+  options->threads = std::max(1, usable_cpus() / kCpusPerLane);
+  CLI::App& command = add_member(program, "server", "Hold a share of a job's table", *options);
+  command
+      .add_option("--on-host", options->on_host, "How many servers share this host's memory (1)")
       ->type_name("N")
       ->check(CLI::PositiveNumber);
   command.callback([options] {
     become_role();
-    run_server(options->first, options->second);
+    run_server(*options, options->on_host);
   });
 }
 

@@ -40,11 +40,8 @@ pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettin
     const auto& [key, items] = setting;
     if (key.starts_with("compute.") || key.starts_with("cluster.")) return false;
     if (!given.contains(key)) return true;
-    for (const char* reading :
-         {"data.test", "data.multiline", "data.quotes", "data.header", "data.names", "data.decimal",
-          "data.lists", "data.group", "data.max_bad_rows"}) {
-      if (key == reading) return false;
-    }
+    if (std::ranges::count(kKeysOfOneLog, key) + std::ranges::count(kKeysOfLikeLogs, key) > 0)
+      return false;
     if (defaults.contains(key) && defaults.at(key) == items) return true;
     throw bad_input("{} was settled when the model was trained, and cannot be set now", key);
   });

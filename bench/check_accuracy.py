@@ -61,20 +61,20 @@ def models(data: Path) -> Iterator[Check]:
 
 
 def other_logs(data: Path) -> Iterator[Check]:
-    def valid(model: str, log: str, kind: str, *columns: str) -> Json:
+    def valid(model: str, log: str, kind: str) -> Json:
         files = [
             "--data",
             data / log / f"train.{kind}.gz",
             "--valid",
             data / log / f"valid.{kind}.gz",
         ]
-        return train("--model", model, *files, *settings(columns))["valid"]
+        return train("--model", model, *files)["valid"]
 
-    scores = valid("sefm", "avazu", "csv", "data.ignore=id")
+    scores = valid("sefm", "avazu", "csv")
     yield "Avazu: sefm has AUC 0.726", scores_text(scores), scores["auc"] >= 0.726
-    scores = valid("gru", "assistments", "tsv", "data.label=correct", "sequence.key=user_id")
+    scores = valid("gru", "assistments", "tsv")
     yield "ASSISTments: gru has AUC 0.765", scores_text(scores), scores["auc"] >= 0.765
-    scores = valid("ladder", "alimama", "csv", "data.lists.C2=;")
+    scores = valid("ladder", "alimama", "csv")
     yield "Alimama: ladder has logloss 0.0975", scores_text(scores), scores["logloss"] <= 0.0975
 
 

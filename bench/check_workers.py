@@ -46,20 +46,28 @@ def strike(role: str, blow: signal.Signals) -> Trouble:
 def compare(
     name: str,
     job: Sequence[object],
-    one: Json,
+    ones: list[Json],
     workers: int,
     trouble: Trouble | None = None,
     allowed: float = 0.003,
     least_busy: float = 0,
 ) -> bool:
-    with training(*job, "--workers", workers) as running:
-        if trouble:
-            running.wait_until_training()
-            trouble(running)
-        many = running.result()
-    part = "test" if "test" in one else "valid"
-    auc, loss = (many[part][key] - one[part][key] for key in ("auc", "logloss"))
-    busy = many["busy_workers"] / workers
+    """`ones` are one worker's runs with seeds 1, 2 and so on. Each side is a mean over those."""
+    runs = []
+    for seed in range(len(ones)):
+        with training(*job, "--workers", workers, "--seed", 1 + seed) as running:
+            if trouble:
+                running.wait_until_training()
+                trouble(running)
+            runs.append(running.result())
+    many = runs[-1]
+    part = "test" if "test" in many else "valid"
+
+    def mean(results: list[Json], key: str) -> float:
+        return statistics.mean(result[part][key] for result in results)
+
+    auc, loss = (mean(runs, key) - mean(ones, key) for key in ("auc", "logloss"))
+    busy = min(run["busy_workers"] for run in runs) / workers
     rows = [each["rows"] for each in many["worker_seconds"].values()]
     note = f"the slow one trained 1/{statistics.median(rows) / max(1, min(rows)):.0f} as much"
     if trouble != slow_worker:
@@ -67,7 +75,7 @@ def compare(
     if many["restarts"]:
         note = f"at most {many['rows_repeated']:,} rows twice"
     met = auc >= -allowed and loss <= allowed and busy >= least_busy
-    scores = f"{one[part]['auc']:.4f} / {one[part]['logloss']:.4f}", f"{auc:+.4f} / {loss:+.4f}"
+    scores = f"{mean(ones, 'auc'):.4f} / {mean(ones, 'logloss'):.4f}", f"{auc:+.4f} / {loss:+.4f}"
     load = f"{many['batches_in_flight']:.1f}", f"{busy:.0%}"
     print_row(name, workers, *scores, *load, note, "yes" if met else "NO")
     return met
@@ -83,7 +91,7 @@ def criteo(data: Path) -> Iterator[bool]:
         job = criteo_job(model, data)
         one = train(*job)
         for trouble in (None, slow_worker):
-            yield compare(f"Criteo, `{model}`", job, one, 8, trouble, allowed=0.002)
+            yield compare(f"Criteo, `{model}`", job, [one], 8, trouble, allowed=0.002)
 
 
 def faults(data: Path) -> Iterator[bool]:
@@ -91,23 +99,26 @@ def faults(data: Path) -> Iterator[bool]:
     one = train(*job)
     for role in ("worker", "server", "scheduler"):
         for blow in (signal.SIGKILL, signal.SIGSTOP):
-            yield compare(f"Criteo, {blow.name} to a {role}", job, one, 4, strike(role, blow))
+            yield compare(f"Criteo, {blow.name} to a {role}", job, [one], 4, strike(role, blow))
 
 
-def synthetic(millions: int, workers: int, troubles: list[Trouble | None]) -> Iterator[bool]:
+def synthetic(
+    millions: int, workers: int, troubles: list[Trouble | None], seeds: int
+) -> Iterator[bool]:
     files = [synthetic_log(8_000_000, seed) for seed in (1, 3, 4, 5, 6)[: millions // 8]]
     job: list[object] = ["--model", "deepfm", *settings(SMALL_DEEPFM), "--batch", 512]
     job += ["--data", *files, "--test", synthetic_log(200_000, 2)]
-    one = train(*job)
+    ones = [train(*job, "--seed", 1 + seed) for seed in range(seeds)]
     for trouble in troubles:
-        yield compare(f"{millions} million rows", job, one, workers, trouble, least_busy=0.7)
+        yield compare(f"{millions} million rows", job, ones, workers, trouble, least_busy=0.7)
 
 
 CHECKS: dict[str, Callable[[Path], Iterator[bool]]] = {
     "criteo": criteo,
     "faults": faults,
-    "8m": lambda _: synthetic(8, 8, [None, slow_worker]),
-    "40m": lambda _: synthetic(40, 32, [None]),
+    # At this length, another seed alone moves one worker's AUC by 0.002.
+    "8m": lambda _: synthetic(8, 8, [None, slow_worker], seeds=3),
+    "40m": lambda _: synthetic(40, 32, [None], seeds=1),
 }
 
 

@@ -9,7 +9,7 @@ namespace clickmill {
 namespace {
 
 // A sign, 5 bits of exponent and 10 of fraction. Unlike IEEE's half it has no denormals, so it
-// needs only integer instructions; its magnitudes are 0, and 2^-24 to 256.
+// needs only integer instructions; its magnitudes are 0, 2^-24 to 256, and infinity.
 constexpr int kDroppedBits = 13;
 constexpr int32_t kSmallest = (127 - 24) << 10;
 constexpr int32_t kLargest = 0x7fff;
@@ -21,9 +21,10 @@ uint16_t narrowed(float value, uint32_t draw) {
 }
 
 float widened(uint32_t half) {
+  constexpr uint32_t kInfinity = 0x7f800000;
   const uint32_t magnitude = half & kLargest;
-  return std::bit_cast<float>((half & 0x8000) << 16 |
-                              (magnitude == 0 ? 0 : (magnitude + kSmallest) << kDroppedBits));
+  const uint32_t finite = magnitude == 0 ? 0 : (magnitude + kSmallest) << kDroppedBits;
+  return std::bit_cast<float>((half & 0x8000) << 16 | (magnitude == kLargest ? kInfinity : finite));
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ pb::SavedShard Table::save_shard(int shard, ExtentWriter& file,
   *saved.mutable_sketch() = file.append(bytes_of(sketch));
   *saved.mutable_stamps() = file.append(bytes_of(stamps));
   saved.set_clock(clock_);
-  saved.mutable_job_starts()->Assign(job_starts_.begin(), job_starts_.end());
+  if (shard == 0) saved.mutable_job_starts()->Assign(job_starts_.begin(), job_starts_.end());
   return saved;
 }
 
@@ -81,16 +81,17 @@ uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading ho
     rows += saved.rows();
     sketch += saved.sketch().bytes() / sizeof(uint32_t);
     clock_ = std::max(clock_, saved.clock());
-    job_starts_.assign(saved.job_starts().begin(), saved.job_starts().end());
   }
+  const auto& starts = checkpoint.manifest().shards(0).job_starts();
+  job_starts_.assign(starts.begin(), starts.end());
   if (how.new_job) job_starts_.push_back(clock_ + 1);
   // No setting reaches further back.
   if (job_starts_.size() > TableSettings::kMostIdleJobs + 1) job_starts_.erase(job_starts_.begin());
 
   const double share = budget_.share_that_fits(rows, sketch);
+  checkpoint.expect_one_pass();
   uint64_t expired = 0;
   for (int shard = shards.first; shard < shards.end; ++shard) {
-    if (shard + 1 < shards.end) checkpoint.read_ahead(shard + 1);
     load_sketch(shard, checkpoint, share);
     expired += load_rows(shard, checkpoint, how, share);
     checkpoint.release(shard);

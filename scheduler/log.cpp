@@ -38,6 +38,11 @@ const pb::Layout* Log::endless() const {
   return sorted_ || found == files_.end() ? nullptr : &*found;
 }
 
+void Log::say_repeats(RunLog& log) const {
+  if (sorted_ && sorted_->repeated_rows() > 0)
+    log.say("dropped " + count_of(sorted_->repeated_rows(), "repeated row"));
+}
+
 pb::BadRowTally Log::first_tally() const {
   pb::BadRowTally tally;
   if (sorted_) add_bad_rows(sorted_->bad_rows(), UINT64_MAX, tally);

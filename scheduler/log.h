@@ -5,6 +5,7 @@
 
 #include "core/data/log_file.h"
 #include "core/data/sorted_log.h"
+#include "core/metrics/run_log.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
@@ -28,6 +29,7 @@ class Log {
   const pb::Layout* endless() const;
   bool weighted() const { return !files_.empty() && files_[0].has_weight_column(); }
   bool grouped() const { return !files_.empty() && files_[0].has_group_column(); }
+  void say_repeats(RunLog& log) const;
 
   // A pass starts with this tally, since bad rows are found when a log is sorted.
   pb::BadRowTally first_tally() const;

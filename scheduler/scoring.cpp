@@ -29,15 +29,14 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   pb::Schema schema = manifest.schema();
   const auto own = read_settings<DataSettings>(settings);
   for (const auto& [name, separator] : own.lists) set_separator(name, separator, schema);
-  SettingValues saved = to_values(manifest.settings());
-  for (const char* of_one_job : {"data.group", "data.max_bad_rows"}) saved.erase(of_one_job);
-  settings.merge(saved);  // The job's own win.
+  settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const bool evaluates = job.task() == pb::Job::EVAL;
-  const Log rows = Log::for_scoring(
-      bind_columns(open_log(data.test, data), schema, evaluates, evaluates ? data.group : ""),
-      schema, evaluates, "");
+  const Log rows = Log::for_scoring(bind_columns(open_log(data.test, data, schema), schema,
+                                                 evaluates, evaluates ? data.group : ""),
+                                    schema, evaluates, "");
 
+  if (evaluates) rows.say_repeats(log);
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
   *setup.mutable_schema() = schema;

@@ -155,7 +155,8 @@ pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title,
   Metrics metrics;
   for (const pb::Done& done : pass.run(pb::Job::EVAL, title)) metrics.merge(done.metrics());
   pb::Scores scores = metrics.scores();
-  if (scores.rows() == 0) throw bad_input("the files to score have no rows with a label");
+  if (scores.rows() == 0)
+    throw bad_input("the files to score have no good row with a label and a weight above 0");
   scores.set_weighted(rows.weighted());
   scores.set_bad_rows(pass.bad_rows.rows());
   if (rows.grouped()) {

@@ -86,10 +86,13 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
 
 void TrainingPlan::open_logs(const pb::Job& job) {
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
-  const Split files = open_and_split(data, read_settings<SplitSettings>(settings), job.sequences());
+  const auto split = read_settings<SplitSettings>(settings);
+  const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
+  const Split files =
+      open_and_split(data, split, job.sequences(), earlier ? earlier->schema() : pb::Schema());
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
-  if (source || resumed) needs.inherited = (resumed ? resumed : source)->schema();
+  if (earlier) needs.inherited = earlier->schema();
   needs.resumed = resumed.has_value();
   survey = survey_log(files.train, data, needs);
   const pb::Schema& schema = survey.schema;
@@ -100,26 +103,31 @@ void TrainingPlan::open_logs(const pb::Job& job) {
   }
   scored_and_trained = files.scored_and_trained;
   const Path scratch = job.model_folder();
-  const auto to_score = [&](const std::vector<LogFile>& part) {
-    return Log::for_scoring(bind_columns(part, schema, true, data.group), schema, true, scratch);
+  const auto layouts_of = [&](const std::vector<LogFile>& part, bool own_files,
+                              const std::string& group) {
+    const bool repeats_elsewhere = !schema.unique().empty() && split.is_set() && !own_files;
+    return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, schema, true, group);
   };
-  if (!files.valid.empty()) valid_rows = to_score(files.valid);
+  const auto to_score = [&](const std::vector<LogFile>& part, bool own_files) {
+    return Log::for_scoring(layouts_of(part, own_files, data.group), schema, true, scratch);
+  };
+  if (!files.valid.empty()) valid_rows = to_score(files.valid, !data.valid.empty());
   if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
-  if (!files.test.empty()) test_rows = to_score(files.test);
+  if (!files.test.empty()) test_rows = to_score(files.test, !data.test.empty());
   if (!data.group.empty() && !valid_rows && !test_rows)
     throw bad_input("--group is for scores, so it needs --valid, --test or a split");
-  std::vector<pb::Layout> layouts = bind_columns(files.train, schema, true);
+  std::vector<pb::Layout> layouts = layouts_of(files.train, false, "");
   LogSize size{survey.rows, survey.bytes_per_row};
   if (schema.has_kept_negatives()) {
     for (size_t i = 0; i < layouts.size(); ++i) {
       layouts[i].set_kept_negatives(data.keep_negatives);
-      layouts[i].set_sampling_seed(hash_of(files.train[i].fingerprint, train.seed, 1));
+      layouts[i].set_sampling_seed(hash_of(files.whole[i].fingerprint, train.seed, 1));
     }
     size.rows *= std::lerp(data.keep_negatives, 1, survey.click_rate);
   }
   training_rows.emplace(std::move(layouts), schema, size, scratch);
   // Every part of a split is a pass over the same files.
-  if (survey.endless && read_settings<SplitSettings>(settings).is_set())
+  if (survey.endless && split.is_set())
     throw bad_input("{}", read_once_message(files.train[0].layout.path()));
 }
 
@@ -175,10 +183,12 @@ void TrainingPlan::check_resumed_files(const pb::Job& job) const {
 
 void TrainingPlan::describe_log(RunLog& log) const {
   log.say(describe_size(survey));
+  log.say("  read as " + survey.form);
   for (const auto& lines :
        {describe_fields(survey.schema), describe_rows(survey.schema), describe_omissions(survey)}) {
     for (const std::string& line : lines) log.say(line);
   }
+  training_rows->say_repeats(log);
 }
 
 pb::WorkerSetup TrainingPlan::worker_setup() const {

@@ -59,10 +59,13 @@ bool BlockReader::next_row() {
     if (layout_->skip_empty_rows() && std::ranges::all_of(cells_, &std::string_view::empty))
       continue;
     if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
-    if (!layout_->folder_cells().empty() || !layout_->decimal_commas().empty()) amend_cells();
+    if (layout_->folder_cells_size() + layout_->decimal_commas_size() +
+            layout_->whole_commas_size() >
+        0)
+      amend_cells();
     selected_ = !layout_->has_selection() || is_selected();
     if (layout_->has_kept_negatives() && is_dropped_negative()) continue;
-    if (selected_ || layout_->selection().others_as_history()) return true;
+    if (selected_ || reads_other_rows(*layout_)) return true;
   }
 }
 
@@ -93,6 +96,8 @@ bool BlockReader::next_of_parquet() {
 void BlockReader::amend_cells() {
   amended_.assign(cells_.begin(), cells_.end());
   amended_.insert(amended_.end(), layout_->folder_cells().begin(), layout_->folder_cells().end());
+  for (const uint32_t column : layout_->whole_commas())
+    amended_[column] = without_zero_fraction(cells_[column], ',');
   pointed_.resize(layout_->decimal_commas_size());
   for (int i = 0; i < layout_->decimal_commas_size(); ++i) {
     const uint32_t column = layout_->decimal_commas(i);
@@ -108,18 +113,18 @@ void BlockReader::amend_cells() {
 
 uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
 
-// From 0 to 1. A range of text does not know its rows' numbers, and a row's repeats must go where
-// it goes.
-double BlockReader::draw_for_row(uint64_t seed) const {
-  uint64_t place = layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
-  if (layout_->has_unique_column())
-    place = name_hash(cells_[layout_->unique_column()]).value_or(place);
-  return Random(hash_of(seed, place)).uniform();
+// A range of text does not know its rows' numbers.
+uint64_t BlockReader::row_place() const {
+  return layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
 }
 
+// A row's repeats go with it, or one of them would take its place.
 bool BlockReader::is_dropped_negative() const {
-  return label_of(cells_, *layout_) == 0 &&
-         draw_for_row(layout_->sampling_seed()) >= layout_->kept_negatives();
+  if (label_of(cells_, *layout_) != 0) return false;
+  const std::optional<uint64_t> name =
+      layout_->has_unique_column() ? name_hash(cells_[layout_->unique_column()]) : std::nullopt;
+  return Random(name.value_or(hash_of(layout_->sampling_seed(), row_place()))).uniform() >=
+         layout_->kept_negatives();
 }
 
 bool BlockReader::is_selected() const {
@@ -128,7 +133,7 @@ bool BlockReader::is_selected() const {
   if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
     return false;
   }
-  const double draw = draw_for_row(wanted.seed());
+  const double draw = Random(hash_of(wanted.seed(), row_place())).uniform();
   if (draw < wanted.from() || draw >= wanted.to()) return false;
   if (!wanted.has_column()) return true;
   const auto before = [&](const std::string& bound) {

@@ -59,7 +59,7 @@ class BlockReader {
   bool is_selected() const;
   bool is_dropped_negative() const;
   uint64_t row_offset() const;
-  double draw_for_row(uint64_t seed) const;
+  uint64_t row_place() const;
   void refuse_swallowed_rows() const;
   void skip_row(const CellError& error);
 

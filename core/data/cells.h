@@ -31,9 +31,9 @@ inline bool is_missing_number(std::string_view cell) {
 }
 
 // "260.0" as "260": a column of whole numbers turns into floats when a tool meets a missing cell.
-inline std::string_view without_zero_fraction(std::string_view cell) {
+inline std::string_view without_zero_fraction(std::string_view cell, char mark = '.') {
   const size_t dot = cell.find_last_not_of('0');
-  if (dot == std::string_view::npos || dot == 0 || dot + 1 == cell.size() || cell[dot] != '.') {
+  if (dot == std::string_view::npos || dot == 0 || dot + 1 == cell.size() || cell[dot] != mark) {
     return cell;
   }
   const std::string_view whole = cell.substr(0, dot);
@@ -64,6 +64,12 @@ inline std::optional<std::string> with_decimal_point(std::string_view cell) {
 inline std::optional<bool> parse_truth(std::string_view cell) {
   if (same_name(cell, "true")) return true;
   return same_name(cell, "false") ? std::optional(false) : std::nullopt;
+}
+
+// As pandas, Spark and psql write a list.
+inline bool is_bracketed(std::string_view cell) {
+  return cell.size() > 1 && ((cell.front() == '[' && cell.back() == ']') ||
+                             (cell.front() == '{' && cell.back() == '}'));
 }
 
 inline bool is_label_name(std::string_view name) {

@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/data/cells.h"
+#include "core/data/layouts.h"
 
 namespace clickmill {
 namespace {
@@ -114,7 +115,8 @@ Claims preset_claims(const LogFile& file, const Preset& preset, const std::strin
 // What the file itself says of a column that nothing else claims, if anything.
 std::optional<Claim> claim_of_file(const LogFile& file, int column, bool asked_for) {
   using Form = ParquetFile::Column::Form;
-  if (file.columns()[column].empty()) return Claim{"has no name"};
+  const std::string& name = file.columns()[column];
+  if (name.empty() || (name.starts_with("Unnamed: ") && !asked_for)) return Claim{"has no name"};
   if (file.form_of(column) == Form::kList) return Claim{"", field_of(pb::Field::LIST)};
   if (asked_for) return std::nullopt;
   if (file.form_of(column) == Form::kUnreadable) return Claim{"nested too deep"};
@@ -125,8 +127,8 @@ std::optional<Claim> claim_of_file(const LogFile& file, int column, bool asked_f
 }
 
 // The parts of a schema that are about the log, and not about the tower's inputs.
-void set_row_columns(const LogFile& file, const DataSettings& settings, const Preset& preset,
-                     pb::Schema& schema) {
+void set_row_columns(const LogFile& file, const DataSettings& settings,
+                     const std::string& usual_unique, pb::Schema& schema) {
   if (!file.has_header && !settings.names.empty() &&
       settings.names.size() != file.layout.columns()) {
     throw bad_input("{}: the file has {}, and data.names has {}", file.place_of(),
@@ -134,12 +136,15 @@ void set_row_columns(const LogFile& file, const DataSettings& settings, const Pr
   }
   schema.mutable_columns()->Assign(file.columns().begin(),
                                    file.columns().begin() + file.layout.columns());
+  schema.set_headerless(!file.has_header);
+  if (!file.layout.decimal_commas().empty())
+    schema.set_decimal_comma_separator(file.layout.separator());
   const auto name_of = [&](const std::string& name, const char* wanted_for) {
     return name.empty() ? name : file.columns()[file.require(name, wanted_for)];
   };
   schema.set_weight(name_of(settings.weight, "data.weight names"));
   schema.set_unique(
-      name_of(settings.unique.empty() ? preset.unique : settings.unique, "data.unique names"));
+      name_of(settings.unique.empty() ? usual_unique : settings.unique, "data.unique names"));
 }
 
 }  // namespace
@@ -148,7 +153,7 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
                         const Preset& preset, bool label_optional) {
   const LogFile& file = files[0];
   Columns columns;
-  set_row_columns(file, settings, preset, columns.schema);
+  set_row_columns(file, settings, preset.unique, columns.schema);
   Claims claims;
   if (const std::optional<int> label = find_label(file, settings, preset)) {
     claims[*label] = {"data.label", {}, true};
@@ -190,16 +195,13 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
   return columns;
 }
 
-Columns inherit_columns(const LogFile& file, const pb::Schema& source, const DataSettings& settings,
-                        const Preset& preset) {
+Columns inherit_columns(const LogFile& given, const pb::Schema& source,
+                        const DataSettings& settings) {
+  const LogFile file = with_names(given, source);
   Columns columns;
-  if (file.named) {
-    set_row_columns(file, settings, preset, columns.schema);
-  } else {
-    *columns.schema.mutable_columns() = source.columns();
-    columns.schema.set_weight(settings.weight);
-    columns.schema.set_unique(settings.unique);
-  }
+  set_row_columns(file, settings, source.unique(), columns.schema);
+  // The keys of a model of format 1 are made as they were.
+  if (source.columns().empty()) columns.schema.clear_columns();
   columns.schema.set_label(settings.label.empty() ? source.label() : settings.label);
   std::set<std::optional<int>> used = {file.find(columns.schema.label())};
   if (!settings.weight.empty()) used.insert(file.find(settings.weight));
@@ -213,7 +215,7 @@ Columns inherit_columns(const LogFile& file, const pb::Schema& source, const Dat
     used.insert(file.find(field.name()));
   }
   columns.undecided.resize(columns.schema.fields_size());
-  for (int column = 0; file.named && column < std::ssize(file.columns()); ++column) {
+  for (int column = 0; column < std::ssize(file.columns()); ++column) {
     if (!used.contains(column) && !file.columns()[column].empty())
       columns.left_out.push_back({file.columns()[column], "not in the saved model"});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -96,6 +97,17 @@ struct DataSettings {
         "How many rows that cannot be read a pass may skip. `predict` writes nan for each.");
   }
 };
+
+// What a job that scores may set, since these are about its files and not about the model.
+inline constexpr std::array kKeysOfOneLog = {"data.test",      "data.header", "data.decimal",
+                                             "data.multiline", "data.group",  "data.max_bad_rows"};
+// Likewise, but here a model's own are the defaults.
+inline constexpr std::array kKeysOfLikeLogs = {"data.quotes", "data.names", "data.lists"};
+
+inline SettingValues for_other_files(SettingValues of_model) {
+  for (const char* key : kKeysOfOneLog) of_model.erase(key);
+  return of_model;
+}
 
 struct SplitSettings {
   enum class By { kRandom, kPosition, kColumn };

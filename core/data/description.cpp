@@ -39,7 +39,7 @@ std::string kind_name(const pb::Field& field) {
 std::string describe_form(const LogFile& file) {
   if (file.layout.parquet()) return "Parquet";
   const std::map<uint32_t, const char*> separators = {
-      {'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}, {' ', "space"}};
+      {'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}, {' ', "space"}, {1, "^A"}};
   return fmt::format("{}-separated text with {} header{}{}", separators.at(file.layout.separator()),
                      file.has_header ? "a" : "no",
                      file.layout.decimal_commas().empty() ? "" : " and decimal commas",
@@ -93,6 +93,8 @@ Lines describe_omissions(const Survey& survey) {
   for (const LeftOut& column : survey.left_out) by_reason[column.why].push_back(column.name);
   Lines lines;
   if (survey.titles > 0) lines.push_back("  passed over: " + count_of(survey.titles, "title line"));
+  if (survey.bad_rows > 0)
+    lines.push_back("  skipped in the sample: " + count_of(survey.bad_rows, "bad row"));
   for (const auto& [why, names] : by_reason) add_list(lines, "left out (" + why + ")", names);
   for (const std::string& name : survey.leaks) {
     lines.push_back(fmt::format(

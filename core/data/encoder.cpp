@@ -13,6 +13,19 @@ std::string_view as_truth(std::string_view cell) {
   return !truth ? cell : *truth > 0 ? "true" : "false";
 }
 
+// NumPy writes no commas.
+std::string_view separator_in_brackets(std::string_view items) {
+  if (items.find(',') != std::string_view::npos) return ",";
+  if (items.starts_with('\'')) return "' '";
+  return items.find_first_not_of("-0123456789. ") == std::string_view::npos ? " " : ",";
+}
+
+std::string_view without_quotes(std::string_view item) {
+  constexpr std::string_view kEdges = " '\"";
+  item.remove_prefix(std::min(item.size(), item.find_first_not_of(kEdges)));
+  return item.substr(0, item.find_last_not_of(kEdges) + 1);
+}
+
 }  // namespace
 
 FieldEncoder::FieldEncoder(const pb::Field& field, int index)
@@ -75,21 +88,24 @@ std::optional<float> FieldEncoder::plain_number(std::string_view cell) const {
 }
 
 bool FieldEncoder::list(std::string_view cell, bool stored, std::vector<Key>& keys) const {
-  const std::string_view separator =
+  std::string_view separator =
       stored || field_.list_separator().empty() ? kItemSeparator : field_.list_separator();
-  const bool several = field_.several_separators();
+  const bool bracketed = field_.brackets() && !stored && is_bracketed(cell);
+  if (bracketed) {
+    cell = cell.substr(1, cell.size() - 2);
+    if (cell.find(separator) == std::string_view::npos) separator = separator_in_brackets(cell);
+  }
+  const std::string_view also =
+      field_.several_separators() ? field_.list_separator() : std::string_view();
+  if (!also.empty()) separator = separator.substr(0, 1);
   const size_t before = keys.size();
-  for (size_t start = 0; start < cell.size();) {
-    size_t end = std::min(separator.size() == 1 ? cell.find(separator[0], start)
-                          : several             ? cell.size()
-                                                : cell.find(separator, start),
-                          cell.size());
-    if (several)
-      end = std::min(end, cell.substr(0, end).find_first_of(field_.list_separator(), start));
-    const std::string_view item = trimmed(cell.substr(start, end - start));
+  for (std::string_view rest = cell; !rest.empty();) {
+    std::string_view item = rest.substr(0, rest.find(separator));
+    if (!also.empty()) item = item.substr(0, item.find_first_of(also));
+    rest.remove_prefix(std::min(rest.size(), item.size() + separator.size()));
+    item = bracketed ? without_quotes(item) : trimmed(item);
     if (!item.empty()) keys.push_back(category(item));
     if (keys.size() - before > kMostItems) return false;
-    start = end + (several ? 1 : separator.size());
   }
   if (keys.size() == before) keys.push_back(missing_);
   return true;

@@ -67,6 +67,7 @@ std::string FieldSample::commonest() const {
 void FieldSample::settle(pb::Field& field, const DataSettings& settings, double log_rows) {
   using Fill = DataSettings::Fill;
   if (votes_) votes_->decide(field);
+  field.set_brackets(field.kind() == pb::Field::LIST);
   const bool category = field.kind() == pb::Field::CATEGORY || field.kind() == pb::Field::TRUTH;
   if (category && settings.fill_categories == Fill::kCommonest) field.set_fill(commonest());
   if (field.kind() != pb::Field::NUMBER) return;

@@ -41,6 +41,8 @@ void KindVotes::see(std::string_view cell) {
   ++cells_;
   dates_ = dates_ && is_date(cell);
   truths_ = truths_ && parse_truth(cell);
+  brackets_ =
+      brackets_ && is_bracketed(cell) && cell.find_first_of(":[{", 1) == std::string_view::npos;
   see_list(cell);
   if (!may_be_number()) return;
   const std::optional<double> value = parse_number(cell);
@@ -76,6 +78,9 @@ void KindVotes::decide(pb::Field& field) const {
     field.set_any_time(true);
   } else if (truths_) {
     field.set_kind(pb::Field::TRUTH);
+  } else if (brackets_) {
+    field.set_kind(pb::Field::LIST);
+    field.set_list_separator(",");
   } else if (lists_[best] * 20 >= cells_ && prose_[best] * 10 < lists_[best]) {
     field.set_kind(pb::Field::LIST);
     field.set_list_separator(std::string(1, kListSeparators[best]));

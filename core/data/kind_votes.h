@@ -29,6 +29,7 @@ class KindVotes {
   bool fractional_ = false;
   bool dates_ = true;
   bool truths_ = true;
+  bool brackets_ = true;
   // For each separator, the cells that it makes a list, and those in which it is only text.
   std::array<int64_t, kListSeparators.size()> lists_{};
   std::array<int64_t, kListSeparators.size()> prose_{};

@@ -1,6 +1,7 @@
 #include "core/data/layouts.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/error.h"
 #include "core/data/cells.h"
@@ -9,20 +10,6 @@ namespace clickmill {
 namespace {
 
 using Form = ParquetFile::Column::Form;
-
-LogFile with_names(LogFile file, const pb::Schema& schema) {
-  if (file.named || schema.columns().empty()) return file;
-  std::vector<std::string> names(schema.columns().begin(), schema.columns().end());
-  if (names.size() == file.layout.columns() + 1) std::erase(names, schema.label());
-  if (names.size() != file.layout.columns()) {
-    throw bad_input("{}: this line is no header, and has {} where the training log has {}",
-                    file.place_of(), count_of(file.layout.columns(), "cell"),
-                    count_of(schema.columns_size(), "column"));
-  }
-  file.set_columns(std::move(names));
-  file.named = true;
-  return file;
-}
 
 void check_form(const LogFile& file, int column, const pb::Field& field) {
   const auto refuse = [&](const char* cause) {
@@ -62,9 +49,31 @@ pb::Layout bind_file(const LogFile& file, const pb::Schema& schema, bool with_la
 
 }  // namespace
 
+LogFile with_names(LogFile file, const pb::Schema& schema) {
+  if (file.named || schema.columns().empty()) return file;
+  std::vector<std::string> names(schema.columns().begin(), schema.columns().end());
+  if (!schema.headerless() && !file.said_to_be_headerless) {
+    throw bad_input(
+        "{}: this line is no header, and the training log has one; if the columns are in the same "
+        "order, set data.header=false, or else name them in data.names",
+        file.place_of());
+  }
+  for (const std::string& absent : {schema.label(), schema.weight()}) {
+    if (names.size() > file.layout.columns() && !absent.empty()) std::erase(names, absent);
+  }
+  if (names.size() != file.layout.columns()) {
+    throw bad_input("{}: this line is no header, and has {} where the training log has {}",
+                    file.place_of(), count_of(file.layout.columns(), "cell"),
+                    count_of(schema.columns_size(), "column"));
+  }
+  file.set_columns(std::move(names));
+  file.named = true;
+  return file;
+}
+
 pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool partial) {
   pb::Layout layout = file.layout;
-  std::vector<bool> is_list(file.columns().size());
+  std::map<uint32_t, pb::Field::Kind> kinds;
   for (const pb::Field& field : schema.fields()) {
     const bool absent =
         field.kind() == pb::Field::PREVIOUS_LABEL || (partial && !file.find(field.name()));
@@ -73,12 +82,19 @@ pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool parti
     if (layout.parquet()) layout.add_stored_lists(!absent && file.form_of(column) == Form::kList);
     if (absent) continue;
     check_form(file, column, field);
-    is_list[column] = field.kind() == pb::Field::LIST;
+    kinds[column] = field.kind();
   }
-  auto& commas = *layout.mutable_decimal_commas();
-  commas.erase(
-      std::remove_if(commas.begin(), commas.end(), [&](auto column) { return is_list[column]; }),
-      commas.end());
+  // A name or a list keeps its commas. Models of format 1 have no `columns`, and took 260,0 as it
+  // is.
+  layout.clear_decimal_commas();
+  for (const uint32_t column : file.layout.decimal_commas()) {
+    const auto kind = kinds.contains(column) ? kinds[column] : pb::Field::NUMBER;
+    if (kind == pb::Field::CATEGORY || kind == pb::Field::FREQUENCY) {
+      if (!schema.columns().empty()) layout.add_whole_commas(column);
+    } else if (kind != pb::Field::LIST) {
+      layout.add_decimal_commas(column);
+    }
+  }
   return layout;
 }
 
@@ -89,6 +105,11 @@ std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb
     const LogFile file = with_names(given, schema);
     pb::Layout& layout = layouts.emplace_back(bind_file(file, schema, with_label));
     if (!group.empty()) layout.set_group_column(file.require(group, "--group names"));
+    const std::vector<bool> read = columns_read(layout);
+    auto& commas = *layout.mutable_decimal_commas();
+    commas.erase(std::remove_if(commas.begin(), commas.end(),
+                                [&](uint32_t column) { return !read[column]; }),
+                 commas.end());
     if (layout.has_weight_column() == layouts[0].has_weight_column()) continue;
     throw bad_input("{}: only one of this file and {} has the weights, {}", file.place_of(),
                     layouts[0].path(), quoted_text(schema.weight()));

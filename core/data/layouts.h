@@ -10,10 +10,13 @@
 
 namespace clickmill {
 
-// Finds the schema's columns in each file, by name; a file with no names has the columns of the log
-// that the schema came from, with or without the label. `with_label` is false for prediction, when
-// only a model of sequences reads labels, and takes those that there are. `group` names a column
-// for per-group AUC.
+// A file with no names has the columns of the log that the schema came from, with or without the
+// label; but only if that log had none either, or a setting says so.
+LogFile with_names(LogFile file, const pb::Schema& schema);
+
+// Finds the schema's columns in each file, by name. `with_label` is false for prediction, when only
+// a model of sequences reads labels, and takes those that there are. `group` names a column for
+// per-group AUC.
 std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
                                      bool with_label, const std::string& group = "");
 
@@ -25,6 +28,10 @@ std::vector<bool> columns_read(const pb::Layout& layout);
 
 // The same files, for a glance at their rows: Parquet's row groups are too large to sample.
 std::vector<pb::Layout> for_sampling(std::vector<pb::Layout> files);
+
+inline bool reads_other_rows(const pb::Layout& layout) {
+  return layout.selection().others_as_history() || layout.selection().others_for_repeats();
+}
 
 inline Dialect dialect_of(const pb::Layout& layout) {
   return {static_cast<char>(layout.separator()), layout.quoted()};

@@ -106,13 +106,14 @@ std::string read_head(LogFile& file) {
 void name_columns(TableHead& head, const DataSettings& settings, LogFile& file) {
   if (!file.has_header && settings.names.size() == head.width) head.names = settings.names;
   file.named = !head.names.empty();
+  file.said_to_be_headerless = settings.header == false || !settings.names.empty();
   for (size_t column = 0; !file.named && column < head.width; ++column)
     head.names.push_back(fmt::format("column{}", column + 1));
   file.set_columns(std::move(head.names));
 }
 
 // False if it is blank.
-bool open_text(const DataSettings& settings, LogFile& file) {
+bool open_text(const DataSettings& settings, const Expected& expected, LogFile& file) {
   pb::Layout& layout = file.layout;
   const std::string text = read_head(file);
   const auto line_at = [&](size_t byte) {
@@ -123,7 +124,7 @@ bool open_text(const DataSettings& settings, LogFile& file) {
   TableHead head;
   try {
     refuse_other_formats(text);
-    read_table_head(std::string_view(text).substr(mark), settings, head);
+    read_table_head(std::string_view(text).substr(mark), settings, expected, head);
   } catch (const CellError& error) {
     throw bad_input("{}:{}:{}: {}", layout.path(), line_at(mark + head.first_byte),
                     error.column() + 1, error.what());
@@ -168,7 +169,8 @@ void open_parquet(LogFile& file) {
   }
 }
 
-std::optional<LogFile> open_file(const Path& path, const DataSettings& settings) {
+std::optional<LogFile> open_file(const Path& path, const DataSettings& settings,
+                                 const Expected& expected) {
   // Opening a named pipe would wait for its writer, so the kind of file is checked first.
   if (is_pipe(path) || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
     throw bad_input("{}: is a pipe or a device; save the log to a file first", path.string());
@@ -186,7 +188,7 @@ std::optional<LogFile> open_file(const Path& path, const DataSettings& settings)
   stored.read(0, magic);
   if (magic.starts_with("PAR1") && magic[4] < ' ' && magic[4] != '\t') {
     open_parquet(file);
-  } else if (!open_text(settings, file)) {
+  } else if (!open_text(settings, expected, file)) {
     return std::nullopt;
   }
   if (is_kept_pipe(path)) layout.set_streamed(true);  // No other host can see it.
@@ -205,7 +207,7 @@ void LogFile::set_columns(std::vector<std::string> names) {
     columns_.push_back(std::move(name));
   };
   for (std::string& name : names) add(std::move(name));
-  for (const Path& folder : Path(layout.full_path()).parent_path().lexically_normal()) {
+  for (const Path& folder : Path(layout.path()).parent_path().lexically_normal()) {
     const std::string_view name = folder.native();
     const size_t equals = name.find('=');
     if (equals == 0 || equals == std::string::npos || find(name.substr(0, equals))) continue;
@@ -239,14 +241,22 @@ std::string LogFile::place_of(int column) const {
 }
 
 std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
-                              const DataSettings& settings) {
+                              const DataSettings& settings, const pb::Schema& known) {
   // A log this small is held in memory while it is shuffled anyway. Streaming it makes the order of
   // rows, and so the model, the same whatever the form of the files.
   constexpr uint64_t kSmallLog = 64 << 20;
   std::vector<LogFile> files;
   uint64_t bytes = 0;
+  Expected expected{settings.names, known.headerless() || !settings.names.empty(),
+                    static_cast<char>(known.decimal_comma_separator())};
+  for (const pb::Field& field : known.fields()) {
+    if (!field.name().empty()) expected.names.push_back(field.name());
+  }
+  if (known.fields().empty() && !settings.label.empty()) expected.names.push_back(settings.label);
   for (const Path& path : find_files(patterns)) {
-    if (auto file = open_file(path, settings)) {
+    if (auto file = open_file(path, settings, expected)) {
+      if (!file->layout.decimal_commas().empty())
+        expected.decimal_comma_separator = dialect_of(file->layout).separator;
       bytes += file->layout.stored_bytes();
       file->index = files.size();
       files.push_back(std::move(*file));

@@ -21,7 +21,8 @@ class LogFile {
   int titles = 0;
   bool named = true;  // If not, its columns are column1, column2 and so on.
   bool has_header = true;
-  std::optional<int> only_label;  // Of unnamed columns, the one that could be a label.
+  bool said_to_be_headerless = false;  // By a setting, and not only by its looks.
+  std::optional<int> only_label;       // Of unnamed columns, the one that could be a label.
   std::vector<ParquetFile::Column::Form> forms;  // Empty for text.
   uint64_t fingerprint = 0;                      // Of its first rows.
   size_t index = 0;                              // Among the files that were opened with it.
@@ -48,8 +49,9 @@ class LogFile {
   std::unordered_multimap<std::string, int> by_lower_case_;
 };
 
-// The files that the patterns name, less those that hold no text.
+// The files that the patterns name, less those that hold no text. `known` is of the model that
+// will read them, if there is one.
 std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
-                              const DataSettings& settings);
+                              const DataSettings& settings, const pb::Schema& known = pb::Schema());
 
 }  // namespace clickmill

@@ -13,7 +13,7 @@ class ParquetText : public TextStream {
   explicit ParquetText(const pb::Layout& layout)
       : layout_(layout), file_(ParquetFile::open(layout.full_path())) {
     // A range of the text's bytes was found with every column in it.
-    file_->seek(0, layout.has_end_byte() || layout.selection().others_as_history()
+    file_->seek(0, layout.has_end_byte() || reads_other_rows(layout)
                        ? std::vector(layout.columns(), true)
                        : columns_read(layout));
   }

@@ -12,11 +12,12 @@
 namespace clickmill {
 namespace {
 
-// A record for the sorter is its sequence, its time, its name and its number in the log, whether it
-// is only history, and then the row.
+// A record for the sorter is its sequence, its time and its number in the log, what it is read for,
+// and then the row.
 constexpr size_t kSequenceBytes = 8;
-constexpr size_t kIdentityBytes = kSequenceBytes + 16 + 17;
-constexpr size_t kOrderBytes = kIdentityBytes + 8;
+constexpr size_t kNumberAt = kSequenceBytes + 16;
+constexpr size_t kOrderBytes = kNumberAt + 8;
+enum Use : char { kSelected, kHistory, kOnlyForRepeats };
 
 struct Window {
   std::string bytes;
@@ -41,17 +42,9 @@ Moment time_of(Cells cells, const pb::Layout& layout) {
                   quoted_text(cell)));
 }
 
-// Names that are numbers keep their order. A row with no name has its own number, and so no repeat.
-void append_name(std::string& record, Cells cells, const pb::Layout& layout, uint64_t row) {
-  const std::string_view cell = layout.has_unique_column() ? cells[layout.unique_column()] : "";
-  const std::optional<uint64_t> hash = name_hash(cell);
-  record += hash ? 'n' : 'u';
-  append_moment(record, {.value = hash ? parse_number(cell).value_or(0) : 0,
-                         .fine = static_cast<int64_t>(hash.value_or(row))});
-}
-
-void add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, BlockReader& reader,
-              Sorter& sorter) {
+// Calls add(record, name) for each row.
+void read_records(std::vector<pb::Layout> files, const pb::Schema& schema, BlockReader& reader,
+                  const auto& add) {
   const RowParser parser(schema);
   Rows rows;
   std::string record;
@@ -62,24 +55,55 @@ void add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, BlockRead
     record.clear();
     append_in_order(record, sequence);
     append_moment(record, time_of(cells, layout));
-    append_name(record, cells, layout, reader.rows_read());
     append_in_order(record, reader.rows_read());
-    record += reader.selected() ? 's' : 'h';
+    record += reader.selected()                        ? kSelected
+              : layout.selection().others_as_history() ? kHistory
+                                                       : kOnlyForRepeats;
     rows.clear();
     parser.parse_row(layout, cells, rows, reader.may_hold_dots());
     parser.pack_row(rows, reader.rows_read(), record);
-    sorter.add(record);
+    add(record,
+        layout.has_unique_column() ? name_hash(cells[layout.unique_column()]) : std::nullopt);
   });
 }
 
 }  // namespace
 
+// Rows with a name are first sorted by that, which brings each before its repeats.
+void SortedLog::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorter by_name,
+                         Sorter& sorter, BlockReader& reader) {
+  const bool predicting = !files.empty() && !files[0].skip_empty_rows();
+  const auto keep = [&](std::string_view record) {
+    if (record[kOrderBytes] != kOnlyForRepeats) sorter.add(record);
+  };
+  read_records(
+      std::move(files), schema, reader, [&](std::string_view record, std::optional<uint64_t> name) {
+        if (!name) return keep(record);
+        std::string named;
+        append_in_order(named, *name);
+        by_name.add(named.append(record.substr(kNumberAt, sizeof(uint64_t))).append(record));
+      });
+  std::optional<uint64_t> last_name;
+  uint64_t first = 0;
+  by_name.finish([&](std::string_view named) {
+    const std::string_view record = named.substr(2 * sizeof(uint64_t));
+    const uint64_t number = number_in_order(record.substr(kNumberAt));
+    if (last_name != number_in_order(named)) {
+      last_name = number_in_order(named);
+      first = number;
+      return keep(record);
+    }
+    repeated_rows_ += record[kOrderBytes] == kSelected ? 1 : 0;
+    if (predicting) repeats_.emplace_back(first, number);
+  });
+  std::ranges::sort(repeats_);
+}
+
 SortedLog::SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
                      size_t sort_memory) {
   Sorter sorter(folder, sort_memory);
   BlockReader reader;
-  add_rows(std::move(files), schema, reader, sorter);
-
+  add_rows(std::move(files), schema, Sorter(folder, sort_memory), sorter, reader);
   bad_rows_ = reader.bad_rows();
 
   // Pieces are as small as a bounded list of them allows, since they are what is shuffled.
@@ -101,18 +125,13 @@ SortedLog::SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, co
     if (unwritten.size() > (1 << 20)) file.write(std::exchange(unwritten, {}));
   };
 
-  std::string last;  // The start of the last record that was kept.
+  std::string sequence;
   float previous_label = kNoLabel;
   sorter.finish([&](std::string_view record) {
-    if (last.starts_with(record.substr(0, kIdentityBytes))) {
-      repeats_.emplace_back(number_in_order(last.substr(kIdentityBytes)),
-                            number_in_order(record.substr(kIdentityBytes)));
-      return;
-    }
-    const bool same = last.starts_with(record.substr(0, kSequenceBytes));
-    last = record.substr(0, kOrderBytes);
+    const bool same = record.substr(0, kSequenceBytes) == sequence;
+    sequence = record.substr(0, kSequenceBytes);
     if (!same || window.rows == window_of(schema)) end_window();
-    const RowLink link{window.rows++ == 0, record[kOrderBytes] == 'h',
+    const RowLink link{window.rows++ == 0, record[kOrderBytes] == kHistory,
                        same ? previous_label : kNoLabel};
     previous_label = link_row(schema, record.substr(kOrderBytes + 1), link, window.bytes);
     window.wanted = window.wanted || !link.only_history;
@@ -120,7 +139,6 @@ SortedLog::SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, co
   end_window();
   file.write(unwritten);
   windows_ = Pages(file);
-  std::ranges::sort(repeats_);
 }
 
 std::vector<uint64_t> SortedLog::repeats_of(uint64_t row) const {

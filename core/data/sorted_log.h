@@ -6,12 +6,13 @@
 #include "core/base/pages.h"
 #include "core/data/chunk_planner.h"
 #include "core/data/rows.h"
+#include "core/data/sorter.h"
 
 namespace clickmill {
 
 // A log that is sorted by key and time, rid of repeated rows, and cut into windows; without
-// sequences each row is a window. Making it reads the whole log once, in fixed memory apart from 16
-// bytes for each repeat; the result lies in a nameless file in `folder`.
+// sequences each row is a window. Making it reads the whole log once, in fixed memory; the result
+// lies in a nameless file in `folder`.
 class SortedLog {
  public:
   SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
@@ -20,7 +21,8 @@ class SortedLog {
   uint64_t rows() const { return rows_; }
   // Rows are numbered in the files' order, the repeated and the bad ones too.
   const pb::BadRows& bad_rows() const { return bad_rows_; }
-  // The rows that were dropped since they repeat `row`.
+  uint64_t repeated_rows() const { return repeated_rows_; }
+  // For prediction only: the rows that were dropped since they repeat `row`.
   std::vector<uint64_t> repeats_of(uint64_t row) const;
   // With a seed, windows come in random order. The source borrows this log.
   ChunkSource chunks(const ChunkOptions& options) const;
@@ -33,7 +35,11 @@ class SortedLog {
     uint64_t rows = 0;
   };
 
+  void add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorter by_name,
+                Sorter& sorter, BlockReader& reader);
+
   uint64_t rows_ = 0;
+  uint64_t repeated_rows_ = 0;
 
   pb::BadRows bad_rows_;
   std::vector<std::pair<uint64_t, uint64_t>> repeats_;  // The first row and its repeat, in order.

@@ -124,7 +124,8 @@ Split split_by_shares(const std::vector<LogFile>& files, const DataSettings& dat
   return {parts[0], parts[1], parts[2]};
 }
 
-std::vector<LogFile> among_history(const std::vector<LogFile>& part, std::vector<LogFile> whole) {
+std::vector<LogFile> among_others(const std::vector<LogFile>& part, std::vector<LogFile> whole,
+                                  bool as_history) {
   if (part.empty()) return {};
   for (LogFile& file : whole) {
     pb::Selection& selection = *file.layout.mutable_selection();  // Of no rows, as it stands.
@@ -134,15 +135,16 @@ std::vector<LogFile> among_history(const std::vector<LogFile>& part, std::vector
       selection.set_first_byte(own->layout.first_byte());
       if (own->layout.has_end_byte()) selection.set_end_byte(own->layout.end_byte());
     }
-    selection.set_others_as_history(true);
+    as_history ? selection.set_others_as_history(true) : selection.set_others_for_repeats(true);
   }
   return whole;
 }
 
 }  // namespace
 
-Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history) {
-  Split parts{open_log(data.train, data)};
+Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history,
+                     const pb::Schema& known) {
+  Split parts{open_log(data.train, data, known)};
   if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
     // Cuts are bytes of text, which Parquet has only when it is read in order.
     for (LogFile& file : parts.train)
@@ -161,9 +163,10 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     parts = split_by_shares(parts.train, data, split);
   }
 
+  parts.whole = whole;
   if (with_history) {
-    parts.valid = among_history(parts.valid, whole);
-    parts.test = among_history(parts.test, whole);
+    parts.valid = among_others(parts.valid, whole, true);
+    parts.test = among_others(parts.test, whole, true);
   }
 
   const auto add_files = [&](std::vector<LogFile>& part, const std::vector<std::string>& patterns,
@@ -172,7 +175,7 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     if (!part.empty()) {
       throw bad_input("data.{0} names files, and the split makes {0} rows too; drop one", name);
     }
-    part = open_log(patterns, data);
+    part = open_log(patterns, data, known);
     if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
     for (const LogFile& file : part) {
       const auto is_it = [&](const LogFile& other) {
@@ -185,6 +188,10 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
   add_files(parts.valid, data.valid, "valid");
   add_files(parts.test, data.test, "test");
   return parts;
+}
+
+std::vector<LogFile> among_repeats(const std::vector<LogFile>& part, const Split& split) {
+  return reads_other_rows(part[0].layout) ? part : among_others(part, split.whole, false);
 }
 
 uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows) {

@@ -10,6 +10,7 @@ struct Split {
   std::vector<LogFile> train;
   std::vector<LogFile> valid;
   std::vector<LogFile> test;
+  std::vector<LogFile> whole;                   // What was split.
   std::vector<std::string> scored_and_trained;  // Files that were given for both.
 };
 
@@ -20,7 +21,10 @@ struct Split {
 // `with_history` is for a model of sequences: the parts to be scored then keep the rest of the log,
 // as history.
 Split open_and_split(const DataSettings& data, const SplitSettings& split,
-                     bool with_history = false);
+                     bool with_history = false, const pb::Schema& known = pb::Schema());
+
+// A part of the split that also reads the rest of the log, to find the rows that it repeats.
+std::vector<LogFile> among_repeats(const std::vector<LogFile>& part, const Split& split);
 
 // The same for the same rows, whatever the files' names, order and compression.
 uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows);

@@ -8,6 +8,7 @@
 #include "core/base/piped_input.h"
 #include "core/data/block_reader.h"
 #include "core/data/chunk_planner.h"
+#include "core/data/description.h"
 #include "core/data/field_sample.h"
 #include "core/data/frequencies.h"
 #include "core/data/rows.h"
@@ -24,6 +25,7 @@ struct Sample {
   double bytes = 0;
   double share = 1;  // Of the log.
   bool whole = false;
+  int64_t bad_rows = 0;
   bool only_the_start = false;
   bool zeros = false;
   bool minus_ones = false;
@@ -44,6 +46,7 @@ struct Sample {
       reader.read(*chunk,
                   [&](const pb::Layout& layout, Cells cells) { see(cells, layout, schema); });
       bytes = static_cast<double>(reader.bytes_read());
+      bad_rows = reader.bad_rows().places_size();
     }
     if (!chunk) share = 1;
     whole = !chunk || (streamed && !selected && planner.seen_all());
@@ -147,11 +150,11 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   if (files.empty()) refuse("no rows to train on");
   const Preset preset = find_preset(files[0], settings);
   const Columns columns = needs.inherited
-                              ? inherit_columns(files[0], *needs.inherited, settings, preset)
+                              ? inherit_columns(files[0], *needs.inherited, settings)
                               : declare_columns(files, settings, preset, needs.inspecting);
   Survey survey{columns.schema, preset.name, columns.left_out};
   pb::Schema& schema = survey.schema;
-  if (needs.resumed) schema.set_unique(needs.inherited->unique());
+
   schema.set_plain_numbers(needs.plain_numbers);
   schema.set_unlabelled(needs.unlabelled || needs.inspecting);
 
@@ -162,10 +165,17 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   for (int f = 0; f < schema.fields_size(); ++f) {
     sample.fields.emplace_back(schema.fields(f), columns.undecided[f], count_all);
   }
-  sample.read(for_sampling(bind_columns(files, schema, true)), schema);
+  // Until a column's kind is known, its decimal commas are read as a number's.
+  pb::Schema provisional = schema;
+  for (int f = 0; f < schema.fields_size(); ++f) {
+    if (columns.undecided[f]) provisional.mutable_fields(f)->set_kind(pb::Field::NUMBER);
+  }
+  sample.read(for_sampling(bind_columns(files, provisional, true)), schema);
   const char* fault = sample.fault(files[0].layout.has_selection());
   if (fault != nullptr && (sample.rows == 0 || !needs.inspecting)) refuse(fault);
   survey.exact = sample.whole;
+  survey.form = describe_form(files[0]);
+  survey.bad_rows = sample.bad_rows;
   for (const LogFile& file : files) survey.titles += file.titles;
   survey.endless = std::ranges::any_of(
       files, [](const LogFile& file) { return has_piped_rest(file.layout.full_path()); });

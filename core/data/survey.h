@@ -33,7 +33,9 @@ struct Survey {
   std::vector<LeftOut> left_out;
   std::vector<std::string> leaks;  // Columns that seem to give the label away.
   std::vector<FieldFacts> facts;
-  double rows = 0;  // Exact for a small log, and otherwise an estimate.
+  std::string form;      // Of the first file.
+  int64_t bad_rows = 0;  // In the sample.
+  double rows = 0;       // Exact for a small log, and otherwise an estimate.
   bool exact = false;
   bool endless = false;  // Whether it is from a pipe whose length is unknown.
   double sampled_rows = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "core/data/cells.h"
@@ -12,6 +14,7 @@ namespace {
 
 constexpr size_t kCriteoFields = 39;
 constexpr int kMostTitles = 20;
+constexpr std::string_view kSeparators = "\t;,|\x01 ";
 constexpr size_t kVotingRows = 50;
 
 using Record = std::vector<std::string>;
@@ -52,7 +55,7 @@ bool starts_table(const std::vector<Record>& records) {
 char separator_of(std::string_view text, bool quoted) {
   char best = '\t';
   std::pair<bool, size_t> best_score = {false, 1};
-  for (const char separator : {'\t', ';', ',', '|', ' '}) {
+  for (const char separator : kSeparators) {
     const std::vector<Record> records = first_records(text, {separator, quoted}, kVotingRows);
 
     const bool table = starts_table(records);
@@ -67,8 +70,8 @@ char separator_of(std::string_view text, bool quoted) {
   if (best_score.second > 1) return best;
   // A first line that is broken or too wide is reported under the separator that it has most of.
   const std::string_view line = text.substr(0, text.find('\n'));
-  return std::ranges::max({'\t', ';', ',', '|'}, {},
-                          [&](char each) { return std::ranges::count(line, each); });
+  return *std::ranges::max_element(kSeparators.begin(), kSeparators.end() - 1, {},
+                                   [&](char each) { return std::ranges::count(line, each); });
 }
 
 // Criteo's rows start with 13 or 14 numbers. One cell may be wrong, and is then reported as any
@@ -91,34 +94,49 @@ std::optional<size_t> criteo_width(const std::vector<Record>& records) {
   return kCriteoFields + (labelled >= unlabelled ? 1 : 0);
 }
 
-// Whether `records` start with a header, or with Criteo's rows, and all that is `above` them has
-// fewer cells. A line that could be a row is no title.
-bool is_below_titles(const std::vector<Record>& records, const std::vector<Record>& above) {
-  if (!starts_table(records)) return false;
-  const bool criteo = is_criteo_row(records[0]);
-  if (!criteo && std::ranges::any_of(records[0], is_value)) return false;
+// Whether `records` start a table, and all that is `above` them is a comment or has fewer cells. A
+// line that could be a row is no title.
+bool is_below_titles(const std::vector<Record>& records, const std::vector<Record>& above,
+                     char separator) {
+  const bool row = std::ranges::any_of(records[0], is_value);
+  if (!starts_table(records) || (row && separator == ' ')) return false;
   return std::ranges::all_of(above, [&](const Record& title) {
     const bool unnamed_index = title[0].empty() && filled(title) > 1;
-    return filled(title) < (criteo ? 2 : filled(records[0])) && !unnamed_index &&
-           !parse_label(title[0]);
+    if (title[0].starts_with("# ") && !row) return true;
+    return filled(title) < (row ? 2 : filled(records[0])) && !unnamed_index && !is_value(title[0]);
   });
 }
 
-void find_table(std::string_view text, TableHead& head) {
+// A name that is also a value could be chance, unless all the names are there.
+bool has_known_names(const Record& record, const std::vector<std::string>& names) {
+  absl::flat_hash_set<std::string> cells;
+  for (const std::string& cell : record) cells.insert(absl::AsciiStrToLower(cell));
+  const auto is_there = [&](const std::string& name) {
+    return !name.empty() && cells.contains(absl::AsciiStrToLower(name));
+  };
+  return std::ranges::any_of(
+             names, [&](const std::string& name) { return is_there(name) && !is_value(name); }) ||
+         (names.size() > 1 && std::ranges::all_of(names, is_there));
+}
+
+void find_table(std::string_view text, const Expected& expected, TableHead& head) {
   const bool quoted = head.dialect.quoted;
   head.dialect.separator = separator_of(text, quoted);
   const std::vector<Record> top = first_records(text, head.dialect, kVotingRows);
   // Then a later line with many of another separator is a row with a list in it.
   bool settled = starts_table(top) && filled(top[0]) > 1;
-  if (settled && filled(top[0]) == std::ssize(top[0])) return;
+  if ((settled || top[0].size() == 1) && has_known_names(top[0], expected.names)) return;
+  if (settled && filled(top[0]) == std::ssize(top[0]) && !top[0][0].starts_with("# ")) return;
 
   RecordReader lines(text, {'\n', false});
   for (int line = 0; line <= kMostTitles && lines.next(); ++line) {
     const std::string_view rest = text.substr(lines.begin());
     const Dialect dialect{settled ? head.dialect.separator : separator_of(rest, quoted), quoted};
     const std::string above(text.substr(0, lines.begin()));
-    if (line > 0 && is_below_titles(first_records(rest, dialect, kVotingRows),
-                                    first_records(above, {dialect.separator, false}, line))) {
+    if (line > 0 && !is_blank(above) &&
+        is_below_titles(first_records(rest, dialect, kVotingRows),
+                        first_records(above, {dialect.separator, false}, line),
+                        dialect.separator)) {
       head.dialect = dialect;
       head.titles = line;
       settled = true;
@@ -138,21 +156,32 @@ bool column_is(std::span<const Record> rows, size_t column, bool (*test)(std::st
   return any;
 }
 
-// As pandas names columns that have no names.
-bool is_numbering(const Record& first) {
+// As pandas names columns that have no names, with or without its index in front.
+bool is_numbering(std::span<const std::string> first) {
+  if (first.size() > 1 && first[0].empty() && first[1] == "0") first = first.subspan(1);
   return first.size() > 2 && first[1] == "1" && first[2] == "2" &&
          first.back() == std::to_string(first.size() - 1);
 }
 
-bool has_header(const std::vector<Record>& records) {
-  if (is_numbering(records[0])) return true;
+// R leaves the name of its row numbers out of the header.
+bool lacks_index_name(const std::vector<Record>& records) {
+  for (size_t row = 1; row <= 3; ++row) {
+    if (row >= records.size() || records[row].size() != records[0].size() + 1 ||
+        records[row][0] != std::to_string(row))
+      return false;
+  }
+  return true;
+}
+
+bool has_header(const std::vector<Record>& records, const Expected& expected) {
+  if (has_known_names(records[0], expected.names) || is_numbering(records[0])) return true;
   if (criteo_width(records)) return false;
   for (size_t column = 0; column < records[0].size(); ++column) {
     if (is_text(records[0][column]) && column_is(std::span(records).subspan(1), column, is_value))
       return true;
   }
-  return std::ranges::none_of(records[0], is_value) ||
-         (records.size() == 1 && std::ranges::any_of(records[0], is_label_name));
+  return (!expected.headerless && std::ranges::none_of(records[0], is_value)) ||
+         std::ranges::any_of(records[0], is_label_name);
 }
 
 std::vector<std::string> header_names(const Record& header) {
@@ -178,10 +207,12 @@ bool shows_decimal_comma(std::string_view cell) {
 // Spreadsheets use semicolons where the comma is the decimal mark. In any other file, 3,5 may as
 // well be a list.
 std::vector<int> decimal_comma_columns(std::span<const Record> rows, const TableHead& head,
-                                       std::optional<DataSettings::Decimal> mark) {
+                                       std::optional<DataSettings::Decimal> mark,
+                                       const Expected& expected) {
   std::vector<int> columns;
   bool commas = false;
   bool points = false;
+  bool clear_points = false;
   for (size_t column = 0; column < head.width; ++column) {
     const auto any = [&](const auto& test) {
       return std::ranges::any_of(
@@ -191,8 +222,13 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
     columns.push_back(static_cast<int>(column));
     commas = commas || any(shows_decimal_comma);
     points = points || any(has_decimal_point);
+    clear_points = clear_points || any([](std::string_view cell) {
+                     return has_decimal_point(cell) && cell.size() - cell.find('.') != 4;
+                   });
   }
-  const bool shown = head.dialect.separator == ';' && commas && !points;
+  const bool shown = head.dialect.separator == expected.decimal_comma_separator
+                         ? !clear_points
+                         : head.dialect.separator == ';' && commas && !points;
   return (mark ? mark == DataSettings::Decimal::kComma : shown) ? columns : std::vector<int>();
 }
 
@@ -225,10 +261,11 @@ std::vector<std::string> criteo_fields() {
   return names;
 }
 
-void read_table_head(std::string_view text, const DataSettings& settings, TableHead& head) {
+void read_table_head(std::string_view text, const DataSettings& settings, const Expected& expected,
+                     TableHead& head) {
   constexpr size_t kSampleRows = 500;
   head.dialect.quoted = settings.quotes;
-  find_table(text, head);
+  find_table(text, expected, head);
   head.first_row = head.first_byte;
   text.remove_prefix(head.first_byte);
   RecordReader first(text, head.dialect);
@@ -238,8 +275,10 @@ void read_table_head(std::string_view text, const DataSettings& settings, TableH
   std::span<const Record> rows = records;
 
   head.width = records[0].size();
-  if (settings.header ? *settings.header : has_header(records)) {
+  if (settings.header ? *settings.header : has_header(records, expected)) {
     head.names = header_names(records[0]);
+    if (lacks_index_name(records)) head.names.insert(head.names.begin(), "");
+    head.width = head.names.size();
     head.first_row += first.end();
     rows = rows.subspan(1);
   } else if (const std::optional<size_t> width = criteo_width(records)) {
@@ -248,8 +287,9 @@ void read_table_head(std::string_view text, const DataSettings& settings, TableH
     if (*width > kCriteoFields) head.names.insert(head.names.begin(), "label");
   }
   if (head.names.empty()) head.only_label = only_label_column(rows, head.width);
-  if (settings.decimal || head.dialect.separator == ';')
-    head.decimal_commas = decimal_comma_columns(rows, head, settings.decimal);
+  if (settings.decimal || head.dialect.separator == ';' ||
+      head.dialect.separator == expected.decimal_comma_separator)
+    head.decimal_commas = decimal_comma_columns(rows, head, settings.decimal, expected);
   head.multiline = has_quoted_line_break(text, head.dialect);
 }
 

@@ -11,6 +11,13 @@
 
 namespace clickmill {
 
+// What a model, or an earlier file of the same log, leads one to expect of a file.
+struct Expected {
+  std::vector<std::string> names;  // A line that has one of them is the header.
+  bool headerless = false;
+  char decimal_comma_separator = 0;  // That of the files which had decimal commas.
+};
+
 struct TableHead {
   Dialect dialect;
   int titles = 0;                  // Lines above the table, less blank ones.
@@ -25,7 +32,8 @@ struct TableHead {
 
 // `text` starts a file, after any byte-order mark, and is not blank. Its last line may be cut. A
 // fault in the table's first record throws a CellError, and leaves `first_byte` set.
-void read_table_head(std::string_view text, const DataSettings& settings, TableHead& head);
+void read_table_head(std::string_view text, const DataSettings& settings, const Expected& expected,
+                     TableHead& head);
 
 // I1 to I13, and C1 to C26.
 std::vector<std::string> criteo_fields();

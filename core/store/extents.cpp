@@ -55,15 +55,21 @@ std::string_view Checkpoint::verified(const pb::Extent& extent, uint64_t bytes) 
   return content;
 }
 
-void Checkpoint::advise(int shard, bool needed) const {
+void Checkpoint::expect_one_pass() const {
+  for (const auto& [name, file] : files_) {
+    for (const int advice : {MADV_SEQUENTIAL, MADV_HUGEPAGE})
+      ::madvise(file.as<char>(), file.bytes().size(), advice);
+  }
+}
+
+void Checkpoint::release(int shard) const {
   const pb::SavedShard& saved = manifest_.shards(shard);
   const pb::Extent& last = saved.has_stamps() ? saved.stamps() : saved.sketch();
   const std::string_view file = files_.at(saved.weights().file()).bytes();
   const uint64_t end = std::min<uint64_t>(file.size(), last.offset() + last.bytes());
   const uint64_t page = ::getpagesize();
   const uint64_t begin = std::min(end, saved.weights().offset()) / page * page;
-  ::madvise(const_cast<char*>(file.data()) + begin, end - begin,
-            needed ? MADV_WILLNEED : MADV_DONTNEED);
+  ::madvise(const_cast<char*>(file.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
 void Checkpoint::verify() const {

@@ -42,14 +42,13 @@ class Checkpoint {
   }
   // Reads every extent.
   void verify() const;
-  // For a reader that goes through the shards once: the disk starts on one, and this process's
-  // memory gives one up.
-  void read_ahead(int shard) const { advise(shard, true); }
-  void release(int shard) const { advise(shard, false); }
+  // For a reader that goes through the shards in order: the kernel then reads far ahead, in large
+  // pages, and each shard is given up once it is read.
+  void expect_one_pass() const;
+  void release(int shard) const;
 
  private:
   std::string_view verified(const pb::Extent& extent, uint64_t bytes) const;
-  void advise(int shard, bool needed) const;
 
   pb::Manifest manifest_;
   Path folder_;

@@ -27,6 +27,13 @@ TEST_F(LongLog, ATableAtItsBudgetEvictsSaysSoAndKeepsWhatMatters) {
   expect_refusal(run_clickmill(training(job + Words{"--set", "table.memory=40"})), "such as 40GiB");
 }
 
+TEST_F(LongLog, SixteenBitsDoNotHideDivergence) {
+  const Finished run =
+      run_clickmill(training({"--data", write("log.csv", shop_log(0, 2000)), "--model", "fm",
+                              "--set", "table.rate=1e20", "--set", "table.precision=fp16"}));
+  EXPECT_THAT(run.err, HasSubstr("diverged"));
+}
+
 TEST_F(LongLog, OneGzipFileKeepsFourWorkersBusyAndEachRowIsTrainedOnce) {
   constexpr int kRows = 300'000;
   const auto result =

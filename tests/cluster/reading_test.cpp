@@ -35,7 +35,9 @@ TEST_F(Reading, EveryFormGivesTheSamePredictionsOnAnyWorkersAndTheSameModel) {
   for (int form = 0; form < 8; ++form) {
     const TempDir folder;
     const SavedForm saved = save_in_random_form(table, folder.path(), random);
-    EXPECT_TRUE(predict(folder.path(), {"--workers", std::to_string(1 + form % 3)}) == expected)
+    EXPECT_TRUE(predict(folder.path(), {"--workers", std::to_string(1 + form % 3), "--set",
+                                        fmt::format("data.header={}", saved.has_header)}) ==
+                expected)
         << saved.description;
   }
   train(Words{"--data", write("log.zst", zstd("Title\n" + clean_form(table)))} + tower);
@@ -196,6 +198,30 @@ TEST_F(Reading, AssistmentsRepeatsAndHintsDoNotGiveTheAnswerAway) {
       run_clickmill(training(Words{"--data", log, "--model", "lr", "--label", "correct", "--set",
                                    "data.presets=false", "--overwrite"}));
   EXPECT_THAT(raw.err, HasSubstr("warning: hint_count seems to give the label away"));
+}
+
+TEST_F(Reading, ARepeatIsDroppedWhereverItIsAndHoweverTheLogIsSplit) {
+  const auto copy = [&](const char* name, int day) {
+    std::string text = "click,id,user,day,x\n";
+    for (int id = 0; id < 1000; ++id)
+      text += fmt::format("{},r{},u{},{},x\n", id % 2, id, (id + day) % 7, day + id % 3);
+    return write(name, text);
+  };
+  for (const Words& split :
+       {Words{"split.test=0.3", "split.by=random"}, Words{"split.test=0.6", "split.by=position"},
+        Words{"split.column=day", "split.test_from=2"}}) {
+    for (const char* name : {"lr", "gru"}) {
+      const Finished run = run_clickmill(
+          training(Words{"--data", copy("a.csv", 0), copy("b.csv", 1), "--model", name,
+                         "--overwrite", "--set", "data.unique=id", "--set", "sequence.key=user",
+                         "--set", "sequence.time=day", "--set", split[0], "--set", split[1]} +
+                   small_tower));
+      EXPECT_EQ(run.json()["rows"].get<int>() + run.json()["test"]["rows"].get<int>(), 1000)
+          << split[0] << name;
+    }
+  }
+  EXPECT_THAT(run_clickmill({"eval", model, "--data", dir / "a.csv", dir / "b.csv"}).err,
+              HasSubstr("dropped 1,000 repeated rows"));
 }
 
 TEST_F(Reading, InspectShowsALogAndAModel) {

@@ -23,7 +23,8 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
 
     const SavedForm form = save_in_random_form(table, dir.path(), random);
     SCOPED_TRACE(fmt::format("trial {}\n{}", trial, form.description));
-    const std::vector<LogFile> files = open_log(form.paths, settings);
+    const std::vector<LogFile> files =
+        open_log(form.paths, form.has_header ? settings : DataSettings{.names = table[0]});
     ASSERT_TRUE(std::ranges::all_of(files, [&](const LogFile& file) {
       return file.has_header == form.has_header && file.layout.columns() == 7;
     }));
@@ -43,8 +44,7 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
       for (const pb::Field& field : of.fields()) found.insert(field.kind());
       return found;
     };
-    ASSERT_EQ(kinds(survey_log(files, {.label = form.has_header ? "" : "column1"}).schema),
-              kinds(schema));
+    ASSERT_EQ(kinds(survey_log(files, settings).schema), kinds(schema));
   }
 }
 
@@ -81,8 +81,10 @@ TEST_F(Forms, AFileWithoutAHeaderHasNumberedOrGivenNames) {
               HasSubstr("log:1:1: this line is no header; say with --label"));
 
   const pb::Schema named = schema_of("site,click,price\n" + rows);
+  EXPECT_THAT(refusal_of([&] { read(rows, named); }), HasSubstr("set data.header=false"));
+  settings.header = false;
   KeyTable expected = read(rows, named);
-  EXPECT_EQ(expected, read("site,click,price\n" + rows, named));
+  EXPECT_EQ(expected, read(rows, schema));
   for (auto& row : expected) row[0] = 0;
   EXPECT_EQ(read_rows(bind_columns(open("a,2.5\nb,3.5\nb,1\n"), named, false), named, {}),
             expected);
@@ -90,7 +92,8 @@ TEST_F(Forms, AFileWithoutAHeaderHasNumberedOrGivenNames) {
               HasSubstr("has 4 cells where the training log has 3"));
 
   settings.names = {"site", "click", "price"};
-  EXPECT_EQ(schema_of(rows).SerializeAsString(), named.SerializeAsString());
+  settings.header.reset();
+  EXPECT_EQ(schema_of(rows).fields(1).name(), "price");
   settings.names.pop_back();
   EXPECT_THAT(refusal(rows), HasSubstr("the file has 3 columns, and data.names has 2"));
 }
@@ -110,6 +113,40 @@ TEST_F(Forms, ADecimalCommaIsReadWhereItCanBeNothingElse) {
   EXPECT_EQ(read(tabs, schema), expected);
   EXPECT_THAT(refusal("click;price\n1;3,5\n0;1.234\n"),
               HasSubstr("log:3:2: \"1.234\" has a point"));
+}
+
+TEST_F(Forms, AModelKnowsItsDecimalMarkAndANameKeepsItsComma) {
+  settings.categories = {"size"};
+  const pb::Schema schema = schema_of("click;price;size\n1;3,5;4,5\n0;1234;40,0\n");
+  EXPECT_EQ(read("click;price;size\n1;3,5;4,5\n0;1234;40,0\n", schema),
+            read("click\tprice\tsize\n1\t3.5\t4,5\n0\t1234\t40\n", schema));
+  EXPECT_THAT(refusal_of([&] { read("click;price;size\n0;1.234;40\n", schema); }),
+              HasSubstr("has a point"));
+}
+
+TEST_F(Forms, TheHeadersOfOtherToolsAreKnown) {
+  const pb::Schema schema = schema_of("click,2023,site\n1,5,a\n0,6,b\n0,7,b\n");
+  const KeyTable expected = read("click,2023,site\n1,5,a\n0,6,b\n0,7,b\n", schema);
+  for (const char* form :
+       {"\"click\" \"2023\" \"site\"\n\"1\" 1 5 \"a\"\n\"2\" 0 6 \"b\"\n\"3\" 0 7 \"b\"\n",
+        "click\0012023\001site\n1\0015\001a\n0\0016\001b\n0\0017\001b\n"})
+    EXPECT_EQ(read(form, schema), expected) << form;
+  EXPECT_TRUE(open("2023,site\n5,a\n", schema)[0].has_header);
+  EXPECT_TRUE(open(",0,1,2\n0,1,5,7\n")[0].has_header);
+  EXPECT_THAT(open("site\nToy Story\nThe Matrix\n", schema)[0].columns(), ElementsAre("site"));
+  EXPECT_THAT(open("# a, b, c\nclick,x,y\n1,2,3\n")[0].columns(), ElementsAre("click", "x", "y"));
+  EXPECT_EQ(open("Day 1\n1,a,5\n0,b,6\n0,b,6\n")[0].titles, 1);
+}
+
+TEST_F(Forms, AListMayBeInBrackets) {
+  const std::string clean = "click\ttags\n1\tab|New York\n0\t\n0\t7|8\n";
+  const pb::Schema schema = schema_of(clean);
+  for (const std::string form : {"click\ttags\n1\t['ab', 'New York']\n0\t[]\n0\t[7, 8]\n",
+                                 "click\ttags\n1\t['ab' 'New York']\n0\t[]\n0\t[7 8]\n",
+                                 "click\ttags\n1\t{ab,\"New York\"}\n0\t{}\n0\t{7,8}\n"}) {
+    EXPECT_EQ(read(form, schema), read(clean, schema)) << form;
+    EXPECT_EQ(read(form, schema_of(form)), read(clean, schema)) << form;
+  }
 }
 
 TEST_F(Forms, AListIsNotTakenForDecimalsInAFileThatHasThem) {
@@ -140,7 +177,7 @@ TEST_F(Forms, FilesWithDifferentColumnsAreRefused) {
     return refusal_of([&] { survey_log(open_log(settings.train, settings), settings); });
   };
   EXPECT_EQ(second("Y,click,x\nb,0,a\n"), "accepted");
-  EXPECT_EQ(second("0,a,b\n"), "accepted");
+  EXPECT_THAT(second("0,a,b\n"), HasSubstr("b:1:1: this line is no header"));
   EXPECT_THAT(second("click,x\n1,a\n"), HasSubstr("b:1:1: no column is named \"y\""));
   EXPECT_THAT(second("click,x,y,z\n1,a,b,c\n"), HasSubstr("b:1:4: column \"z\" is not in"));
 }

@@ -32,13 +32,13 @@ inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::Schema& schem
 
 class Reader : public testing::Test {
  protected:
-  std::vector<LogFile> open(std::string_view text) {
+  std::vector<LogFile> open(std::string_view text, const pb::Schema& known = pb::Schema()) {
     settings.train = {write_file(dir / "log", text)};
-    return open_log(settings.train, settings);
+    return open_log(settings.train, settings, known);
   }
   pb::Schema schema_of(std::string_view text) { return survey_log(open(text), settings).schema; }
   KeyTable read(std::string_view text, const pb::Schema& schema) {
-    return read_rows(bind_columns(open(text), schema, true), schema, {});
+    return read_rows(bind_columns(open(text, schema), schema, true), schema, {});
   }
   std::string refusal(std::string_view text) {
     return refusal_of([&] { read(text, schema_of(text)); });

@@ -56,7 +56,7 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
     CHECK(encoder.number(cell) == encoder.number(*number < 10 ? "0" : "10"));
 
   LogFile file;
-  file.layout.set_full_path(fmt::format("/{}/part", cell));
+  file.layout.set_path(fmt::format("/{}/part", cell));
   file.set_columns({});
   CHECK_EQ(file.columns().size(), static_cast<size_t>(file.layout.folder_cells_size()));
 }
