@@ -124,20 +124,23 @@ def week() -> Iterator[Check]:
     """Seven days of 2 million rows, with a small deepfm."""
     files = days(7, 2_000_000)
     job = [*DEEPFM, *held_out()]
-    at_once = train(*job, "--data", *files)
-    auc = at_once["test"]["auc"]
-    yield "AUC of one run", auc, "", 0
 
     def also(*assignments: str) -> Json:
         return train(*job, "--data", *files, *settings(assignments))
 
-    with tempfile.TemporaryDirectory() as model:
-        start: Sequence[object] = []
-        for file in files:
-            command = [PROGRAM, "train", *job, "--json", "--out", model, "--overwrite", *start]
-            chained = json.loads(run([*command, "--data", file]))
-            start = ["--init-from", model]
-    yield "AUC of seven chained jobs", chained["test"]["auc"], ">=", auc - 0.002
+    def chained(seed: int) -> float:
+        with tempfile.TemporaryDirectory() as model:
+            command = [PROGRAM, "train", *job, "--seed", seed, "--json", "--overwrite"]
+            start: Sequence[object] = []
+            for file in files:
+                result = json.loads(run([*command, *start, "--data", file, "--out", model]))
+                start = ["--init-from", model]
+        return result["test"]["auc"]
+
+    seeds = (1, 2, 3)  # Another seed alone moves the AUC by 0.002.
+    auc = statistics.mean(also(f"train.seed={seed}")["test"]["auc"] for seed in seeds)
+    yield "AUC of one run, the mean of 3 seeds", auc, "", 0
+    yield "the same of seven chained jobs", statistics.mean(map(chained, seeds)), ">=", auc - 0.002
     tenth = also("data.keep_negatives=0.1")["test"]
     error = abs(tenth["mean_prediction"] / tenth["click_rate"] - 1)
     yield "with a tenth of the non-clicks, the mean prediction's error", error, "<=", 0.03

@@ -77,7 +77,8 @@ def forms() -> Iterator[Figure]:
     for name, (path, text) in logs.items():
         ours = partial(bytes_per_second, path, text, name == "standard input")
         plain = tabs if text.stat().st_size < 2 * tabs.stat().st_size else text
-        yield Figure(name, *alternate(ours, partial(bytes_per_second, plain, plain)), target=0.5)
+        rates = alternate(ours, partial(bytes_per_second, plain, plain))
+        yield Figure(name, rates[0], rates[1], 0.5)
 
 
 def peak_megabytes(command: Sequence[object]) -> float:

@@ -25,7 +25,7 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
                         const Preset& preset, bool label_optional);
 
 // Another model's fields, so that its keys keep their meaning.
-Columns inherit_columns(const LogFile& file, const pb::Schema& source,
+Columns inherit_columns(const LogFile& given, const pb::Schema& source,
                         const DataSettings& settings);
 
 }  // namespace clickmill

@@ -17,7 +17,9 @@ namespace {
 constexpr size_t kSequenceBytes = 8;
 constexpr size_t kNumberAt = kSequenceBytes + 16;
 constexpr size_t kOrderBytes = kNumberAt + 8;
-enum Use : char { kSelected, kHistory, kOnlyForRepeats };
+constexpr char kSelected = 's';
+constexpr char kHistory = 'h';
+constexpr char kOnlyForRepeats = 'r';
 
 struct Window {
   std::string bytes;

@@ -42,7 +42,7 @@ TEST_F(Commands, EveryExampleIsAValidJobThatWantsOnlyItsData) {
     expect_refusal(run_clickmill(training({"--config", file.path()})), "clickmill: data/");
     ++examples;
   }
-  EXPECT_GE(examples, 7);
+  EXPECT_GE(examples, 8);
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ TEST_F(Kinds, WeightsAreRelativeAndMustBeNumbers) {
       .parse(*ChunkPlanner(bind_columns(open(text), survey.schema, true), {}).next(), rows);
   EXPECT_THAT(rows.weights, ElementsAre(3, 1, 0, 0));
   for (const std::string weight : {"-1", "", "heavy"})
-    EXPECT_THAT(refusal(text + "1,a," + weight + "\n"), HasSubstr("log:6:3: weight is"));
+    EXPECT_THAT(refusal(fmt::format("{}1,a,{}\n", text, weight)), HasSubstr("log:6:3: weight is"));
 }
 
 }  // namespace
