@@ -143,9 +143,10 @@ uint64_t Table::load_rows(int shard, const Checkpoint& checkpoint, Loading how, 
   }
 
   shards_[shard].index.reserve_while_empty(kept.size(), index_memory_);
-  float* floats = unpacked_.data();
+
   for (const uint32_t i : kept) {
     Row* row = add(view.keys()[i]);
+    float* floats = rows_.narrow() ? unpacked_.data() : RowSlabs::floats_of(row);
     row->updates = updates_of(i);
     row->stamp = stamp_of(i);
     if (same_rows) {
@@ -161,7 +162,7 @@ uint64_t Table::load_rows(int shard, const Checkpoint& checkpoint, Loading how, 
     }
     if (how.new_job && settings_.decay < 1)
       row->updates = optimizer_.decay(floats, row->updates, static_cast<float>(settings_.decay));
-    rows_.write(floats, row);
+    if (rows_.narrow()) rows_.write(floats, row);
   }
   return expired;
 }
