@@ -79,12 +79,12 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
       resumed(find_checkpoint(job)) {
   if (!train.init_from.empty()) source = read_manifest(train.init_from);
   if (resumed) check_resumed_settings(job);
-  open_logs(job);
+  survey_files(job);
   complete_settings(job);
   if (resumed) check_resumed_files(job);
 }
 
-void TrainingPlan::open_logs(const pb::Job& job) {
+void TrainingPlan::survey_files(const pb::Job& job) {
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const auto split = read_settings<SplitSettings>(settings);
   const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
@@ -95,17 +95,24 @@ void TrainingPlan::open_logs(const pb::Job& job) {
   if (earlier) needs.inherited = earlier->schema();
   needs.resumed = resumed.has_value();
   survey = survey_log(files.train, data, needs);
-  const pb::Schema& schema = survey.schema;
   rows_fingerprint = fingerprint_of(files.train, survey.rows);
   for (const LogFile& file : files.train) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
                                 file.layout.streamed());
   }
   scored_and_trained = files.scored_and_trained;
-  const Path scratch = job.model_folder();
+  // Every part of a split is a pass over the same files.
+  if (survey.endless && split.is_set())
+    throw bad_input("{}", read_once_message(files.train[0].layout.path()));
+  open_logs(files, data, split.is_set(), job.model_folder());
+}
+
+void TrainingPlan::open_logs(const Split& files, const DataSettings& data, bool is_split,
+                             const Path& scratch) {
+  const pb::Schema& schema = survey.schema;
   const auto layouts_of = [&](const std::vector<LogFile>& part, bool own_files,
                               const std::string& group) {
-    const bool repeats_elsewhere = !schema.unique().empty() && split.is_set() && !own_files;
+    const bool repeats_elsewhere = !schema.unique().empty() && is_split && !own_files;
     return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, schema, true, group);
   };
   const auto to_score = [&](const std::vector<LogFile>& part, bool own_files) {
@@ -126,9 +133,6 @@ void TrainingPlan::open_logs(const pb::Job& job) {
     size.rows *= std::lerp(data.keep_negatives, 1, survey.click_rate);
   }
   training_rows.emplace(std::move(layouts), schema, size, scratch);
-  // Every part of a split is a pass over the same files.
-  if (survey.endless && split.is_set())
-    throw bad_input("{}", read_once_message(files.train[0].layout.path()));
 }
 
 void TrainingPlan::complete_settings(const pb::Job& job) {
@@ -170,7 +174,6 @@ void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
 void TrainingPlan::check_resumed_files(const pb::Job& job) const {
   const pb::Standing& standing = resumed->standing();
   if (resumed->log_fingerprint() != rows_fingerprint ||
-
       (standing.has_place() && standing.place().files() != files_fingerprint)) {
     throw cannot_resume(job, "the training files are not the same");
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/settings.h"
+#include "core/data/split.h"
 #include "core/data/survey.h"
 #include "core/metrics/run_log.h"
 #include "scheduler/log.h"
@@ -37,7 +38,8 @@ struct TrainingPlan {
   std::optional<pb::Manifest> resumed;
 
  private:
-  void open_logs(const pb::Job& job);
+  void survey_files(const pb::Job& job);
+  void open_logs(const Split& files, const DataSettings& data, bool is_split, const Path& scratch);
   void complete_settings(const pb::Job& job);
   void check_resumed_settings(const pb::Job& job) const;
   void check_resumed_files(const pb::Job& job) const;

@@ -116,11 +116,11 @@ void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNee
     if (field.kind() != pb::Field::HOUR_OF_DAY && seen.gives_label_away(field))
       survey.leaks.push_back(field.name());
     const auto add = [&](uint64_t most_distinct) {
+      constexpr double kFurthestGuess = 1e4;  // A pipe's length is unknown.
       if (needs.plain_numbers && field.distinct() == 0) {
-        field.set_distinct(
-            most_distinct > 0 ? most_distinct
-                              : std::max<uint64_t>(1, seen.distinct_values(
-                                                          field, std::min(1e4, 1 / sample.share))));
+        const uint64_t guess =
+            seen.distinct_values(field, std::min(kFurthestGuess, 1 / sample.share));
+        field.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
       }
       *survey.schema.add_fields() = field;
       if (needs.inspecting)
@@ -154,7 +154,6 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
                               : declare_columns(files, settings, preset, needs.inspecting);
   Survey survey{columns.schema, preset.name, columns.left_out};
   pb::Schema& schema = survey.schema;
-
   schema.set_plain_numbers(needs.plain_numbers);
   schema.set_unlabelled(needs.unlabelled || needs.inspecting);
 
