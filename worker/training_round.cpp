@@ -1,6 +1,7 @@
 #include "worker/training_round.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "worker/work_reporter.h"
 
@@ -14,6 +15,12 @@ int64_t steps_between_drains(const Tower& tower, int64_t batch_rows) {
   const double flops_a_second = tower.steps_at_once() > 1 ? 1e14 : 2e11;
   return static_cast<int64_t>(std::clamp(
       flops_a_second / (1 + tower.flops_per_row() * static_cast<double>(batch_rows)), 4.0, kMost));
+}
+
+// The brake and the merged tower both slow learning down, and longer steps of the table make up for
+// that. The figures are measured.
+float catch_up_of(int workers) {
+  return std::min(1.5F, std::pow(static_cast<float>(workers), 0.2F));
 }
 
 }  // namespace
@@ -55,7 +62,8 @@ bool TrainingRound::run() const {
     Tower::Trained& step = tower.finish_training();
     reporter.spent_on(kComputing);
     table.push(work.batch.keys, step.gradients,
-               settings.table_scale(settings.rate_at(pass.epoch(), work.progress)));
+               settings.table_scale(settings.rate_at(pass.epoch(), work.progress)) *
+                   catch_up_of(active_workers));
     if (merger != nullptr) merger->after_step(active_workers, work.progress * pass.steps());
     reporter.spent_on(kWaiting);
     reporter.add(work, step.loss);
