@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(clickmill VERSION 0.3.0 LANGUAGES C CXX)
+project(clickmill VERSION 0.4.0 LANGUAGES C CXX)
 
 option(CLICKMILL_TESTS "Build the tests and the benchmarks" ON)
 option(CLICKMILL_WERROR "Treat compiler warnings as errors" OFF)
@@ -22,9 +22,11 @@ include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
 
 foreach(folder core/base proto core/data core/metrics core/store compute models ps worker
-               scheduler launch apps)
+               scheduler launch serve export report apps)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/packages.cmake)
 
 if(CLICKMILL_TESTS)
   enable_testing()

@@ -13,6 +13,7 @@ dependencies:
   # Version 5 has another launcher, with other options and other ways to end a job.
   - openmpi=4.1
   - cli11=2
+  - cpp-httplib=0.43
   - cppzmq
   - eigen=3.4
   - fast_float
@@ -23,10 +24,12 @@ dependencies:
   - isa-l
   - libabseil # Arrow settles its version, and that of Protobuf.
   - libhwy=1.4
+  - libonnx
   - libparquet=25
   - libprotobuf
   - nlohmann_json
   - onednn=3.*=omp*
+  - simdjson
   - tomlplusplus
   - xxhash
   - zeromq

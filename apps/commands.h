@@ -14,8 +14,17 @@ void add_scoring_commands(CLI::App& program, World& world);
 void add_compare_command(CLI::App& program, World& world);
 void add_recommend_command(CLI::App& program);
 void add_inspect_command(CLI::App& program);
+void add_report_command(CLI::App& program, World& world);
+void add_serve_command(CLI::App& program);
+void add_export_command(CLI::App& program);
 void add_synth_command(CLI::App& program);
 void add_settings_command(CLI::App& program);
 void add_role_commands(CLI::App& program, World& world);
+
+inline void add_model_argument(CLI::App& command, std::string& folder) {
+  command.add_option("model", folder, "The folder of a trained model")
+      ->type_name("DIR")
+      ->required();
+}
 
 }  // namespace clickmill

@@ -31,6 +31,9 @@ int run(World& world, int argc, char** argv) {
   add_scoring_commands(program, world);
   add_compare_command(program, world);
   add_recommend_command(program);
+  add_report_command(program, world);
+  add_serve_command(program);
+  add_export_command(program);
   add_synth_command(program);
   add_settings_command(program);
   add_role_commands(program, world);

@@ -2,7 +2,6 @@
 
 #include "apps/commands.h"
 #include "apps/output.h"
-#include "apps/results.h"
 #include "core/base/error.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
@@ -52,7 +51,7 @@ void run_recommend(const RecommendOptions& options) {
                .schema = schema,
                .threads = options.threads});
   tower.load(*saved);
-  const std::unique_ptr<RowSource> rows = map_rows(saved);
+  const std::unique_ptr<RowSource> rows = map_rows(MappedTable(saved));
   Scorer scorer(tower, *rows);
 
   std::string text = csv_line({users.columns()[users.naming_column()], "rank",
@@ -77,9 +76,7 @@ void add_recommend_command(CLI::App& program) {
   command.footer(
       "Example:\n  clickmill recommend model --users users.csv --items items.csv --top 5");
   const auto options = std::make_shared<RecommendOptions>();
-  command.add_option("model", options->model, "The folder of a trained model")
-      ->type_name("DIR")
-      ->required();
+  add_model_argument(command, options->model);
   command.add_option("--users", options->users, "The users' columns; the first names them")
       ->type_name("FILE")
       ->required();

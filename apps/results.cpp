@@ -1,6 +1,5 @@
 #include "apps/results.h"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "core/base/text.h"
@@ -41,7 +40,7 @@ std::string times_text(const pb::Outcome& outcome) {
   double reading = 0;
   double waiting = 0;
   double computing = 0;
-  for (const pb::Times& times : outcome.times()) {
+  for (const pb::Times& times : outcome.model().standing().times()) {
     reading += times.reading();
     waiting += times.waiting();
     computing += times.computing();
@@ -70,7 +69,7 @@ Json training_json(const pb::Outcome& outcome) {
                {"batches_in_flight", standing.in_flight_seconds() / standing.seconds()},
                {"busy_workers", standing.busy_seconds() / standing.seconds()},
                {"worker_seconds", Json::object()}};
-  for (const pb::Times& times : outcome.times()) {
+  for (const pb::Times& times : standing.times()) {
     json["worker_seconds"][times.worker()] = {{"rows", times.rows()},
                                               {"reading", times.reading()},
                                               {"waiting", times.waiting()},
@@ -79,19 +78,6 @@ Json training_json(const pb::Outcome& outcome) {
   if (standing.has_valid()) json["valid"] = scores_json(standing.valid());
   if (outcome.has_test()) json["test"] = scores_json(outcome.test());
   return json;
-}
-
-std::string csv_line(const std::vector<std::string>& cells) {
-  std::string line;
-  for (std::string cell : cells) {
-    if (cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell)) cell.insert(0, "'");
-    if (cell.find_first_of("\",;\t\r\n") != std::string::npos) {
-      cell = '"' + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + '"';
-    }
-    line += cell + ',';
-  }
-  line.back() = '\n';
-  return line;
 }
 
 }  // namespace clickmill

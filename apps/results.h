@@ -22,7 +22,4 @@ double rows_per_second(const pb::Outcome& outcome);
 std::string times_text(const pb::Outcome& outcome);
 Json training_json(const pb::Outcome& outcome);
 
-// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string csv_line(const std::vector<std::string>& cells);
-
 }  // namespace clickmill

@@ -1,5 +1,7 @@
 // The eval and predict commands.
 
+#include "apps/score.h"
+
 #include <unistd.h>
 
 #include "apps/commands.h"
@@ -8,6 +10,8 @@
 #include "apps/setting_flags.h"
 #include "apps/train.h"
 #include "core/base/error.h"
+#include "core/data/cells.h"
+#include "core/data/records.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {
@@ -15,9 +19,7 @@ namespace {
 
 struct ScoringOptions {
   explicit ScoringOptions(CLI::App& command) : flags(command) {
-    command.add_option("model", model, "The folder of a trained model")
-        ->type_name("DIR")
-        ->required();
+    add_model_argument(command, model);
     flags.add_files("--data", "data.test", "Files or folders to score; - for standard input")
         ->required();
   }
@@ -25,15 +27,43 @@ struct ScoringOptions {
   SettingFlags flags;
   std::string model;
   std::string out;
+  std::vector<std::string> keep;
+  std::string name = "prediction";
   bool json = false;
 };
 
-// The model's own settings stay as they were saved; a job may say only how to read and where to
-// run.
-pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettings& settings) {
+void run_eval(World& world, const ScoringOptions& options) {
+  JobSettings settings;
+  const pb::Job job = scoring_job(pb::Job::EVAL, options.model, options.flags, settings);
+  const pb::Scores scores = run_evaluation(world, job, settings);
+  fmt::print("{}\n", options.json ? scores_json(scores).dump() : scores_text(scores));
+}
+
+void run_predict(World& world, const ScoringOptions& options) {
+  JobSettings settings;
+  pb::Job job = scoring_job(pb::Job::PREDICT, options.model, options.flags, settings);
+  for (const std::string& column : options.keep) {
+    if (same_name(trimmed(column), options.name))
+      throw bad_input("--keep has {} too; give the predictions another --name",
+                      quoted_text(column));
+    job.add_keep(std::string(trimmed(column)));
+  }
+  job.set_prediction_name(options.name);
+  const Interrupts interrupts;
+  Output out(options.out, options.model, settings.data.test);
+  // A bar would be drawn over predictions on the same screen.
+  job.set_terminal(progress_on_terminal(world) && ::isatty(out.file().descriptor()) == 0);
+  run_job(world, interrupts, job, settings.cluster, out.file().descriptor());
+  out.commit();
+}
+
+}  // namespace
+
+pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& flags,
+                    JobSettings& settings) {
   Settings all = settings.all();
   const SettingValues defaults = all.values();
-  options.flags.apply(all);
+  flags.apply(all);
   const std::set<std::string>& given = all.given();
   SettingValues values = all.values();
   std::erase_if(values, [&](const auto& setting) {
@@ -47,31 +77,15 @@ pb::Job scoring_job(pb::Job::Task task, const ScoringOptions& options, JobSettin
   });
   pb::Job job;
   job.set_task(task);
-  job.set_model_folder(options.model);
+  job.set_model_folder(model);
   *job.mutable_settings() = to_messages(values);
   return job;
 }
 
-void run_eval(World& world, const ScoringOptions& options) {
-  JobSettings settings;
-  pb::Job job = scoring_job(pb::Job::EVAL, options, settings);
+pb::Scores run_evaluation(World& world, pb::Job job, const JobSettings& settings) {
   job.set_terminal(progress_on_terminal(world));
-  const pb::Scores scores = run_job(world, Interrupts(), job, settings.cluster).test();
-  fmt::print("{}\n", options.json ? scores_json(scores).dump() : scores_text(scores));
+  return run_job(world, Interrupts(), job, settings.cluster).test();
 }
-
-void run_predict(World& world, const ScoringOptions& options) {
-  JobSettings settings;
-  pb::Job job = scoring_job(pb::Job::PREDICT, options, settings);
-  const Interrupts interrupts;
-  Output out(options.out, options.model, settings.data.test);
-  // A bar would be drawn over predictions on the same screen.
-  job.set_terminal(progress_on_terminal(world) && ::isatty(out.file().descriptor()) == 0);
-  run_job(world, interrupts, job, settings.cluster, out.file().descriptor());
-  out.commit();
-}
-
-}  // namespace
 
 void add_scoring_commands(CLI::App& program, World& world) {
   CLI::App& eval = *program.add_subcommand("eval", "Score a model on rows with labels");
@@ -84,10 +98,19 @@ void add_scoring_commands(CLI::App& program, World& world) {
 
   CLI::App& predict =
       *program.add_subcommand("predict", "Print one probability for each row, in order");
-  predict.footer("Example:\n  clickmill predict model --data new_rows.csv --out predictions.txt");
+  predict.footer(
+      "Example:\n  clickmill predict model --data new_rows.csv --out predictions.txt\n"
+      "  clickmill predict model --data test.csv --keep id --name click --out submission.csv");
   const auto predicting = std::make_shared<ScoringOptions>(predict);
   predict.add_option("--out", predicting->out, "A file to write, in place of standard output")
       ->type_name("FILE");
+  CLI::Option* keep =
+      predict.add_option("--keep", predicting->keep, "Write CSV, with these columns in front")
+          ->type_name("A,B")
+          ->delimiter(',');
+  predict.add_option("--name", predicting->name, "Of the column of predictions (prediction)")
+      ->type_name("NAME")
+      ->needs(keep);
   predict.callback([predicting, &world] { run_predict(world, *predicting); });
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "apps/commands.h"
+#include "apps/report.h"
 #include "apps/results.h"
 #include "apps/setting_flags.h"
 #include "core/base/error.h"
@@ -64,9 +65,11 @@ void print_training(const pb::Outcome& outcome, const std::string& out) {
   }
   if (standing.evicted() > 0)
     fmt::print("evicted {} to stay within table.memory\n", count_of(standing.evicted(), "key"));
-  if (!outcome.times().empty()) fmt::print("{}\n", times_text(outcome));
+  if (!standing.times().empty()) fmt::print("{}\n", times_text(outcome));
   if (standing.has_valid()) fmt::print("validation: {}\n", scores_text(standing.valid()));
   if (outcome.has_test()) fmt::print("test: {}\n", scores_text(outcome.test()));
+  if (const Path report = Path(out) / kReportName; is_report(report))
+    fmt::print("report: {}\n", printable(report.string()));
 }
 
 }  // namespace
@@ -123,7 +126,9 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   saved.load(to_values(manifest.settings()));  // With what the scheduler chose.
   *manifest.mutable_settings() = to_messages(saved.values());
   interrupts.check();
-  folder.publish(std::move(manifest), saved.to_toml());
+  folder.publish(manifest, saved.to_toml());
+  leave_report(out,
+               [&] { return report_page({reported(name_of_model(out, manifest), manifest)}); });
   outcome.set_seconds(
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return outcome;

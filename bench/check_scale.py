@@ -1,6 +1,6 @@
 """What the Criteo Terabyte log needs, each at the largest size that one 24 GiB host can show.
 
-It exits with 1 if a target is missed. The logs take 10 GB, and the run 40 minutes on 2 cores.
+It exits with 1 if a target is missed. The logs take 10 GB, and the run 30 minutes on 2 cores.
 """
 
 import argparse

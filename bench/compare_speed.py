@@ -1,6 +1,6 @@
 """Every speed figure, as tables and a plot, each beside its peer in the same run.
 
-It exits with 1 if a target is missed. The whole run takes about 20 minutes on 2 cores.
+It exits with 1 if a target is missed. The whole run takes about 25 minutes on 2 cores.
 """
 
 import argparse

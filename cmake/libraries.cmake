@@ -6,6 +6,7 @@ find_package(fmt REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 if(CONDA_ENV)
@@ -33,6 +34,19 @@ find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 add_library(dnnl UNKNOWN IMPORTED)
 set_target_properties(dnnl PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY}
                                       INTERFACE_INCLUDE_DIRECTORIES ${DNNL_INCLUDE_DIR})
+
+# Debian has cpp-httplib as a library, and conda-forge as a header alone.
+add_library(httplib INTERFACE)
+if(NOT CONDA_ENV)
+  pkg_check_modules(cpp_httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+  target_link_libraries(httplib INTERFACE PkgConfig::cpp_httplib)
+endif()
+
+# Only ONNX's messages are needed, and its CMake package names files that Debian does not ship.
+find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
+add_library(onnx_messages INTERFACE)
+target_link_libraries(onnx_messages INTERFACE ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
+target_compile_definitions(onnx_messages INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
 
 # Arrow is optional, as Debian 12 has none.
 find_package(Arrow QUIET)

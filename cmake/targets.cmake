@@ -23,3 +23,12 @@ function(folder_library name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC project_options ${ARG_USES})
 endfunction()
+
+# Makes FOLDER/FILE.h, which holds the text of a file of this folder as the constant `name`.
+function(embed_text file name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${folder}/${file}.h @ONLY CONTENT
+       "#pragma once\ninline constexpr const char* ${name} = R\"embedded(@text@)embedded\";\n")
+endfunction()

@@ -89,6 +89,9 @@ class GraphBuilder {
   // A tower's own addition to the loss, one number for each row.
   void add_loss(const Var& loss) { extra_losses_.push_back(loss); }
   const Vars& extra_losses() const { return extra_losses_; }
+  // A tower's weight for each field of each row, which a report shows.
+  void set_attention(const Var& weights) { attention_ = weights; }
+  const Var& attention() const { return attention_; }
   Var constant(double value, const Shape& shape = {1});
   int new_random_stream() { return random_streams_++; }
 
@@ -122,6 +125,7 @@ class GraphBuilder {
   std::vector<Rule> rules_;  // One for each node.
   int random_streams_ = 0;
   Vars extra_losses_;
+  Var attention_;
 };
 
 // A place in a tower's tree of names, such as "deep/layer1".

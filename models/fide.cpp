@@ -7,8 +7,9 @@ namespace {
 Var importance_of(const Scope& net, const Var& e, const ModelSettings& settings) {
   if (!settings.attention) return {};
   // Around 1, because from a plain ReLU's start near 0 no gradient would reach the gate.
-  return relu(1 +
-              field_attention(net / "attention", gate(net / "gate", e, *settings.gate), settings));
+  const Var gated = gate(net / "gate", e, *settings.gate);
+  e.builder().set_attention(relu(1 + field_attention(net / "attention", gated, settings)));
+  return e.builder().attention();
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema,
   const Var logits = with_plug_ins(net, features, settings);
   if (mode == Mode::kScoring) {
     graph.output(logits);
+    if (graph.attention()) graph.output(stop_gradient(graph.attention()));
     return graph.finish();
   }
 

@@ -25,7 +25,8 @@ enum Input {
 };
 // The loss and the gradients are sums over the batch. A gradient that is all zeros is not written.
 enum TrainingOutput { kLoss, kWeightGradients, kVectorGradients };
-enum ScoringOutput { kLogits };
+// Only some towers have the second.
+enum ScoringOutput { kLogits, kAttention };
 
 }  // namespace slot
 

@@ -12,6 +12,7 @@ add_custom_command(
 
 add_library(messages STATIC ${generated})
 target_include_directories(messages SYSTEM PUBLIC ${generated_root})
-target_link_libraries(messages PUBLIC protobuf::libprotobuf-lite)
+# ONNX needs the full library, and a program must not have both.
+target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
 folder_library(proto USES base messages PkgConfig::zmq)

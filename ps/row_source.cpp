@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "core/base/bytes.h"
-#include "core/store/shard_view.h"
 
 namespace clickmill {
 namespace {
@@ -30,8 +29,7 @@ void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const V
 
 class MappedRows : public RowSource {
  public:
-  explicit MappedRows(std::shared_ptr<const Checkpoint> checkpoint)
-      : table_(std::move(checkpoint)) {}
+  explicit MappedRows(MappedTable table) : table_(std::move(table)) {}
 
   void request(const KeySet& /*keys*/) override {}
 
@@ -54,8 +52,8 @@ class MappedRows : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> map_rows(std::shared_ptr<const Checkpoint> checkpoint) {
-  return std::make_unique<MappedRows>(std::move(checkpoint));
+std::unique_ptr<RowSource> map_rows(MappedTable table) {
+  return std::make_unique<MappedRows>(std::move(table));
 }
 
 void share_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows) {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/base/keys.h"
-#include "core/store/extents.h"
+#include "core/store/shard_view.h"
 
 namespace clickmill {
 
@@ -21,7 +21,7 @@ class RowSource {
 };
 
 // The rows of a saved model, used where they are mapped: only what is read is loaded.
-std::unique_ptr<RowSource> map_rows(std::shared_ptr<const Checkpoint> checkpoint);
+std::unique_ptr<RowSource> map_rows(MappedTable table);
 
 // Copies each field's rare row to its keys that were not found.
 void share_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows);

@@ -1,16 +1,16 @@
 #include "scheduler/epoch.h"
 
+#include "core/metrics/tallies.h"
 #include "scheduler/dealer.h"
 
 namespace clickmill {
 
 Epoch::Epoch(Cluster& cluster, const Log& rows, uint64_t seed, const SlowStart& slow_start,
-             pb::Standing& standing, TimesByWorker& times, RunLog& log)
+             pb::Standing& standing, RunLog& log)
     : cluster_(cluster),
       rows_(rows),
       slow_start_(slow_start),
       standing_(standing),
-      times_(times),
       log_(log),
       ledger_(rows.chunks(static_cast<int64_t>(standing.place().chunk_rows()), seed),
               standing.place()) {}
@@ -37,7 +37,10 @@ void Epoch::take_progress(const Member& worker, const pb::Progress& progress) {
   standing_.set_rows_again(standing_.rows_again() + progress.rows_again());
   standing_.set_busy_seconds(standing_.busy_seconds() + progress.times().busy());
   standing_.set_in_flight_seconds(standing_.in_flight_seconds() + progress.times().in_flight());
-  pb::Times& times = times_[worker.name()];
+  add_to(*standing_.mutable_curve(), progress.rows(), progress.loss());
+  auto& all = *standing_.mutable_times();
+  const auto found = std::ranges::find(all, worker.name(), &pb::Times::worker);
+  pb::Times& times = found == all.end() ? *all.Add() : *found;
   times.set_worker(worker.name());
   times.set_rows(times.rows() + progress.rows());
   times.set_reading(times.reading() + progress.times().reading());

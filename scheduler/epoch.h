@@ -1,8 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <string>
 
 #include "scheduler/cluster.h"
 #include "scheduler/ledger.h"
@@ -11,15 +9,13 @@
 
 namespace clickmill {
 
-using TimesByWorker = std::map<std::string, pb::Times>;
-
 // One pass of training, in rounds. A round ends with nothing in flight, so between two the cluster
 // can be saved, and workers can join or leave.
 class Epoch {
  public:
-  // It carries on from the standing's place, and keeps that and `times` up to date. It borrows all.
+  // It carries on from the standing's place, and keeps the standing up to date. It borrows all.
   Epoch(Cluster& cluster, const Log& rows, uint64_t seed, const SlowStart& slow_start,
-        pb::Standing& standing, TimesByWorker& times, RunLog& log);
+        pb::Standing& standing, RunLog& log);
 
   bool finished() { return ledger_.finished(); }
   // Trains until the epoch ends, the members change, or `should_pause` says so.
@@ -33,7 +29,6 @@ class Epoch {
   const Log& rows_;
   SlowStart slow_start_;
   pb::Standing& standing_;
-  TimesByWorker& times_;
   RunLog& log_;
   Ledger ledger_;
   bool pausing_ = false;

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "core/data/log_file.h"
+#include "core/data/value_groups.h"
 #include "core/store/manifest.h"
 #include "proto/job_inputs.h"
 #include "proto/setting_values.h"
@@ -32,23 +33,25 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const bool evaluates = job.task() == pb::Job::EVAL;
-  const Log rows = Log::for_scoring(bind_columns(open_log(data.test, data, schema), schema,
-                                                 evaluates, evaluates ? data.group : ""),
-                                    schema, evaluates, "");
+  const Log rows = Log::for_scoring(
+      bind_columns(open_log(data.test, data, schema), schema, evaluates,
+                   evaluates ? data.group : "", {job.keep().begin(), job.keep().end()}),
+      schema, evaluates, "");
 
   if (evaluates) rows.say_repeats(log);
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
   *setup.mutable_schema() = schema;
+  if (job.profiled())
+    *setup.mutable_watched() = manifest.has_watched() ? manifest.watched() : groups_of(schema);
   rows.list_files(setup);
 
   pb::Outcome outcome;
-  File out(::dup(STDOUT_FILENO), "the predictions");
-  uint64_t lines = 0;
+  PredictionWriter out(job, File(::dup(STDOUT_FILENO), "the predictions"));
   int setbacks = 0;
   run_attempts(members, log, job, setup, setbacks, [&](Cluster& cluster) {
     cluster.load(manifest, /*only_scoring=*/true);
-    if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, lines, log);
+    if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, log);
     *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
   });
   return outcome;

@@ -7,6 +7,7 @@
 #include "core/data/sorter.h"
 #include "core/metrics/group_auc.h"
 #include "core/metrics/metrics.h"
+#include "core/metrics/tallies.h"
 #include "scheduler/chunk_feed.h"
 #include "scheduler/dealer.h"
 
@@ -45,6 +46,8 @@ struct ScoringPass {
     };
     pb::Pass pass;
     pass.set_task(task);
+    constexpr double kProfiledRows = 200'000;
+    pass.set_profiled_share(rows.endless() != nullptr ? 1 : kProfiledRows / rows.rows());
     std::vector<pb::Done> answers =
         run_pass(cluster.members(), pass, deal_to, {on_report, on_loss});
     log.end_pass();
@@ -59,16 +62,8 @@ struct GroupedRow {
   float signed_weight;  // Positive for a click.
 };
 
-constexpr std::string_view kNoPrediction = "nan\n";
-
-std::string_view take_line(std::string_view& lines) {
-  const std::string_view line = lines.substr(0, lines.find('\n') + 1);
-  lines.remove_prefix(line.size());
-  return line;
-}
-
 // A repeated row was dropped so that it cannot see its own label, and has its first's prediction.
-void predict_and_sort(ScoringPass pass, File& out) {
+void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
   const SortedLog& log = *pass.rows.sorted();
   Sorter sorter(std::filesystem::temp_directory_path());
   const auto add = [&](uint64_t row, std::string_view line) {
@@ -87,28 +82,20 @@ void predict_and_sort(ScoringPass pass, File& out) {
   };
   pass.run(pb::Job::PREDICT, "predicting");
   std::string text;
+  std::string_view kept = log.kept();
   sorter.finish([&](std::string_view record) {
     text += record.substr(sizeof(uint64_t));
-    if (text.size() > (1 << 20)) out.write(std::exchange(text, {}));
+    if (text.size() > (1 << 20)) out.write(std::exchange(text, {}), kept);
   });
-  out.write(text);
+  out.write(text, kept);
 }
 
-std::string with_bad_rows(std::string_view lines, const pb::BadRows& bad) {
-  std::string text;
-  uint64_t row = 0;
-  for (const uint64_t place : bad.places()) {
-    for (; row++ < place;) text += take_line(lines);
-    text += kNoPrediction;
-  }
-  return text.append(lines);
-}
-
-void predict_in_order(ScoringPass pass, File& out, uint64_t& lines) {
+void predict_in_order(ScoringPass pass, PredictionWriter& out) {
   struct Unwritten {
     int worker;
     pb::BadRows bad;
     std::optional<std::string> text;
+    std::string kept;
   };
   std::map<uint64_t, Unwritten> unwritten;
   // A slow worker must not make the others' answers pile up. It is never held back itself, since it
@@ -122,18 +109,16 @@ void predict_in_order(ScoringPass pass, File& out, uint64_t& lines) {
     unwritten[chunk.id()].worker = worker.id;
     return true;
   };
-  uint64_t to_skip = lines;
   pass.on_results = [&](const pb::Report& report) {
     if (report.has_bad_rows()) unwritten.at(report.bad_rows().chunk()).bad = report.bad_rows();
     if (!report.has_predictions()) return;
     Unwritten& chunk = unwritten.at(report.predictions().chunk());
     chunk.text = with_bad_rows(report.predictions().text(), chunk.bad);
+    chunk.kept = report.predictions().kept();
     for (; !unwritten.empty() && unwritten.begin()->second.text;
          unwritten.erase(unwritten.begin())) {
-      std::string_view text = *unwritten.begin()->second.text;
-      for (; to_skip > 0 && !text.empty(); --to_skip) take_line(text);
-      out.write(text);
-      lines += std::ranges::count(text, '\n');
+      std::string_view kept = unwritten.begin()->second.kept;
+      out.write(*unwritten.begin()->second.text, kept);
     }
   };
   pass.run(pb::Job::PREDICT, "predicting");
@@ -153,8 +138,13 @@ pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title,
     }
   };
   Metrics metrics;
-  for (const pb::Done& done : pass.run(pb::Job::EVAL, title)) metrics.merge(done.metrics());
+  pb::Profile profile;
+  for (const pb::Done& done : pass.run(pb::Job::EVAL, title)) {
+    metrics.merge(done.metrics());
+    add_to(profile, done.profile());
+  }
   pb::Scores scores = metrics.scores();
+  *scores.mutable_profile() = std::move(profile);
   if (scores.rows() == 0)
     throw bad_input("the files to score have no good row with a label and a weight above 0");
   scores.set_weighted(rows.weighted());
@@ -170,9 +160,10 @@ pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title,
   return scores;
 }
 
-void predict(Cluster& cluster, const Log& rows, File& out, uint64_t& lines, RunLog& log) {
+void predict(Cluster& cluster, const Log& rows, PredictionWriter& out, RunLog& log) {
+  out.start_again();
   rows.sorted() != nullptr ? predict_and_sort({cluster, rows, log}, out)
-                           : predict_in_order({cluster, rows, log}, out, lines);
+                           : predict_in_order({cluster, rows, log}, out);
 }
 
 }  // namespace clickmill

@@ -3,13 +3,13 @@
 
 #include "scheduler/cluster.h"
 #include "scheduler/log.h"
+#include "scheduler/prediction_writer.h"
 
 namespace clickmill {
 
 pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title, RunLog& log);
 
-// Writes one probability a line, in the order of the rows. `lines` is how many are in `out`
-// already, from an attempt that was cut short.
-void predict(Cluster& cluster, const Log& rows, File& out, uint64_t& lines, RunLog& log);
+// Writes in the order of the rows. `out` may have had some from an attempt that was cut short.
+void predict(Cluster& cluster, const Log& rows, PredictionWriter& out, RunLog& log);
 
 }  // namespace clickmill

@@ -32,9 +32,10 @@ class Training {
     standing_.clear_job();
     *outcome_.mutable_model()->mutable_standing() = standing_;
     plan_.stamp(*outcome_.mutable_model());
+    outcome_.mutable_model()->clear_test();  // That of a model which this job carried on from.
     for (const pb::SavedShard& shard : outcome_.model().shards())
       outcome_.set_keys(outcome_.keys() + shard.rows());
-    for (const auto& [name, times] : times_) *outcome_.add_times() = times;
+    if (outcome_.has_test()) *outcome_.mutable_model()->mutable_test() = outcome_.test();
     return outcome_;
   }
 
@@ -132,7 +133,7 @@ class Training {
       *standing_.mutable_place()->mutable_bad_rows() = rows.first_tally();
     }
     Epoch epoch(cluster, rows, hash_of(plan_.train.seed, standing_.epochs()), slow_start(),
-                standing_, times_, log_);
+                standing_, log_);
     members_.switchboard().set_unsaved(true);
     log_.begin_pass(
         title_of(standing_.epochs() + 1), true,
@@ -158,8 +159,8 @@ class Training {
                           {"rows", place.rows()},
                           {"loss", loss},
                           {"rows_per_second", rate}});
-    for (const auto& [name, times] : times_) {
-      log_.record("worker", {{"name", name},
+    for (const pb::Times& times : standing_.times()) {
+      log_.record("worker", {{"name", times.worker()},
                              {"rows", times.rows()},
                              {"reading", times.reading()},
                              {"waiting", times.waiting()},
@@ -175,6 +176,10 @@ class Training {
     const std::string summary = std::exchange(summary_, {});
     const pb::Scores scores = evaluate(cluster, *plan_.valid_rows, "validating", log_);
     standing_.set_unscored(false);
+    pb::Validation& point = *standing_.add_validations();
+    point.set_rows_trained(standing_.rows());
+    point.set_logloss(scores.logloss());
+    if (scores.has_auc()) point.set_auc(scores.auc());
     const bool best = !standing_.has_valid() || scores.logloss() < standing_.valid().logloss();
     standing_.set_worse_epochs(best ? 0 : standing_.worse_epochs() + 1);
     if (best) {
@@ -232,7 +237,6 @@ class Training {
   std::optional<pb::Manifest> last_;  // The last checkpoint.
   CheckpointSettings saving_;
   pb::Standing standing_;
-  TimesByWorker times_;
   std::string summary_;  // Of the epoch that is to be validated.
   Clock::time_point saved_at_;
   bool save_asked_ = false;

@@ -198,6 +198,7 @@ pb::WorkerSetup TrainingPlan::worker_setup() const {
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
   *setup.mutable_schema() = survey.schema;
+  *setup.mutable_watched() = survey.watched;
   for (const std::optional<Log>* rows : {&training_rows, &valid_rows, &test_rows}) {
     if (*rows) (*rows)->list_files(setup);
   }
@@ -209,6 +210,7 @@ pb::WorkerSetup TrainingPlan::worker_setup() const {
 
 void TrainingPlan::stamp(pb::Manifest& manifest) const {
   *manifest.mutable_schema() = survey.schema;
+  *manifest.mutable_watched() = survey.watched;
   *manifest.mutable_settings() = to_messages(settings);
   manifest.set_log_fingerprint(rows_fingerprint);
 }

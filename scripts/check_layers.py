@@ -19,7 +19,10 @@ MAY_USE = {
     "worker": ["core/data", "core/metrics", "models", "ps"],
     "scheduler": ["core/data", "core/metrics", "ps"],
     "launch": ["worker", "scheduler"],
-    "apps": ["launch"],
+    "serve": ["worker"],
+    "export": ["core/data", "core/store", "models"],
+    "report": ["core/metrics"],
+    "apps": ["launch", "serve", "export", "report"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")
 

@@ -8,7 +8,7 @@ system_packages=(
   g++ cmake ninja-build pkg-config protobuf-compiler openmpi-bin libopenmpi-dev libzmq3-dev
   libprotobuf-dev libeigen3-dev libgoogle-glog-dev libgtest-dev libgmock-dev libdnnl-dev
   libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libxxhash-dev libfast-float-dev
-  libabsl-dev libhwy-dev libisal-dev libzstd-dev
+  libabsl-dev libhwy-dev libisal-dev libzstd-dev libcpp-httplib-dev libsimdjson-dev libonnx-dev
 )
 
 has_apt() { command -v apt-get >/dev/null; }

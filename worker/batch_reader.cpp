@@ -103,6 +103,7 @@ bool BatchReader::batch_rows(const Parsing& parsed) {
                            parsed.rows.window_start(order_[i]));
   }
   mark(order_.size());
+  kept_ = parsed.rows.kept;
   return options_.seed || emit(deal, 1, true);
 }
 
@@ -119,6 +120,7 @@ bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk)
   work->active_workers = static_cast<int>(deal.active_workers());
   work->chunk = chunk.id();
   work->ends_chunk = ends_chunk;
+  work->kept = std::exchange(kept_, {});
   return ready_.push(std::move(work));
 }
 

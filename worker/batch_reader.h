@@ -25,6 +25,7 @@ struct Work {
   int active_workers = 1;
   uint64_t chunk = 0;
   bool ends_chunk = false;
+  std::string kept;  // The chunk's KeptCells, if this batch ends it.
   KeyNumbering numbering;
   std::future<void> numbered;  // It is last, so that it waits while the rest still exists.
 };
@@ -97,6 +98,7 @@ class BatchReader {
   Batcher batcher_;
   std::vector<uint32_t> order_;
   pb::Progress held_;  // For the rows in the batcher.
+  std::string kept_;
   Queue<std::unique_ptr<Work>> ready_;
   Queue<std::unique_ptr<Work>> spare_;  // A fixed number go round, which bounds memory.
   std::jthread thread_;

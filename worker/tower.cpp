@@ -15,36 +15,37 @@ namespace {
 
 constexpr std::array kOptimizerArenas = {Arena::kAdamMeans, Arena::kAdamSquares};
 
-const pb::SavedTensor* find_tensor(const Checkpoint& checkpoint, const Parameter& parameter) {
-  for (const pb::SavedTensor& tensor : checkpoint.manifest().tower().tensors()) {
-    if (tensor.name() == parameter.name && std::ranges::equal(tensor.shape(), parameter.shape)) {
-      return &tensor;
-    }
-  }
-  return nullptr;
-}
-
 // A recurrence reads its weights at each step, so it wants enough lanes to share that among.
-int64_t scoring_rows_for(int64_t window) {
-  return window * std::max<int64_t>(window > 1000 ? 2 : 16, (window > 1 ? 1280 : 512) / window);
+// Short batches keep their products large, so that a row has the same precision in any batch.
+std::vector<int64_t> scoring_sizes_for(int64_t window, bool short_batches) {
+  const int64_t full =
+      window * std::max<int64_t>(window > 1000 ? 2 : 16, (window > 1 ? 1280 : 512) / window);
+  std::vector<int64_t> sizes;
+  for (int64_t size = round_up(kThinnestProduct, window); short_batches && size < full; size *= 4)
+    sizes.push_back(size);
+  sizes.push_back(full);
+  return sizes;
 }
 
 }  // namespace
 
 Tower::Tower(const TowerSpec& spec)
     : dim_(table_dim(spec.model, spec.schema)),
-      scoring_rows_(scoring_rows_for(window_of(spec.schema))),
+      scoring_sizes_(scoring_sizes_for(window_of(spec.schema), spec.short_batches)),
       settings_(spec.tower) {
   std::optional<Graph> training;
   if (spec.training_rows) {
     training = build_tower_graph(spec.model, spec.schema, *spec.training_rows, Mode::kTraining,
                                  parameters_);
   }
-  Graph scoring =
-      build_tower_graph(spec.model, spec.schema, scoring_rows(), Mode::kScoring, parameters_);
+  std::map<int64_t, Graph> scoring;
+  for (const int64_t size : scoring_sizes_)
+    scoring[size] = build_tower_graph(spec.model, spec.schema, size, Mode::kScoring, parameters_);
+  if (scoring.begin()->second.outputs > slot::kAttention)
+    attended_fields_ = spec.schema.fields_size();
   backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.seat);
-  under_way_.resize(steps_at_once(), {.logits = std::vector<float>(scoring_rows_)});
-  scoring_ = backend_->compile(std::move(scoring));
+  under_way_.resize(steps_at_once());
+  for (auto& [size, graph] : scoring) scoring_[size] = backend_->compile(std::move(graph));
   feed_.seed = hash_of(spec.seed, spec.worker);
   feed_.inputs.resize(slot::kInputs);
   if (!training) return;
@@ -104,14 +105,16 @@ Tower::Trained& Tower::finish_training() {
 
 void Tower::start_scoring(const Batch& batch, const KeyRows& rows) {
   Step& step = begin_step(batch, rows);
-  feed_.outputs = {step.logits.data()};
-  step.empty = batch.rows == 0;
-  if (!step.empty) backend_->start(*scoring_, feed_, std::nullopt);
+  step.logits.resize(batch.mask.size());
+  step.attention.resize(batch.mask.size() * attended_fields_);
+  feed_.outputs = {step.logits.data(), step.attention.data()};
+  step.scoring = batch.rows == 0 ? nullptr : scoring_.at(std::ssize(batch.mask)).get();
+  if (step.scoring != nullptr) backend_->start(*step.scoring, feed_, std::nullopt);
 }
 
 std::span<const float> Tower::finish_scoring() {
   const Step& step = oldest_step();
-  if (!step.empty) backend_->finish(*scoring_);
+  if (step.scoring != nullptr) backend_->finish(*step.scoring);
   require_finite(step.logits);
   return step.logits;
 }
@@ -140,17 +143,14 @@ pb::SavedTower Tower::save(const Path& checkpoint_folder) const {
 void Tower::load(const Checkpoint& checkpoint) {
   steps_ = checkpoint.manifest().tower().steps();
   for (const Parameter& parameter : parameters_.all()) {
-    const pb::SavedTensor* tensor = find_tensor(checkpoint, parameter);
-    if (tensor == nullptr) {
-      throw bad_input("the saved tower has no tensor {} of the right shape", parameter.name);
-    }
+    const pb::SavedTensor& tensor = checkpoint.require_tensor(parameter.name, parameter.shape);
     const auto load_into = [&](Arena arena, const pb::Extent& extent) {
       backend_->write(arena, parameter.offset,
                       checkpoint.read<float>(extent, size_of(parameter.shape)));
     };
-    load_into(Arena::kWeights, tensor->weights());
-    for (int i = 0; training_ && i < tensor->state_size(); ++i) {
-      load_into(kOptimizerArenas.at(i), tensor->state(i));
+    load_into(Arena::kWeights, tensor.weights());
+    for (int i = 0; training_ && i < tensor.state_size(); ++i) {
+      load_into(kOptimizerArenas.at(i), tensor.state(i));
     }
   }
 }
@@ -158,7 +158,7 @@ void Tower::load(const Checkpoint& checkpoint) {
 int Tower::start_from(const Checkpoint& checkpoint, bool keep_state) {
   int taken = 0;
   for (const Parameter& parameter : parameters_.all()) {
-    const pb::SavedTensor* tensor = find_tensor(checkpoint, parameter);
+    const pb::SavedTensor* tensor = checkpoint.find_tensor(parameter.name, parameter.shape);
     if (tensor == nullptr) continue;
     backend_->write(Arena::kWeights, parameter.offset,
                     checkpoint.read<float>(tensor->weights(), size_of(parameter.shape)));

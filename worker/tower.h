@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,8 +22,9 @@ struct TowerSpec {
   std::optional<int64_t> training_rows;  // Of a batch. Without it the tower only scores.
   int threads = 1;
   uint64_t seed = 0;
-  int worker = 0;  // Workers start alike, but drop different units.
-  int seat = 0;    // Among the workers of its host.
+  int worker = 0;              // Workers start alike, but drop different units.
+  int seat = 0;                // Among the workers of its host.
+  bool short_batches = false;  // Whether it also scores batches of fewer places.
 };
 
 // A worker's copy of the dense part of a model, on its device. It belongs to one thread.
@@ -40,10 +42,14 @@ class Tower {
   void start_training(const Batch& batch, const KeyRows& rows, double rate);
   // Throws if the loss is not finite.
   Trained& finish_training();
-  // For a batch of scoring_rows().
+  // For a batch with as many places as one of scoring_sizes().
   void start_scoring(const Batch& batch, const KeyRows& rows);
   // A logit for each place.
   std::span<const float> finish_scoring();
+  // Of the batch that finished last: a weight for each field of each place, or none.
+  std::span<const float> attention() const {
+    return under_way_[(finished_ - 1) % under_way_.size()].attention;
+  }
   int steps_at_once() const { return backend_->steps_at_once(); }
 
   pb::SavedTower save(const Path& checkpoint_folder) const;
@@ -56,7 +62,8 @@ class Tower {
   int64_t steps() const { return steps_; }
   // Of the matrix products of a training step, for each row.
   double flops_per_row() const { return flops_per_row_; }
-  int64_t scoring_rows() const { return scoring_rows_; }
+  const std::vector<int64_t>& scoring_sizes() const { return scoring_sizes_; }  // Rising.
+  int64_t scoring_rows() const { return scoring_sizes_.back(); }
   const Parameters& parameters() const { return parameters_; }
   Backend& backend() { return *backend_; }
 
@@ -64,21 +71,23 @@ class Tower {
   struct Step {
     Trained trained;
     std::vector<float> logits;
-    bool empty = false;  // A batch to score that has no rows.
+    std::vector<float> attention;
+    Program* scoring = nullptr;  // None for a batch that has no rows.
   };
 
   Step& begin_step(const Batch& batch, const KeyRows& rows);
   Step& oldest_step() { return under_way_[finished_++ % under_way_.size()]; }
 
   int dim_;
-  int64_t scoring_rows_;
+  std::vector<int64_t> scoring_sizes_;
   double flops_per_row_ = 0;
   TowerSettings settings_;
   int64_t steps_ = 0;
   Parameters parameters_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Program> training_;
-  std::unique_ptr<Program> scoring_;
+  std::map<int64_t, std::unique_ptr<Program>> scoring_;
+  int attended_fields_ = 0;
   Feed feed_;
   std::vector<Step> under_way_;  // A ring.
   int64_t started_ = 0;

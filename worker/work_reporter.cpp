@@ -30,7 +30,9 @@ void WorkReporter::safe_up_to(int64_t batches) {
     progress_.mutable_marks()->MergeFrom(own.marks());
   }
   // What is safe but not yet reported would be trained again too.
-  if (progress_.rows() > 0 && charged_at_ - sent_at_ > std::chrono::milliseconds(30)) send();
+  const bool due = charged_at_ - sent_at_ > std::chrono::milliseconds(30);
+  constexpr double kCurveStep = 0.02;  // A short job has a learning curve too.
+  if (progress_.rows() > 0 && (due || progress_.share() > kCurveStep)) send();
 }
 
 void WorkReporter::finish() {

@@ -10,6 +10,7 @@
 #include "proto/setting_values.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
+#include "worker/profiler.h"
 #include "worker/scorer.h"
 #include "worker/tower_merger.h"
 #include "worker/tower_settings.h"
@@ -50,7 +51,7 @@ class Worker {
       } else if (order.pass().task() == pb::Job::TRAIN) {
         done.set_paused(train(order.pass()));
       } else if (order.pass().task() == pb::Job::EVAL) {
-        *done.mutable_metrics() = evaluate();
+        evaluate(order.pass(), done);
       } else {
         predict();
       }
@@ -91,7 +92,7 @@ class Worker {
         ? done.set_tensors_loaded(tower_->start_from(*checkpoint, order.keep_tower_state()))
         : tower_->load(*checkpoint);
     behind_ = false;
-    if (!table_) mapped_ = map_rows(std::move(checkpoint));
+    if (!table_) mapped_ = map_rows(MappedTable(std::move(checkpoint)));
   }
 
   // After an epoch, takes what the other workers merged once this one had finished.
@@ -134,10 +135,12 @@ class Worker {
     reporter.finish();
   }
 
-  pb::MetricsPart evaluate() {
+  void evaluate(const pb::Pass& pass, pb::Done& done) {
     Metrics metrics;
+    Profiler profiler(setup_.watched(), pass.profiled_share());
     score([&](const Work& work, std::span<const float> logits) {
       const Batch& batch = work.batch;
+      profiler.add(batch, logits, tower_->attention());
       pb::Report report;
       for (size_t i = 0; i < logits.size(); ++i) {
         if (batch.weights[i] == 0) continue;
@@ -151,7 +154,8 @@ class Worker {
       }
       if (report.has_grouped_rows()) link_.report(std::move(report));
     });
-    return metrics.part();
+    *done.mutable_metrics() = metrics.part();
+    *done.mutable_profile() = profiler.profile();
   }
 
   void predict() {
@@ -166,8 +170,10 @@ class Worker {
           report.mutable_predictions()->add_rows(work.batch.origins[i]);
         }
       }
+      if (!work.ends_chunk) return;
       report.mutable_predictions()->set_chunk(work.chunk);
-      if (work.ends_chunk) link_.report(std::exchange(report, {}));
+      report.mutable_predictions()->set_kept(work.kept);
+      link_.report(std::exchange(report, {}));
     });
   }
 

@@ -2,6 +2,7 @@
 
 #include "apps/commands.h"
 #include "apps/compare/summary.h"
+#include "apps/report.h"
 #include "core/base/error.h"
 #include "core/base/find_files.h"
 #include "core/base/piped_input.h"
@@ -46,7 +47,8 @@ void complete_split(JobSettings& settings) {
 
 void print_summary(const std::vector<Candidate>& candidates, const CompareOptions& options) {
   const Json summary = summarise(candidates);
-
+  if (!summary["results"].empty())
+    leave_report(options.out, [&] { return summary_page(summary, options.out); });
   if (options.json || options.format == "json") {
     print_json(summary);
   } else {

@@ -6,6 +6,8 @@
 
 #include "apps/table_text.h"
 #include "core/base/text.h"
+#include "core/store/manifest.h"
+#include "report/page.h"
 
 namespace clickmill {
 namespace {
@@ -34,11 +36,30 @@ std::string settings_text(const Json& row) {
   return fmt::to_string(fmt::join(assignments, " "));
 }
 
+std::string name_of_row(const Json& row) {
+  return row["model"].get<std::string>() +
+         (row["settings"].empty() ? "" : " " + settings_text(row));
+}
+
 std::string with_deviation(const Json& row, const std::string& key) {
   if (row[key].is_null()) return "undefined";
   const Json& deviation = row[key + "_sd"];
   return fmt::format("{:.4f}", row[key].get<double>()) +
          (deviation.is_null() ? "" : fmt::format(" ± {:.4f}", deviation.get<double>()));
+}
+
+std::vector<std::vector<std::string>> summary_table(const Json& summary) {
+  const Json& rows = summary["results"];
+  std::vector<std::vector<std::string>> lines = {
+      {"model", "seeds", "test AUC", "test logloss", "valid logloss", "rows/s"}};
+  for (const Json& row : rows) {
+    lines.push_back({name_of_row(row), row["seeds"].dump(), with_deviation(row, "auc"),
+                     with_deviation(row, "logloss"),
+                     fmt::format("{:.4f}{}", row["valid_logloss"].get<double>(),
+                                 !row["settings"].empty() && row["chosen"] ? " *" : ""),
+                     with_commas(std::llround(row["rows_per_second"].get<double>()))});
+  }
+  return lines;
 }
 
 }  // namespace
@@ -75,18 +96,20 @@ Json summarise(const std::vector<Candidate>& candidates) {
 std::string summary_text(const Json& summary) {
   const Json& rows = summary["results"];
   const bool has_grid = !rows.empty() && !rows[0]["settings"].empty();
-  std::vector<std::vector<std::string>> lines = {
-      {"model", "seeds", "test AUC", "test logloss", "valid logloss", "rows/s"}};
-  for (const Json& row : rows) {
-    lines.push_back(
-        {row["model"].get<std::string>() + (has_grid ? " " + printable(settings_text(row)) : ""),
-         row["seeds"].dump(), with_deviation(row, "auc"), with_deviation(row, "logloss"),
-         fmt::format("{:.4f}{}", row["valid_logloss"].get<double>(),
-                     has_grid && row["chosen"] ? " *" : ""),
-         with_commas(std::llround(row["rows_per_second"].get<double>()))});
-  }
-  return table_text(lines, "lllllr") +
+  return table_text(summary_table(summary), "lllllr") +
          (has_grid ? "* each model's best on the validation rows\n" : "");
+}
+
+std::string summary_page(const Json& summary, const Path& study) {
+  constexpr size_t kMostCurves = 10;
+  const Json& rows = summary["results"];
+  std::vector<ReportedModel> models;
+  for (const Json& row : rows) {
+    if (rows.size() > kMostCurves && !row["chosen"]) continue;
+    const std::string run = row["runs"][0]["run"];
+    models.push_back(reported(name_of_row(row), read_manifest(study / run)));
+  }
+  return report_page(models, summary_table(summary));
 }
 
 std::string summary_csv(const Json& summary) {

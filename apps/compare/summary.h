@@ -13,5 +13,7 @@ Json summarise(const std::vector<Candidate>& candidates);
 
 std::string summary_text(const Json& summary);
 std::string summary_csv(const Json& summary);
+// The report, from the models in the study's folder.
+std::string summary_page(const Json& summary, const Path& study);
 
 }  // namespace clickmill

@@ -126,6 +126,17 @@ void AtomicFile::commit() {
   File::open(target_.parent_path()).sync();
 }
 
+bool create_folder(const Path& path) {
+  std::error_code trouble;
+  const bool created = fs::create_directories(path, trouble);
+  if (fs::exists(path) && !fs::is_directory(path)) {
+    throw bad_input("{}: is a file, and a folder is needed", path.string());
+  }
+  if (trouble) throw bad_input("{}: {}", path.string(), trouble.message());
+  if (::access(path.c_str(), W_OK) != 0) throw bad_input("{}: {}", path.string(), errno_text());
+  return created;
+}
+
 TempDir::TempDir(const Path& parent) {
   std::string name = parent / "clickmill-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw file_error(parent);

@@ -80,6 +80,9 @@ class TempDir {
   Path path_;
 };
 
+// Makes sure that there is one to write in, and says whether it is new.
+bool create_folder(const Path& path);
+
 // 16 random hex digits, for a name that nothing else has.
 std::string unique_suffix();
 

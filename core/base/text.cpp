@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <numeric>
 
+#include <absl/strings/str_replace.h>
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
@@ -92,6 +93,19 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& k
   const auto nearest = std::ranges::min_element(known, {}, distance);
   if (nearest == known.end() || distance(*nearest) > 1 + wrong.size() / 3) return "";
   return fmt::format("; did you mean {}?", printable(*nearest));
+}
+
+std::string csv_cell(std::string cell) {
+  if (cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell)) cell.insert(0, "'");
+  if (cell.find_first_of("\",;\t\r\n") == std::string::npos) return cell;
+  return '"' + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + '"';
+}
+
+std::string csv_line(const std::vector<std::string>& cells) {
+  std::string line;
+  for (const std::string& cell : cells) line += csv_cell(cell) + ',';
+  line.back() = '\n';
+  return line;
 }
 
 void tell_user(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }

@@ -36,10 +36,10 @@ bool Batcher::add(const Rows& rows, size_t window) {
   size_t lane = first_open_lane_;
   while (lane < lane_rows_.size() && lane_rows_[lane] + count > window_) ++lane;
   if (lane == lane_rows_.size()) return false;
-  const int64_t start = static_cast<int64_t>(lane) * window_ + lane_rows_[lane];
+  last_start_ = static_cast<int64_t>(lane) * window_ + lane_rows_[lane];
   for (int64_t i = 0; i < count; ++i) {
-    place(rows, first + i, start + i);
-    next_.continues[start + i] = i > 0 ? 1 : 0;
+    place(rows, first + i, last_start_ + i);
+    next_.continues[last_start_ + i] = i > 0 ? 1 : 0;
   }
   next_.rows += count;
   lane_rows_[lane] += count;

@@ -37,6 +37,7 @@ class Batcher {
   // Adds one window of `rows`. False if it does not fit, which it always does in an empty batch.
   bool add(const Rows& rows, size_t window);
   int64_t size() const { return next_.rows; }
+  int64_t last_start() const { return last_start_; }  // The place of the last window added.
 
   // Moves the rows into `batch`, whose memory is used again.
   void hand_over(Batch& batch);
@@ -52,6 +53,7 @@ class Batcher {
   std::vector<int> list_fields_;
   std::vector<int64_t> lane_rows_;
   size_t first_open_lane_ = 0;
+  int64_t last_start_ = 0;
   Batch next_;
 };
 

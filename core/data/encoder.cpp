@@ -76,7 +76,7 @@ std::optional<Key> FieldEncoder::derived(std::string_view cell) const {
   if (field_.kind() == pb::Field::TRUTH) return category(as_truth(cell));
   const std::optional<Hour> hour = field_.any_time() ? hour_of_time(cell) : parse_hour(cell);
   if (!hour) return std::nullopt;
-  return hash_of(seed_, field_.kind() == pb::Field::WEEKDAY ? hour->weekday : hour->of_day);
+  return time_key(field_.kind() == pb::Field::WEEKDAY ? hour->weekday : hour->of_day);
 }
 
 std::optional<float> FieldEncoder::plain_number(std::string_view cell) const {
@@ -87,7 +87,8 @@ std::optional<float> FieldEncoder::plain_number(std::string_view cell) const {
   return static_cast<float>(std::copysign(std::log1p(std::abs(*value)), *value));
 }
 
-bool FieldEncoder::list(std::string_view cell, bool stored, std::vector<Key>& keys) const {
+bool FieldEncoder::split(std::string_view cell, bool stored,
+                         absl::FunctionRef<bool(std::string_view)> use) const {
   std::string_view separator =
       stored || field_.list_separator().empty() ? kItemSeparator : field_.list_separator();
   const bool bracketed = field_.brackets() && !stored && is_bracketed(cell);
@@ -98,17 +99,24 @@ bool FieldEncoder::list(std::string_view cell, bool stored, std::vector<Key>& ke
   const std::string_view also =
       field_.several_separators() ? field_.list_separator() : std::string_view();
   if (!also.empty()) separator = separator.substr(0, 1);
-  const size_t before = keys.size();
   for (std::string_view rest = cell; !rest.empty();) {
     std::string_view item = rest.substr(0, rest.find(separator));
     if (!also.empty()) item = item.substr(0, item.find_first_of(also));
     rest.remove_prefix(std::min(rest.size(), item.size() + separator.size()));
     item = bracketed ? without_quotes(item) : trimmed(item);
-    if (!item.empty()) keys.push_back(category(item));
-    if (keys.size() - before > kMostItems) return false;
+    if (!item.empty() && !use(item)) return false;
   }
-  if (keys.size() == before) keys.push_back(missing_);
   return true;
+}
+
+bool FieldEncoder::list(std::string_view cell, bool stored, std::vector<Key>& keys) const {
+  const size_t before = keys.size();
+  const bool fits = split(cell, stored, [&](std::string_view item) {
+    keys.push_back(category(item));
+    return keys.size() - before <= kMostItems;
+  });
+  if (keys.size() == before) keys.push_back(missing_);
+  return fits;
 }
 
 }  // namespace clickmill

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "core/base/hash.h"
 #include "core/base/keys.h"
 #include "core/data/cells.h"
@@ -55,6 +57,14 @@ class FieldEncoder {
   // Appends at least one key: an empty list is a missing cell. The items of a `stored` list are
   // between kItemSeparators. False if there are more than kMostItems.
   bool list(std::string_view cell, bool stored, std::vector<Key>& keys) const;
+  // Calls use(item) for a list's items until that is false, and says whether it never was.
+  bool split(std::string_view cell, bool stored,
+             absl::FunctionRef<bool(std::string_view)> use) const;
+
+  uint64_t seed() const { return seed_; }  // Of the hash of a category.
+  const std::vector<Key>& bucket_keys() const { return bucket_keys_; }
+  // Of an hour of the day, or of a weekday from Sunday.
+  Key time_key(unsigned part) const { return hash_of(seed_, part); }
 
  private:
   std::optional<Key> long_number(std::string_view cell) const;

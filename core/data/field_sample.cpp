@@ -64,6 +64,19 @@ std::string FieldSample::commonest() const {
   return best.second;
 }
 
+std::vector<std::string> FieldSample::common_cells() const {
+  constexpr int64_t kLeastRows = 20;
+  std::vector<std::pair<int64_t, std::string>> common;
+  for (const auto& [value, count] : counts_) {
+    if (count.rows >= kLeastRows) common.emplace_back(-count.rows, value);
+  }
+  std::ranges::sort(common);
+  std::vector<std::string> cells;
+  cells.reserve(common.size());
+  for (auto& [rows, value] : common) cells.push_back(std::move(value));
+  return cells;
+}
+
 void FieldSample::settle(pb::Field& field, const DataSettings& settings, double log_rows) {
   using Fill = DataSettings::Fill;
   if (votes_) votes_->decide(field);

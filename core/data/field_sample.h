@@ -35,6 +35,8 @@ class FieldSample {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }
   std::string commonest() const;
+  // The commonest first. A value of only a few rows may identify someone, and is not among them.
+  std::vector<std::string> common_cells() const;
 
  private:
   struct Count {

@@ -99,7 +99,8 @@ pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool parti
 }
 
 std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
-                                     bool with_label, const std::string& group) {
+                                     bool with_label, const std::string& group,
+                                     const std::vector<std::string>& keep) {
   std::vector<pb::Layout> layouts;
   for (const LogFile& given : files) {
     const LogFile file = with_names(given, schema);
@@ -110,6 +111,8 @@ std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb
     commas.erase(std::remove_if(commas.begin(), commas.end(),
                                 [&](uint32_t column) { return !read[column]; }),
                  commas.end());
+    for (const std::string& name : keep)
+      layout.add_kept_columns(file.require(name, "--keep names"));
     if (layout.has_weight_column() == layouts[0].has_weight_column()) continue;
     throw bad_input("{}: only one of this file and {} has the weights, {}", file.place_of(),
                     layouts[0].path(), quoted_text(schema.weight()));
@@ -124,6 +127,7 @@ std::vector<bool> columns_read(const pb::Layout& layout) {
   };
   for (const int column : layout.field_columns()) add(column);
   for (const uint32_t column : layout.key_columns()) add(column);
+  for (const uint32_t column : layout.kept_columns()) add(column);
   add(layout.label_column(), layout.has_label_column());
   add(layout.time_column(), layout.has_time_column());
   add(layout.weight_column(), layout.has_weight_column());

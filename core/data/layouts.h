@@ -16,9 +16,10 @@ LogFile with_names(LogFile file, const pb::Schema& schema);
 
 // Finds the schema's columns in each file, by name. `with_label` is false for prediction, when only
 // a model of sequences reads labels, and takes those that there are. `group` names a column for
-// per-group AUC.
+// per-group AUC, and `keep` those for `predict` to write.
 std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
-                                     bool with_label, const std::string& group = "");
+                                     bool with_label, const std::string& group = "",
+                                     const std::vector<std::string>& keep = {});
 
 // Only the fields. One that the file lacks is an error, or with `partial` always missing.
 pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool partial);

@@ -1,13 +1,16 @@
 #include "core/data/rows.h"
 
 #include "core/data/chunk_planner.h"
+#include "core/data/kept_cells.h"
 #include "proto/schema_facts.h"
 
 namespace clickmill {
 
-void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell) {
+void throw_wrong_kind(const pb::Layout& layout, const pb::Field& field, size_t column,
+                      std::string_view cell) {
   const auto cause = [&]() -> std::string {
     if (field.kind() == pb::Field::LIST) return "a list of at most " + count_of(kMostItems, "item");
+    if (field.kind() == pb::Field::NUMBER && layout.path().empty()) return "a plain number";
     if (field.kind() == pb::Field::NUMBER && with_decimal_point(cell)) {
       return "a plain number; set data.decimal=comma if that is a decimal comma, or put the column "
              "in data.lists if it separates items";
@@ -35,9 +38,12 @@ pb::BadRows RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   rows.clear();
   reader_.restart();
   unpack(chunk.windows(), rows);
+  KeptCells kept;
   reader_.read(chunk, [&](const pb::Layout& layout, Cells cells) {
+    kept.add(layout, cells, reader_.rows_read());
     parse_row(layout, cells, rows, reader_.may_hold_dots());
   });
+  rows.kept = kept.take();
   rows.cells.resize(rows.size() * kinds_.size());
   pb::BadRows bad = reader_.bad_rows();
   bad.set_chunk(chunk.id());
@@ -71,13 +77,13 @@ __attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout, Cel
       const int field = static_cast<int>(f);
       if (!encoders_[f].list(cell, layout.parquet() && layout.stored_lists(field), rows.items)) {
         rows.items.resize(first);
-        throw_wrong_kind(schema_.fields(field), columns[f], cell);
+        throw_wrong_kind(layout, schema_.fields(field), columns[f], cell);
       }
       keys[f] = rows.list_cell(first);
     } else {
       const std::optional<Key> key =
           kinds_[f] == pb::Field::NUMBER ? encoders_[f].number(cell) : encoders_[f].derived(cell);
-      if (!key) throw_wrong_kind(schema_.fields(static_cast<int>(f)), columns[f], cell);
+      if (!key) throw_wrong_kind(layout, schema_.fields(static_cast<int>(f)), columns[f], cell);
       keys[f] = *key;
     }
   }

@@ -24,6 +24,7 @@ struct Rows {
   // Only for a sorted log: the first row of each window, and each row's number in the files.
   std::vector<uint32_t> window_starts;
   std::vector<uint64_t> origins;
+  std::string kept;  // The KeptCells of a chunk of blocks.
 
   size_t size() const { return labels.size(); }
 
@@ -75,10 +76,10 @@ class RowParser {
 
   // Appends the first of `rows` to `bytes`, for link_row().
   void pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const;
-
- private:
+  // Appends the rows that link_row() wrote.
   void unpack(std::string_view windows, Rows& rows) const;
 
+ private:
   const pb::Schema& schema_;
   std::vector<pb::Field::Kind> kinds_;
   std::vector<int> quantities_;  // The fields that are also plain numbers.
@@ -105,7 +106,8 @@ struct RowLink {
 float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
                std::string& windows);
 
-// The error for a cell that is not of its field's kind.
-[[noreturn]] void throw_wrong_kind(const pb::Field& field, size_t column, std::string_view cell);
+// The error for a cell that is not of its field's kind. For one of a file it says what to set.
+[[noreturn]] void throw_wrong_kind(const pb::Layout& layout, const pb::Field& field, size_t column,
+                                   std::string_view cell);
 
 }  // namespace clickmill

@@ -24,6 +24,8 @@ class SortedLog {
   uint64_t repeated_rows() const { return repeated_rows_; }
   // For prediction only: the rows that were dropped since they repeat `row`.
   std::vector<uint64_t> repeats_of(uint64_t row) const;
+  // Likewise: the KeptCells of all rows.
+  std::string_view kept() const { return kept_.bytes(); }
   // With a seed, windows come in random order. The source borrows this log.
   ChunkSource chunks(const ChunkOptions& options) const;
 
@@ -36,15 +38,16 @@ class SortedLog {
   };
 
   void add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorter by_name,
-                Sorter& sorter, BlockReader& reader);
+                Sorter& sorter, File kept_file);
 
   uint64_t rows_ = 0;
+  uint64_t rows_read_ = 0;
   uint64_t repeated_rows_ = 0;
-
   pb::BadRows bad_rows_;
   std::vector<std::pair<uint64_t, uint64_t>> repeats_;  // The first row and its repeat, in order.
   std::vector<Piece> pieces_;
   Pages windows_;
+  Pages kept_;
 };
 
 }  // namespace clickmill

@@ -12,6 +12,7 @@
 #include "core/data/field_sample.h"
 #include "core/data/frequencies.h"
 #include "core/data/rows.h"
+#include "core/data/value_groups.h"
 
 namespace clickmill {
 namespace {
@@ -58,7 +59,8 @@ struct Sample {
     const double row_weight = weight_of(cells, layout);
     for (int f = 0; f < std::ssize(fields); ++f) {
       const int column = layout.field_columns(f);
-      if (!fields[f].fits(cells[column])) throw_wrong_kind(schema.fields(f), column, cells[column]);
+      if (!fields[f].fits(cells[column]))
+        throw_wrong_kind(layout, schema.fields(f), column, cells[column]);
     }
     if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
     if (minus_ones && zeros) {
@@ -122,6 +124,8 @@ void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNee
             seen.distinct_values(field, std::min(kFurthestGuess, 1 / sample.share));
         field.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
       }
+      *survey.watched.add_fields() =
+          groups_of(field, survey.schema.fields_size(), seen.common_cells());
       *survey.schema.add_fields() = field;
       if (needs.inspecting)
         survey.facts.push_back(
@@ -199,6 +203,14 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
     schema.set_kept_negatives(settings.keep_negatives);
   }
   if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, schema);
+  // These two are settled only now.
+  for (int f = 0; f < schema.fields_size(); ++f) {
+    const pb::Field& field = schema.fields(f);
+    if (field.kind() == pb::Field::FREQUENCY)
+      *survey.watched.mutable_fields(f) = groups_of(field, f);
+    if (field.kind() == pb::Field::PREVIOUS_LABEL)
+      *survey.watched.add_fields() = groups_of(field, f);
+  }
   if (needs.resumed) schema = *needs.inherited;
   return survey;
 }

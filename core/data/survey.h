@@ -7,6 +7,7 @@
 #include "core/data/columns.h"
 #include "core/data/data_settings.h"
 #include "core/data/log_file.h"
+#include "proto/model.pb.h"
 
 namespace clickmill {
 
@@ -33,6 +34,7 @@ struct Survey {
   std::vector<LeftOut> left_out;
   std::vector<std::string> leaks;  // Columns that seem to give the label away.
   std::vector<FieldFacts> facts;
+  pb::Profile watched;   // The groups of values for a report.
   std::string form;      // Of the first file.
   int64_t bad_rows = 0;  // In the sample.
   double rows = 0;       // Exact for a small log, and otherwise an estimate.

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/metrics/tallies.h"
+
 namespace clickmill {
 namespace {
 
@@ -87,6 +89,19 @@ pb::Scores Metrics::scores() {
   scores.set_logloss(loss_ / (clicks + others));
   scores.set_click_rate(clicks / (clicks + others));
   scores.set_mean_prediction(predictions_ / (clicks + others));
+  constexpr double kBands = 200;
+  double below = 0;
+  double band_end = 0;
+  for (const Level& level : levels_) {
+    if (below >= band_end) {
+      scores.add_bands();
+      band_end = below + (clicks + others) / kBands;
+    }
+    const double rows = level.clicks + level.others;
+    add_to(*scores.mutable_bands()->rbegin(), rows, level.clicks,
+           rows * std::bit_cast<float>(level.bits));
+    below += rows;
+  }
   return scores;
 }
 

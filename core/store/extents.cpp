@@ -55,6 +55,20 @@ std::string_view Checkpoint::verified(const pb::Extent& extent, uint64_t bytes) 
   return content;
 }
 
+const pb::SavedTensor* Checkpoint::find_tensor(std::string_view name,
+                                               std::span<const int64_t> shape) const {
+  for (const pb::SavedTensor& tensor : manifest_.tower().tensors()) {
+    if (tensor.name() == name && std::ranges::equal(tensor.shape(), shape)) return &tensor;
+  }
+  return nullptr;
+}
+
+const pb::SavedTensor& Checkpoint::require_tensor(std::string_view name,
+                                                  std::span<const int64_t> shape) const {
+  if (const pb::SavedTensor* tensor = find_tensor(name, shape)) return *tensor;
+  throw bad_input("the saved tower has no tensor {} of the right shape", name);
+}
+
 void Checkpoint::expect_one_pass() const {
   for (const auto& [name, file] : files_) {
     for (const int advice : {MADV_SEQUENTIAL, MADV_HUGEPAGE})

@@ -40,6 +40,10 @@ class Checkpoint {
   std::span<const T> read(const pb::Extent& extent, uint64_t count) const {
     return {reinterpret_cast<const T*>(verified(extent, count * sizeof(T)).data()), count};
   }
+  // Null if the tower has none of that name and shape, and then the second throws.
+  const pb::SavedTensor* find_tensor(std::string_view name, std::span<const int64_t> shape) const;
+  const pb::SavedTensor& require_tensor(std::string_view name,
+                                        std::span<const int64_t> shape) const;
   // Reads every extent.
   void verify() const;
   // For a reader that goes through the shards in order: the kernel then reads far ahead, in large

@@ -23,17 +23,6 @@ bool has_our_name(std::string_view name, std::string_view prefix) {
          name.find_first_not_of("0123456789abcdef", prefix.size()) == std::string_view::npos;
 }
 
-bool create_folder(const Path& path) {
-  std::error_code trouble;
-  const bool created = fs::create_directories(path, trouble);
-  if (fs::exists(path) && !fs::is_directory(path)) {
-    throw bad_input("{}: is a file, and a model needs a folder", path.string());
-  }
-  if (trouble) throw bad_input("{}: {}", path.string(), trouble.message());
-  if (::access(path.c_str(), W_OK) != 0) throw bad_input("{}: {}", path.string(), errno_text());
-  return created;
-}
-
 std::vector<std::string> names_in(const Path& folder) {
   std::vector<std::string> names;
   std::error_code ignored;

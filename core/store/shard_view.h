@@ -39,6 +39,13 @@ class MappedTable {
     if (!shards_[index]) shards_[index].emplace(*checkpoint_, index);
     return *shards_[index];
   }
+  // Verifies every shard now, and leaves none of them resident. A copy need not do so again.
+  void verify() {
+    for (int index = 0; index < kShards; ++index) {
+      shard(index);
+      checkpoint_->release(index);
+    }
+  }
 
  private:
   std::shared_ptr<const Checkpoint> checkpoint_;

@@ -1,0 +1,126 @@
+#include "apps/report.h"
+
+#include <fstream>
+
+#include "apps/commands.h"
+#include "apps/score.h"
+#include "apps/setting_flags.h"
+#include "core/base/error.h"
+#include "core/base/find_files.h"
+#include "core/base/piped_input.h"
+#include "core/base/text.h"
+#include "core/store/manifest.h"
+#include "proto/setting_values.h"
+
+namespace clickmill {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ReportOptions {
+  explicit ReportOptions(CLI::App& command) : flags(command) {}
+
+  SettingFlags flags;
+  std::vector<std::string> folders;
+  std::string out;
+};
+
+void refuse_to_replace_other_file(const Path& path) {
+  if (fs::is_regular_file(path) && fs::file_size(path) > 0 && !is_report(path))
+    throw bad_input("{}: is not a report of clickmill's, so it is left as it is", path.string());
+}
+
+void write_page(const Path& path, std::string_view page) {
+  refuse_to_replace_other_file(path);
+  AtomicFile file(path);
+  file.file().write(page);
+  file.commit();
+}
+
+// The folder of a study stands for its runs.
+std::vector<Path> model_folders(const std::vector<std::string>& given) {
+  std::vector<Path> folders;
+  for (const std::string& folder : given) {
+    std::set<Path> inner;
+    if (fs::is_directory(folder) && !fs::exists(Path(folder) / kManifestName)) {
+      for (const auto& entry : fs::directory_iterator(folder)) {
+        std::error_code unreadable;
+        if (fs::exists(entry.path() / kManifestName, unreadable)) inner.insert(entry.path());
+      }
+    }
+    if (inner.empty()) inner = {folder};
+    folders.insert(folders.end(), inner.begin(), inner.end());
+  }
+  return folders;
+}
+
+void run_report(World& world, const ReportOptions& options) {
+  const Path out = !options.out.empty()          ? Path(options.out)
+                   : options.folders.size() == 1 ? Path(options.folders[0]) / kReportName
+                                                 : Path(kReportName);
+  std::vector<ReportedModel> models;
+  const std::vector<Path> folders = model_folders(options.folders);
+  for (const Path& folder : folders) {
+    const pb::Manifest manifest = read_manifest(folder);
+    models.push_back(reported(name_of_model(folder, manifest), manifest));
+  }
+  refuse_to_replace_other_file(out);
+  for (size_t i = 0; i < models.size(); ++i) {
+    JobSettings settings;
+    pb::Job job = scoring_job(pb::Job::EVAL, folders[i], options.flags, settings);
+    if (settings.data.test.empty()) break;
+    if (models.size() > 1 &&
+        (world.under_mpi() || std::ranges::any_of(find_files(settings.data.test), is_pipe)))
+      throw bad_input("--data is read for each model in turn, which a pipe or mpirun rules out");
+    job.set_profiled(true);
+    models[i].scores = run_evaluation(world, job, settings);
+    models[i].scored_on = "given";
+  }
+  if (options.out == "-") return fmt::print("{}", report_page(models));
+  write_page(out, report_page(models));
+  fmt::print("{}\n", printable(out.string()));
+}
+
+}  // namespace
+
+std::string name_of_model(const Path& folder, const pb::Manifest& manifest) {
+  return fmt::format("{} in {}", to_values(manifest.settings()).at("model.name").at(0),
+                     folder.string());
+}
+
+bool is_report(const Path& path) {
+  std::string start;
+  std::error_code trouble;
+  if (fs::is_regular_file(path, trouble)) {
+    start.resize(kPageStart.size());
+    std::ifstream(path).read(start.data(), std::ssize(start));
+  }
+  return start == kPageStart;
+}
+
+void leave_report(const Path& folder, const std::function<std::string()>& page) {
+  try {
+    write_page(folder / kReportName, page());
+  } catch (const std::exception& error) {
+    tell_user(fmt::format("no report was written: {}\n", printable(error.what())));
+  }
+}
+
+void add_report_command(CLI::App& program, World& world) {
+  CLI::App& command =
+      *program.add_subcommand("report", "Write one HTML page of curves and figures about models");
+  command.footer(
+      "Example:\n  clickmill report monday tuesday --data wednesday.csv --out both.html");
+  const auto options = std::make_shared<ReportOptions>(command);
+  command.add_option("models", options->folders, "Folders of trained models, or of a study")
+      ->type_name("DIR")
+      ->required();
+  options->flags.add_files("--data", "data.test",
+                           "Rows to score them on, in place of each one's test or validation rows");
+  options->flags.add("--group", "data.group", "COLUMN", "With --data, a column for per-group AUC");
+  command.add_option("--out", options->out, "DIR/report.html, or for several, report.html here")
+      ->type_name("FILE");
+  command.callback([options, &world] { run_report(world, *options); });
+}
+
+}  // namespace clickmill

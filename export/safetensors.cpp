@@ -1,0 +1,51 @@
+#include <nlohmann/json.hpp>
+
+#include "core/base/bytes.h"
+#include "core/store/shard_view.h"
+#include "export/formats.h"
+
+namespace clickmill {
+
+// A shard's keys are in order, and their top bits are its number, so all of them come in order.
+void write_safetensors(const Checkpoint& model, File& out, const std::function<void()>& between) {
+  uint64_t rows = 0;
+  for (const pb::SavedShard& shard : model.manifest().shards()) rows += shard.rows();
+  const uint64_t dim = model.manifest().dim();
+  nlohmann::ordered_json tensors;
+  uint64_t end = 0;
+  const auto declare = [&](const char* name, const char* type, const std::vector<uint64_t>& shape,
+                           uint64_t row_bytes) {
+    const uint64_t begin = std::exchange(end, end + rows * row_bytes);
+    tensors[name] = {{"dtype", type}, {"shape", shape}, {"data_offsets", {begin, end}}};
+  };
+  declare("keys", "U64", {rows}, sizeof(Key));
+  declare("vectors", "F32", {rows, dim}, dim * sizeof(float));
+  declare("weights", "F32", {rows}, sizeof(float));
+  std::string header = tensors.dump();
+  header.append(-header.size() % sizeof(Key), ' ');  // So that the tensors can be mapped.
+  std::string length;
+  append_bytes(length, uint64_t{header.size()});
+  out.write(length + header);
+
+  const auto for_each_shard = [&](const auto& use) {
+    for (int shard = 0; shard < kShards; ++shard) {
+      use(ShardView(model, shard));
+      model.release(shard);
+      between();
+    }
+  };
+  std::vector<float> part;
+  const auto write_columns = [&](uint64_t first, uint64_t count) {
+    for_each_shard([&](const ShardView& shard) {
+      part.resize(shard.keys().size() * count);
+      for (size_t i = 0; i < shard.keys().size(); ++i)
+        std::copy_n(shard.row(i) + first, count, part.data() + i * count);
+      out.write(bytes_of(part));
+    });
+  };
+  for_each_shard([&](const ShardView& shard) { out.write(bytes_of(shard.keys())); });
+  write_columns(0, dim);
+  write_columns(dim, 1);
+}
+
+}  // namespace clickmill

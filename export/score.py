@@ -1,0 +1,211 @@
+"""Score raw rows with the clickmill model that was exported to this file's folder.
+
+    pip install numpy onnxruntime safetensors xxhash
+    python score.py rows.csv
+
+Or from Python: Model().predict([{"column": value, ...}, ...])
+"""
+
+import csv
+import datetime as dt
+import itertools
+import json
+import math
+import re
+import sys
+from bisect import bisect_right
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from safetensors.numpy import load_file
+from xxhash import xxh3_64_intdigest
+
+Row = dict[str, Any]
+Field = dict[str, Any]
+DATE = re.compile(
+    r"(\d{4})[-/.](\d+)(?:[-/.](\d+))?(?:[T ](\d+))?(?::(\d+))?(?::(\d+(?:\.\d*)?))?"
+    r" *([AP]M)? *(?:Z|UTC|([+-])(\d\d?):?(\d\d)?)?",
+    re.IGNORECASE,
+)
+
+
+def text(value: Any) -> str:
+    """A value as the model tells it from others: 260.0 is 260, and a missing one is empty."""
+    cell = str(value).lower() if isinstance(value, bool) else str(value).strip(" ")
+    if value is None or cell in ("NA", "\\N") or cell.lower() in ("nan", "null"):
+        return ""
+    return re.sub(r"^(-?[0-9]*(?<=.))\.0+$", r"\1", cell)
+
+
+def truth(cell: str) -> int | None:
+    return {"1": 1, "+1": 1, "true": 1, "0": 0, "-1": 0, "false": 0}.get(cell.lower())
+
+
+def seconds(cell: str) -> float:
+    """A date as a Unix time, or a number as it is."""
+    if re.fullmatch(r"[-+0-9.eE]+", cell) and not re.match(r"\d{4}(-|\.\d+\.)", cell):
+        return int(cell) if cell.isdigit() else float(cell)
+    if not (date := DATE.fullmatch(cell)):
+        raise ValueError(f"{cell!r} is not a time")
+    year, month, day, hour, minute, second, half, sign, ahead, more = date.groups("0")
+    hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.upper() == "PM")
+    minutes = int(minute) - (-1 if sign == "-" else 1) * (60 * int(ahead) + int(more))
+    start = dt.datetime(int(year), int(month), int(day) or 1, tzinfo=dt.UTC)
+    return start.timestamp() + 3600 * hours + 60 * minutes + float(second)
+
+
+def time_of(field: Field, cell: str) -> dt.datetime:
+    if not field["any_time"]:
+        return dt.datetime.strptime(cell.rjust(9, "0").rjust(10, "2"), "%Y%m%d%H")
+    unix = seconds(cell)
+    while unix > 7.3e9:  # Milli-, micro- or nanoseconds.
+        unix /= 1000
+    return dt.datetime.fromtimestamp(math.floor(unix), dt.UTC)
+
+
+def items_of(field: Field, value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return [item for item in value if item is not None and str(item).strip(" ")]
+    cell, separator, edges = str(value if value is not None else ""), field["separator"], " "
+    if field["brackets"] and re.fullmatch(r"\[.*\]|\{.*\}", cell := cell.strip(" "), re.DOTALL):
+        cell, edges = cell[1:-1], " '\""
+        if not separator or separator not in cell:  # NumPy writes no commas.
+            spaced = "' '" if cell.startswith("'") else "," if cell.strip("-0123456789. ") else " "
+            separator = "," if "," in cell else spaced
+    marks = field["separator"] if field["several_separators"] else [separator or "\x1f"]
+    items = (item.strip(edges) for item in re.split("|".join(map(re.escape, marks)), cell))
+    return [item for item in items if item]
+
+
+def category(field: Field, cell: str) -> int:
+    if not cell:
+        return int(field["missing"], 16)
+    return xxh3_64_intdigest(cell.encode(errors="surrogateescape"), int(field["seed"], 16))
+
+
+def quantity(field: Field, cell: str) -> float | None:
+    if field["kind"] == "frequency":
+        return float(field["counts"].get(f"{category(field, cell):016x}", 1))
+    absent = cell.upper() in ("", "N/A", "#N/A", "NONE")
+    return (
+        field.get("fill") if absent or float(cell) == field.get("missing_number") else float(cell)
+    )
+
+
+def keys_of(field: Field, value: Any) -> list[int]:
+    kind, cell = field["kind"], text(value)
+    if kind == "list":
+        return [category(field, text(item)) for item in items_of(field, value) or [""]]
+    if kind == "truth" and (said := truth(cell)) is not None:
+        return [category(field, ("false", "true")[said])]
+    if kind == "previous_label":
+        index = 2 if value is None else value
+    elif "edges" in field and (number := quantity(field, cell)) is not None:
+        index = bisect_right(field["edges"], number)
+    elif "any_time" in field and cell:
+        time = time_of(field, cell)
+        index = time.isoweekday() % 7 if kind == "weekday" else time.hour
+    else:
+        return [category(field, "" if "keys" in field else cell)]
+    return [int(field["keys"][index], 16)]
+
+
+class Model:
+    def __init__(self, folder: str | Path = Path(__file__).parent) -> None:
+        self.schema = json.loads(Path(folder, "schema.json").read_bytes())
+        self.fields = self.schema["fields"]
+        for field in self.fields:
+            field["name"], field["counts"] = field["name"].lower(), dict(field.get("counts", []))
+        self.table = load_file(Path(folder, "tables.safetensors"))
+        self.tower = onnxruntime.InferenceSession(Path(folder, "tower.onnx"))
+
+    def inputs_of(self, row: Row) -> dict[str, Any]:
+        """Each field's mean over its keys' rows. A key that has no row takes the rare one."""
+        inputs: dict[str, Any] = {"vectors": [], "weights": [], "numbers": []}
+        known = self.table["keys"]
+        for field in self.fields:
+            value = row.get(field["name"])
+            keys = np.array([*keys_of(field, value), int(field["rare"], 16)], np.uint64)
+            at = np.minimum(known.searchsorted(keys), len(known) - 1)
+            at = np.where(known[at] == keys, at, at[-1])[:-1]
+            for name in ("vectors", "weights"):
+                inputs[name].append(self.table[name][at].sum(0) / len(at))
+            if "edges" in field:
+                x = quantity(field, text(value))
+                inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
+        return inputs
+
+    def windows_of(self, rows: list[Row]) -> tuple[list[list[int]], list[int]]:
+        """Sequences cut into windows, and each row's first of its repeats. Notes previous labels."""
+        sequence = self.schema["sequence"]
+
+        def cell(i: int, name: str) -> str:
+            return text(rows[i].get(name.lower())) if name else ""
+
+        seen: dict[Any, int] = {}
+        firsts = [seen.setdefault(cell(i, sequence["unique"]) or i, i) for i in range(len(rows))]
+        order = sorted(
+            (
+                [cell(i, key) for key in sequence["key"]],
+                seconds(cell(i, sequence["time"]) or "0"),
+                i,
+            )
+            for i in seen.values()
+        )
+        windows, size = [], sequence["window"]
+        for _, group in itertools.groupby(order, lambda place: place[0]):
+            own = [place[-1] for place in group]
+            labels = [truth(cell(i, self.schema["label"])) for i in own]
+            for i, label in zip(own, [None, *labels], strict=False):
+                rows[i][""] = label
+            windows += [own[start : start + size] for start in range(0, len(own), size)]
+        return windows, firsts
+
+    def predict(self, rows: list[Row]) -> list[float]:
+        rows = [{name.strip().lower(): value for name, value in row.items()} for row in rows]
+        windows, firsts = [[i] for i in range(len(rows))], list(range(len(rows)))
+        size, found = self.schema.get("sequence", {}).get("window", 1), {}
+        if "sequence" in self.schema:
+            windows, firsts = self.windows_of(rows)
+        for start in range(0, len(windows), 256):
+            batch = windows[start : start + 256]
+            # A short window is filled up with its last row, which the rows before cannot see.
+            places = [i for window in batch for i in (window + window[-1:] * size)[:size]]
+            inputs = {i: self.inputs_of(rows[i]) for i in set(places)}
+            feed = {
+                each.name: np.float32([inputs[i][each.name] for i in places]).reshape(
+                    -1, *each.shape[1:]
+                )
+                for each in self.tower.get_inputs()
+            }
+            for i, chance in zip(places, self.tower.run(None, feed)[0].flat, strict=True):
+                found.setdefault(i, float(chance))
+        return [found[first] for first in firsts]
+
+
+def read_rows(path: str, model: Model) -> list[Row]:
+    """Plain CSV or TSV. With no header it has the training log's columns, or those but the label."""
+    with open(path, newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
+        separator = max(",\t;", key=file.readline().count)
+        file.seek(0)
+        lines = [line for line in csv.reader(file, delimiter=separator) if line]
+    wanted = {field["name"] for field in model.fields} - {""}
+    if lines and wanted <= {name.strip().lower() for name in lines[0]}:
+        names = lines.pop(0)
+    else:
+        names = model.schema["columns"]
+        if lines and len(lines[0]) < len(names):
+            names = [name for name in names if name != model.schema["label"]]
+        if lines and (len(lines[0]) != len(names) or wanted & {c.lower() for c in lines[0]}):
+            raise SystemExit(f"{path}: the header must name {', '.join(sorted(wanted))}")
+    return [dict(zip(names, line, strict=True)) for line in lines]
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    exported = Model()
+    for prediction in exported.predict(read_rows(sys.argv[1], exported)):
+        print(f"{prediction:.8g}")

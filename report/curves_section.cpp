@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include "core/metrics/tallies.h"
+#include "report/chart.h"
+#include "report/sections.h"
+
+namespace clickmill {
+namespace {
+
+using Points = std::vector<Series::Point>;
+
+// Neighbouring stretches are averaged, since the loss of one is as much luck as learning.
+Points loss_points(const pb::Standing& standing) {
+  const pb::LossCurve& curve = standing.curve();
+  const int reach = curve.rows_size() / 25;
+  Points points;
+  auto trained = static_cast<double>(standing.rows());
+  for (int i = curve.rows_size() - 1; i >= 0; trained -= static_cast<double>(curve.rows(i--))) {
+    const int near = std::min(reach, i);
+    double rows = 0;
+    double loss = 0;
+    for (int j = i - near; j <= std::min(i + near, curve.rows_size() - 1); ++j) {
+      rows += static_cast<double>(curve.rows(j));
+      loss += curve.losses(j);
+    }
+    points.push_back({trained, loss / rows});
+  }
+  return points;
+}
+
+Points roc_points(const pb::Scores& scores) {
+  if (!scores.has_auc() || scores.bands().empty()) return {};
+  Points points = {{0, 0}};
+  for (auto band = scores.bands().rbegin(); band != scores.bands().rend(); ++band) {
+    points.push_back(
+        {points.back().x + band->rows() - band->clicks(), points.back().y + band->clicks()});
+  }
+  const Series::Point all = points.back();
+  for (Series::Point& point : points) point = {point.x / all.x, point.y / all.y};
+  return points;
+}
+
+Points calibration_points(const pb::Scores& scores) {
+  constexpr size_t kGroups = 10;
+  pb::Tally all;
+  for (const pb::Tally& band : scores.bands()) add_to(all, band);
+  std::vector<pb::Tally> groups(kGroups);
+  double below = 0;
+  for (const pb::Tally& band : scores.bands()) {
+    const double middle = (below + band.rows() / 2) / all.rows();
+    add_to(groups[std::min(kGroups - 1, static_cast<size_t>(kGroups * middle))], band);
+    below += band.rows();
+  }
+  Points points;
+  for (const pb::Tally& group : groups) {
+    if (group.rows() > 0)
+      points.push_back({group.predictions() / group.rows(), group.clicks() / group.rows()});
+  }
+  return points;
+}
+
+}  // namespace
+
+Html curves_section(const std::vector<ReportedModel>& models) {
+  Chart learning{"Learning curve", "rows trained on", "loss",
+                 "A line is the training loss, smoothed. Dots are the validation logloss."};
+  Chart auc{"Validation AUC", "rows trained on", "AUC", "After each epoch."};
+  Chart roc{"ROC curve", "false positive rate", "true positive rate", "Chance is the diagonal.",
+            true};
+  Chart calibration{"Calibration", "mean prediction", "click rate",
+                    "Each dot is a tenth of the rows. Above the diagonal, predictions are too low.",
+                    true};
+  for (int i = 0; i < std::ssize(models); ++i) {
+    const ReportedModel& model = models[i];
+    const pb::Standing& standing = model.manifest.standing();
+    Points losses;
+    Points aucs;
+    for (const pb::Validation& point : standing.validations()) {
+      losses.push_back({static_cast<double>(point.rows_trained()), point.logloss()});
+      if (point.has_auc()) aucs.push_back({losses.back().x, point.auc()});
+    }
+    const Points training = loss_points(standing);
+    learning.series.push_back({model.name, i, training, true, training.size() == 1});
+    learning.series.push_back({"", i, losses, false, true});
+    if (aucs.size() > 1) auc.series.push_back({model.name, i, aucs, true, true});
+    roc.series.push_back(
+        {fmt::format("{} ({:.4f})", model.name, model.scores.auc()), i, roc_points(model.scores)});
+    calibration.series.push_back({model.name, i, calibration_points(model.scores), true, true});
+  }
+  return cards(draw(learning) + draw(roc) + draw(calibration) + draw(auc));
+}
+
+}  // namespace clickmill

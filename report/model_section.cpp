@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/base/text.h"
+#include "core/metrics/run_log.h"
+#include "report/sections.h"
+
+namespace clickmill {
+namespace {
+
+constexpr size_t kMostFieldsShown = 200;
+
+std::string percent(double share) {
+  return fmt::format("{:.{}f}%", 100 * share,
+                     share > 0 && share < 0.01 ? 2
+                     : share < 0.9995          ? 1
+                                               : 0);
+}
+
+std::string title_of(const pb::Field& field) {
+  switch (field.kind()) {
+    case pb::Field::WEEKDAY:
+      return field.name() + ", weekday";
+    case pb::Field::HOUR_OF_DAY:
+      return field.name() + ", hour";
+    case pb::Field::FREQUENCY:
+      return field.name() + ", frequency";
+    case pb::Field::PREVIOUS_LABEL:
+      return "the previous label";
+    default:
+      return field.name();
+  }
+}
+
+Html attention_part(const pb::Schema& schema, const pb::Profile& profile) {
+  std::vector<std::pair<double, int>> order;
+  order.reserve(profile.fields_size());
+  for (int f = 0; f < profile.fields_size(); ++f)
+    order.emplace_back(-profile.fields(f).attention() / profile.rows(), f);
+  std::ranges::sort(order);
+  if (order.empty() || !(order[0].first < 0)) return {};
+  order.resize(std::min(order.size(), kMostFieldsShown));
+  constexpr size_t kCards = 3;
+  const size_t each = std::max<size_t>(10, (order.size() + kCards - 1) / kCards);
+  Html tables;
+  std::vector<Bar> bars;
+  for (const auto& [weight, f] : order) {
+    bars.push_back({title_of(schema.fields(f)),
+                    {weight / order[0].first},
+                    std::nullopt,
+                    {fmt::format("{:.2f}", 0 - weight)}});
+    if (bars.size() == each || f == order.back().second)
+      tables += card("", bar_table({"weight"}, std::exchange(bars, {})));
+  }
+  return element("h2", "Field importance") +
+         element("p",
+                 "Each field's mean attention weight. At 1, its vector is left as it is. It shows "
+                 "what the tower attends to, not what the field adds to the AUC.") +
+         cards(tables);
+}
+
+std::vector<Bar> value_bars(const pb::FieldProfile& field, double rows) {
+  double highest = 1e-9;
+  for (const pb::ValueGroup& group : field.groups()) {
+    const pb::Tally& own = group.tally();
+    if (own.rows() > 0)
+      highest = std::max(highest, std::max(own.clicks(), own.predictions()) / own.rows());
+  }
+  std::vector<Bar> bars;
+  for (const pb::ValueGroup& group : field.groups()) {
+    const pb::Tally& own = group.tally();
+    if (own.rows() == 0) continue;
+    const double rate = own.clicks() / own.rows();
+    const double predicted = own.predictions() / own.rows();
+    bars.push_back({group.name(),
+                    {rate / highest},
+                    predicted / highest,
+                    {percent(rate), percent(predicted), percent(own.rows() / rows)}});
+  }
+  return bars;
+}
+
+Html values_part(const pb::Schema& schema, const pb::Profile& profile) {
+  if (profile.rows() == 0) return {};
+  Html tables;
+  size_t shown = 0;
+  std::vector<std::string> plain;
+  for (int f = 0; f < profile.fields_size(); ++f) {
+    const std::vector<Bar> bars = value_bars(profile.fields(f), profile.rows());
+    if (bars.size() < 2) {
+      plain.push_back(title_of(schema.fields(f)));
+    } else if (++shown <= kMostFieldsShown) {
+      tables += card(title_of(schema.fields(f)), bar_table({"clicks", "model", "rows"}, bars));
+    }
+  }
+  Html part =
+      element("h2", "Click rate and prediction by value") +
+      element("p",
+              "For each field's ranges or commonest values, the bar is the click rate and "
+              "the mark is the model's mean prediction. Those of few rows are mostly noise.") +
+      cards(tables);
+  if (!plain.empty())
+    part += element("p", fmt::format("No values to tell apart: {}.", fmt::join(plain, ", ")));
+  if (shown > kMostFieldsShown)
+    part += element("p", "Not shown: " + count_of(shown - kMostFieldsShown, "more field") + ".");
+  return part;
+}
+
+Html times_part(const pb::Standing& standing) {
+  std::vector<Bar> bars;
+  for (const pb::Times& times : standing.times()) {
+    const double all = times.computing() + times.reading() + times.waiting();
+    if (all == 0) continue;
+    const std::vector<double> parts = {times.computing() / all, times.reading() / all,
+                                       times.waiting() / all};
+    bars.push_back({fmt::format("{}, {}", times.worker(), duration_text(all)),
+                    parts,
+                    std::nullopt,
+                    {percent(parts[0]), percent(parts[1]), percent(parts[2])}});
+  }
+  if (bars.empty()) return {};
+  return element("h2", "Where the workers' time went") +
+         card("", bar_table({"tower", "reader", "servers"}, bars) +
+                      legend({{"computing the tower", 0},
+                              {"waiting for the reader", 1},
+                              {"waiting for servers", 2}}));
+}
+
+Html settings_part(const pb::Manifest& manifest) {
+  Html lines;
+  for (const pb::Setting& setting : manifest.settings()) {
+    const std::string value = fmt::to_string(fmt::join(setting.items(), ", "));
+    if (!value.empty())
+      lines += element("div", element("span", setting.key() + " ") + html_text(value));
+  }
+  return element("h2", "Settings") + card("", element(R"(div class="settings")", lines));
+}
+
+}  // namespace
+
+Html model_section(const ReportedModel& model) {
+  const pb::Schema& schema = model.manifest.schema();
+  return attention_part(schema, model.scores.profile()) +
+         values_part(schema, model.scores.profile()) + times_part(model.manifest.standing()) +
+         settings_part(model.manifest);
+}
+
+}  // namespace clickmill

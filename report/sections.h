@@ -1,0 +1,14 @@
+#pragma once
+
+#include "report/html.h"
+#include "report/page.h"
+
+namespace clickmill {
+
+// Learning curves, ROC and calibration, each with all the models.
+Html curves_section(const std::vector<ReportedModel>& models);
+
+// Its fields, its workers and its settings.
+Html model_section(const ReportedModel& model);
+
+}  // namespace clickmill

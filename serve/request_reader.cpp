@@ -1,0 +1,231 @@
+#include "serve/request_reader.h"
+
+#include <algorithm>
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
+#include <simdjson.h>
+
+#include "core/data/sequences.h"
+
+namespace clickmill {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+constexpr size_t kMostRows = 100'000;
+constexpr size_t kMostCells = 10'000'000;
+constexpr size_t kMostNames = 2 * kMostColumns;
+constexpr const char* kForm = R"(send {"rows": [{"column": value, ...}, ...]})";
+
+// A number keeps its digits, so that long ids stay distinct. Python writes NaN for a missing one.
+std::optional<std::string_view> plain_text(json::value& value) {
+  std::string_view token = value.raw_json_token();
+  if (token.starts_with('"')) return trimmed(value.get_string().value());
+  token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+  if (token == "null" || token == "NaN") return "";
+  if (token == "true" || token == "false" || parse_number(token)) return token;
+  return std::nullopt;
+}
+
+}  // namespace
+
+class RequestReader::Reading {
+ public:
+  explicit Reading(const RequestReader& reader)
+      : reader_(reader),
+        layout_(reader.layout_),
+        cells_(reader.columns().size()),
+        given_(cells_.size()),
+        texts_(cells_.size()),
+        records_(reader.parser_) {}
+
+  void add_row(json::object row) {
+    if (result_.count == std::min(kMostRows, kMostCells / cells_.size()))
+      throw bad_input("a request to this model may have {}", count_of(result_.count, "row"));
+    try {
+      read_cells(row);
+      reader_.schema_.has_sequence() ? add_record()
+                                     : reader_.parser_.parse_row(layout_, cells_, result_.rows);
+    } catch (const CellError& error) {
+      throw bad_input("rows[{}]: {}", result_.count, error.what());
+    }
+    ++result_.count;
+  }
+
+  RequestRows finish() {
+    std::ranges::sort(sorted_);
+    WindowCutter cutter(reader_.schema_, [&](std::string_view window, uint32_t /*rows*/) {
+      reader_.parser_.unpack(window, result_.rows);
+    });
+    for (const std::string& record : sorted_) cutter.add(record);
+    cutter.end_window();
+    return std::move(result_);
+  }
+
+ private:
+  struct Name {
+    std::string_view text;
+    std::optional<int> column;
+    bool of_training_log = false;
+  };
+
+  // Rows mostly have their names in the same order.
+  const Name& name_at(size_t position, std::string_view text) {
+    if (position == order_.size()) order_.push_back(nullptr);
+    if (order_[position] != nullptr && order_[position]->text == text) return *order_[position];
+    const auto [found, is_new] = names_.try_emplace(text, Name{text});
+    if (is_new) {
+      if (names_.size() > kMostNames) throw CellError(0, "the request has too many column names");
+      found->second.column = reader_.file_.find(trimmed(text));
+      found->second.of_training_log =
+          found->second.column ||
+          std::ranges::any_of(reader_.schema_.columns(),
+                              [&](const std::string& name) { return same_name(name, text); });
+    }
+    return *(order_[position] = &found->second);
+  }
+
+  void read_cells(json::object& row) {
+    std::ranges::fill(cells_, std::string_view());
+    std::fill(given_.begin(), given_.end(), Given::kNothing);
+    strangers_.clear();
+    size_t position = 0;
+    for (json::field member : row) {
+      const Name& name = name_at(position++, member.unescaped_key().value());
+      if (name.column) read_cell(*name.column, member.value());
+      if (!name.of_training_log) strangers_.push_back(name.text);
+    }
+    if (!strangers_.empty()) refuse_misspelling(strangers_.size() == position);
+    for (int f = 0; f < layout_.field_columns_size(); ++f) {
+      const int column = layout_.field_columns(f);
+      if (column >= 0) layout_.set_stored_lists(f, given_[column] == Given::kArray);
+    }
+  }
+
+  void read_cell(int column, json::value& value) {
+    const auto refuse = [&](const char* cause) {
+      throw CellError(column, printable(reader_.columns()[column]) + cause);
+    };
+    if (given_[column] != Given::kNothing) refuse(" is given twice");
+    const bool list = reader_.file_.form_of(column) == ParquetFile::Column::Form::kList;
+    if (list && value.raw_json_token().starts_with('[')) {
+      texts_[column].clear();
+      for (json::value item : value.get_array()) {
+        const std::optional<std::string_view> text = plain_text(item);
+        if (!text) refuse(" has an item that is not text, a number or null");
+        texts_[column].append(*text).append(kItemSeparator);
+      }
+      given_[column] = Given::kArray;
+      cells_[column] = texts_[column];
+      return;
+    }
+    const std::optional<std::string_view> text = plain_text(value);
+    if (!text) refuse(" is not text, a number, true, false or null");
+    given_[column] = Given::kValue;
+    cells_[column] = *text;
+  }
+
+  // A column that is left out is missing, and one that the model lacks is passed over. But the two
+  // together may be a slip of the hand, which would spoil the prediction without a sign.
+  void refuse_misspelling(bool only_strangers) {
+    constexpr size_t kMostChecked = 100;
+    constexpr size_t kLongestName = 200;
+    std::vector<std::string> absent;
+    for (size_t column = 0; column < given_.size(); ++column) {
+      if (given_[column] == Given::kNothing) absent.push_back(reader_.columns()[column]);
+    }
+    for (const std::string_view name : strangers_) {
+      const bool check = !absent.empty() && name.size() < kLongestName && checked_ < kMostChecked;
+      checked_ += check ? 1 : 0;
+      const std::string hint = check ? suggestion(name, absent) : "";
+      if (hint.empty() && !only_strangers) continue;
+      throw CellError(0, fmt::format("the model has no column {}{}", quoted_text(name),
+                                     hint.empty() ? "; GET /model lists them" : hint));
+    }
+  }
+
+  void add_record() {
+    const pb::Layout& whole = reader_.layout_;
+    // Without times, the rows are in order as they come.
+    const bool timed = whole.has_time_column() && !cells_[whole.time_column()].empty();
+    if (result_.count == 0 && !timed) layout_.clear_time_column();
+    if (timed != layout_.has_time_column()) {
+      throw CellError(0, fmt::format("only some rows have {}; give it in all or in none",
+                                     printable(reader_.schema_.sequence().time())));
+    }
+    const std::string_view record =
+        records_.make(layout_, cells_, result_.count, RowUse::kSelected);
+    const std::optional<uint64_t> name = unique_name_of(layout_, cells_);
+    const size_t first =
+        name ? firsts_.try_emplace(*name, result_.count).first->second : result_.count;
+    if (first == result_.count) {
+      sorted_.emplace_back(record);
+    } else {
+      result_.repeats.emplace_back(first, result_.count);
+    }
+  }
+
+  enum class Given : char { kNothing, kValue, kArray };
+
+  const RequestReader& reader_;
+  pb::Layout layout_;
+  std::map<std::string_view, Name> names_;
+  std::vector<const Name*> order_;
+  size_t checked_ = 0;
+  // Of the row that is being read.
+  std::vector<std::string_view> cells_;
+  std::vector<Given> given_;
+  std::vector<std::string> texts_;
+  std::vector<std::string_view> strangers_;
+  // For sequences.
+  RecordMaker records_;
+  std::vector<std::string> sorted_;
+  absl::flat_hash_map<uint64_t, size_t> firsts_;
+  RequestRows result_;
+};
+
+RequestReader::RequestReader(const pb::Schema& schema) : schema_(schema), parser_(schema) {
+  using Form = ParquetFile::Column::Form;
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name, bool list = false) {
+    if (name.empty() || std::ranges::count(names, name) > 0) return;
+    names.push_back(name);
+    file_.forms.push_back(list ? Form::kList : Form::kSingle);
+  };
+  for (const pb::Field& field : schema.fields()) add(field.name(), field.kind() == pb::Field::LIST);
+  if (schema.has_sequence()) {
+    for (const std::string& name : schema.sequence().key()) add(name);
+    for (const std::string& name : {schema.sequence().time(), schema.unique(), schema.label()})
+      add(name);
+  }
+  file_.layout.set_columns(names.size());
+  file_.layout.set_parquet(true);  // Whose lists also come item by item.
+  file_.set_columns(std::move(names));
+  layout_ = bind_columns({file_}, schema, false)[0];
+}
+
+RequestRows RequestReader::read(std::string& body) const {
+  body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
+  json::parser parser;
+  Reading reading(*this);
+  try {
+    json::document document = parser.iterate(body.data(), body.size(), body.capacity());
+    int arrays = 0;
+    for (json::field member : document.get_object()) {
+      if (member.unescaped_key().value() != "rows") continue;
+      ++arrays;
+      for (json::value row : member.value().get_array()) reading.add_row(row.get_object());
+    }
+    if (arrays != 1) throw bad_input(R"(the body must have "rows" once; {})", kForm);
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+      throw bad_input("the body goes on after its JSON ends; {}", kForm);
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::INCORRECT_TYPE)
+      throw bad_input("the body has another form; {}", kForm);
+    throw bad_input("the body is not JSON ({}); {}", error.what(), kForm);
+  }
+  return reading.finish();
+}
+
+}  // namespace clickmill

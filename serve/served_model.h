@@ -1,0 +1,73 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "core/store/shard_view.h"
+#include "serve/counters.h"
+#include "serve/request_reader.h"
+#include "worker/scorer.h"
+
+namespace clickmill {
+
+struct ScoringResources {
+  ComputeSettings compute;
+  int threads = 1;
+};
+
+// A saved model, and the threads that score with it. A thread takes whatever rows are waiting, so
+// no request waits for company, and batches grow with the load.
+class ServedModel {
+ public:
+  // Throws unless all of the model can be read. It borrows the counters.
+  ServedModel(const Path& folder, const ScoringResources& resources, Counters& counters);
+
+  const pb::Manifest& manifest() const { return checkpoint_->manifest(); }
+  const std::string& name() const { return settings_.name; }
+  const RequestReader& reader() const { return reader_; }
+
+  // A probability for each row; or nothing, if the deadline comes before their turn does.
+  std::optional<std::vector<float>> predict(const RequestRows& request, Clock::time_point deadline);
+
+ private:
+  struct Waiting {
+    const Rows& rows;
+    Clock::time_point deadline;
+    std::vector<float> predictions;
+    size_t next_window = 0;
+    size_t unscored = rows.size();
+    bool late = false;
+    std::exception_ptr error;
+    std::condition_variable scored;
+
+    size_t untaken() const { return rows.size() - rows.window_start(next_window); }
+  };
+  // One window of a request, in a batch.
+  struct Part {
+    Waiting* request;
+    size_t first_row;
+    size_t rows;
+    int64_t place;
+  };
+
+  void score_batches(const std::stop_token& stop, Tower& tower, RowSource& source);
+  void warm_up(Tower& tower, RowSource& source) const;
+  void fill(Batcher& batcher, std::vector<Part>& parts);
+  static void settle(Waiting& request, size_t rows);
+
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  ModelSettings settings_;
+  RequestReader reader_;
+  Counters& counters_;
+  std::mutex mutex_;
+  std::condition_variable_any arrived_;
+  std::deque<Waiting*> queue_;
+  size_t queued_rows_ = 0;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,83 @@
+#include "serve/service.h"
+
+#include <absl/strings/match.h>
+#include <nlohmann/json.hpp>
+
+namespace clickmill {
+namespace {
+
+// In a time that does not tell how much of it is right.
+bool is_token(std::string_view given, std::string_view token) {
+  size_t difference = given.size() ^ token.size();
+  for (size_t i = 0; i < given.size(); ++i) difference |= given[i] ^ token[i % token.size()];
+  return difference == 0;
+}
+
+}  // namespace
+
+HttpAnswer Service::operator()(const HttpRequest& request) const {
+  HttpAnswer answer;
+  try {
+    answer = route(request);
+  } catch (const HttpError& error) {
+    answer = error_answer(error.status, error.what());
+  } catch (const std::exception& error) {
+    answer = error_answer(exit_code_of(error) == kExitBadInput ? 400 : 500, error.what());
+  }
+  const bool predicts = request.path == "/predict";
+  if (answer.status == 401) answer.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (answer.status == 405) answer.headers.emplace_back("Allow", predicts ? "POST" : "GET, HEAD");
+  if (predicts) counters_.count_request(answer.status, Clock::now() - request.began);
+  return answer;
+}
+
+HttpAnswer Service::route(const HttpRequest& request) const {
+  const auto is = [&](std::string_view path, std::string_view method) {
+    if (request.path != path) return false;
+    if (request.method == method || (request.method == "HEAD" && method == "GET")) return true;
+    throw HttpError(405, fmt::format("{} takes {}", path, method));
+  };
+  if (is("/health", "GET")) return {.body = "{\"status\":\"ok\"}\n"};
+  admit(request);
+  if (is("/predict", "POST")) return predict(request);
+  if (is("/model", "GET")) return describe_model();
+  if (is("/metrics", "GET")) return {.body = counters_.text(), .type = "text/plain; version=0.0.4"};
+  throw HttpError(404, "there are POST /predict, and GET /model, /health and /metrics");
+}
+
+void Service::admit(const HttpRequest& request) const {
+  if (token_.empty()) {
+    // Any page that is open in a browser on this host can reach loopback.
+    if (request.header("Origin").empty()) return;
+    throw HttpError(403, "a server with no token does not answer web pages");
+  }
+  const std::string given = request.header("Authorization");
+  const std::string scheme = "Bearer ";
+  if (!absl::StartsWithIgnoreCase(given, scheme) || !is_token(given.substr(scheme.size()), token_))
+    throw HttpError(401, "send the server's token, as Authorization: Bearer TOKEN");
+}
+
+HttpAnswer Service::predict(const HttpRequest& request) const {
+  std::string body = request.read_body();
+  const std::shared_ptr<ServedModel> model = models_.model();
+  const std::optional<std::vector<float>> predictions =
+      model->predict(model->reader().read(body), request.deadline);
+  if (!predictions)
+    throw HttpError(503, "the rows could not be scored in time; send fewer, or raise --timeout");
+  return {.body = fmt::format("{{\"predictions\":[{}]}}\n", fmt::join(*predictions, ",")),
+          .headers = {{"X-Checkpoint", model->manifest().checkpoint()}}};
+}
+
+HttpAnswer Service::describe_model() const {
+  using Json = nlohmann::ordered_json;
+  const std::shared_ptr<ServedModel> model = models_.model();
+  const pb::Schema& schema = model->manifest().schema();
+  Json facts = {{"model", model->name()},
+                {"checkpoint", model->manifest().checkpoint()},
+                {"label", schema.label()},
+                {"columns", model->reader().columns()}};
+  if (schema.has_sequence()) facts["window"] = schema.sequence().window();
+  return {.body = facts.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
+}
+
+}  // namespace clickmill

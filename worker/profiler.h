@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/data/batch.h"
+#include "proto/model.pb.h"
+
+namespace clickmill {
+
+// Tallies labels and predictions for each watched group of values, over a share of the batches.
+class Profiler {
+ public:
+  Profiler(pb::Profile watched, double share);
+
+  // `attention` has a weight for each field of each place, or is empty.
+  void add(const Batch& batch, std::span<const float> logits, std::span<const float> attention);
+  const pb::Profile& profile() const { return profile_; }
+
+ private:
+  pb::Profile profile_;
+  double share_;
+  double due_ = 1;  // A batch is taken each time this reaches 1.
+  absl::flat_hash_map<Key, int> group_of_;
+};
+
+}  // namespace clickmill
