@@ -10,6 +10,7 @@ dependencies:
   - cmake=4
   - ninja
   - pkg-config
+  - python=3.12 # For the tests.
   # Version 5 has another launcher, with other options and other ways to end a job.
   - openmpi=4.1
   - cli11=2

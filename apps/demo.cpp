@@ -46,6 +46,7 @@ void run_demo(World& world) {
 
 void add_demo_command(CLI::App& program, World& world) {
   program.add_subcommand("demo", "Train a small FIDE on a synthetic log, on a local cluster")
+      ->footer("Example:\n  clickmill demo")
       ->callback([&world] { run_demo(world); });
 }
 

@@ -25,6 +25,10 @@ int run(World& world, int argc, char** argv) {
                    "clickmill");
   program.set_version_flag("--version", "clickmill " CLICKMILL_VERSION);
   program.require_subcommand(1);
+  // Each command has a footer of its own, in place of this.
+  program.footer(
+      "Example:\n  clickmill train --model fide --data log.csv --label clicked --out model\n\n"
+      "`clickmill COMMAND --help` has the command's flags, and an example.");
   add_demo_command(program, world);
   add_inspect_command(program);
   add_train_command(program, world);

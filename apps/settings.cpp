@@ -7,7 +7,9 @@ namespace clickmill {
 
 // Its output is docs/settings.md.
 void add_settings_command(CLI::App& program) {
-  program.add_subcommand("settings", "List every setting, with its default")->callback([] {
+  CLI::App& command = *program.add_subcommand("settings", "List every setting, with its default");
+  command.footer("Example:\n  clickmill settings | grep table.memory");
+  command.callback([] {
     fmt::print(
         "# Settings\n\n"
         "Give them in a TOML file with `--config`, or one at a time with `--set KEY=VALUE`. A flag "

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from common import WORK, cpu_name, print_heading, print_row
-from timings import forms, parts, shapes, training
+from timings import forms, parts, serving, shapes, training
 from timings.figure import Figure, plot
 from timings.timing import cpus
 
@@ -18,6 +18,7 @@ SECTIONS = {
     "table": parts.table,
     "scoring": training.scoring,
     "start": parts.start,
+    "serving": serving.serving,
     "cores": training.cores,
     "models": shapes.models,
     "shapes": shapes.shapes,

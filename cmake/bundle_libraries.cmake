@@ -7,6 +7,9 @@ file(INSTALL ${libraries} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/clickmill/libr
 
 foreach(library ${libraries})
   cmake_path(GET library FILENAME name)
+  # A library's own search path would hide the program's.
+  file(REAL_PATH $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/clickmill/libraries/${name} copy)
+  file(RPATH_REMOVE FILE ${copy})
   execute_process(COMMAND dpkg-query --search */${name} OUTPUT_VARIABLE owner ERROR_QUIET)
   string(REGEX MATCH "^[^:]+" owner "${owner}")
   if(EXISTS /usr/share/doc/${owner}/copyright)

@@ -138,7 +138,7 @@ class Model:
         return inputs
 
     def windows_of(self, rows: list[Row]) -> tuple[list[list[int]], list[int]]:
-        """Sequences cut into windows, and each row's first of its repeats. Notes previous labels."""
+        """Sequences in windows, and the first of each row's repeats. It notes previous labels."""
         sequence = self.schema["sequence"]
 
         def cell(i: int, name: str) -> str:
@@ -186,7 +186,7 @@ class Model:
 
 
 def read_rows(path: str, model: Model) -> list[Row]:
-    """Plain CSV or TSV. With no header it has the training log's columns, or those but the label."""
+    """Plain CSV or TSV. With no header it has the training log's columns, label or not."""
     with open(path, newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
         separator = max(",\t;", key=file.readline().count)
         file.seek(0)

@@ -8,8 +8,8 @@
 namespace clickmill {
 namespace {
 
-constexpr double kWidth = 380;
-constexpr double kHeight = 280;
+constexpr double kWidth = 330;
+constexpr double kHeight = 270;
 constexpr double kLeft = 58;
 constexpr double kRight = kWidth - 16;
 constexpr double kTop = 8;
@@ -108,7 +108,7 @@ Html draw(const Chart& chart) {
               element(fmt::format(R"(svg viewBox="0 0 {} {}" role="img" aria-label="{}")", kWidth,
                                   kHeight, html_text(chart.title).markup),
                       svg) +
-                  legend(names) + element("p", chart.note));
+                  (names.size() > 1 ? legend(names) : Html()) + element("p", chart.note));
 }
 
 }  // namespace clickmill

@@ -87,7 +87,8 @@ Html curves_section(const std::vector<ReportedModel>& models) {
         {fmt::format("{} ({:.4f})", model.name, model.scores.auc()), i, roc_points(model.scores)});
     calibration.series.push_back({model.name, i, calibration_points(model.scores), true, true});
   }
-  return cards(draw(learning) + draw(roc) + draw(calibration) + draw(auc));
+  return element(R"(div class="cards charts")",
+                 draw(learning) + draw(auc) + draw(roc) + draw(calibration));
 }
 
 }  // namespace clickmill

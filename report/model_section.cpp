@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/metrics/run_log.h"
+#include "core/metrics/tallies.h"
 #include "report/sections.h"
 
 namespace clickmill {
@@ -22,11 +23,11 @@ std::string percent(double share) {
 std::string title_of(const pb::Field& field) {
   switch (field.kind()) {
     case pb::Field::WEEKDAY:
-      return field.name() + ", weekday";
+      return field.name() + " (weekday)";
     case pb::Field::HOUR_OF_DAY:
-      return field.name() + ", hour";
+      return field.name() + " (time of day)";
     case pb::Field::FREQUENCY:
-      return field.name() + ", frequency";
+      return field.name() + " (frequency)";
     case pb::Field::PREVIOUS_LABEL:
       return "the previous label";
     default:
@@ -43,7 +44,7 @@ Html attention_part(const pb::Schema& schema, const pb::Profile& profile) {
   if (order.empty() || !(order[0].first < 0)) return {};
   order.resize(std::min(order.size(), kMostFieldsShown));
   constexpr size_t kCards = 3;
-  const size_t each = std::max<size_t>(10, (order.size() + kCards - 1) / kCards);
+  const size_t each = std::max<size_t>(6, (order.size() + kCards - 1) / kCards);
   Html tables;
   std::vector<Bar> bars;
   for (const auto& [weight, f] : order) {
@@ -61,7 +62,15 @@ Html attention_part(const pb::Schema& schema, const pb::Profile& profile) {
          cards(tables);
 }
 
-std::vector<Bar> value_bars(const pb::FieldProfile& field, double rows) {
+std::vector<Bar> value_bars(pb::FieldProfile field, double rows) {
+  // The rate of a handful of rows is noise, and would set the scale.
+  constexpr double kLeastShare = 0.003;
+  auto& groups = *field.mutable_groups();
+  for (pb::ValueGroup& group : groups) {
+    if (group.tally().rows() >= kLeastShare * rows) continue;
+    const pb::Tally few = std::exchange(*group.mutable_tally(), {});
+    if (&group != &*groups.rbegin()) add_to(*groups.rbegin()->mutable_tally(), few);
+  }
   double highest = 1e-9;
   for (const pb::ValueGroup& group : field.groups()) {
     const pb::Tally& own = group.tally();
@@ -95,12 +104,11 @@ Html values_part(const pb::Schema& schema, const pb::Profile& profile) {
       tables += card(title_of(schema.fields(f)), bar_table({"clicks", "model", "rows"}, bars));
     }
   }
-  Html part =
-      element("h2", "Click rate and prediction by value") +
-      element("p",
-              "For each field's ranges or commonest values, the bar is the click rate and "
-              "the mark is the model's mean prediction. Those of few rows are mostly noise.") +
-      cards(tables);
+  Html part = element("h2", "Click rate and prediction by value") +
+              element("p",
+                      "For each field's ranges or commonest values, the bar is the click rate and "
+                      "the mark is the model's mean prediction.") +
+              cards(tables);
   if (!plain.empty())
     part += element("p", fmt::format("No values to tell apart: {}.", fmt::join(plain, ", ")));
   if (shown > kMostFieldsShown)

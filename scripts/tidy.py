@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 def tidy(build: Path, unit: str) -> bool:
     options = ["--quiet", f"--config-file={ROOT}/.clang-tidy", f"-p={build}"]
     options += ["--extra-arg=-Wno-unknown-warning-option"]
+    options += [f"--extra-arg=-include{ROOT}/scripts/source_location.h"]
     run = subprocess.run(["clang-tidy", *options, unit], capture_output=True, text=True)
     if run.returncode != 0:
         print(run.stdout, run.stderr, flush=True)

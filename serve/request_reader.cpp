@@ -206,6 +206,7 @@ RequestReader::RequestReader(const pb::Schema& schema) : schema_(schema), parser
 }
 
 RequestRows RequestReader::read(std::string& body) const {
+  if (body.starts_with("\xef\xbb\xbf")) body.erase(0, 3);  // From a file that Windows saved.
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   json::parser parser;
   Reading reading(*this);

@@ -21,7 +21,7 @@ class RequestReader {
  public:
   explicit RequestReader(const pb::Schema& schema);
 
-  // It may pad `body`. Throws bad input, with the row and the cause.
+  // It may change `body`. Throws bad input, with the row and the cause.
   RequestRows read(std::string& body) const;
   // Those that a request can give.
   const std::vector<std::string>& columns() const { return file_.columns(); }

@@ -39,6 +39,16 @@ get_property(kernel_objects GLOBAL PROPERTY KERNEL_OBJECTS)
 add_test(NAME Kernels.ShareNoCodeBetweenInstructionSets
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compute/no_shared_code.sh ${kernel_objects})
 
+# These check the product from outside, with ONNX Runtime and a browser. scripts/test gets those.
+file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  add_test(NAME Python.${name} COMMAND ${PROJECT_BINARY_DIR}/test-tools/bin/python -B -m pytest -q
+                                       -rs -p no:cacheprovider ${script})
+  set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT CLICKMILL_BUILD=${PROJECT_BINARY_DIR}
+                                                 TIMEOUT 900 COST 100)
+endforeach()
+
 # A program of its own, so that a build with Arrow can be tested without compiling the other tests.
 if(WITH_ARROW)
   file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)

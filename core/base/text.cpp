@@ -79,6 +79,7 @@ std::optional<uint64_t> parse_size(std::string_view text) {
 
 std::string size_text(uint64_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  if (mebibytes < 0.1) return fmt::format("{:.1f} KiB", mebibytes * 1024);
   return mebibytes < 1024 ? fmt::format("{:.1f} MiB", mebibytes)
                           : fmt::format("{:.1f} GiB", mebibytes / 1024);
 }

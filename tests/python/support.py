@@ -1,0 +1,145 @@
+"""Real processes and logs for the tests of what a trained model is used for."""
+
+import csv
+import http.client
+import json
+import os
+import random
+import re
+import select
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CLICKMILL_BUILD", ROOT / "build"))
+PROGRAM = os.environ.get("CLICKMILL_SANITIZED_PROGRAM", BUILD / "clickmill")
+FP32 = ["--set", "compute.precision=fp32"]
+DEADLINE = 120
+
+
+def attempt(*command, **options):
+    words = [str(word) for word in command]
+    text = {"text": True, "errors": "surrogateescape"}
+    return subprocess.run(words, capture_output=True, timeout=5 * DEADLINE, **text, **options)
+
+
+def run(*command, **options):
+    done = attempt(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def clickmill(*arguments, **options):
+    return run(PROGRAM, *arguments, **options)
+
+
+def refusal(*arguments, **options):
+    done = attempt(PROGRAM, *arguments, **options)
+    assert (done.returncode, done.stdout) == (2, ""), done.stderr
+    return done.stderr
+
+
+def settings(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def predictions(model, data):
+    return [float(line) for line in clickmill("predict", model, "--data", data, *FP32).split()]
+
+
+def shop_rows(count, seed):
+    """Rows with a column of every kind. Some cells are missing, and seeds differ in some values."""
+    rng = random.Random(seed)
+    rows = []
+    for i in range(count):
+        colour, size = rng.randrange(6), round(rng.lognormvariate(1, 1), 2)
+        row = {
+            "user": 2**70 + rng.randrange(12),
+            "colour": f"c{colour}" if rng.random() < 0.9 else f"é{seed}-{i}",
+            "size": size,
+            "tags": [f"t{rng.randrange(8 + seed)}" for _ in range(rng.randrange(4))],
+            "at": f"2024-03-{rng.randrange(1, 29):02} {rng.randrange(24):02}:{i % 60:02}:07+05:30",
+            "member": rng.random() < 0.5,
+            "shop": f"s{int(rng.expovariate(0.2))}",
+        }
+        chance = 0.1 + 0.1 * colour + 0.2 * (size > 3) + 0.1 * ("t1" in row["tags"])
+        for name in ("colour", "size", "member", "shop"):
+            if rng.random() < 0.05:
+                row[name] = None
+        rows.append({"order": f"o{seed}-{i}", **row, "label": int(rng.random() < chance)})
+    return rows
+
+
+SHOP = settings("data.lists.tags=|", "data.frequencies=shop", "data.ignore=order")
+SMALL = settings("model.width=32", "model.depth=2")
+
+
+def write_csv(path, rows):
+    with open(path, "w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+        writer = csv.writer(file)
+        writer.writerow(rows[0])
+        for row in rows:
+            writer.writerow("|".join(v) if isinstance(v, list) else v for v in row.values())
+    return path
+
+
+def wait_until(condition):
+    end = time.monotonic() + DEADLINE
+    while not condition():
+        assert time.monotonic() < end
+
+
+class Server:
+    """`clickmill serve` on a free port, which must end well."""
+
+    def __init__(self, model, *arguments, token=None):
+        environment = {k: v for k, v in os.environ.items() if k != "CLICKMILL_TOKEN"}
+        self.headers = {}
+        if token:
+            environment["CLICKMILL_TOKEN"] = token
+            self.headers["Authorization"] = f"Bearer {token}"
+        command = [str(word) for word in (PROGRAM, "serve", model, "--port", 0, *arguments)]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, env=environment)
+        self.said = ""
+
+    def __enter__(self):
+        try:
+            self.port = int(self.wait_for(r"http://\S+:(\d+)\n")[1])
+        except BaseException:
+            self.process.kill()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        try:
+            assert self.process.wait(DEADLINE) == 0
+        finally:
+            self.process.kill()
+
+    def wait_for(self, pattern):
+        while not (found := re.search(pattern, self.said)):
+            assert select.select([self.process.stderr], [], [], DEADLINE)[0], self.said
+            more = os.read(self.process.stderr.fileno(), 4096)
+            assert more, self.said
+            self.said += more.decode()
+        return found
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE)
+
+    def ask(self, path, body=None, headers=None, connection=None):
+        """The status and the body."""
+        own = connection or self.connect()
+        own.request("GET" if body is None else "POST", path, body, headers or self.headers)
+        answer = own.getresponse()
+        result = answer.status, answer.read().decode()
+        if not connection:
+            own.close()
+        return result
+
+    def predict(self, rows, connection=None):
+        status, body = self.ask("/predict", json.dumps({"rows": rows}), connection=connection)
+        assert status == 200, body
+        return json.loads(body)["predictions"]

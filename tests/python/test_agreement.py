@@ -1,0 +1,134 @@
+"""predict, serve, and the export under ONNX Runtime give the same numbers."""
+
+import os
+import re
+import runpy
+import sys
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from support import (
+    FP32,
+    ROOT,
+    SHOP,
+    SMALL,
+    Server,
+    clickmill,
+    predictions,
+    refusal,
+    run,
+    settings,
+    shop_rows,
+    write_csv,
+)
+
+MODELS = re.search(r"from (.*)", refusal("train", "--model=x", "--data=x", "--out=x"))[1].split(
+    ", "
+)
+SEQUENCES = ["sequence.key=user", "sequence.time=at", "sequence.window=5"]
+OPTIONS = [
+    ("fide", "model.gate=scalar", "model.bilinear=each", "model.squeeze=max"),
+    ("fide", "model.bilinear=all", "model.attention=false", "model.deep=mlp"),
+    ("ladder", "model.cross_layers=2", "data.fill_numbers=mean", "data.fill_categories=commonest"),
+    ("ladder", "model.dim=3"),
+    ("lr", "model.gate=vector", "model.deep=hgr"),
+    ("autoint", "model.cross_width=4"),
+    ("gru", "data.unique=order", "sequence.window=1"),
+    ("rnn", "data.unique=order"),
+    ("deepfm", "data.keep_negatives=0.3", "table.precision=fp16"),
+]
+
+
+def expect_agreement(model, rows, data, folder):
+    expected = predictions(model, data)
+    assert len(expected) == len(rows)
+    assert np.std(expected) > 1e-3
+    clickmill("export", model, "--out", folder / "export")
+    onnx.checker.check_model(folder / "export" / "tower.onnx", full_check=True)
+    exported = runpy.run_path(str(folder / "export" / "score.py"))["Model"]()
+    assert exported.predict(rows) == pytest.approx(expected, abs=1e-5)
+    assert exported.predict(rows[:1]) == pytest.approx(exported.predict(rows[:1] * 2)[:1], abs=1e-5)
+    with Server(model, *FP32) as server:
+        assert server.predict(rows) == pytest.approx(expected, abs=1e-5)
+        assert server.predict(rows[:1]) == pytest.approx(exported.predict(rows[:1]), abs=1e-5)
+    return expected
+
+
+@pytest.mark.parametrize("case", [(name,) for name in MODELS] + OPTIONS, ids=" ".join)
+def test_every_model(case, log, tmp_path):
+    name, *options = case
+    own = settings(*(SEQUENCES if name in ("gru", "rnn") else []), *options)
+    model = tmp_path / "model"
+    clickmill("train", "--model", name, "--data", log, *SHOP, *SMALL, *own, "--out", model)
+    rows = shop_rows(700, 2)
+    rows[5] = {**dict.fromkeys(rows[5]), "at": rows[5]["at"]}
+    rows[9]["order"] = rows[3]["order"]
+    rows[11]["label"] = None
+    expect_agreement(model, rows, write_csv(tmp_path / "new.csv", rows), tmp_path)
+
+
+def test_any_spelling_of_a_value(model, tmp_path):
+    spellings = {
+        "user": [f"{2**70 + 3}.00", f" {2**70 + 3} ", 2**70 + 3, "NA", "\\N", "nan", "NULL", ".0"],
+        "size": ["2.50", "+1e1", -3, "N/A", "None", " 7", 0, 1e300],
+        "tags": ["t1|t2", "['t1', 't2']", "{t1,t3}", "['t1' 't2']", "[]", " t1 ||NA", "[1 2]", ""],
+        "at": [
+            1709254800,
+            1709254800123,
+            "2024/3/1 1:05 PM",
+            "2024-03-01T23:59:59.9Z",
+            "2024-03-02",
+            "2024.03.05 10:00 -0800",
+            "",
+            "2024-03",
+        ],
+        "member": ["TRUE", "False", 1, 0.0, "-1", "maybe", "", True],
+    }
+    rows = [{**shop_rows(1, 2)[0], name: value} for name in spellings for value in spellings[name]]
+    data = write_csv(tmp_path / "new.csv", rows)
+    expected = expect_agreement(model, rows, data, tmp_path)
+    printed = run(sys.executable, tmp_path / "export" / "score.py", data).split()
+    assert list(map(float, printed)) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "new"),
+    [
+        ("fm", "criteo/valid.tsv.gz", "forms/criteo_counts_as_floats.txt"),
+        ("dnn", "avazu/valid.csv.gz", "forms/avazu_unlabelled.csv"),
+        ("gru", "forms/assistments_raw_bom.csv", "forms/assistments_raw_bom.csv"),
+    ],
+)
+def test_the_script_on_real_logs(name, data, new, tmp_path):
+    if "CLICKMILL_DATA" not in os.environ:
+        pytest.skip("CLICKMILL_DATA is unset")
+    folder = Path(os.environ["CLICKMILL_DATA"])
+    clickmill("train", "--model", name, "--data", folder / data, *SMALL, "--out", tmp_path / "m")
+    clickmill("export", tmp_path / "m", "--out", tmp_path)
+    printed = run(sys.executable, tmp_path / "score.py", folder / new).split()
+    expected = predictions(tmp_path / "m", folder / new)
+    assert list(map(float, printed)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_models_of_the_first_format(tmp_path):
+    with tarfile.open(ROOT / "tests" / "data" / "models-format-1.tar.gz") as archive:
+        archive.extractall(tmp_path)
+    models = [path.parent for path in tmp_path.rglob("clickmill.model")]
+    assert models
+    for model in models:
+        clickmill("export", model, "--out", model / "export")
+        exported = runpy.run_path(str(model / "export" / "score.py"))["Model"]()
+        with Server(model, *FP32) as server:
+            assert server.predict([{}]) == pytest.approx(exported.predict([{}]), abs=1e-5)
+        assert "Settings" in clickmill("report", model, "--out", "-")
+
+
+def test_export_replaces_nothing_unasked(model, tmp_path):
+    (tmp_path / "score.py").write_text("mine")
+    assert "--overwrite" in refusal("export", model, "--out", tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    clickmill("export", model, "--out", tmp_path, "--overwrite")
+    assert len(list(tmp_path.iterdir())) == 4

@@ -1,0 +1,42 @@
+"""predict --keep."""
+
+import csv
+import gzip
+import io
+
+import pytest
+from support import SHOP, SMALL, clickmill, refusal, settings, shop_rows, write_csv
+
+
+@pytest.mark.parametrize("name", ["fm", "gru"])
+def test_cells_stay_beside_their_rows(name, log, tmp_path):
+    own = settings("sequence.key=user", "data.unique=order") if name == "gru" else []
+    model = tmp_path / "model"
+    clickmill("train", "--model", name, "--data", log, *SHOP, *SMALL, *own, "--out", model)
+    rows = shop_rows(9000, 2)
+    odd = {1: 'a,"b"\nc', 2: "007", 3: "-5", 4: "=1+1", 5: "caf\udce9", 6: "o2-0", 7: ""}
+    for i, cell in odd.items():
+        rows[i]["order"] = cell
+    rows[4000]["size"] = "big"
+    rows[6000].pop("label")
+    rows[-1].pop("label")
+    data = write_csv(tmp_path / "new.csv", rows)
+    packed = tmp_path / "new.csv.gz"
+    packed.write_bytes(gzip.compress(data.read_bytes()))
+
+    command = ["predict", model, "--threads", 1, *settings("data.max_bad_rows=3")]
+    plain = clickmill(*command, "--data", data).split()
+    expected = [[row["order"], str(row["user"]), p] for row, p in zip(rows, plain, strict=True)]
+    expected[4][0] = "'=1+1"
+    expected[6000] = expected[-1] = ["", "", "nan"]
+    assert expected[4000][2] == "nan"
+    for source in ([data], [packed, "--workers", 3]):
+        text = clickmill(*command, "--data", *source, "--keep", "order,USER", "--name", "click")
+        assert list(csv.reader(io.StringIO(text))) == [["order", "USER", "click"], *expected]
+
+
+def test_wrong_names_are_refused(model, log):
+    assert "did you mean order?" in refusal("predict", model, "--data", log, "--keep", "ordr")
+    assert "--name" in refusal(
+        "predict", model, "--data", log, "--keep", "label", "--name", "label"
+    )
