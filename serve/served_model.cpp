@@ -121,8 +121,10 @@ void ServedModel::score_batches(const std::stop_token& stop, Tower& tower, RowSo
 
   std::unique_lock lock(mutex_);
   while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
-    auto& [batcher, batch] =
-        by_size.lower_bound(std::min<int64_t>(queued_rows_, tower.scoring_rows()))->second;
+    // Padding costs as much as rows do, so rows that would leave a batch half empty take smaller
+    // ones.
+    auto size = by_size.upper_bound(static_cast<int64_t>(queued_rows_ + queued_rows_ / 3));
+    auto& [batcher, batch] = (size == by_size.begin() ? size : --size)->second;
     parts.clear();
     fill(batcher, parts);
     if (parts.empty()) continue;
