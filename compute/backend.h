@@ -63,7 +63,7 @@ class Backend {
 
 struct ComputeSettings {
   enum class Device { kCpu, kCuda };
-  enum class Precision { kAuto, kFp32, kBf16, kInt16 };
+  enum class Precision { kAuto, kFp32, kBf16, kInt16, kInt8 };
 
   Device device = Device::kCpu;
   Precision precision = Precision::kAuto;
@@ -76,9 +76,10 @@ struct ComputeSettings {
     settings.add("compute.mixed", mixed,
                  "With `cuda`, a worker that would not have a GPU to itself runs on the CPU.");
     settings.add_choice(
-        "compute.precision", precision, {"auto", "fp32", "bf16", "int16"},
-        "The operands of large matrix products. `auto` is bf16 on a GPU or a CPU with a matrix "
-        "unit, int16 on other x86 CPUs where that is faster, and otherwise fp32.");
+        "compute.precision", precision, {"auto", "fp32", "bf16", "int16", "int8"},
+        "The operands of large matrix products. `int8` is int16, with bytes for the gradients on a "
+        "CPU with AVX-512 VNNI. `auto` is bf16 on a GPU or a CPU with a matrix "
+        "unit, int8 on other x86 CPUs where that is faster, and otherwise fp32.");
   }
 };
 

@@ -43,7 +43,11 @@ MapLoops map_loops_of(const Node& node) {
 class Binder {
  public:
   Binder(const Machine& machine, const Graph& graph, const Node& node)
-      : kernels_(*machine.kernels), fixed_(machine.fixed), graph_(graph), node_(node) {}
+      : kernels_(*machine.kernels),
+        fixed_(machine.fixed),
+        bytes_(machine.byte_gradients),
+        graph_(graph),
+        node_(node) {}
 
   BoundKernel operator()(const op::Map& map) const {
     return with(kernels_.map[map.function.index()], map_loops_of(node_));
@@ -144,6 +148,7 @@ class Binder {
     const Shape& w = node_.inputs[1].shape;
     BoundKernel bound = with(
         kernel, RecurrenceSizes{in()[1], w[0], fixed_ && w[0] >= kThinnestProduct,
+                                bytes_ && is_any<op::RecurrenceGradient>(node_),
                                 std::ranges::any_of(graph_.nodes, is_any<op::RecurrenceGradient>)});
     // Enough for either form of the panels, either way round.
     bound.scratch_floats = round_up(w[0] + Lines::kWords, RecurrenceSizes::kPanel) *
@@ -155,6 +160,7 @@ class Binder {
 
   const Kernels& kernels_;
   bool fixed_;
+  bool bytes_;
   const Graph& graph_;
   const Node& node_;
 };

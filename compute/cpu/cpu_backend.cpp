@@ -15,8 +15,9 @@ class CpuBackend : public Backend {
     using Precision = ComputeSettings::Precision;
     const bool automatic = options.precision == Precision::kAuto;
     bfloat_ = options.precision == Precision::kBf16 || (automatic && has_matrix_unit());
-    machine_.fixed =
-        options.precision == Precision::kInt16 || (automatic && fixed_pays(*options.kernels));
+    machine_.byte_gradients =
+        options.precision == Precision::kInt8 || (automatic && fixed_pays(*options.kernels));
+    machine_.fixed = options.precision == Precision::kInt16 || machine_.byte_gradients;
     for (Pages& pages : arenas_) {
       pages = Pages((parameters.arena_size() + kStagger * kArenas) * sizeof(float));
     }

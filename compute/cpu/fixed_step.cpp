@@ -1,4 +1,4 @@
-// A matrix product on 16-bit integers. B is packed once, for all threads. A task is a piece of the
+// A matrix product on integers. B is packed once, for all threads. A task is a piece of the
 // result that fits a core's cache, and packs the rows of A that it needs.
 
 #include <algorithm>
@@ -23,6 +23,8 @@ class FixedStep : public Step {
         a_(lines_of(node.inputs[0].shape, std::get<op::MatMul>(node.op).transpose_a)),
         b_(lines_of(node.inputs[1].shape, !std::get<op::MatMul>(node.op).transpose_b)),
         panel_(machine.kernels->panel),
+        // Only gradients have a transposed operand.
+        bytes_(machine.byte_gradients && (a_.step != 1 || b_.step == 1)),
         block_words_(round_up(b_.count, panel_) * Lines::kWords) {
     if (graph.storages[node.inputs[1].storage].home == Home::kParameter && !trains(graph)) {
       kept_ = Pages(packed_bytes());
@@ -51,7 +53,7 @@ class FixedStep : public Step {
       const auto [column, columns] = piece(b_.count, task / strips_, ranges_);
       machine_.kernels->fixed_product(
           {a_.some(row, rows), packed + column * Lines::kWords, block_words_, columns,
-           c + row * b_.count + column, b_.count},
+           c + row * b_.count + column, b_.count, bytes_},
           reinterpret_cast<int32_t*>(frame.scratch + thread * kThreadBytes));
     });
   }
@@ -103,6 +105,7 @@ class FixedStep : public Step {
         const auto [first, count] =
             piece(b_.count, b_.step == 1 ? i / b_.blocks() : i % ranges, ranges);
         machine_.kernels->pack_panels(b_.block(block).some(first, count),
+                                      bytes_ ? Packing::kBytesOfB : Packing::kHalves,
                                       packed + block * block_words_ + first * Lines::kWords);
       }
     });
@@ -113,6 +116,7 @@ class FixedStep : public Step {
   Lines a_;
   Lines b_;
   int64_t panel_;
+  bool bytes_;
   int64_t block_words_;
   int64_t strips_ = 1;  // Of the result's rows.
   int64_t ranges_ = 1;  // Of its columns.

@@ -60,7 +60,7 @@ struct FieldSizes {
   int64_t out_dim = 0;  // Of a product for each field.
 };
 
-// The rows or the columns of a matrix, as one side of a product on 16-bit integers. One of the two
+// The rows or the columns of a matrix, as one side of a product on integers. One of the two
 // strides is 1.
 struct Lines {
   static constexpr int64_t kBlock = 256;  // Numbers of a line that share a scale.
@@ -83,6 +83,9 @@ struct Lines {
   }
 };
 
+// A CPU with no instruction for bytes takes halves of words in their place.
+enum class Packing { kHalves, kBytesOfA, kBytesOfB };
+
 // c = a b, where b is packed already: block by block, in panels of columns.
 struct FixedProduct {
   Lines a;
@@ -91,6 +94,7 @@ struct FixedProduct {
   int64_t columns;
   float* c;
   int64_t c_stride;
+  bool bytes;
 };
 
 struct RecurrenceSizes {
@@ -99,7 +103,8 @@ struct RecurrenceSizes {
 
   int64_t steps;
   int64_t units;
-  bool fixed;   // Whether its products are on 16-bit integers.
+  bool fixed;  // Whether its products are on integers.
+  bool bytes;
   bool trains;  // If not, nothing is kept for a backward pass.
 };
 
@@ -111,7 +116,7 @@ struct Kernels {
   const char* name;
 
   int64_t panel;  // The lines of a packed panel.
-  void (*pack_panels)(const Lines& one_block, int32_t* words);
+  void (*pack_panels)(const Lines& one_block, Packing packing, int32_t* words);
   // The scratch holds one block of A, in whole panels.
   void (*fixed_product)(const FixedProduct&, int32_t* scratch);
   MapKernel* map[std::variant_size_v<fn::Function>];

@@ -16,6 +16,7 @@ struct Machine {
   Team team;
   const Kernels* kernels;
   bool fixed = false;           // Whether large products of floats are done on 16-bit integers.
+  bool byte_gradients = false;  // And those of the backward pass on bytes.
   int64_t weights_version = 0;  // Changes when any weight does.
 };
 

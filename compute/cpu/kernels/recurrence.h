@@ -14,15 +14,17 @@ class Panels {
   static constexpr int64_t kWidth = RecurrenceSizes::kPanel;
   static_assert(kWidth % kPanel == 0);
 
-  Panels(const Lines& columns, bool fixed, float* memory)
+  Panels(const Lines& columns, const RecurrenceSizes& sizes, float* memory)
       : columns_(columns),
-        fixed_(fixed),
+        fixed_(sizes.fixed),
+        bytes_(sizes.bytes),
         memory_(memory),
         padded_((columns.count + kWidth - 1) / kWidth * kWidth) {
-    for (int64_t block = 0; fixed && block < columns.blocks(); ++block) {
-      pack_panels(columns.block(block), words() + block * padded_ * Lines::kWords);
+    for (int64_t block = 0; fixed_ && block < columns.blocks(); ++block) {
+      pack_panels(columns.block(block), bytes_ ? Packing::kBytesOfB : Packing::kHalves,
+                  words() + block * padded_ * Lines::kWords);
     }
-    for (int64_t first = 0; !fixed && first < columns.count; first += kWidth) {
+    for (int64_t first = 0; !fixed_ && first < columns.count; first += kWidth) {
       const Lines panel = columns.some(first, kWidth);
       for (int64_t k = 0; k < panel.length; ++k) {
         float* to = memory + first * panel.length + k * kWidth;
@@ -43,7 +45,7 @@ class Panels {
     for (int64_t first = 0; fixed_ && first < m; first += kRowsAtOnce) {
       int32_t scratch[kRowsAtOnce * Lines::kWords];
       fixed_product({rows.some(first, kRowsAtOnce), words(), padded_ * Lines::kWords,
-                     columns_.count, c + first * columns_.count, columns_.count},
+                     columns_.count, c + first * columns_.count, columns_.count, bytes_},
                     scratch);
     }
     for (int64_t first = 0; !fixed_ && first < columns_.count; first += kWidth) {
@@ -58,6 +60,7 @@ class Panels {
 
   Lines columns_;
   bool fixed_;
+  bool bytes_;
   float* memory_;
   int64_t padded_;
 };
@@ -67,7 +70,7 @@ void recurrence(const RecurrenceSizes& sizes, const Tile& tile) {
   const int64_t steps = sizes.steps;
   const int64_t units = sizes.units;
   const int64_t width = Cell::kGates * units;
-  const Panels weights({in(tile, 1), width, units, 1, width}, sizes.fixed, tile.scratch);
+  const Panels weights({in(tile, 1), width, units, 1, width}, sizes, tile.scratch);
   float* gates = weights.end();
   float* states = out(tile, 0);
   float* starts = out(tile, 1);
@@ -103,7 +106,7 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
   const int64_t steps = sizes.steps;
   const int64_t units = sizes.units;
   const int64_t width = Cell::kGates * units;
-  const Panels transposed({in(tile, 1), units, width, width, 1}, sizes.fixed, tile.scratch);
+  const Panels transposed({in(tile, 1), units, width, width, 1}, sizes, tile.scratch);
   // The next step's gradient of its starting state, in its two parts.
   float* direct = transposed.end();
   float* through_gates = direct + tile.rows * units;
