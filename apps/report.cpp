@@ -54,16 +54,38 @@ std::vector<Path> model_folders(const std::vector<std::string>& given) {
   return folders;
 }
 
+// By its model, and the settings in which another run of that model differs.
+void name_by_settings(std::vector<ReportedModel>& runs) {
+  std::vector<SettingValues> all;
+  all.reserve(runs.size());
+  for (const ReportedModel& run : runs) all.push_back(to_values(run.manifest.settings()));
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const SettingItems model = all[i]["model.name"];
+    runs[i].name = model.at(0);
+    for (const auto& setting : SettingValues(all[i])) {
+      const bool differs = std::ranges::any_of(all, [&](SettingValues& other) {
+        return other["model.name"] == model && other[setting.first] != setting.second;
+      });
+      if (differs)
+        runs[i].name += fmt::format(" {}={}", setting.first, fmt::join(setting.second, ","));
+    }
+  }
+}
+
 void run_report(World& world, const ReportOptions& options) {
-  const Path out = !options.out.empty()          ? Path(options.out)
-                   : options.folders.size() == 1 ? Path(options.folders[0]) / kReportName
-                                                 : Path(kReportName);
   std::vector<ReportedModel> models;
   const std::vector<Path> folders = model_folders(options.folders);
   for (const Path& folder : folders) {
     const pb::Manifest manifest = read_manifest(folder);
     models.push_back(reported(name_of_model(folder, manifest), manifest));
   }
+  const bool one_folder = options.folders.size() == 1;
+  // A study's own page is that of `compare`, which alone knows the grid.
+  const bool study = one_folder && folders[0] != options.folders[0];
+  if (study) name_by_settings(models);
+  const Path out = !options.out.empty() ? Path(options.out)
+                   : one_folder ? Path(options.folders[0]) / (study ? "runs.html" : kReportName)
+                                : Path(kReportName);
   refuse_to_replace_other_file(out);
   for (size_t i = 0; i < models.size(); ++i) {
     JobSettings settings;
@@ -74,7 +96,8 @@ void run_report(World& world, const ReportOptions& options) {
       throw bad_input("--data is read for each model in turn, which a pipe or mpirun rules out");
     job.set_profiled(true);
     models[i].scores = run_evaluation(world, job, settings);
-    models[i].scored_on = "given";
+    models[i].scored_on = fmt::format("rows of {}{}", shown_name(settings.data.test[0]),
+                                      settings.data.test.size() > 1 ? " and more" : "");
   }
   if (options.out == "-") return fmt::print("{}", report_page(models));
   write_page(out, report_page(models));

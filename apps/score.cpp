@@ -29,6 +29,7 @@ struct ScoringOptions {
   std::string out;
   std::vector<std::string> keep;
   std::string name = "prediction";
+  bool verbatim = false;
   bool json = false;
 };
 
@@ -49,6 +50,7 @@ void run_predict(World& world, const ScoringOptions& options) {
     job.add_keep(std::string(trimmed(column)));
   }
   job.set_prediction_name(options.name);
+  job.set_verbatim(options.verbatim);
   const Interrupts interrupts;
   Output out(options.out, options.model, settings.data.test);
   // A bar would be drawn over predictions on the same screen.
@@ -107,9 +109,14 @@ void add_scoring_commands(CLI::App& program, World& world) {
   CLI::Option* keep =
       predict.add_option("--keep", predicting->keep, "Write CSV, with these columns in front")
           ->type_name("A,B")
-          ->delimiter(',');
+          ->delimiter(',')
+          ->allow_extra_args(false);
   predict.add_option("--name", predicting->name, "Of the column of predictions (prediction)")
       ->type_name("NAME")
+      ->needs(keep);
+  predict
+      .add_flag("--verbatim", predicting->verbatim,
+                "Leave cells that look like formulas as they are")
       ->needs(keep);
   predict.callback([predicting, &world] { run_predict(world, *predicting); });
 }

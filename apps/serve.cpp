@@ -44,7 +44,7 @@ void run_serve(const ServeOptions& options) {
   options.flags.apply(settings);
   const std::string token = token_from_environment();
 
-  std::signal(SIGPIPE, SIG_IGN);
+  for (const int signal : {SIGPIPE, SIGIO}) std::signal(signal, SIG_IGN);
   const Interrupts interrupts;  // Before any thread starts, since threads inherit its mask.
   Counters counters;
   std::optional<ModelWatch> models;  // It outlives the server, whose mistakes show sooner.

@@ -66,7 +66,8 @@ std::string schema_as_json(const pb::Manifest& model) {
   Json json = {{"format", 1},
                {"model", to_values(model.settings()).at("model.name").at(0)},
                {"label", schema.label()},
-               {"columns", names(schema.columns())}};
+               {"columns", names(schema.columns())},
+               {"quotes", read_settings<DataSettings>(to_values(model.settings())).quotes}};
   if (schema.has_sequence()) {
     json["sequence"] = {{"key", names(schema.sequence().key())},
                         {"time", schema.sequence().time()},

@@ -6,13 +6,14 @@
 Or from Python: Model().predict([{"column": value, ...}, ...])
 """
 
+import argparse
 import csv
 import datetime as dt
+import gzip
 import itertools
 import json
 import math
 import re
-import sys
 from bisect import bisect_right
 from pathlib import Path
 from typing import Any
@@ -66,7 +67,7 @@ def time_of(field: Field, cell: str) -> dt.datetime:
 
 
 def items_of(field: Field, value: Any) -> list[Any]:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple | np.ndarray):
         return [item for item in value if item is not None and str(item).strip(" ")]
     cell, separator, edges = str(value if value is not None else ""), field["separator"], " "
     if field["brackets"] and re.fullmatch(r"\[.*\]|\{.*\}", cell := cell.strip(" "), re.DOTALL):
@@ -118,6 +119,7 @@ class Model:
         self.fields = self.schema["fields"]
         for field in self.fields:
             field["name"], field["counts"] = field["name"].lower(), dict(field.get("counts", []))
+        self.names = {field["name"] for field in self.fields} - {""}
         self.table = load_file(Path(folder, "tables.safetensors"))
         self.tower = onnxruntime.InferenceSession(Path(folder, "tower.onnx"))
 
@@ -125,6 +127,11 @@ class Model:
         """Each field's mean over its keys' rows. A key that has no row takes the rare one."""
         inputs: dict[str, Any] = {"vectors": [], "weights": [], "numbers": []}
         known = self.table["keys"]
+        if row.keys() - {""} and not row.keys() & {
+            *self.names,
+            *map(str.lower, self.schema["columns"]),
+        }:
+            raise ValueError(f"the model reads none of {list(row)}")
         for field in self.fields:
             value = row.get(field["name"])
             keys = np.array([*keys_of(field, value), int(field["rare"], 16)], np.uint64)
@@ -185,27 +192,41 @@ class Model:
         return [found[first] for first in firsts]
 
 
-def read_rows(path: str, model: Model) -> list[Row]:
-    """Plain CSV or TSV. With no header it has the training log's columns, label or not."""
-    with open(path, newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
-        separator = max(",\t;", key=file.readline().count)
+def read_rows(path: Path, model: Model) -> list[Row]:
+    """Delimited text. With no header it has the training log's columns, label or not."""
+    opener: Any = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
+        first = file.readline()
+        separator = max(",\t;|", key=first.count) if re.search(r"[,\t;|]", first) else " "
+        quoting: Any = csv.QUOTE_MINIMAL if model.schema["quotes"] else csv.QUOTE_NONE
         file.seek(0)
-        lines = [line for line in csv.reader(file, delimiter=separator) if line]
-    wanted = {field["name"] for field in model.fields} - {""}
-    if lines and wanted <= {name.strip().lower() for name in lines[0]}:
+        form = {"delimiter": separator, "quoting": quoting, "skipinitialspace": separator != " "}
+        lines = [line for line in csv.reader(file, **form) if line]
+    if not lines:
+        return []
+    heads, names = {cell.strip().lower() for cell in lines[0]}, model.schema["columns"]
+    if model.names <= heads:
         names = lines.pop(0)
-    else:
-        names = model.schema["columns"]
-        if lines and len(lines[0]) < len(names):
-            names = [name for name in names if name != model.schema["label"]]
-        if lines and (len(lines[0]) != len(names) or wanted & {c.lower() for c in lines[0]}):
-            raise SystemExit(f"{path}: the header must name {', '.join(sorted(wanted))}")
+    elif len(lines[0]) < len(names):
+        names = [name for name in names if name != model.schema["label"]]
+    if model.names & heads not in (set(), model.names) or any(
+        len(line) != len(names) for line in lines
+    ):
+        raise ValueError(f"each line needs the same cells, with {', '.join(sorted(model.names))}")
+    if separator != "," and any(re.fullmatch(r"-?\d+,0+", cell) for line in lines for cell in line):
+        raise ValueError("decimal commas are not read")
     return [dict(zip(names, line, strict=True)) for line in lines]
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    exported = Model()
-    for prediction in exported.predict(read_rows(sys.argv[1], exported)):
-        print(f"{prediction:.8g}")
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("rows", type=Path)
+    rows_file, exported = parser.parse_args().rows, Model()
+    try:
+        print(
+            *(f"{p:.8g}\n" for p in exported.predict(read_rows(rows_file, exported))),
+            sep="",
+            end="",
+        )
+    except (OSError, ValueError) as error:
+        parser.exit(2, f"{rows_file}: {error}\n")

@@ -40,7 +40,9 @@ namespace {
 
 std::string colour_style(int colour) {
   constexpr int kColours = 10;
-  return fmt::format("--c:var(--c{})", colour % kColours);
+  // The second ten are dashed, and hollow in a legend.
+  return fmt::format("--c:var(--c{}){}", colour % kColours,
+                     colour / kColours % 2 == 1 ? ";stroke-dasharray:5 3;--fill:none" : "");
 }
 
 }  // namespace
@@ -66,8 +68,7 @@ Html bar_table(const std::vector<std::string>& headings, const std::vector<Bar>&
                        "");
     }
     if (bar.mark) track += element(fmt::format(R"(b style="left:{:.1f}%")", 100 * *bar.mark), "");
-    Html row = element(fmt::format(R"(td title="{}")", html_text(bar.name).markup), bar.name) +
-               element("td", element(R"(div class="track")", track));
+    Html row = element("td", bar.name) + element("td", element(R"(div class="track")", track));
     for (const std::string& figure : bar.figures) row += element("td", figure);
     table += element("tr", row);
   }

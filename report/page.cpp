@@ -14,8 +14,8 @@ Html overview(const std::vector<ReportedModel>& models) {
   const bool grouped = std::ranges::any_of(
       models, [](const ReportedModel& model) { return model.scores.has_group_auc(); });
   std::vector<std::vector<std::string>> rows = {{"model", "AUC", "logloss", "click rate",
-                                                 "mean prediction", "scored on", "trained on",
-                                                 "in"}};
+                                                 "mean prediction", "scored on", "epoch kept",
+                                                 "trained on", "in"}};
   if (grouped) rows[0].insert(rows[0].begin() + 2, "per group");
   for (const ReportedModel& model : models) {
     const pb::Scores& scores = model.scores;
@@ -27,7 +27,9 @@ Html overview(const std::vector<ReportedModel>& models) {
     rows.push_back({model.name, figure(scores.has_auc(), scores.auc()),
                     figure(scored, scores.logloss()), figure(scored, scores.click_rate()),
                     figure(scored, scores.mean_prediction()),
-                    scored ? count_of(scores.rows(), model.scored_on + " row") : "",
+                    scored ? fmt::format("{} {}", with_commas(scores.rows()), model.scored_on) : "",
+                    fmt::format("{} of {}", model.manifest.epochs(),
+                                std::max(model.manifest.epochs(), standing.epochs())),
                     count_of(std::max(standing.rows(), model.manifest.rows()), "row"),
                     standing.seconds() > 0 ? duration_text(standing.seconds()) : ""});
     if (grouped)
@@ -62,7 +64,7 @@ ReportedModel reported(std::string name, pb::Manifest manifest) {
   ReportedModel model{std::move(name), std::move(manifest)};
   const pb::Manifest& saved = model.manifest;
   model.scores = saved.has_test() ? saved.test() : saved.standing().valid();
-  if (model.scores.rows() > 0) model.scored_on = saved.has_test() ? "test" : "validation";
+  if (model.scores.rows() > 0) model.scored_on = saved.has_test() ? "test rows" : "validation rows";
   return model;
 }
 

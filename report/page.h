@@ -11,7 +11,7 @@ struct ReportedModel {
   std::string name;
   pb::Manifest manifest;
   pb::Scores scores;
-  std::string scored_on;  // Such as "test". Empty if there are no scores.
+  std::string scored_on;  // Such as "test rows". Empty if there are no scores.
 };
 
 // With the scores that were stored with it: those of its test rows, or else its validation rows.

@@ -5,7 +5,7 @@
 namespace clickmill {
 
 PredictionWriter::PredictionWriter(const pb::Job& job, File out)
-    : out_(std::move(out)), kept_columns_(job.keep_size()) {
+    : out_(std::move(out)), kept_columns_(job.keep_size()), verbatim_(job.verbatim()) {
   if (kept_columns_ == 0) return;
   std::vector<std::string> names(job.keep().begin(), job.keep().end());
   names.push_back(job.prediction_name());
@@ -16,9 +16,14 @@ void PredictionWriter::write(std::string_view lines, std::string_view& kept) {
   std::string text;
   for (; !lines.empty(); ++next_row_) {
     const std::string_view line = take_line(lines);
-    const std::string_view cells = KeptCells::next(kept);
-    if (next_row_ < rows_written_) continue;
-    cells.empty() ? text.append(kept_columns_, ',') : text.append(cells);
+    const bool is_new = next_row_ == rows_written_;
+    for (size_t column = 0; column < kept_columns_; ++column) {
+      const std::string_view cell = KeptCells::next(kept);
+      if (!is_new) continue;
+      changed_cells_ += !verbatim_ && is_formula(cell) ? 1 : 0;
+      text.append(csv_cell(std::string(cell), verbatim_)) += ',';
+    }
+    if (!is_new) continue;
     text += line;
     ++rows_written_;
   }

@@ -25,10 +25,14 @@ class PredictionWriter {
   void start_again() { next_row_ = 0; }
   // `lines` has one for each of the next rows. It takes their KeptCells off `kept`.
   void write(std::string_view lines, std::string_view& kept);
+  // Those that got an apostrophe.
+  uint64_t changed_cells() const { return changed_cells_; }
 
  private:
   File out_;
   size_t kept_columns_;
+  bool verbatim_;
+  uint64_t changed_cells_ = 0;
   uint64_t next_row_ = 0;
   uint64_t rows_written_ = 0;
 };

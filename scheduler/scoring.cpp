@@ -54,6 +54,10 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
     if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, log);
     *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
   });
+  if (out.changed_cells() > 0) {
+    log.say(count_of(out.changed_cells(), "cell") +
+            " that a spreadsheet would run got an apostrophe in front; for a join, add --verbatim");
+  }
   return outcome;
 }
 

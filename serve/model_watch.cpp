@@ -35,6 +35,8 @@ void ModelWatch::look() {
   // Here, and not in the last request that uses one.
   if (std::erase_if(retired_, [](const auto& model) { return model.use_count() == 1; }) > 0)
     ::malloc_trim(0);
+  for (const auto& retired : retired_) retired->guard().let_writers_in();
+  model_->guard().let_writers_in();
   const std::string found = stamp();
   const Clock::time_point now = Clock::now();
   if (found.empty() || found == served_stamp_ || (found == failed_stamp_ && now < retry_at_))

@@ -4,6 +4,7 @@
 #include <map>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 #include <simdjson.h>
 
 #include "core/data/sequences.h"
@@ -26,6 +27,20 @@ std::optional<std::string_view> plain_text(json::value& value) {
   if (token == "null" || token == "NaN") return "";
   if (token == "true" || token == "false" || parse_number(token)) return token;
   return std::nullopt;
+}
+
+// One letter wrong, or two swapped. Short names and numbered ones are often that close by design.
+bool is_slip(std::string_view a, std::string_view b) {
+  if (std::max(a.size(), b.size()) < 5) return false;
+  const auto same = [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); };
+  for (; !a.empty() && !b.empty() && same(a.front(), b.front()); b.remove_prefix(1))
+    a.remove_prefix(1);
+  for (; !a.empty() && !b.empty() && same(a.back(), b.back()); b.remove_suffix(1))
+    a.remove_suffix(1);
+  const bool swapped = a.size() == 2 && b.size() == 2 && same(a[0], b[1]) && same(a[1], b[0]);
+  return (swapped || std::max(a.size(), b.size()) == 1) &&
+         std::ranges::none_of(a, absl::ascii_isdigit) &&
+         std::ranges::none_of(b, absl::ascii_isdigit);
 }
 
 }  // namespace
@@ -53,6 +68,8 @@ class RequestReader::Reading {
     ++result_.count;
   }
 
+  size_t rows() const { return result_.count; }
+
   RequestRows finish() {
     std::ranges::sort(sorted_);
     WindowCutter cutter(reader_.schema_, [&](std::string_view window, uint32_t /*rows*/) {
@@ -68,7 +85,22 @@ class RequestReader::Reading {
     std::string_view text;
     std::optional<int> column;
     bool of_training_log = false;
+    std::optional<int> perhaps;  // The column that it may have been meant for.
   };
+
+  void look_up(Name& name) const {
+    const pb::Schema& schema = reader_.schema_;
+    name.column = reader_.file_.find(trimmed(name.text));
+    name.of_training_log =
+        name.column || std::ranges::any_of(schema.columns(), [&](const auto& own) {
+          return same_name(own, name.text);
+        });
+    if (name.of_training_log) return;
+    if (is_label_name(name.text)) name.perhaps = reader_.file_.find(schema.label());
+    for (int column = 0; column < std::ssize(cells_); ++column) {
+      if (is_slip(name.text, reader_.columns()[column])) name.perhaps = column;
+    }
+  }
 
   // Rows mostly have their names in the same order.
   const Name& name_at(size_t position, std::string_view text) {
@@ -77,11 +109,7 @@ class RequestReader::Reading {
     const auto [found, is_new] = names_.try_emplace(text, Name{text});
     if (is_new) {
       if (names_.size() > kMostNames) throw CellError(0, "the request has too many column names");
-      found->second.column = reader_.file_.find(trimmed(text));
-      found->second.of_training_log =
-          found->second.column ||
-          std::ranges::any_of(reader_.schema_.columns(),
-                              [&](const std::string& name) { return same_name(name, text); });
+      look_up(found->second);
     }
     return *(order_[position] = &found->second);
   }
@@ -94,7 +122,7 @@ class RequestReader::Reading {
     for (json::field member : row) {
       const Name& name = name_at(position++, member.unescaped_key().value());
       if (name.column) read_cell(*name.column, member.value());
-      if (!name.of_training_log) strangers_.push_back(name.text);
+      if (!name.of_training_log) strangers_.push_back(&name);
     }
     if (!strangers_.empty()) refuse_misspelling(strangers_.size() == position);
     for (int f = 0; f < layout_.field_columns_size(); ++f) {
@@ -128,21 +156,16 @@ class RequestReader::Reading {
 
   // A column that is left out is missing, and one that the model lacks is passed over. But the two
   // together may be a slip of the hand, which would spoil the prediction without a sign.
-  void refuse_misspelling(bool only_strangers) {
-    constexpr size_t kMostChecked = 100;
-    constexpr size_t kLongestName = 200;
-    std::vector<std::string> absent;
-    for (size_t column = 0; column < given_.size(); ++column) {
-      if (given_[column] == Given::kNothing) absent.push_back(reader_.columns()[column]);
+  void refuse_misspelling(bool only_strangers) const {
+    for (const Name* name : strangers_) {
+      if (!name->perhaps || given_[*name->perhaps] != Given::kNothing) continue;
+      throw CellError(
+          0, fmt::format("the model has no column {}; did you mean {}? If not, give that as null",
+                         quoted_text(name->text), printable(reader_.columns()[*name->perhaps])));
     }
-    for (const std::string_view name : strangers_) {
-      const bool check = !absent.empty() && name.size() < kLongestName && checked_ < kMostChecked;
-      checked_ += check ? 1 : 0;
-      const std::string hint = check ? suggestion(name, absent) : "";
-      if (hint.empty() && !only_strangers) continue;
-      throw CellError(0, fmt::format("the model has no column {}{}", quoted_text(name),
-                                     hint.empty() ? "; GET /model lists them" : hint));
-    }
+    if (!only_strangers) return;
+    throw CellError(0, fmt::format("the model has no column {}; GET /model lists them",
+                                   quoted_text(strangers_[0]->text)));
   }
 
   void add_record() {
@@ -150,9 +173,16 @@ class RequestReader::Reading {
     // Without times, the rows are in order as they come.
     const bool timed = whole.has_time_column() && !cells_[whole.time_column()].empty();
     if (result_.count == 0 && !timed) layout_.clear_time_column();
-    if (timed != layout_.has_time_column()) {
-      throw CellError(0, fmt::format("only some rows have {}; give it in all or in none",
-                                     printable(reader_.schema_.sequence().time())));
+    const auto refuse = [&](uint32_t column) {
+      throw CellError(column, fmt::format("only some rows have {}; give it in all or in none",
+                                          printable(reader_.columns()[column])));
+    };
+    if (timed != layout_.has_time_column()) refuse(whole.time_column());
+    // A row with no key would be cut off from its history.
+    for (int i = 0; i < whole.key_columns_size(); ++i) {
+      const bool given = given_[whole.key_columns(i)] != Given::kNothing;
+      if (result_.count == 0) keys_given_.push_back(given);
+      if (given != keys_given_[i]) refuse(whole.key_columns(i));
     }
     const std::string_view record =
         records_.make(layout_, cells_, result_.count, RowUse::kSelected);
@@ -172,12 +202,12 @@ class RequestReader::Reading {
   pb::Layout layout_;
   std::map<std::string_view, Name> names_;
   std::vector<const Name*> order_;
-  size_t checked_ = 0;
+  std::vector<bool> keys_given_;  // By the first row.
   // Of the row that is being read.
   std::vector<std::string_view> cells_;
   std::vector<Given> given_;
   std::vector<std::string> texts_;
-  std::vector<std::string_view> strangers_;
+  std::vector<const Name*> strangers_;
   // For sequences.
   RecordMaker records_;
   std::vector<std::string> sorted_;
@@ -222,9 +252,10 @@ RequestRows RequestReader::read(std::string& body) const {
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
       throw bad_input("the body goes on after its JSON ends; {}", kForm);
   } catch (const simdjson::simdjson_error& error) {
+    const std::string where = reading.rows() > 0 ? fmt::format(" at rows[{}]", reading.rows()) : "";
     if (error.error() == simdjson::INCORRECT_TYPE)
-      throw bad_input("the body has another form; {}", kForm);
-    throw bad_input("the body is not JSON ({}); {}", error.what(), kForm);
+      throw bad_input("the body has another form{}; {}", where, kForm);
+    throw bad_input("the body is not JSON{} ({}); {}", where, error.what(), kForm);
   }
   return reading.finish();
 }

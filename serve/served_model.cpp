@@ -12,6 +12,7 @@ namespace clickmill {
 
 ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, Counters& counters)
     : checkpoint_(std::make_shared<const Checkpoint>(folder, read_manifest(folder))),
+      guard_(*checkpoint_),
       settings_(read_settings<ModelSettings>(to_values(manifest().settings()))),
       reader_(manifest().schema()),
       counters_(counters) {

@@ -9,6 +9,7 @@
 
 #include "core/store/shard_view.h"
 #include "serve/counters.h"
+#include "serve/file_guard.h"
 #include "serve/request_reader.h"
 #include "worker/scorer.h"
 
@@ -29,6 +30,7 @@ class ServedModel {
   const pb::Manifest& manifest() const { return checkpoint_->manifest(); }
   const std::string& name() const { return settings_.name; }
   const RequestReader& reader() const { return reader_; }
+  FileGuard& guard() { return guard_; }
 
   // A probability for each row; or nothing, if the deadline comes before their turn does.
   std::optional<std::vector<float>> predict(const RequestRows& request, Clock::time_point deadline);
@@ -60,6 +62,7 @@ class ServedModel {
   static void settle(Waiting& request, size_t rows);
 
   std::shared_ptr<const Checkpoint> checkpoint_;
+  FileGuard guard_;
   ModelSettings settings_;
   RequestReader reader_;
   Counters& counters_;

@@ -49,6 +49,8 @@ void print_summary(const std::vector<Candidate>& candidates, const CompareOption
   const Json summary = summarise(candidates);
   if (!summary["results"].empty())
     leave_report(options.out, [&] { return summary_page(summary, options.out); });
+  if (const Path report = Path(options.out) / kReportName; is_report(report))
+    fmt::print(stderr, "report: {}\n", printable(report.string()));
   if (options.json || options.format == "json") {
     print_json(summary);
   } else {

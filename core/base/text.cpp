@@ -96,8 +96,12 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& k
   return fmt::format("; did you mean {}?", printable(*nearest));
 }
 
-std::string csv_cell(std::string cell) {
-  if (cell.find_first_of("=+-@\t\r") == 0 && !parse_number(cell)) cell.insert(0, "'");
+bool is_formula(std::string_view cell) {
+  return cell.substr(0, 1).find_first_of("=+-@\t\r") == 0 && !parse_number(cell);
+}
+
+std::string csv_cell(std::string cell, bool verbatim) {
+  if (!verbatim && is_formula(cell)) cell.insert(0, "'");
   if (cell.find_first_of("\",;\t\r\n") == std::string::npos) return cell;
   return '"' + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + '"';
 }

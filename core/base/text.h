@@ -32,8 +32,10 @@ std::string size_text(uint64_t bytes);
 // "; did you mean X?" for the closest of `known`, or nothing if none is close.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
 
-// A cell of CSV. One that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string csv_cell(std::string cell);
+// Whether a spreadsheet would run it.
+bool is_formula(std::string_view cell);
+// A cell of CSV. Unless it is `verbatim`, a formula gets an apostrophe in front.
+std::string csv_cell(std::string cell, bool verbatim = false);
 std::string csv_line(const std::vector<std::string>& cells);
 
 // Writes to standard error. If that cannot be done, it is no reason to end a job.

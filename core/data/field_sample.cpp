@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include "core/data/encoder.h"
@@ -64,12 +65,27 @@ std::string FieldSample::commonest() const {
   return best.second;
 }
 
-std::vector<std::string> FieldSample::common_cells() const {
+std::vector<std::string> FieldSample::common_values(const pb::Field& field) const {
   constexpr int64_t kLeastRows = 20;
   std::vector<std::pair<int64_t, std::string>> common;
-  for (const auto& [value, count] : counts_) {
-    if (count.rows >= kLeastRows) common.emplace_back(-count.rows, value);
+  const auto add = [&](std::string_view value, int64_t rows) {
+    if (rows >= kLeastRows) common.emplace_back(-rows, value);
+  };
+  const FieldEncoder encoder(field, 0);
+  absl::flat_hash_map<std::string_view, int64_t> rows_of_item;
+  for (const auto& [cell, count] : counts_) {
+    if (field.kind() != pb::Field::LIST) {
+      add(cell, count.rows);
+      continue;
+    }
+    absl::flat_hash_set<std::string_view> items;
+    encoder.split(cell, cell.find(kItemSeparator) != std::string::npos, [&](std::string_view item) {
+      items.insert(item);
+      return true;
+    });
+    for (const std::string_view item : items) rows_of_item[item] += count.rows;
   }
+  for (const auto& [item, rows] : rows_of_item) add(item, rows);
   std::ranges::sort(common);
   std::vector<std::string> cells;
   cells.reserve(common.size());

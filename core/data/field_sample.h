@@ -35,8 +35,9 @@ class FieldSample {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }
   std::string commonest() const;
-  // The commonest first. A value of only a few rows may identify someone, and is not among them.
-  std::vector<std::string> common_cells() const;
+  // Or a list's items, the commonest first. A value of only a few rows may identify someone, and is
+  // not among them.
+  std::vector<std::string> common_values(const pb::Field& field) const;
 
  private:
   struct Count {

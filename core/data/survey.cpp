@@ -125,7 +125,7 @@ void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNee
         field.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
       }
       *survey.watched.add_fields() =
-          groups_of(field, survey.schema.fields_size(), seen.common_cells());
+          groups_of(field, survey.schema.fields_size(), seen.common_values(field));
       *survey.schema.add_fields() = field;
       if (needs.inspecting)
         survey.facts.push_back(

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "core/data/encoder.h"
-#include "core/data/parquet.h"
 
 namespace clickmill {
 namespace {
@@ -45,7 +44,11 @@ void add_ranges(const pb::Field& field, const FieldEncoder& encoder, Groups& gro
   for (int i = 0; i < count; ++i) {
     const int first = buckets * i / count;
     const int end = buckets * (i + 1) / count;
-    const auto edge = [&](int bucket) { return fmt::format("{:g}", field.edges(bucket - 1)); };
+    const auto edge = [&](int bucket) {
+      const double value = field.edges(bucket - 1);
+      const bool whole = std::abs(value) >= 1e4 && std::abs(value) < 1e15;
+      return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.5g}", value);
+    };
     groups.add(count == 1       ? "(any number)"
                : first == 0     ? "under " + edge(end)
                : end == buckets ? edge(first) + " and up"
@@ -91,13 +94,6 @@ pb::FieldProfile groups_of(const pb::Field& field, int index,
       groups.add("0", {previous_label_key(index, 0)});
       groups.add("1", {previous_label_key(index, 1)});
       groups.add("(none)", {previous_label_key(index, kNoLabel)});
-      break;
-    case pb::Field::LIST:
-      for (const std::string& cell : common)
-        encoder.split(cell, cell.find(kItemSeparator) != std::string::npos, [&](auto item) {
-          add_value(item);
-          return true;
-        });
       break;
     default:
       std::ranges::for_each(common, add_value);

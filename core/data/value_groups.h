@@ -8,7 +8,7 @@
 
 namespace clickmill {
 
-// `common` has the field's commonest cells in the training rows, with the commonest first.
+// `common` has the field's commonest values in the training rows, with the commonest first.
 pb::FieldProfile groups_of(const pb::Field& field, int index,
                            const std::vector<std::string>& common = {});
 

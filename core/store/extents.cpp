@@ -69,6 +69,12 @@ const pb::SavedTensor& Checkpoint::require_tensor(std::string_view name,
   throw bad_input("the saved tower has no tensor {} of the right shape", name);
 }
 
+std::map<Path, std::string_view> Checkpoint::mapped_files() const {
+  std::map<Path, std::string_view> mapped;
+  for (const auto& [name, file] : files_) mapped[folder_ / name] = file.bytes();
+  return mapped;
+}
+
 void Checkpoint::expect_one_pass() const {
   for (const auto& [name, file] : files_) {
     for (const int advice : {MADV_SEQUENTIAL, MADV_HUGEPAGE})

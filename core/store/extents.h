@@ -44,6 +44,7 @@ class Checkpoint {
   const pb::SavedTensor* find_tensor(std::string_view name, std::span<const int64_t> shape) const;
   const pb::SavedTensor& require_tensor(std::string_view name,
                                         std::span<const int64_t> shape) const;
+  std::map<Path, std::string_view> mapped_files() const;
   // Reads every extent.
   void verify() const;
   // For a reader that goes through the shards in order: the kernel then reads far ahead, in large

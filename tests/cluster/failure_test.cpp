@@ -93,7 +93,7 @@ TEST_F(Failure, AModelIsReplacedOnlyWithOverwriteAndOnlyByAWholeOne) {
   const auto users = files_in(model);
   const Words job = {"--data", log, "--model", "lr"};
   train(job);
-  const auto first = files_but_logs(model);
+  const auto first = model_files(model);
 
   expect_refusal(run_clickmill(training(job)), "--overwrite");
   EXPECT_EQ(
@@ -104,7 +104,7 @@ TEST_F(Failure, AModelIsReplacedOnlyWithOverwriteAndOnlyByAWholeOne) {
   EXPECT_THAT(files_in(model), testing::IsSupersetOf(first));
 
   train(job + Words{"--overwrite", "--seed", "2"});
-  const auto second = files_but_logs(model);
+  const auto second = model_files(model);
   EXPECT_FALSE(second == first);
   EXPECT_EQ(second.size(), first.size());
   EXPECT_THAT(second, testing::IsSupersetOf(users));

@@ -25,9 +25,11 @@ class Job : public testing::Test {
   Words small_tower = {"--set", "model.dim=4", "--set", "model.width=32", "--set", "model.depth=2"};
 };
 
-inline std::map<std::string, std::string> files_but_logs(const Path& model) {
+inline std::map<std::string, std::string> model_files(const Path& model) {
   auto files = files_in(model);
-  std::erase_if(files, [](const auto& file) { return file.first.starts_with("logs/"); });
+  std::erase_if(files, [](const auto& file) {
+    return file.first.starts_with("logs/") || file.first == "report.html";
+  });
   return files;
 }
 

@@ -43,7 +43,7 @@ TEST_F(Resume, AfterKillsAndInterruptsOnAnyServersTheModelIsThatOfAnUnbrokenRun)
     EXPECT_EQ(resumed[key], unbroken[key]) << key;
   for (const char* servers : {"1", "5"})
     EXPECT_TRUE(predict(dir / "valid.tsv", {"--servers", servers}) == expected);
-  EXPECT_EQ(files_but_logs(model).size(), 4);
+  EXPECT_EQ(model_files(model).size(), 4);
 }
 
 TEST_F(Resume, SequencesAndRunningStatisticsCarryOnExactlyToo) {
@@ -93,16 +93,16 @@ TEST_F(Resume, AFinishedJobIsLeftAsItIsUnlessItIsGivenMoreEpochs) {
   train(job + Words{"--epochs", "2"});
   const std::string two_epochs = predict(fresh);
   train(job + Words{"--overwrite"});
-  const auto finished = files_but_logs(model);
+  const auto finished = model_files(model);
   EXPECT_EQ(train(job + Words{"--resume"})["rows"], 5000);
-  EXPECT_TRUE(files_but_logs(model) == finished);
+  EXPECT_TRUE(model_files(model) == finished);
   EXPECT_EQ(train(job + Words{"--resume", "--epochs", "2"})["rows"], 10'000);
   EXPECT_TRUE(predict(fresh) == two_epochs);
 }
 
 TEST_F(Resume, AnUnfinishedJobIsNeitherUsedNorLostNorMixedWithAnother) {
   EXPECT_EQ(interrupt(long_job({})).exit_code, kExitSignalBase + SIGINT);
-  const auto before = files_but_logs(model);
+  const auto before = model_files(model);
   const auto refuse = [&](const Words& more, const std::string& text) {
     expect_refusal(run_clickmill(training(long_job(more))), text);
   };
@@ -111,7 +111,7 @@ TEST_F(Resume, AnUnfinishedJobIsNeitherUsedNorLostNorMixedWithAnother) {
   refuse({"--resume", "--set", "model.dim=5"}, R"(model.dim was "4" and is now "5")");
   refuse({"--resume", "--data", fresh}, "the training files are not the same");
   refuse({"--overwrite", "--label", "none"}, "no column is named");
-  EXPECT_TRUE(files_but_logs(model) == before);
+  EXPECT_TRUE(model_files(model) == before);
 }
 
 TEST_F(Resume, ScoresOfOtherValidationRowsAreNotCarriedOver) {
@@ -137,7 +137,7 @@ TEST_F(Resume, SignalsToEveryProcessOrTwiceAtOnceStillSave) {
 
 TEST_F(Resume, ACutAlteredOrMissingPieceIsNamed) {
   interrupt(long_job({"--servers", "2"}));
-  const auto files = files_but_logs(model);
+  const auto files = model_files(model);
   EXPECT_EQ(files.size(), 4);
   for (const auto& [name, bytes] : files) {
     const auto refuse = [&, file = name] {
@@ -159,14 +159,14 @@ TEST_F(Resume, ACutAlteredOrMissingPieceIsNamed) {
 // A limit on the size of files fails a write as a full disk does, and needs no rights to mount one.
 TEST_F(Resume, AFailedSaveLeavesTheLastCheckpointWhole) {
   interrupt(long_job({}));
-  const auto before = files_but_logs(model);
+  const auto before = model_files(model);
   const Finished run =
       Process(Words{"sh", "-c", R"(trap "" XFSZ; ulimit -f 4000; exec "$@")", "sh"} +
               clickmill_command(training(long_job({"--resume"}))))
           .wait();
   EXPECT_EQ(run.exit_code, kExitFailure);
   EXPECT_THAT(lines_of(run.err).back(), HasSubstr("table-0: File too large"));
-  EXPECT_TRUE(files_but_logs(model) == before);
+  EXPECT_TRUE(model_files(model) == before);
 }
 
 TEST_F(Resume, AKillDuringASaveLeavesTheLastCheckpointWhole) {
@@ -200,7 +200,7 @@ TEST_F(Resume, AKillWhileTheModelIsPublishedLosesNothing) {
     if (!manifest_was_written) fs::remove(model / kManifestName);
     EXPECT_EQ(train(job)["rows"], 5000);
     EXPECT_TRUE(predict(fresh) == expected);
-    EXPECT_EQ(files_but_logs(model).size(), 4);
+    EXPECT_EQ(model_files(model).size(), 4);
   }
 }
 

@@ -83,7 +83,7 @@ TEST_F(Scoring, TheModelsOwnSettingsCannotBeChanged) {
 }
 
 TEST_F(Scoring, ADamagedModelIsRefusedByName) {
-  for (const auto& [name, bytes] : files_but_logs(model)) {
+  for (const auto& [name, bytes] : model_files(model)) {
     if (name.ends_with(".toml")) continue;
     const std::string file = Path(name).filename();
     std::string altered = bytes;

@@ -166,7 +166,8 @@ void expect_cpu_matches_reference(const GraphCase& test) {
     return is_any<op::Map>(node) &&
            std::holds_alternative<fn::Relu>(std::get<op::Map>(node.op).function);
   };
-  for (const Precision precision : {Precision::kFp32, Precision::kBf16, Precision::kInt16}) {
+  for (const Precision precision :
+       {Precision::kFp32, Precision::kBf16, Precision::kInt16, Precision::kInt8}) {
     Graph graph = test.graph;
     tile_thin_products(graph);
     const size_t wide_nodes = graph.nodes.size();
@@ -175,17 +176,20 @@ void expect_cpu_matches_reference(const GraphCase& test) {
         reference::evaluate(precision == Precision::kBf16 ? graph : test.graph, test.arguments);
     // fp32 sums of a few thousand terms. In bf16, a number near a tie may round the other way, by 1
     // part in 256, and may then switch a ReLU. The reference does not round to int16 at all.
-    const bool int16 = precision == Precision::kInt16 &&
+    const bool int16 = precision >= Precision::kInt16 &&
                        (std::ranges::any_of(graph.nodes, is_large_product) ||
                         std::ranges::any_of(graph.nodes, is_any<op::Recurrence>));
     const double tolerance = int16 ? 5e-3 : graph.nodes.size() == wide_nodes ? 2e-4 : 3e-2;
     const bool switches = int16 && std::ranges::any_of(graph.nodes, is_relu);
+    const bool bytes = int16 && precision == Precision::kInt8;
     const auto compare = [&](const Array& actual, const Array& wanted, const std::string& what,
                              double floor) {
-      if (!switches || wanted.size() == 1)
-        return expect_close(actual, wanted, tolerance, what, floor);
-      // A few switched units change their own gradients wholly, and leave the rest.
-      EXPECT_LE((actual - wanted).matrix().norm(), 0.15 * wanted.matrix().norm() + 100 * floor)
+      if (!(switches || bytes) || wanted.size() == 1)
+        return expect_close(actual, wanted, bytes ? 5e-2 : tolerance, what, floor);
+      // A few switched units change their own gradients wholly, and leave the rest. Bytes
+      // are good to about 1 part in 100.
+      EXPECT_LE((actual - wanted).matrix().norm(),
+                (switches ? 0.15 : 0.04) * wanted.matrix().norm() + 100 * floor)
           << what;
     };
     for (const cpu::Kernels* kernels : cpu::supported_kernels()) {

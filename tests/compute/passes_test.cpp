@@ -32,6 +32,28 @@ TEST(Fusion, ThinProductsAndWorkOnEachFieldJoinTheirRowsStage) {
   EXPECT_EQ(fuse(finished).size(), 1);
 }
 
+// As in a log with few clicks. Rounded to the nearest byte, the small gradients would all be lost.
+TEST(Int8, SmallGradientsCountBesideALargeOne) {
+  constexpr int64_t kRows = 2048;
+  constexpr int64_t kWidth = 96;
+  GraphCase test;
+  GraphBuilder graph(test.parameters);
+  const Var x = graph.input({kRows, kWidth});
+  const Var losses = matmul(x, graph.parameter({"w", {kWidth, kWidth}})) * graph.input({kRows, 1});
+  graph.differentiate(losses, {});
+  test.graph = graph.finish();
+  Random random(1);
+  test.randomise_parameters(random);
+  Array slopes = Array::Constant(kRows, 0.003);
+  for (int64_t row = 0; row < kRows; row += 256) slopes[row + random.below(256)] = -1;
+  test.arguments.inputs = {Array::Ones(kRows * kWidth), slopes};
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+    const Array gradient =
+        run_on_cpu(test, {2, ComputeSettings::Precision::kInt8, kernels}).gradients[0];
+    EXPECT_NEAR(gradient.mean(), slopes.sum(), 0.1 * 0.003 * kRows) << kernels->name;
+  }
+}
+
 class Int16 : public testing::Test {
  protected:
   Int16() {

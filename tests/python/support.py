@@ -58,7 +58,7 @@ def shop_rows(count, seed):
             "user": 2**70 + rng.randrange(12),
             "colour": f"c{colour}" if rng.random() < 0.9 else f"é{seed}-{i}",
             "size": size,
-            "tags": [f"t{rng.randrange(8 + seed)}" for _ in range(rng.randrange(4))],
+            "tags": [f"t{rng.randrange(20 + seed)}" for _ in range(rng.randrange(4))],
             "at": f"2024-03-{rng.randrange(1, 29):02} {rng.randrange(24):02}:{i % 60:02}:07+05:30",
             "member": rng.random() < 0.5,
             "shop": f"s{int(rng.expovariate(0.2))}",

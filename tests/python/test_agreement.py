@@ -99,6 +99,8 @@ def test_any_spelling_of_a_value(model, tmp_path):
     [
         ("fm", "criteo/valid.tsv.gz", "forms/criteo_counts_as_floats.txt"),
         ("dnn", "avazu/valid.csv.gz", "forms/avazu_unlabelled.csv"),
+        ("lr", "forms/criteo_terabyte.gz", "forms/criteo_terabyte.gz"),
+        ("ladder", "forms/alimama_native.txt", "forms/alimama_native.txt"),
         ("gru", "forms/assistments_raw_bom.csv", "forms/assistments_raw_bom.csv"),
     ],
 )
@@ -111,6 +113,25 @@ def test_the_script_on_real_logs(name, data, new, tmp_path):
     printed = run(sys.executable, tmp_path / "score.py", folder / new).split()
     expected = predictions(tmp_path / "m", folder / new)
     assert list(map(float, printed)) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [('{}, "{}", {}\n', []), ('{}\t"{}" x\t{}\n', ["data.quotes=false"]), ("{}|{}|{}\n", [])],
+)
+def test_the_script_on_other_forms(line, options, tmp_path):
+    data = tmp_path / "log.txt"
+    head = line.replace('"{}" x', "{}").format("label", "colour", "size")
+    data.write_text(
+        head
+        + "".join(line.format(r["label"], r["colour"], r["size"] or 1) for r in shop_rows(900, 1))
+    )
+    clickmill(
+        "train", "--model", "lr", "--data", data, *settings(*options), "--out", tmp_path / "m"
+    )
+    clickmill("export", tmp_path / "m", "--out", tmp_path)
+    printed = run(sys.executable, tmp_path / "score.py", data).split()
+    assert list(map(float, printed)) == pytest.approx(predictions(tmp_path / "m", data), abs=1e-5)
 
 
 def test_models_of_the_first_format(tmp_path):

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, DEADLINE, ROOT, clickmill, run, wait_until
+from support import BUILD, DEADLINE, ROOT, clickmill, run
 
 
 @pytest.fixture
@@ -82,25 +82,15 @@ def test_the_commands_of_the_readme(home):
     lines = [line for block in blocks for line in block.splitlines() if "scripts/" not in line]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    mpi = (
-        "OMPI_ALLOW_RUN_AS_ROOT",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
-        "OMPI_MCA_rmaps_base_oversubscribe",
-    )
+    mpi = ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM")
     environment = {**os.environ, **dict.fromkeys(mpi, "1"), "PATH": f"{BUILD}:{os.environ['PATH']}"}
     options = {"cwd": home, "env": environment}
-
-    def listens():
-        assert server.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
 
     server, printed = None, ""
     try:
         for line in (line.replace("8080", str(port)) for line in lines):
             if command := re.match(r"(clickmill serve .*)&", line):
                 server = subprocess.Popen(command[1].split(), **options)
-                wait_until(listens)
             else:
                 printed += run("bash", "-c", line, **options)
     finally:

@@ -5,7 +5,17 @@ import gzip
 import io
 
 import pytest
-from support import SHOP, SMALL, clickmill, refusal, settings, shop_rows, write_csv
+from support import (
+    PROGRAM,
+    SHOP,
+    SMALL,
+    attempt,
+    clickmill,
+    refusal,
+    settings,
+    shop_rows,
+    write_csv,
+)
 
 
 @pytest.mark.parametrize("name", ["fm", "gru"])
@@ -33,6 +43,13 @@ def test_cells_stay_beside_their_rows(name, log, tmp_path):
     for source in ([data], [packed, "--workers", 3]):
         text = clickmill(*command, "--data", *source, "--keep", "order,USER", "--name", "click")
         assert list(csv.reader(io.StringIO(text))) == [["order", "USER", "click"], *expected]
+
+
+def test_a_changed_cell_is_told_and_can_be_had_as_it_was(model, tmp_path):
+    data = write_csv(tmp_path / "new.csv", [{**shop_rows(1, 2)[0], "order": "-x1Q"}])
+    command = ["predict", "--keep", "order", model, "--data", data]
+    assert "1 cell that" in attempt(PROGRAM, *command).stderr
+    assert "\n-x1Q,0." in clickmill(*command, "--verbatim")
 
 
 def test_wrong_names_are_refused(model, log):

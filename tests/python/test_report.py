@@ -73,7 +73,7 @@ def test_its_figures_are_those_of_the_predictions(name, log, tmp_path):
         shown = next(row[2:] for row in cards[column]["rows"] if row[0] == group)
         expected = [*scored[:, chosen].mean(1), chosen.mean()]
         assert [float(cell[:-1]) / 100 for cell in shown] == pytest.approx(expected, abs=7e-4)
-    assert "t1" in [row[0] for row in cards["tags"]["rows"]]
+    assert sum(row[0].startswith("t") for row in cards["tags"]["rows"]) == 8
     assert "Monday" in [row[0] for row in cards["at (weekday)"]["rows"]]
 
     tables = [card["rows"] for card in seen["cards"] if card["rows"]]
@@ -107,6 +107,8 @@ def test_several_models_share_the_plots(model, log, tmp_path):
     seen, cards = in_browser(study / "report.html", 340)
     assert len(cards["ROC curve"]["lines"]) == 2
     assert "±" in seen["text"]
+    assert clickmill("report", study) == f"{study}/runs.html\n"
+    assert "fm train.seed=2" in (study / "runs.html").read_text()
 
     assert "--data FILE" in (model / "report.html").read_text()
     assert clickmill("report", study, model, "--data", log, cwd=tmp_path) == "report.html\n"

@@ -50,7 +50,7 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
     same = [row, {f" {name.upper()}": value for name, value in reversed(row.items())}]
     assert len(set(server.predict([*same, {**row, "trace": {"any": [1]}}]))) == 1
     without = {name: value for name, value in row.items() if name != "size"}
-    missing = [{**row, "size": None}, {**row, "size": float("nan")}, {**without, "trace": 1}]
+    missing = [{**row, "size": None}, {**row, "size": float("nan")}, {**without, "site": 1}]
     assert (
         set(server.predict(missing)) == {server.predict([without])[0]} != {server.predict(same)[0]}
     )
@@ -65,7 +65,8 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
         (b'{"rows": [{"colour": "\xe9"}]}', "UTF-8"),
         ('{"rows": []} {"rows": [{}]}', "goes on"),
         ('[{"size": 1}]', '{"rows": ['),
-        ('{"rows": [[1]]}', '{"rows": ['),
+        ('{"rows": [{}, [1]]}', 'at rows[1]; send {"rows": ['),
+        ('{"rows": [{"size": 1, "membre": true}]}', "did you mean member?"),
         ('{"row": []}', '"rows" once'),
         ('{"rows": [{}, {"size": "big"}]}', 'rows[1]: size is "big", which is not a plain number'),
         ('{"rows": [{"size": 1x}]}', "rows[0]: size is not"),
@@ -186,6 +187,19 @@ def test_a_new_model_is_swapped_in_with_no_failed_request(model, log, tmp_path):
         assert seen[0] != seen[1] != seen[2]
 
 
+def test_copying_a_model_over_itself_harms_nothing(model, tmp_path):
+    live = shutil.copytree(model, tmp_path / "live")
+    with Server(live) as server:
+        expected = server.predict(ROWS)
+        next(live.glob("*/table-0")).open("wb").close()
+        assert server.predict(ROWS) == expected
+        for _ in range(3):
+            shutil.copytree(model, live, dirs_exist_ok=True, copy_function=shutil.copy)
+            assert server.predict(ROWS) == expected
+        server.wait_for("now serving")
+        assert server.predict(ROWS) == expected
+
+
 def test_a_model_that_is_half_copied_waits_for_the_rest(model, log, tmp_path):
     new, link = tmp_path / "new", tmp_path / "current"
     clickmill("train", "--model", "lr", "--data", log, *SHOP, "--out", new)
@@ -220,6 +234,12 @@ def test_a_gru_sees_the_history_in_its_request_and_nothing_else(log, tmp_path):
         assert last(1, 1, None) == last(1, 1, 0) != last(1, 0, None)
         mixed = json.dumps({"rows": [ROWS[0], untimed[1]]})
         assert "only some rows have at" in server.ask("/predict", mixed)[1]
+        keyless = json.dumps({"rows": [untimed[0], {"size": 1}]})
+        assert "only some rows have user" in server.ask("/predict", keyless)[1]
+        assert (
+            "did you mean label?"
+            in server.ask("/predict", '{"rows": [{"size": 1, "click": 1}]}')[1]
+        )
 
 
 def test_a_token_guards_all_but_health(model):
