@@ -10,7 +10,7 @@ SettingFlags::SettingFlags(CLI::App& command, bool runs_job) : command_(command)
     add("--threads", "cluster.threads", "N", "Compute threads of each worker")->group(where);
     add("--device", "compute.device", "cpu|cuda", "Where the towers run")->group(where);
   }
-  command.add_option("--set", assignments_, "Any setting; `clickmill settings` lists them")
+  command.add_option("--set", assignments_, "A setting; `clickmill settings` lists them")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
       ->group("Settings");

@@ -48,16 +48,23 @@ std::string with_deviation(const Json& row, const std::string& key) {
          (deviation.is_null() ? "" : fmt::format(" ± {:.4f}", deviation.get<double>()));
 }
 
+bool is_grouped(const Json& summary) {
+  return !summary["results"].empty() && summary["results"][0].contains("group_auc");
+}
+
 std::vector<std::vector<std::string>> summary_table(const Json& summary) {
   const Json& rows = summary["results"];
   std::vector<std::vector<std::string>> lines = {
       {"model", "seeds", "test AUC", "test logloss", "valid logloss", "rows/s"}};
+  const bool grouped = is_grouped(summary);
+  if (grouped) lines[0].insert(lines[0].begin() + 3, "per group");
   for (const Json& row : rows) {
     lines.push_back({name_of_row(row), row["seeds"].dump(), with_deviation(row, "auc"),
                      with_deviation(row, "logloss"),
                      fmt::format("{:.4f}{}", row["valid_logloss"].get<double>(),
                                  !row["settings"].empty() && row["chosen"] ? " *" : ""),
                      with_commas(std::llround(row["rows_per_second"].get<double>()))});
+    if (grouped) lines.back().insert(lines.back().begin() + 3, with_deviation(row, "group_auc"));
   }
   return lines;
 }
@@ -75,7 +82,8 @@ Json summarise(const std::vector<Candidate>& candidates) {
       const size_t equals = assignment.find('=');
       row["settings"][assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
-    for (const std::string key : {"auc", "logloss"}) {
+    for (const std::string key : {"auc", "logloss", "group_auc"}) {
+      if (!candidate.runs[0]["test"].contains(key)) continue;
       const auto [mean, deviation] = spread_of(candidate.runs, ("/test/" + key).c_str());
       row[key] = mean;
       row[key + "_sd"] = deviation;
@@ -96,7 +104,7 @@ Json summarise(const std::vector<Candidate>& candidates) {
 std::string summary_text(const Json& summary) {
   const Json& rows = summary["results"];
   const bool has_grid = !rows.empty() && !rows[0]["settings"].empty();
-  return table_text(summary_table(summary), "lllllr") +
+  return table_text(summary_table(summary), is_grouped(summary) ? "llllllr" : "lllllr") +
          (has_grid ? "* each model's best on the validation rows\n" : "");
 }
 
@@ -113,9 +121,10 @@ std::string summary_page(const Json& summary, const Path& study) {
 }
 
 std::string summary_csv(const Json& summary) {
-  const std::vector<std::string> keys = {
-      "model",      "settings",        "seeds",     "auc",           "auc_sd", "logloss",
-      "logloss_sd", "rows_per_second", "valid_auc", "valid_logloss", "chosen"};
+  std::vector<std::string> keys = {"model",     "settings",      "seeds",      "auc",
+                                   "auc_sd",    "logloss",       "logloss_sd", "rows_per_second",
+                                   "valid_auc", "valid_logloss", "chosen"};
+  if (is_grouped(summary)) keys.insert(keys.end(), {"group_auc", "group_auc_sd"});
   std::string text = csv_line(keys);
   for (const Json& row : summary["results"]) {
     std::vector<std::string> cells = {row["model"], settings_text(row)};

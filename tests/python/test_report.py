@@ -103,7 +103,19 @@ def test_names_and_values_stay_text_at_any_width(width, tmp_path):
 
 def test_several_models_share_the_plots(model, log, tmp_path):
     study = tmp_path / "study"
-    clickmill("compare", "--data", log, *SHOP, "--models", "lr,fm", "--seeds", 2, "--out", study)
+    command = [
+        "compare",
+        "--data",
+        log,
+        *SHOP,
+        "--models",
+        "lr,fm",
+        "--seeds",
+        2,
+        "--group",
+        "user",
+    ]
+    assert "per group" in clickmill(*command, "--out", study)
     seen, cards = in_browser(study / "report.html", 340)
     assert len(cards["ROC curve"]["lines"]) == 2
     assert "±" in seen["text"]

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import shutil
 import socket
 import threading
@@ -88,6 +89,17 @@ def test_bad_input_gets_its_cause_and_keeps_the_connection(server, body, cause):
     assert cause in json.loads(answer)["error"]
     assert connection.sock
     assert server.predict(ROWS[:1], connection) == server.predict(ROWS[:1])
+
+
+def test_a_mangled_body_is_scored_or_refused(server):
+    rng, connection, statuses = random.Random(1), server.connect(), set()
+    whole = json.dumps({"id": {"a": [1]}, "rows": [ROWS[1], {**ROWS[2], "more": [{"b": None}]}]})
+    for _ in range(3000):
+        body = whole
+        for at in (rng.randrange(len(body)) for _ in range(rng.randint(1, 3))):
+            body = body[:at] + rng.choice(["", *'{}[]",:\\ 1e-']) + body[at + rng.randrange(4) :]
+        statuses.add(server.ask("/predict", body.encode(), connection=connection)[0])
+    assert statuses == {200, 400}
 
 
 def test_routes_and_what_clients_add_to_a_request(server):
