@@ -105,7 +105,11 @@ void Members::take_from(std::list<Member>& list, std::list<Member>::iterator mem
 
   const Member lost = std::move(*member);
   list.erase(member);
-  if (!lost.hello.supervised() && !event.report) ++restarts_[lost.name()];
+  if (!event.report) {
+    // Now, since the job may end before another process takes its place.
+    uint32_t& count = restarts_[lost.name()];
+    count = lost.hello.supervised() ? std::max(count, lost.hello.restarts() + 1) : count + 1;
+  }
   log_.record("lost", {{"name", lost.name()}, {"why", event.why}});
   if (lost.id < 0) return;
   const std::string news = fmt::format("lost {}: {}", lost.name(), event.why);
