@@ -16,8 +16,12 @@ void flush_denormals() {
 
 }  // namespace
 
-Team::Team(int threads) : threads_(threads) {
-  omp_set_num_threads(threads);
+// oneDNN cuts a product up for the threads that were asked for. If the environment let OpenMP give
+// it fewer, the other parts would be left undone.
+Team::Team(int threads) : threads_(std::min(threads, omp_get_thread_limit())) {
+  omp_set_dynamic(0);
+  omp_set_max_active_levels(1);
+  omp_set_num_threads(threads_);
 #pragma omp parallel
   flush_denormals();
 }

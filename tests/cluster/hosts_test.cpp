@@ -22,8 +22,9 @@ class ThreeHosts : public LongJob {
 
   // Round trips set the time here, so batches are as large as leaves work for three workers.
   Words job_on(const Path& data, const Words& more = {}) const {
-    return training(Words{"--data", data, "--test", fresh, "--model", "deepfm", "--batch", "512",
-                          "--threads", "1", "--set", "table.min_count=1"} +
+    return training(Words{"--data", data, "--test", fresh, "--model", "deepfm", "--batch",
+                          kRows < 100'000 ? "128" : "512", "--threads", "1", "--set",
+                          "table.min_count=1"} +
                     small_tower + more);
   }
 

@@ -12,6 +12,7 @@ import onnx
 import pytest
 from support import (
     FP32,
+    PROGRAM,
     ROOT,
     SHOP,
     SMALL,
@@ -68,6 +69,14 @@ def test_every_model(case, log, tmp_path):
     rows[9]["order"] = rows[3]["order"]
     rows[11]["label"] = None
     expect_agreement(model, rows, write_csv(tmp_path / "new.csv", rows), tmp_path)
+
+
+@pytest.mark.parametrize("limit", ["THREAD_LIMIT=1", "DYNAMIC=true", "MAX_ACTIVE_LEVELS=0"])
+def test_under_a_limit_on_openmp(limit, log, tmp_path):
+    clickmill("train", "--model", "dnn", "--data", log, *SHOP, "--out", tmp_path)
+    command = ["predict", tmp_path, "--data", log, *FP32, "--threads", 2 * os.cpu_count()]
+    limited = run("env", f"OMP_{limit}", PROGRAM, *command).split()
+    assert list(map(float, limited)) == pytest.approx(predictions(tmp_path, log), abs=1e-5)
 
 
 def test_any_spelling_of_a_value(model, tmp_path):
