@@ -58,7 +58,7 @@ def test_its_figures_are_those_of_the_predictions(name, log, tmp_path):
     result = train(name, log, out, "--valid", log, "--test", test, "--epochs", 2, "--workers", 2)
     seen, cards = in_browser(out / "report.html")
 
-    assert seen["cards"][0]["rows"][1][1] == f"{result['test']['auc']:.4f}"
+    assert seen["cards"][0]["rows"][:2] == [["AUC"], [f"{result['test']['auc']:.4f}"]]
     x, y = np.array(cards["ROC curve"]["lines"][0]).T
     area = np.trapezoid((y - y[0]) / (y[-1] - y[0]), (x - x[0]) / (x[-1] - x[0]))
     assert area == pytest.approx(result["test"]["auc"], abs=2e-3)
