@@ -164,7 +164,7 @@ def many() -> Iterator[Check]:
 
 def tower() -> Iterator[Check]:
     """A tower of over 1 GiB, the most that a message may hold, merged by two workers."""
-    sizes = ["model.dim=1", "model.width=16500", "model.depth=2", "data.limit=128"]
+    sizes = ["model.dim=1", "model.width=16384", "model.depth=2", "data.limit=128"]
     sizes += ["compute.precision=fp32", "tower.rate=1e-5", "tower.merge_every=64"]
     job = ["--model", "dnn", *settings(sizes), "--batch", 64, "--workers", 2, "--servers", 2]
     yield "rows trained", train(*job, "--data", *days(1, 2_000_000))["rows"], ">=", 128

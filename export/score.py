@@ -173,7 +173,8 @@ class Model:
     def predict(self, rows: list[Row]) -> list[float]:
         rows = [{name.strip().lower(): value for name, value in row.items()} for row in rows]
         windows, firsts = [[i] for i in range(len(rows))], list(range(len(rows)))
-        size, found = self.schema.get("sequence", {}).get("window", 1), {}
+        size = self.schema.get("sequence", {}).get("window", 1)
+        found: dict[int, float] = {}
         if "sequence" in self.schema:
             windows, firsts = self.windows_of(rows)
         for start in range(0, len(windows), 256):
