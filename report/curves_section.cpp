@@ -31,9 +31,10 @@ Points loss_points(const pb::Standing& standing) {
 Points roc_points(const pb::Scores& scores) {
   if (!scores.has_auc() || scores.bands().empty()) return {};
   Points points = {{0, 0}};
-  for (auto band = scores.bands().rbegin(); band != scores.bands().rend(); ++band) {
+  for (int i = scores.bands_size() - 1; i >= 0; --i) {
+    const pb::Tally& band = scores.bands(i);
     points.push_back(
-        {points.back().x + band->rows() - band->clicks(), points.back().y + band->clicks()});
+        {points.back().x + band.rows() - band.clicks(), points.back().y + band.clicks()});
   }
   const Series::Point all = points.back();
   for (Series::Point& point : points) point = {point.x / all.x, point.y / all.y};
