@@ -50,6 +50,7 @@ struct Exchange {
   Clock::time_point began;
   Clock::time_point deadline;
   bool all_read = false;
+  bool last = false;  // Of its connection.
   uint64_t body_bytes = 0;
 };
 thread_local Exchange exchange;
@@ -147,10 +148,10 @@ class HttpServer::Listener : public httplib::Server {
               response);
         }));
     set_post_routing_handler([](const httplib::Request&, httplib::Response& response) {
-      if (exchange.all_read) return;
-      response.headers.erase("Keep-Alive");
+      // Later versions of httplib would end a connection at any error.
+      if (!exchange.all_read) response.headers.erase("Keep-Alive");
       response.headers.erase("Connection");
-      response.set_header("Connection", "close");
+      if (exchange.last || !exchange.all_read) response.set_header("Connection", "close");
     });
   }
 
@@ -214,6 +215,7 @@ class HttpServer::Listener : public httplib::Server {
         if (!request.has_header("Content-Length")) request.set_header("Content-Length", "0");
         exchange.all_read = request.get_header_value("Content-Length") == "0";
       }
+      exchange.last = exchange.last || request.get_header_value("Connection") == "close";
       // Any body is taken as JSON, and an answer is sent whole and as it is.
       request.headers.erase("Content-Type");
       request.headers.erase("Accept-Encoding");
@@ -222,7 +224,7 @@ class HttpServer::Listener : public httplib::Server {
     for (bool last = false; !last && connection.wait_for_request(kLongestIdle, stopping_);) {
       exchange = {Clock::now(), Clock::now() + timeout};
       connection.allow(kLongestHead, exchange.deadline);
-      last = stopping_ || connections_ >= kMostConnections;
+      last = exchange.last = stopping_ || connections_ >= kMostConnections;
       bool closed = false;
       const bool answered = exchange_once(*this, stream, last, closed, after_head);
       connection.allow(0, Clock::now() + timeout);
