@@ -132,10 +132,7 @@ pb::Done Lane::load(const std::shared_ptr<const Checkpoint>& checkpoint, const p
   if (order.only_scoring()) {
     mapped_.emplace(checkpoint);
     // Damage is reported now, with its file, and not as the death of a lane.
-    for (int shard = shards_.first; shard < shards_.end; ++shard) {
-      mapped_->shard(shard);
-      checkpoint->release(shard);
-    }
+    mapped_->verify(shards_.first, shards_.end);
   } else {
     done.set_expired(table_->load(shards_, *checkpoint, {order.keep_state(), order.as_start()}));
   }

@@ -39,9 +39,9 @@ class MappedTable {
     if (!shards_[index]) shards_[index].emplace(*checkpoint_, index);
     return *shards_[index];
   }
-  // Verifies every shard now, and leaves none of them resident. A copy need not do so again.
-  void verify() {
-    for (int index = 0; index < kShards; ++index) {
+  // Verifies these shards now, and leaves none of them resident. A copy need not do so again.
+  void verify(int first = 0, int end = kShards) {
+    for (int index = first; index < end; ++index) {
       shard(index);
       checkpoint_->release(index);
     }
