@@ -44,6 +44,11 @@ struct Graph {
   std::vector<Node> nodes;
   int inputs = 0;
   int outputs = 0;
+
+  View add_temporary(const Shape& shape, DType type = DType::kFloat) {
+    storages.push_back({.type = type, .size = size_of(shape)});
+    return {static_cast<int>(storages.size()) - 1, shape};
+  }
 };
 
 class GraphBuilder;

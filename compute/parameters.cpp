@@ -35,10 +35,9 @@ int Parameters::declare(const Parameter& parameter) {
   for (const bool statistics : {false, true}) {
     trained_size_ = arena_size_;
     for (Parameter& each : all_) {
-      constexpr int64_t kCacheLineFloats = 16;
       if (each.statistic != statistics) continue;
       each.offset = arena_size_;
-      arena_size_ += round_up(size_of(each.shape), kCacheLineFloats);
+      arena_size_ += round_up(size_of(each.shape), kLineFloats);
     }
   }
   return static_cast<int>(all_.size()) - 1;

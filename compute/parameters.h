@@ -36,6 +36,8 @@ struct Parameter {
 // Where a tower's parameters lie in the flat arenas. The graphs of one tower share it.
 class Parameters {
  public:
+  static constexpr int64_t kLineFloats = 16;  // Each parameter has whole cache lines.
+
   // The index of the parameter of that name, which is added if it is new.
   int declare(const Parameter& parameter);
 

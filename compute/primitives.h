@@ -34,7 +34,8 @@ struct Take {
   std::vector<int> columns;
 };
 
-// Take's adjoint: out[r, columns[i]] += in[r, i], from zero.
+// Take's adjoint: out[r, columns[i]] += in[r, i], from zero. After join_spreads(), `in` is several
+// inputs side by side.
 struct Spread {
   std::vector<int> columns;
 };
@@ -50,6 +51,10 @@ struct Uniform {
 struct MatMul {
   bool transpose_a = false;
   bool transpose_b = false;
+  bool tiled = false;  // Set by tile_products().
+  // Set by multiply_pairs_as_made(). The inputs are then e, b, w and perhaps another e, and a is
+  // the Bilinear of each e and w, side by side.
+  bool of_pairs = false;
 };
 
 // a [B, m, k], or transposed [B, k, m], and b [B, k, n] -> [B, m, n]: a product within each row.

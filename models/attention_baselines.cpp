@@ -17,18 +17,21 @@ Var prelu(const Scope& net, const Var& x) {
   return positive + net.param("slope", {1}, Init::constant(0.25)) * (x - positive);
 }
 
-// FRNet's information extraction unit: what each field makes of the others, times the row's
-// context.
-Var extract(const Scope& net, const Var& e, const ModelSettings& settings) {
-  const Var mixed = self_attention(net / "attention", e, 1, *settings.cross_width);
-  const Var relations = project(net / "relations", mixed, e[2], 0.7);
+// FRNet's information extraction unit is these two multiplied: the row's context, and what each
+// field makes of the others.
+Var row_context(const Scope& net, const Var& e, const ModelSettings& settings) {
   Var context = flatten(e);
   for (int layer = 0; layer <= *settings.depth; ++layer) {
     const Scope own = net / "context" / layer;
     context = prelu(own, dense(own, context, layer < *settings.depth ? *settings.width : e[2]));
     if (net.training() && layer < *settings.depth) context = dropout(context, *settings.dropout);
   }
-  return relations * reshape(context, {e[0], 1, e[2]});
+  return reshape(context, {e[0], 1, e[2]});
+}
+
+Var relations(const Scope& net, const Var& e, const ModelSettings& settings) {
+  const Var mixed = self_attention(net / "attention", e, 1, *settings.cross_width);
+  return project(net / "relations", mixed, e[2], 0.7);
 }
 
 }  // namespace
@@ -59,8 +62,11 @@ Var difm(const Scope& net, const Features& x, const ModelSettings& settings) {
 // and its complement.
 Var frnet(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var e = x.vectors * *settings.scale;
-  const Var complement = extract(net / "complement", e, settings) * (1 / *settings.scale);
-  const Var kept = sigmoid(extract(net / "selection", e, settings));
+  // The large products come first, so that all the work within a row fuses with its gradient.
+  const Var scales = row_context(net / "complement", e, settings) * (1 / *settings.scale);
+  const Var choices = row_context(net / "selection", e, settings);
+  const Var complement = relations(net / "complement", e, settings) * scales;
+  const Var kept = sigmoid(relations(net / "selection", e, settings) * choices);
   const Var pairs = factorization_machine(complement + kept * (x.vectors - complement));
   return pairs + x.linear();
 }

@@ -73,32 +73,40 @@ Var sum_of_pairs(const Vars& es, const Var& w) {
 
 Var self_attention(const Scope& net, const Var& e, int heads, int width, double sharpness) {
   const Var all = net.param("weight", {e[2], int64_t{3} * heads * width}, Init::he(e[2], 0.7));
+  const bool short_vectors = e[2] <= width;
+  const Var source = short_vectors ? all : matmul(e, all);
   Vars mixes;
   for (int64_t head = 0; head < heads; ++head) {
-    const auto part = [&](int64_t which) { return slice(all, (3 * head + which) * width, width); };
-    const Var query = sharpness * part(0);
-    if (e[2] <= width) {
+    const auto part = [&](int64_t which) {
+      return slice(source, (3 * head + which) * width, width);
+    };
+    const Var query = sharpness == 1 ? part(0) : sharpness * part(0);
+    if (short_vectors) {
       // The same products in another order, so that those within a row are of the shorter vectors.
       const Var scores = inner_products(matmul(e, matmul(query, transpose(part(1)))), e);
       mixes.push_back(matmul(row_matmul(softmax(scores), e), part(2)));
     } else {
-      const Var scores = inner_products(matmul(e, query), matmul(e, part(1)));
-      mixes.push_back(row_matmul(softmax(scores), matmul(e, part(2))));
+      const Var shares = softmax(inner_products(query, part(1)));
+      mixes.push_back(row_matmul(shares, part(2)));
     }
   }
   return concat(mixes);
 }
 
-// With k as a row of its own, a layer is one product of every pair of a map and a field.
+// With k as a row of its own, a layer is one product of every pair of a map and a field. Only the
+// sum over k is wanted of the last, and summing its pairs first saves k times the arithmetic.
 Var compressed_interactions(const Scope& net, const Var& e, int layers, int maps) {
-  const Var fields = reshape(transpose(e), {-1, 1, e[1]});
+  const Var fields = transpose(e);
   Var previous = fields;
   Vars pooled;
-  for (int layer = 0; layer < layers; ++layer) {
-    const Var pairs = reshape(previous, {fields[0], -1, 1}) * fields;
-    previous = project(net / layer, flatten(pairs), maps, 0.7);
-    pooled.push_back(flatten(sum(reshape(previous, {e[0], e[2], maps}), 1)));
+  for (int layer = 0; layer + 1 < layers; ++layer) {
+    const Var pairs =
+        row_matmul(reshape(previous, {-1, previous[2], 1}), reshape(fields, {-1, 1, e[1]}));
+    previous = project(net / layer, reshape(pairs, {e[0], e[2], -1}), maps, 0.7);
+    pooled.push_back(flatten(sum(previous, 1)));
   }
+  const Var pairs = row_matmul(transpose(previous), fields);
+  pooled.push_back(project(net / (layers - 1), flatten(pairs), maps, 0.7));
   return concat(pooled);
 }
 

@@ -59,18 +59,31 @@ Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix) {
   return x;
 }
 
-Var Standardised::apply(const Var& x) const {
+Var Standardised::scale() const {
   constexpr double kEpsilon = 1e-5;
-  const Var scale = inverse_root(variance + kEpsilon);
-  return (x - mean) * scale;
+  return inverse_root(variance + kEpsilon);
+}
+
+Var Standardised::apply(const Var& x) const {
+  const Var factor = scale();
+  return (x - mean) * factor;
 }
 
 Standardised standardise(const Var& x, const Var& mask) {
-  const Var shares = mask * reciprocal(sum(mask, 0));
-  Standardised result{{}, sum(x * shares, 0), {}};
-  result.variance = sum(square(x - result.mean) * shares, 0);
+  const Var share = reciprocal(sum(mask, 0));
+  Standardised result{{}, sum(x * mask, 0) * share, {}};
+  const Var centred = (x - result.mean) * mask;
+  result.variance = sum(square(centred), 0) * share;
+  // In terms of the result alone, which takes half of the passes and keeps nothing else.
+  const Var scale = result.scale();
+  const auto gradient = [=](const Var& dz, const Var& z) {
+    const Var shifts = sum(dz * mask, 0);
+    const Var slope = sum(dz * z, 0) * share;
+    const Var shift = shifts * share;
+    return Vars{(dz - shift - z * slope) * mask * scale};
+  };
   // Padding has no say in the statistics, so a batch of one row would blow it up at every level.
-  result.z = result.apply(x) * mask;
+  result.z = x.builder().with_gradient(centred * scale, {x}, gradient);
   return result;
 }
 

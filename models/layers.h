@@ -28,6 +28,7 @@ struct Standardised {
   Var variance;
 
   // Another tensor, by the same statistics.
+  Var scale() const;
   Var apply(const Var& x) const;
 };
 

@@ -40,14 +40,15 @@ MapLoops map_loops_of(const Node& node) {
   return loops;
 }
 
+bool all_differ(std::vector<int> numbers) {
+  std::ranges::sort(numbers);
+  return std::ranges::adjacent_find(numbers) == numbers.end();
+}
+
 class Binder {
  public:
   Binder(const Machine& machine, const Graph& graph, const Node& node)
-      : kernels_(*machine.kernels),
-        fixed_(machine.fixed),
-        bytes_(machine.byte_gradients),
-        graph_(graph),
-        node_(node) {}
+      : machine_(machine), kernels_(*machine.kernels), graph_(graph), node_(node) {}
 
   BoundKernel operator()(const op::Map& map) const {
     return with(kernels_.map[map.function.index()], map_loops_of(node_));
@@ -63,10 +64,10 @@ class Binder {
     return with(kernels_.transpose, Block{1, in()[1], in()[2]});
   }
   BoundKernel operator()(const op::Take& take) const {
-    return with_columns(kernels_.take, take.columns, in()[1]);
+    return with_columns(kernels_.take, take.columns, in()[1], node_.outputs);
   }
   BoundKernel operator()(const op::Spread& spread) const {
-    return with_columns(kernels_.spread, spread.columns, out()[1]);
+    return with_columns(kernels_.spread, spread.columns, out()[1], node_.inputs);
   }
   BoundKernel operator()(const op::Narrow& /*op*/) const {
     return with(kernels_.narrow, size_of(in(), 1));
@@ -76,6 +77,9 @@ class Binder {
                                                                             const Feed& feed) {
       kernel(width, feed.random_key(uniform.stream), tile);
     }};
+  }
+  BoundKernel operator()(const op::MatMul& /*op*/) const {
+    return bind_fixed_tiles(machine_, graph_, node_);
   }
   BoundKernel operator()(const op::RowMatMul& product) const {
     return with(kernels_.row_matmul[product.transpose_a ? 1 : 0],
@@ -120,14 +124,20 @@ class Binder {
     return {[=](const Tile& tile, const Feed&) { kernel(sizes, tile); }};
   }
 
-  static BoundKernel with_columns(auto* kernel, const std::vector<int>& columns, int64_t wide) {
+  static BoundKernel with_columns(auto* kernel, std::vector<int> columns, int64_t wide,
+                                  const std::vector<View>& taken) {
     std::vector<ColumnRun> runs;
-    for (int i = 0; i < std::ssize(columns); ++i) {
-      if (i == 0 || columns[i] != columns[i - 1] + 1) runs.push_back({columns[i], i, 0});
-      ++runs.back().length;
+    const int* own = columns.data();
+    for (int operand = 0; operand < std::ssize(taken); own += taken[operand++].shape[1]) {
+      const int64_t width = taken[operand].shape[1];
+      for (int i = 0; i < width; ++i) {
+        if (i == 0 || own[i] != own[i - 1] + 1) runs.push_back({own[i], i, 0, operand, width});
+        ++runs.back().length;
+      }
     }
-    return {[=, taken = std::ssize(columns)](const Tile& tile, const Feed&) {
-      kernel({runs.data(), std::ssize(runs), wide, taken}, tile);
+    const bool each_once = std::ssize(columns) == wide && all_differ(std::move(columns));
+    return {[=](const Tile& tile, const Feed&) {
+      kernel({runs.data(), std::ssize(runs), wide, each_once}, tile);
     }};
   }
 
@@ -147,8 +157,8 @@ class Binder {
   BoundKernel with_steps(Kernels::RecurrenceKernel* kernel) const {
     const Shape& w = node_.inputs[1].shape;
     BoundKernel bound = with(
-        kernel, RecurrenceSizes{in()[1], w[0], fixed_ && w[0] >= kThinnestProduct,
-                                bytes_ && is_any<op::RecurrenceGradient>(node_),
+        kernel, RecurrenceSizes{in()[1], w[0], machine_.fixed && w[0] >= kThinnestProduct,
+                                machine_.byte_gradients && is_any<op::RecurrenceGradient>(node_),
                                 std::ranges::any_of(graph_.nodes, is_any<op::RecurrenceGradient>)});
     // Enough for either form of the panels, either way round.
     bound.scratch_floats = round_up(w[0] + Lines::kWords, RecurrenceSizes::kPanel) *
@@ -158,9 +168,8 @@ class Binder {
     return bound;
   }
 
+  const Machine& machine_;
   const Kernels& kernels_;
-  bool fixed_;
-  bool bytes_;
   const Graph& graph_;
   const Node& node_;
 };

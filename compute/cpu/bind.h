@@ -12,9 +12,12 @@ struct BoundKernel {
   int64_t scratch_floats = 0;   // Beyond those.
   int64_t least_tile_rows = 1;  // For a kernel that streams its weights once for each tile.
   bool one_tile_each = false;   // For one that streams them at every step: a tile for each thread.
+  // If any, it comes before a run's tiles, with the addresses of all storages.
+  std::function<void(const std::vector<char*>&)> prepare = nullptr;
 };
 
 // The kernel for a node that can be tiled, with the sizes worked out.
 BoundKernel bind_kernel(const Machine& machine, const Graph& graph, const Node& node);
+BoundKernel bind_fixed_tiles(const Machine& machine, const Graph& graph, const Node& product);
 
 }  // namespace clickmill::cpu

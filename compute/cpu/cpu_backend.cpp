@@ -24,9 +24,11 @@ class CpuBackend : public Backend {
   }
 
   std::unique_ptr<Program> compile(Graph graph) override {
-    tile_thin_products(graph);
+    tile_products(graph, machine_.fixed);
+    if (machine_.fixed) multiply_pairs_as_made(graph);
+    repeat_outer_products(graph);
+    join_spreads(graph, Tile::kMostOperands);
     if (bfloat_) lower_precision(graph);
-
     return std::make_unique<CpuProgram>(machine_, graph, parameters_, at(Arena::kWeights),
                                         at(Arena::kGradients));
   }
@@ -40,10 +42,18 @@ class CpuBackend : public Backend {
     }
     const int64_t parts = machine_.team.parts_for(size * kArenas * bytes_of_one(DType::kFloat));
     machine_.team.run(parts, [&](int64_t part, int /*thread*/) {
-      const int64_t first = part_start(size, part, parts);
-      machine_.kernels->update(step, part_start(size, part + 1, parts) - first,
-                               at(Arena::kWeights) + first, at(Arena::kAdamMeans) + first,
-                               at(Arena::kAdamSquares) + first, at(Arena::kGradients) + first);
+      // The same share of every matrix, so that a thread keeps to the rows whose gradients it made.
+      for (const Parameter& parameter : parameters_.all()) {
+        if (parameter.statistic) continue;
+        const int64_t lines = ceil_div(size_of(parameter.shape), Parameters::kLineFloats);
+        const auto start = [&](int64_t of) {
+          return parameter.offset + part_start(lines, of, parts) * Parameters::kLineFloats;
+        };
+        const int64_t first = start(part);
+        machine_.kernels->update(step, start(part + 1) - first, at(Arena::kWeights) + first,
+                                 at(Arena::kAdamMeans) + first, at(Arena::kAdamSquares) + first,
+                                 at(Arena::kGradients) + first);
+      }
     });
   }
 

@@ -39,18 +39,21 @@ struct Block {
   int64_t inner;
 };
 
-// Columns [from, from + length) of the wide side are [to, to + length) of the taken side.
+// Columns [from, from + length) of the wide side are [to, to + length) of an operand on the taken
+// side, which has `taken` columns.
 struct ColumnRun {
   int from;
   int to;
   int length;
+  int operand;
+  int64_t taken;
 };
 
 struct ColumnRuns {
   const ColumnRun* runs;
   int64_t count;
   int64_t wide;
-  int64_t taken;
+  bool each_once;  // Whether they are all of the wide side, and none repeats.
 };
 
 struct FieldSizes {
@@ -58,6 +61,13 @@ struct FieldSizes {
   int64_t fields;
   int64_t dim;
   int64_t out_dim = 0;  // Of a product for each field.
+};
+
+// Some columns of a wide row, and how far apart the rows are where they are put.
+struct Window {
+  int64_t first;
+  int64_t count;
+  int64_t stride;
 };
 
 // The rows or the columns of a matrix, as one side of a product on integers. One of the two
@@ -73,9 +83,10 @@ struct Lines {
   int64_t step;    // Along a line.
 
   CLICKMILL_MATHS int64_t blocks() const { return (length + kBlock - 1) / kBlock; }
-  CLICKMILL_MATHS Lines block(int64_t index) const {
-    const int64_t left = length - index * kBlock;
-    return {numbers + index * kBlock * step, count, left < kBlock ? left : kBlock, stride, step};
+  CLICKMILL_MATHS Lines block(int64_t index) const { return along(index * kBlock, kBlock); }
+  CLICKMILL_MATHS Lines along(int64_t first, int64_t most) const {
+    return {numbers + first * step, count, length - first < most ? length - first : most, stride,
+            step};
   }
   CLICKMILL_MATHS Lines some(int64_t first, int64_t most) const {
     return {numbers + first * stride, count - first < most ? count - first : most, length, stride,
@@ -95,6 +106,7 @@ struct FixedProduct {
   float* c;
   int64_t c_stride;
   bool bytes;
+  bool add = false;  // To what c holds.
 };
 
 struct RecurrenceSizes {
@@ -134,6 +146,8 @@ struct Kernels {
   FieldKernel* bilinear;  // The three bilinears need 4 F k floats of scratch for each row.
   FieldKernel* bilinear_to_bfloat;
   FieldKernel* bilinear_gradient;
+  // Of the pairs of input 0, followed by those of input 2. Input 1 is the weights.
+  void (*some_pairs)(const FieldSizes&, const Window&, const Tile&);
   // Their scratch holds the panels, and then the gates of each row.
   RecurrenceKernel* recurrence[std::variant_size_v<fn::Cell>];
   RecurrenceKernel* recurrence_gradient[std::variant_size_v<fn::Cell>];

@@ -46,6 +46,7 @@ class MatMulStep : public Step {
     }
   }
 
+  Threads threads() const override { return Threads::kOneDnn; }
   int64_t scratch_bytes() const override {
     const int64_t floats = size_of(operands_[0].shape) + size_of(operands_[1].shape);
     return own_scratch_ + (widen_ ? floats * bytes_of_one(DType::kFloat) : 0);

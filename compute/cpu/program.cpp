@@ -46,7 +46,7 @@ std::vector<bool> take_tile_only(const std::vector<Stage>& stages, std::vector<L
 
 CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Parameters& parameters,
                        float* weights, float* gradients)
-    : storages_(graph.storages), addresses_(graph.storages.size()) {
+    : team_(machine.team), storages_(graph.storages), addresses_(graph.storages.size()) {
   const std::vector<Stage> stages = fuse(graph);
   std::vector<Lifetime> lives = lifetimes_of(graph, stages);
   const std::vector<bool> tile_only = take_tile_only(stages, lives);
@@ -56,8 +56,7 @@ CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Paramet
     const Node& first = stage.nodes[0];
     if (stage.rows > 0) {
       steps_.push_back(make_tiled_step(machine, graph, stage, tile_only));
-    } else if (machine.fixed && is_large_product(first) &&
-               graph.storages[first.inputs[0].storage].type == DType::kFloat) {
+    } else if (machine.fixed && is_large_product(first)) {
       steps_.push_back(make_fixed_step(machine, graph, first));
     } else if (std::holds_alternative<op::MatMul>(first.op)) {
       steps_.push_back(make_matmul_step(graph, first));
@@ -65,6 +64,7 @@ CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Paramet
       steps_.push_back(make_scatter_step(machine, first));
     }
     scratch_bytes = std::max(scratch_bytes, steps_.back()->scratch_bytes());
+    threads_ = std::max(threads_, steps_.back()->threads());
   }
   scratch_ = Pages(scratch_bytes);
 
@@ -93,7 +93,10 @@ void CpuProgram::run(const Feed& feed) {
     }
   }
   const Frame frame{feed, addresses_, scratch_.as<char>()};
-  for (const auto& step : steps_) step->run(frame);
+  const auto run_steps = [&] {
+    for (const auto& step : steps_) step->run(frame);
+  };
+  threads_ == Step::Threads::kTeam ? team_.standing_by(run_steps) : run_steps();
 }
 
 }  // namespace clickmill::cpu

@@ -18,6 +18,8 @@ class CpuProgram : public Program {
   void run(const Feed& feed) override;
 
  private:
+  const Team& team_;
+  Step::Threads threads_ = Step::Threads::kOne;
   std::vector<Storage> storages_;
   std::vector<char*> addresses_;
   std::vector<std::unique_ptr<Step>> steps_;

@@ -25,12 +25,19 @@ struct Frame {
   const Feed& feed;
   const std::vector<char*>& addresses;  // By storage.
   char* scratch;                        // Step::scratch_bytes() of it.
+
+  float* floats(const View& view) const {
+    return reinterpret_cast<float*>(addresses[view.storage]);
+  }
 };
 
 // One stage of a program, ready to run.
 class Step {
  public:
+  enum class Threads { kOne, kTeam, kOneDnn };
+
   virtual ~Step() = default;
+  virtual Threads threads() const { return Threads::kOne; }
   virtual int64_t scratch_bytes() const { return 0; }
   virtual void run(const Frame& frame) = 0;
 };
@@ -40,6 +47,7 @@ std::unique_ptr<Step> make_tiled_step(const Machine& machine, const Graph& graph
                                       const Stage& stage, const std::vector<bool>& tile_only);
 std::unique_ptr<Step> make_matmul_step(const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_fixed_step(const Machine& machine, const Graph& graph, const Node& node);
+std::unique_ptr<Step> make_short_step(const Machine& machine, const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
 
 // Whether this CPU multiplies bfloat faster than float.

@@ -42,11 +42,15 @@ class TiledStep : public Step {
     place_tiles();
   }
 
+  Threads threads() const override { return parts_ > 1 ? Threads::kTeam : Threads::kOne; }
   int64_t scratch_bytes() const override {
     return machine_.team.threads() * thread_bytes_ + parts_ * part_bytes_;
   }
 
   void run(const Frame& frame) override {
+    for (const Call& call : calls_) {
+      if (call.kernel.prepare) call.kernel.prepare(frame.addresses);
+    }
     char* partials = frame.scratch + machine_.team.threads() * thread_bytes_;
     machine_.team.run(parts_, [&](int64_t part, int thread) {
       run_part(frame, part, frame.scratch + thread * thread_bytes_, partials + part * part_bytes_);

@@ -39,12 +39,13 @@ Var reshape(const Var& x, Shape shape) {
 Var flatten(const Var& x) { return reshape(x, {x[0], -1}); }
 
 Var transpose(const Var& x) {
+  Shape shape = x.shape();
+  std::iter_swap(shape.end() - 1, shape.end() - 2);
+  if (x[-1] == 1 || x[-2] == 1) return reshape(x, shape);
   const Var stack = reshape(x, {-1, x[-2], x[-1]});
   const Var swapped =
       x.builder().add(op::Transpose{}, {stack}, {stack[0], x[-1], x[-2]},
                       [](const Var& dy, const Var&) { return Vars{transpose(dy)}; });
-  Shape shape = x.shape();
-  std::iter_swap(shape.end() - 1, shape.end() - 2);
   return reshape(swapped, shape);
 }
 

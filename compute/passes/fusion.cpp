@@ -5,10 +5,14 @@
 namespace clickmill {
 namespace {
 
+bool is_whole_product(const Node& node) {
+  return is_any<op::MatMul>(node) && !std::get<op::MatMul>(node.op).tiled;
+}
+
 // The last four stream all their weights for each tile, so they want longer tiles than others do.
 bool fuses(const Node& node) {
-  return !is_any<op::MatMul, op::Scatter, op::Bilinear, op::BilinearGradient, op::Recurrence,
-                 op::RecurrenceGradient>(node);
+  return !is_whole_product(node) && !is_any<op::Scatter, op::Bilinear, op::BilinearGradient,
+                                            op::Recurrence, op::RecurrenceGradient>(node);
 }
 
 // A tile of a node can run only if all that it reads from the stage is the same tile.
@@ -28,23 +32,37 @@ bool can_join(const Stage& stage, const Node& node, int64_t rows) {
   return true;
 }
 
-// Work on parameters alone goes first, so that it does not cut a run of work on the batch in two.
-std::vector<Node> parameter_work_first(const Graph& graph) {
-  std::vector<bool> from_batch(graph.storages.size());
-  const auto is_from_batch = [&](const View& view) {
-    return from_batch[view.storage] || graph.storages[view.storage].home == Home::kInput;
+// Work on parameters alone goes first, and that on their gradients last, so that neither cuts a run
+// of work on the batch in two.
+std::vector<Node> in_fusing_order(const Graph& graph) {
+  enum Turn { kParameters, kRows, kTotals };
+  std::vector<Turn> turns(graph.storages.size(), kParameters);  // Of each storage's maker.
+  std::vector<bool> is_total(graph.storages.size());
+  const auto home = [&](const View& view) { return graph.storages[view.storage].home; };
+  const auto is_constant = [&](const View& view) { return home(view) == Home::kConstant; };
+  const auto totalled = [&](const View& view) -> bool { return is_total[view.storage]; };
+  const auto has_rows = [&](const View& view) {
+    return home(view) == Home::kInput || (turns[view.storage] == kRows && !totalled(view));
   };
   for (const Node& node : graph.nodes) {
-    const bool from_parameters = !node.inputs.empty() &&
-                                 std::ranges::none_of(node.inputs, is_from_batch) &&
-                                 std::ranges::any_of(node.inputs, [&](const View& view) {
-                                   return graph.storages[view.storage].home != Home::kConstant;
-                                 });
-    for (const View& output : node.outputs) from_batch[output.storage] = !from_parameters;
+    Turn turn = std::ranges::any_of(node.inputs, totalled) ? kTotals : kParameters;
+    if (std::ranges::all_of(node.inputs, is_constant) || std::ranges::any_of(node.inputs, has_rows))
+      turn = kRows;
+    const Tiling tiling = tiling_of(node);
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      turns[node.outputs[i].storage] = turn;
+      is_total[node.outputs[i].storage] = turn == kTotals || (turn == kRows && !tiling.outputs[i]);
+    }
+  }
+  const auto turn_of = [&](const Node& node) { return turns[node.outputs[0].storage]; };
+  // Totals that the rows need, such as batch norm's, stay where they are.
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (turn_of(*node) != kRows) continue;
+    for (const View& input : node->inputs)
+      turns[input.storage] = std::min(turns[input.storage], kRows);
   }
   std::vector<Node> nodes = graph.nodes;
-  std::stable_partition(nodes.begin(), nodes.end(),
-                        [&](const Node& node) { return !is_from_batch(node.outputs[0]); });
+  std::ranges::stable_sort(nodes, {}, turn_of);
   return nodes;
 }
 
@@ -54,20 +72,21 @@ Tiling tiling_of(const Node& node) {
   const Shape& shape = node.outputs[0].shape;
   Tiling tiling{shape[0], std::vector(node.inputs.size(), true),
                 std::vector(node.outputs.size(), true)};
-  if (is_any<op::MatMul, op::Scatter>(node)) {
+  const auto* product = std::get_if<op::MatMul>(&node.op);
+  if (is_whole_product(node) || is_any<op::Scatter>(node)) {
     tiling.rows = 0;
   } else if (is_any<op::Map>(node)) {
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const Shape& input = node.inputs[i].shape;
       tiling.inputs[i] = input.size() == shape.size() && input[0] == shape[0];
     }
-  } else if (is_any<op::FieldOuter>(node) ||
+  } else if (is_any<op::FieldOuter>(node) || (product != nullptr && product->transpose_a) ||
              (is_any<op::Sum>(node) && std::get<op::Sum>(node.op).axis == 0)) {
     tiling.rows = node.inputs[0].shape[0];
     tiling.outputs[0] = false;
   } else if (is_any<op::Recurrence>(node)) {
     tiling.inputs[1] = tiling.inputs[2] = false;
-  } else if (is_any<op::FieldMatMul, op::Bilinear, op::RecurrenceGradient>(node)) {
+  } else if (is_any<op::MatMul, op::FieldMatMul, op::Bilinear, op::RecurrenceGradient>(node)) {
     tiling.inputs[1] = false;
   } else if (is_any<op::BilinearGradient>(node)) {
     tiling.inputs[1] = tiling.inputs[3] = tiling.outputs[1] = false;
@@ -78,10 +97,9 @@ Tiling tiling_of(const Node& node) {
 }
 
 std::vector<Stage> fuse(const Graph& graph) {
-  const auto gather = std::ranges::find_if(graph.nodes, is_any<op::Gather>);
-  const int64_t batch = gather == graph.nodes.end() ? INT64_MAX : tiling_of(*gather).rows;
+  const int64_t batch = batch_of(graph);
   std::vector<Stage> stages;
-  for (Node& node : parameter_work_first(graph)) {
+  for (Node& node : in_fusing_order(graph)) {
     int64_t rows = tiling_of(node).rows;
     if (rows > batch && rows % batch == 0) rows = batch;
     if (stages.empty() || !can_join(stages.back(), node, rows)) stages.push_back({rows, {}});

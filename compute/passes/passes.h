@@ -14,6 +14,12 @@ bool is_any(const Node& node) {
   return (std::holds_alternative<Ops>(node.op) || ...);
 }
 
+// The rows of the graph's batch, or INT64_MAX if it gathers none.
+int64_t batch_of(const Graph& graph);
+bool trains(const Graph& graph);
+// By storage.
+std::vector<int> count_readers(const Graph& graph);
+
 // The multiplications and additions of a graph's matrix products.
 int64_t product_flops(const Graph& graph);
 
@@ -27,8 +33,19 @@ bool is_large_product(const Node& node);
 // Gives large matrix products bfloat operands. Their sums, and everything else, stay in fp32.
 void lower_precision(Graph& graph);
 
-// Turns products with small weights into ones that fuse with their neighbours.
-void tile_thin_products(Graph& graph);
+// Turns products with small weights into ones that fuse with their neighbours. With `integers`, so
+// too large ones that are taken for each field, and those that only score.
+void tile_products(Graph& graph, bool integers);
+
+// Where only a large product reads a Bilinear, it makes the pairs itself, a block at a time.
+void multiply_pairs_as_made(Graph& graph);
+
+// Makes an outer product again for each reader after its first, which costs less than storing it.
+void repeat_outer_products(Graph& graph);
+
+// Turns a sum of Spreads, as from concat() or the gradient of slices, into one of up to `most`
+// inputs.
+void join_spreads(Graph& graph, size_t most);
 
 // How a node splits along its leading axis. An input that is not split is read whole by every
 // tile; an output that is not split is the sum of every tile's part.

@@ -5,9 +5,9 @@
 namespace clickmill {
 
 bool is_large_product(const Node& node) {
-  return std::holds_alternative<op::MatMul>(node.op) &&
-         std::min(std::ranges::min(node.inputs[0].shape), std::ranges::min(node.inputs[1].shape)) >=
-             kThinnestProduct;
+  return is_any<op::MatMul>(node) &&
+         std::min(std::ranges::min(node.outputs[0].shape),
+                  std::ranges::min(node.inputs[1].shape)) >= kThinnestProduct;
 }
 
 void lower_precision(Graph& graph) {
@@ -23,9 +23,8 @@ void lower_precision(Graph& graph) {
   std::vector<int> narrowed(graph.storages.size(), -1);
   const auto narrow = [&](const View& view) {
     if (narrowed[view.storage] >= 0) return;
-    narrowed[view.storage] = static_cast<int>(graph.storages.size());
-    graph.storages.push_back({.type = DType::kBfloat, .size = size_of(view.shape)});
-    nodes.push_back({op::Narrow{}, {view}, {{narrowed[view.storage], view.shape}}});
+    nodes.push_back({op::Narrow{}, {view}, {graph.add_temporary(view.shape, DType::kBfloat)}});
+    narrowed[view.storage] = nodes.back().outputs[0].storage;
   };
   for (Node& node : graph.nodes) {
     if (is_large_product(node)) {

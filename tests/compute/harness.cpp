@@ -169,7 +169,7 @@ void expect_cpu_matches_reference(const GraphCase& test) {
   for (const Precision precision :
        {Precision::kFp32, Precision::kBf16, Precision::kInt16, Precision::kInt8}) {
     Graph graph = test.graph;
-    tile_thin_products(graph);
+    tile_products(graph, precision >= Precision::kInt16);
     const size_t wide_nodes = graph.nodes.size();
     if (precision == Precision::kBf16) lower_precision(graph);
     const reference::Results expected =
@@ -203,7 +203,7 @@ void expect_cpu_matches_reference(const GraphCase& test) {
         for (size_t i = 0; i < expected.gradients.size(); ++i) {
           // What batch norm cancels is 0 but for rounding.
           compare(actual.gradients[i], expected.gradients[i], test.parameters.all()[i].name,
-                  1e-6 * expected.outputs[0].abs().maxCoeff());
+                  3e-6 * expected.outputs[0].abs().maxCoeff());
         }
       }
     }

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "compute/ops.h"
-#include "tests/compute/harness.h"
+#include "tests/compute/op_cases.h"
 
 namespace clickmill {
 namespace {
@@ -28,95 +28,88 @@ TEST(Fusion, ThinProductsAndWorkOnEachFieldJoinTheirRowsStage) {
   graph.output(sum_each_row(relu(matmul(e, graph.parameter({"w", {4, 5}})))));
   Graph finished = graph.finish();
   EXPECT_EQ(product_flops(finished), 2 * 16 * 3 * 4 * 5);
-  tile_thin_products(finished);
+  tile_products(finished, false);
   EXPECT_EQ(fuse(finished).size(), 1);
 }
 
-// As in a log with few clicks. Rounded to the nearest byte, the small gradients would all be lost.
-TEST(Int8, SmallGradientsCountBesideALargeOne) {
-  constexpr int64_t kRows = 2048;
-  constexpr int64_t kWidth = 96;
-  GraphCase test;
-  GraphBuilder graph(test.parameters);
-  const Var x = graph.input({kRows, kWidth});
-  const Var losses = matmul(x, graph.parameter({"w", {kWidth, kWidth}})) * graph.input({kRows, 1});
-  graph.differentiate(losses, {});
-  test.graph = graph.finish();
-  Random random(1);
-  test.randomise_parameters(random);
-  Array slopes = Array::Constant(kRows, 0.003);
-  for (int64_t row = 0; row < kRows; row += 256) slopes[row + random.below(256)] = -1;
-  test.arguments.inputs = {Array::Ones(kRows * kWidth), slopes};
-  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
-    const Array gradient =
-        run_on_cpu(test, {2, ComputeSettings::Precision::kInt8, kernels}).gradients[0];
-    EXPECT_NEAR(gradient.mean(), slopes.sum(), 0.1 * 0.003 * kRows) << kernels->name;
-  }
-}
-
-class Int16 : public testing::Test {
+// A case whose batch is gathered, as a tower's is.
+class Gathered : public testing::Test {
  protected:
-  Int16() {
-    GraphBuilder graph(test.parameters);
-    graph.output(
-        matmul(graph.input({kRows, kLength}), graph.parameter({"w", {kLength, kColumns}})));
+  Var vectors(int64_t rows, int64_t fields, int64_t dim) {
+    constexpr int kKeys = 50;
+    const Var table = graph.input({kVarying, dim});
+    const CellIndex cells{rows, graph.input({fields + 1}, DType::kInt),
+                          graph.input({kVarying}, DType::kInt)};
+    Array index(rows * fields);
+    for (double& key : index) key = static_cast<double>(random.below(kKeys));
+    test.arguments.inputs = {random_array(random, kKeys * dim), Array::Zero(fields + 1), index};
+    return gather(table, cells);
+  }
+  Var weights(const Shape& shape) {
+    return graph.parameter({std::to_string(test.parameters.all().size()), shape});
+  }
+  void score(const Var& result) {
+    graph.output(result);
     test.graph = graph.finish();
     test.randomise_parameters(random);
-    test.arguments.inputs = {random_array(random, kRows * kLength)};
+  }
+  template <class Op>
+  int64_t count(bool Op::*flag) const {
+    return std::ranges::count_if(test.graph.nodes, [&](const Node& node) {
+      return is_any<Op>(node) && std::get<Op>(node.op).*flag;
+    });
   }
 
-  Array product(const cpu::Kernels* kernels) const {
-    return run_on_cpu(test, {2, ComputeSettings::Precision::kInt16, kernels}).outputs[0];
-  }
-  void expect_each_row_close() const {
-    const Array exact = reference::evaluate(test.graph, test.arguments).outputs[0];
-    for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
-      const Array actual = product(kernels);
-      for (int64_t at = 0; at < exact.size(); at += kColumns) {
-        expect_close(actual.segment(at, kColumns), exact.segment(at, kColumns), 1.2e-3,
-                     kernels->name, 0);
-      }
-    }
-  }
-  auto row(int64_t index) { return test.arguments.inputs[0].segment(index * kLength, kLength); }
-
-  static constexpr int64_t kRows = 141;
-  static constexpr int64_t kLength = 515;
-  static constexpr int64_t kColumns = 531;
-  Random random{5};
   GraphCase test;
+  GraphBuilder graph{test.parameters};
+  Random random{2};
 };
 
-TEST_F(Int16, EachRowIsRightToAboutAThousandthWhateverItsSize) {
-  row(0) *= 0x1p40;
-  row(1) *= 0x1p-30;
-  row(2) = 0;
-  expect_each_row_close();
+TEST_F(Gathered, ALargeProductOfEachFieldIsOneStageWithItsGradients) {
+  const Var e = vectors(45, 7, 70) * weights({70});
+  finish_case(test, graph, matmul(e, slice(weights({70, 150}), 5, 141)), {}, random);
+  expect_cpu_matches_reference(test);
+  tile_products(test.graph, true);
+  EXPECT_EQ(count(&op::MatMul::tiled), 3);
+  EXPECT_EQ(std::ranges::count(fuse(test.graph), 45, &Stage::rows), 1);
 }
 
-TEST_F(Int16, NoSumOverflows) {
-  test.arguments.inputs[0] = 1;
-  row(1) = -1;
-  row(2) = 0;
-  row(2)[7] = 3;
-  test.arguments.parameters[0] = 1;
-  expect_each_row_close();
-  test.arguments.parameters[0] = 0;
-  test.arguments.parameters[0].segment((7 + 128) * kColumns, kColumns) = 5;
-  test.arguments.parameters[0].segment(7 * kColumns, kColumns) = 5;
-  test.arguments.inputs[0] = row(2).replicate(kRows, 1).eval();
-  expect_each_row_close();
+TEST_F(Gathered, ScoringTakesATileThroughEveryLayer) {
+  const Var h = sigmoid(matmul(flatten(vectors(300, 3, 90)), 0.1 * weights({270, 70})));
+  score(matmul(h, weights({70, 33})));
+  expect_cpu_matches_reference(test);
+  tile_products(test.graph, true);
+  EXPECT_EQ(count(&op::MatMul::tiled), 2);
 }
 
-TEST_F(Int16, ARowOwesNothingToItsNeighboursAndANanIsKept) {
-  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
-    row(0) = 1;
-    const Array before = product(kernels);
-    row(0)[300] = NAN;
-    const Array after = product(kernels);
-    EXPECT_TRUE(after.head(kColumns).isNaN().all());
-    EXPECT_TRUE((after == before).tail(after.size() - kColumns).all());
-  }
+TEST_F(Gathered, ScoringNeverStoresThePairs) {
+  const Var e = vectors(150, 9, 11);
+  const Var w = weights({11, pair_count(9) * 11});
+  const Var scaled = flatten(pair_bilinear(e, w, flatten(mean(e, 2))));
+  const Var plain = flatten(pair_bilinear(e, w));
+  const Var first = matmul(scaled, weights({scaled[1], 40}));
+  score(first + matmul(plain, weights({plain[1], 40})));
+  expect_cpu_matches_reference(test);
+  multiply_pairs_as_made(test.graph);
+  EXPECT_EQ(count(&op::MatMul::of_pairs), 2);
+  EXPECT_TRUE(std::ranges::none_of(test.graph.nodes, is_any<op::Bilinear>));
+}
+
+TEST_F(Gathered, AnOuterProductIsMadeAgainForItsWeightsGradient) {
+  const Var e = vectors(5, 8, 19) * weights({19});
+  const Var pairs = row_matmul(reshape(e, {-1, 19, 1}), reshape(e, {-1, 1, 19}));
+  finish_case(test, graph, matmul(flatten(pairs), weights({pairs[1] * pairs[2], 32})), {}, random);
+  expect_cpu_matches_reference(test);
+  const size_t nodes = test.graph.nodes.size();
+  repeat_outer_products(test.graph);
+  EXPECT_EQ(test.graph.nodes.size(), nodes + 1);
+}
+
+TEST_F(Gathered, AConcatIsOneSpread) {
+  const Var e = vectors(5, 2, 3);
+  score(concat({e, square(e), exp(e)}));
+  join_spreads(test.graph, 3);
+  EXPECT_EQ(std::ranges::count_if(test.graph.nodes, is_any<op::Spread>), 1);
 }
 
 TEST(MemoryPlanning, BuffersInUseTogetherNeverOverlapAndOthersShare) {
@@ -139,46 +132,6 @@ TEST(MemoryPlanning, BuffersInUseTogetherNeverOverlapAndOthersShare) {
     }
   }
   EXPECT_LT(plan.bytes, total / 4);
-}
-
-TEST(Adam, FollowsTheTextbookForSeveralSteps) {
-  constexpr int kSize = 19;
-  Parameters parameters;
-  parameters.declare({"w", {kSize}});
-  const auto backend = cpu::make_backend(parameters, {});
-  Random random(4);
-  Array weights = Array::Zero(kSize);
-  Array mean = weights;
-  Array square = weights;
-  for (int step = 1; step <= 5; ++step) {
-    const Array sums = random_array(random, kSize);
-    backend->write(Arena::kGradients, 0, std::vector<float>(sums.begin(), sums.end()));
-    backend->update(as_adam_step({.rate = 0.01, .gradient_scale = 0.25}, step));
-    mean = 0.9 * mean + 0.1 * sums / 4;
-    square = 0.999 * square + 0.001 * (sums / 4).square();
-    weights -= 0.01 * mean / (1 - std::pow(0.9, step)) /
-               ((square / (1 - std::pow(0.999, step))).sqrt() + 1e-8);
-  }
-  std::vector<float> actual(kSize);
-  backend->read(Arena::kWeights, 0, actual);
-  expect_close(Eigen::Map<Eigen::ArrayXf>(actual.data(), kSize).cast<double>(), weights, 1e-5,
-               "weights");
-}
-
-TEST(Sgd, StepsWithItsPenaltyWhileAStatisticFollowsTheBatch) {
-  Parameters parameters;
-  parameters.declare({"statistic", {1}, {}, true});
-  parameters.declare({"w", {1}});
-  const auto backend = cpu::make_backend(parameters, {});
-  for (const Parameter& parameter : parameters.all()) {
-    backend->write(Arena::kWeights, parameter.offset, std::vector<float>{2});
-    backend->write(Arena::kGradients, parameter.offset, std::vector<float>{8});
-  }
-  backend->update({.rate = 0.5, .gradient_scale = 0.25, .l2 = 0.125, .statistics_rate = 0.5});
-  std::vector<float> arena(parameters.arena_size());
-  backend->read(Arena::kWeights, 0, arena);
-  EXPECT_EQ(arena[parameters.all()[0].offset], 5);
-  EXPECT_EQ(arena[parameters.all()[1].offset], 2 - 0.5 * (2 + 0.25));
 }
 
 }  // namespace

@@ -50,6 +50,31 @@ void bilinear(const FieldSizes& sizes, const Tile& tile) {
   }
 }
 
+inline void some_pairs(const FieldSizes& sizes, const Window& window, const Tile& tile) {
+  const int64_t k = sizes.dim;
+  const int64_t width = sizes.fields * k;
+  const int64_t path = (sizes.fields - 1) * width / 2;
+  const int64_t end = window.first + window.count;
+  for (int64_t first = 0, own = 0; first < end;) {
+    const int64_t next = first + width - own - k;
+    const int64_t from = first > window.first ? first : window.first;
+    if (from < next) {
+      const float* e = in(tile, first < path ? 0 : 2) + own;
+      const float* right = e + k + from - first;
+      float* y = out(tile) + from - window.first;
+      small_product(
+          {tile.rows, (next < end ? next : end) - from, k, e, width, 1, in(tile, 1) + from % path,
+           path},
+          [=, stride = window.stride]<class V>(V left, int64_t row, int64_t column)
+              CLICKMILL_INLINE {
+                (left * V::load(right + row * width + column)).store(y + row * stride + column);
+              });
+    }
+    first = next;
+    own = first == path ? 0 : own + k;
+  }
+}
+
 // With left = e_i W_ij, and g the gradient of p_ij through both paths:
 //   de_j += g left,  d_left = g e_j,  de_i += d_left W_ij',  dW_ij += e_i' d_left.
 // A field's scale multiplies a path that is linear in its vector, so its gradient is gathered per

@@ -118,6 +118,9 @@ struct Dither {
   }
 };
 inline constexpr Dither kDither;
+inline const float* dither_of(Packing packing) {
+  return kDither.offsets[packing == Packing::kBytesOfB ? 1 : 0];
+}
 inline constexpr auto kSignBits = static_cast<int32_t>(0x80808080U);
 
 template <class V>
@@ -139,7 +142,8 @@ CLICKMILL_INLINE inline Words<N> round_to_bytes(const float* numbers, int64_t qu
 
 constexpr int64_t quarter_of(int64_t length) { return (length + 3) / 4; }
 
-inline void line_to_bytes(const float* numbers, int64_t quarter, int64_t line, int32_t* words) {
+inline void line_to_bytes(const float* numbers, int64_t quarter, const float* dither,
+                          int32_t* words) {
   Wide wide_largest(0);
   float largest = 0;
   for_overlapping_lanes(quarter, [&]<class V>(V, int64_t i) CLICKMILL_INLINE {
@@ -155,7 +159,6 @@ inline void line_to_bytes(const float* numbers, int64_t quarter, int64_t line, i
   largest = fn::max(largest, wide_largest.largest());
   const float step = byte_step_for(largest);
   const float scale = 1 / step;
-  const float* dither = kDither.offsets[0] + line % Lines::kBlock;
   for_overlapping_lanes(quarter, [&]<class V>(V, int64_t i) CLICKMILL_INLINE {
     round_to_bytes(numbers + i, quarter, V(scale), dither + i).store(words + i);
   });
@@ -195,8 +198,8 @@ inline void line_to_halves(const float* numbers, int64_t quarter, int32_t* words
   words[scale_word(false) + 1] = own_term + total(wide_term);
 }
 
-// One block of a line of A that is contiguous, into Lines::kWords words.
-inline void pack_line(const Lines& lines, int64_t line, bool bytes, int32_t* words) {
+// One block of a line that is contiguous, into Lines::kWords words.
+inline void pack_line(const Lines& lines, int64_t line, Packing packing, int32_t* words) {
   const float* numbers = lines.numbers + line * lines.stride;
   const int64_t quarter = quarter_of(lines.length);
   float padded[Lines::kBlock];
@@ -205,7 +208,8 @@ inline void pack_line(const Lines& lines, int64_t line, bool bytes, int32_t* wor
     copy(padded, numbers, lines.length);
     numbers = padded;
   }
-  bytes ? line_to_bytes(numbers, quarter, line, words) : line_to_halves(numbers, quarter, words);
+  if (!kFusedSums || packing == Packing::kHalves) return line_to_halves(numbers, quarter, words);
+  line_to_bytes(numbers, quarter, dither_of(packing) + line % Lines::kBlock, words);
 }
 
 CLICKMILL_INLINE inline void end_lanes(Wide step, Words<kWidest> own_term, int32_t* words) {
@@ -232,8 +236,7 @@ inline void lanes_to_halves(const float* block, int64_t quarter, int32_t* words)
   end_lanes(step, own_term, words + scale_word(false) * kPanel);
 }
 
-// A's bytes are 128 too high, so B's own term is 128 times its sum.
-inline void lanes_to_bytes(const float* block, int64_t quarter, bool of_b, const float* dither,
+inline void lanes_to_bytes(const float* block, int64_t quarter, const float* dither,
                            int32_t* words) {
   using W = Words<kWidest>;
   Wide largest[4] = {Wide(0), Wide(0), Wide(0), Wide(0)};
@@ -243,34 +246,56 @@ inline void lanes_to_bytes(const float* block, int64_t quarter, bool of_b, const
   }
   const Wide step = byte_step_for(max(max(largest[0], largest[1]), max(largest[2], largest[3])));
   const Wide scale = Wide(1) / step;
-  const W signs = W::all(of_b ? kSignBits : 0);
-  W own_term = W::all(0);
-  for (int64_t k = 0; k < quarter; ++k) {
-    const W word{hn::Xor(
-        round_to_bytes(block + k * kPanel, quarter * kPanel, scale, dither + k).raw, signs.raw)};
-    word.store(words + k * kPanel);
-    own_term.add_byte_products(signs, word);
-  }
-  end_lanes(step, own_term, words + scale_word(true) * kPanel);
+  for (int64_t k = 0; k < quarter; ++k)
+    round_to_bytes(block + k * kPanel, quarter * kPanel, scale, dither + k)
+        .store(words + k * kPanel);
+  end_lanes(step, W::all(0), words + scale_word(true) * kPanel);
 }
 
-// One block of up to kPanel lines, into a panel.
-inline void pack_panel(const Lines& lines, Packing packing, int32_t* words) {
+// B's bytes take their signs back. A's stay 128 too high, so B's own term is 128 times its sum.
+inline void sign_bytes(int64_t quarter, int32_t* panel) {
+  using W = Words<kWidest>;
+  const W signs = W::all(kSignBits);
+  for (int32_t* words = panel; words < panel + kPanel; words += kWidest) {
+    W own_term = W::all(0);
+    for (int64_t k = 0; k < quarter; ++k) {
+      const W word{hn::Xor(W::load(words + k * kPanel).raw, signs.raw)};
+      word.store(words + k * kPanel);
+      own_term.add_byte_products(signs, word);
+    }
+    own_term.store(words + (scale_word(true) + 1) * kPanel);
+  }
+}
+
+// Contiguous lines are turned once they are packed, when there is less of them.
+inline void panel_of_rows(const Lines& lines, Packing packing, int32_t* words) {
+  int32_t rows[kPanel * Lines::kWords];
+  __builtin_memset(rows + lines.count * Lines::kWords, 0,
+                   (kPanel - lines.count) * Lines::kWords * sizeof(int32_t));
+  for (int64_t i = 0; i < lines.count; ++i) {
+    for (int64_t k = 0; k < lines.length; k += 16)
+      __builtin_prefetch(lines.numbers + (i + 8) * lines.stride + k, 0, 2);
+    pack_line(lines, i, packing, rows + i * Lines::kWords);
+  }
+  asm("" : : "r"(rows) : "memory");  // The words are moved as if they were floats.
+  const auto turn = [&](int64_t first, int64_t count) {
+    transpose_block(reinterpret_cast<const float*>(rows + first), kPanel, count, Lines::kWords,
+                    reinterpret_cast<float*>(words + first * kPanel), kPanel);
+  };
+  const bool bytes = kFusedSums && packing != Packing::kHalves;
+  turn(0, quarter_of(lines.length));
+  if (!bytes) turn(kQuarter, quarter_of(lines.length));
+  turn(scale_word(bytes), bytes ? 1 : 2);
+  asm("" : : "r"(words) : "memory");
+}
+
+inline void panel_of_columns(const Lines& lines, Packing packing, int32_t* words) {
   const int64_t quarter = quarter_of(lines.length);
   // Steps of a power of two would put the whole block into a few sets of the cache.
   float block[Lines::kBlock * kPanel];
   if (lines.count < kPanel || lines.length % 4 != 0)
     __builtin_memset(block, 0, 4 * quarter * kPanel * sizeof(float));
-  if (lines.stride != 1) {
-    for (int64_t first = 0; first < lines.count; first += 4) {
-      const Lines four = lines.some(first, 4);
-      for (int64_t i = 8; i < 12; ++i) {
-        for (int64_t k = 0; k < four.length; k += 16)
-          __builtin_prefetch(four.numbers + i * four.stride + k, 0, 2);
-      }
-      transpose_block(four.numbers, four.count, four.length, four.stride, block + first, kPanel);
-    }
-  } else if (lines.count == kPanel) {
+  if (lines.count == kPanel) {
     for (int64_t k = 0; k < lines.length; ++k) {
       const float* numbers = lines.numbers + k * lines.step;
       for (int64_t next = 2 * kPanel; next < 3 * kPanel; next += 16)
@@ -285,9 +310,7 @@ inline void pack_panel(const Lines& lines, Packing packing, int32_t* words) {
     if (!kFusedSums || packing == Packing::kHalves) {
       lanes_to_halves(block + lane, quarter, words + lane);
     } else {
-      const bool of_b = packing == Packing::kBytesOfB;
-      lanes_to_bytes(block + lane, quarter, of_b, kDither.offsets[of_b ? 1 : 0] + lane,
-                     words + lane);
+      lanes_to_bytes(block + lane, quarter, dither_of(packing) + lane, words + lane);
     }
   }
 }
@@ -295,7 +318,10 @@ inline void pack_panel(const Lines& lines, Packing packing, int32_t* words) {
 // One block of `lines`, into as many panels as they need.
 inline void pack_panels(const Lines& lines, Packing packing, int32_t* words) {
   for (int64_t first = 0; first < lines.count; first += kPanel) {
-    pack_panel(lines.some(first, kPanel), packing, words + first * Lines::kWords);
+    int32_t* panel = words + first * Lines::kWords;
+    (lines.stride == 1 ? panel_of_columns : panel_of_rows)(lines.some(first, kPanel), packing,
+                                                           panel);
+    if (kFusedSums && packing == Packing::kBytesOfB) sign_bytes(quarter_of(lines.length), panel);
   }
 }
 

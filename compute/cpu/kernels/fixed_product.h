@@ -112,15 +112,17 @@ template <bool kInPanel>
 void multiply_block(const FixedProduct& p, int64_t block, int32_t* a) {
   const Lines lines = p.a.block(block);
   const bool bytes = kFusedSums && p.bytes;
+  const bool add = p.add || block > 0;
   auto* const multiply = panel_kernel<kInPanel>(bytes);
+  const Packing packing = bytes ? Packing::kBytesOfA : Packing::kHalves;
   if constexpr (kInPanel) {
-    pack_panels(lines, bytes ? Packing::kBytesOfA : Packing::kHalves, a);
+    pack_panels(lines, packing, a);
   } else {
     for (int64_t i = 0; i < lines.count; ++i) {
       const float* numbers = lines.numbers + i * lines.stride;
       for (int64_t k = 0; k < lines.length; k += 16)
         __builtin_prefetch(numbers + 2 * lines.stride + k);
-      pack_line(lines, i, bytes, a + i * Lines::kWords);
+      pack_line(lines, i, packing, a + i * Lines::kWords);
     }
   }
   const int64_t quarter = quarter_of(lines.length);
@@ -146,13 +148,13 @@ void multiply_block(const FixedProduct& p, int64_t block, int32_t* a) {
                                     : a + row * Lines::kWords;
       float* c = p.c + row * p.c_stride + column;
       if (width == kPanel && row + kKernelRows <= lines.count) {
-        multiply(own, b, quarter, c, p.c_stride, block > 0);
+        multiply(own, b, quarter, c, p.c_stride, add);
         continue;
       }
       float edge[kKernelRows * kPanel];
       multiply(own, b, quarter, edge, kPanel, false);
       for (int64_t i = 0; i < kKernelRows && row + i < lines.count; ++i, c += p.c_stride) {
-        block > 0 ? add_scaled(c, edge + i * kPanel, width, 1) : copy(c, edge + i * kPanel, width);
+        add ? add_scaled(c, edge + i * kPanel, width, 1) : copy(c, edge + i * kPanel, width);
       }
     }
   }

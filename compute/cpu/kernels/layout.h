@@ -54,20 +54,20 @@ inline void transpose(const Block& block, const Tile& tile) {
 inline void take(const ColumnRuns& columns, const Tile& tile) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     const float* x = in(tile, 0) + row * columns.wide;
-    float* y = out(tile) + row * columns.taken;
     for (const ColumnRun* run = columns.runs; run < columns.runs + columns.count; ++run) {
-      copy(y + run->to, x + run->from, run->length);
+      copy(out(tile) + row * run->taken + run->to, x + run->from, run->length);
     }
   }
 }
 
 inline void spread(const ColumnRuns& columns, const Tile& tile) {
-  fill(out(tile), tile.rows * columns.wide, 0);
+  if (!columns.each_once) fill(out(tile), tile.rows * columns.wide, 0);
   for (int64_t row = 0; row < tile.rows; ++row) {
-    const float* x = in(tile, 0) + row * columns.taken;
     float* y = out(tile) + row * columns.wide;
     for (const ColumnRun* run = columns.runs; run < columns.runs + columns.count; ++run) {
-      add_scaled(y + run->from, x + run->to, run->length, 1);
+      const float* x = in(tile, run->operand) + row * run->taken + run->to;
+      columns.each_once ? copy(y + run->from, x, run->length)
+                        : add_scaled(y + run->from, x, run->length, 1);
     }
   }
 }

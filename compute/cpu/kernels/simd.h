@@ -108,20 +108,29 @@ CLICKMILL_INLINE inline void add_scaled(float* to, const float* from, int64_t co
                        CLICKMILL_INLINE { (V::load(from + i) * V(scale)).add_to(to + i); });
 }
 
-CLICKMILL_INLINE inline float sum_of(const float* values, int64_t count) {
-  // Two sums, so that an addition need not wait for the one before it.
-  Wide even(0);
-  Wide odd(0);
-  int64_t i = 0;
-  for (; i + 2 * Wide::kLanes <= count; i += 2 * Wide::kLanes) {
-    even = even + Wide::load(values + i);
-    odd = odd + Wide::load(values + i + Wide::kLanes);
+// The sum of term(Simd<N>(), i) over [0, count). Adding a vector's lanes is slow, so it is done
+// once: the last vector overlaps the one before it, and has the repeated lanes cleared.
+template <int N = kWidest, class Term>
+CLICKMILL_INLINE inline float sum_over(int64_t count, const Term& term) {
+  using V = Simd<N>;
+  if constexpr (N > 1) {
+    if (count < N) return sum_over<kNarrower<N>>(count, term);
   }
-  float total = i == 0 ? 0 : (even + odd).sum();
-  for_lanes(
-      count, [&]<class V>(V, int64_t at) CLICKMILL_INLINE { total += V::load(values + at).sum(); },
-      i);
-  return total;
+  // Two sums, so that an addition need not wait for the one before it.
+  V even(hn::IfThenZeroElse(hn::FirstN(V::kTag, -count & (N - 1)), term(V(), count - N).raw));
+  V odd(0);
+  int64_t i = 0;
+  for (; i + 2 * N < count; i += 2 * N) {
+    odd = odd + term(V(), i);
+    even = even + term(V(), i + N);
+  }
+  if (i + N < count) odd = odd + term(V(), i);
+  return (even + odd).sum();
+}
+
+CLICKMILL_INLINE inline float sum_of(const float* values, int64_t count) {
+  return sum_over(count,
+                  [=]<class V>(V, int64_t i) CLICKMILL_INLINE { return V::load(values + i); });
 }
 
 }  // namespace

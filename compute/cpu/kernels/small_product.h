@@ -94,6 +94,10 @@ template <class V, int kVectors>
 void write_columns(const Product p, int64_t column, int64_t width, const Destination to) {
   const int64_t last = width - V::kLanes;
   int64_t row = 0;
+  // Eight sums at once hide the latency of a multiply-add.
+  if constexpr (kVectors == 1) {
+    for (; row + 8 <= p.m; row += 8) write_block<V, 8, 1>(p, row, column, last, to);
+  }
   for (; row + 4 <= p.m; row += 4) write_block<V, 4, kVectors>(p, row, column, last, to);
   if (p.m - row == 3) write_block<V, 3, kVectors>(p, row, column, last, to);
   if (p.m - row == 2) write_block<V, 2, kVectors>(p, row, column, last, to);
@@ -122,9 +126,22 @@ inline void add_product(const Product& p, float* c, int64_t stride) {
   write_product(p, {c, stride, true});
 }
 
+// A product with one column has no width for the vectors, so they run along k.
+inline void row_dots(int64_t m, int64_t k, const Tile& tile) {
+  const float* a = in(tile, 0);
+  float* y = out(tile);
+  for (const float* b = in(tile, 1); b < in(tile, 1) + tile.rows * k; b += k) {
+    for (int64_t i = 0; i < m; ++i, a += k) {
+      *y++ = sum_over(k, [=]<class V>(V, int64_t at)
+                             CLICKMILL_INLINE { return V::load(a + at) * V::load(b + at); });
+    }
+  }
+}
+
 template <bool kTransposeA>
 void row_matmul(const FieldSizes& sizes, const Tile& tile) {
   const auto [batch, m, k, n] = sizes;
+  if (n == 1 && !kTransposeA) return row_dots(m, k, tile);
   for (int64_t row = 0; row < tile.rows; ++row) {
     store_product({m, n, k, in(tile, 0) + row * m * k, kTransposeA ? 1 : k, kTransposeA ? m : 1,
                    in(tile, 1) + row * k * n, n},

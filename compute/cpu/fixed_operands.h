@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+
+#include "compute/cpu/step.h"
+
+namespace clickmill::cpu {
+
+// The two sides of a MatMul on integers, with no addresses yet.
+struct FixedOperands {
+  static constexpr int64_t kMostRows = 128;     // Of A, in one call of the kernel.
+  static constexpr int64_t kMostColumns = 512;  // Of B, in one task.
+  static constexpr int64_t kScratchWords = kMostRows * Lines::kWords;
+
+  FixedOperands(const Machine& machine, const Graph& graph, const Node& node) {
+    const auto& product = std::get<op::MatMul>(node.op);
+    const int64_t m = node.outputs[0].shape[0];
+    const int64_t n = node.outputs[0].shape[1];
+    const int64_t k = size_of(node.inputs[1].shape) / n;
+    a = product.transpose_a ? Lines{nullptr, m, k, 1, m} : Lines{nullptr, m, k, k, 1};
+    b = product.transpose_b ? Lines{nullptr, n, k, k, 1} : Lines{nullptr, n, k, 1, n};
+    // Only gradients have a transposed operand.
+    bytes = machine.byte_gradients && (product.transpose_a || product.transpose_b);
+    b_lasts = graph.storages[node.inputs[1].storage].home == Home::kParameter && !trains(graph);
+    panel = machine.kernels->panel;
+    block_words = round_up(n, panel) * Lines::kWords;
+  }
+
+  Packing packing() const { return bytes ? Packing::kBytesOfB : Packing::kHalves; }
+  int64_t packed_bytes() const { return b.blocks() * block_words * int64_t{sizeof(int32_t)}; }
+
+  // The first line of a piece, which is whole panels, and how many it has.
+  std::pair<int64_t, int64_t> piece(int64_t lines, int64_t index, int64_t pieces) const {
+    const int64_t panels = ceil_div(lines, panel);
+    const int64_t first = part_start(panels, index, pieces) * panel;
+    return {first, std::min(lines, part_start(panels, index + 1, pieces) * panel) - first};
+  }
+
+  int64_t parts_for(const Team& team) const {
+    constexpr int64_t kProductsPerByte = 8;  // About as long as moving one takes.
+    return team.parts_for(a.count * b.count * a.length / kProductsPerByte);
+  }
+
+  int64_t panel;
+  Lines a{};
+  Lines b{};
+  bool bytes;
+  bool b_lasts;         // Until the weights' version changes, so that it is packed once.
+  int64_t block_words;  // Of B, once packed.
+};
+
+}  // namespace clickmill::cpu
