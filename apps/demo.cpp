@@ -5,7 +5,6 @@
 #include "apps/train.h"
 #include "core/base/text.h"
 #include "core/metrics/metrics.h"
-#include "core/metrics/run_log.h"
 
 namespace clickmill {
 namespace {

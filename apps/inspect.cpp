@@ -12,6 +12,7 @@
 #include "core/base/find_files.h"
 #include "core/base/piped_input.h"
 #include "core/data/description.h"
+#include "core/data/log_size.h"
 #include "core/data/rows.h"
 #include "core/data/split.h"
 #include "core/store/manifest.h"
@@ -58,7 +59,7 @@ void print_log(const LogFile& first, size_t files, const Survey& survey) {
              (column.contains("separator") ? " (" + column.value("separator", "") + ")" : ""),
          with_commas(column["distinct"]),
          fmt::format("{:.1f}%", 100 * column["missing"].get<double>()),
-         value.substr(0, kLongestValue) + (value.size() > kLongestValue ? "..." : "")});
+         shortened(value, kLongestValue)});
   }
   fmt::print("{}", table_text(table, "llrrl"));
   if (survey.sampled_rows < survey.rows) {
@@ -106,12 +107,11 @@ void inspect_model(const Path& folder, bool json) {
   const bool finished = std::filesystem::exists(folder / kManifestName);
   const pb::Manifest manifest = read_manifest(folder, finished ? kManifestName : kResumeName);
   const pb::Schema& schema = manifest.schema();
-  uint64_t keys = 0;
+  const uint64_t keys = key_count(manifest);
   uint64_t parameters = 0;
-  for (const pb::SavedShard& shard : manifest.shards()) keys += shard.rows();
   for (const pb::SavedTensor& tensor : manifest.tower().tensors())
     parameters += tensor.weights().bytes() / sizeof(float);
-  const std::string name = to_values(manifest.settings()).at("model.name").at(0);
+  const std::string name = model_name(manifest);
   const pb::Standing& standing = manifest.standing();
   if (json) {
     Json model = {{"model", name},

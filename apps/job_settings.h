@@ -23,6 +23,7 @@ struct JobSettings {
   CheckpointSettings checkpoint;
   ComputeSettings compute;
   ClusterSettings cluster;
+  std::set<std::string> given;  // The keys that the user set, even to their defaults.
 
   Settings of_model() {
     Settings settings;

@@ -2,6 +2,7 @@
 
 #include "apps/commands.h"
 #include "apps/output.h"
+#include "core/base/csv.h"
 #include "core/base/error.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"

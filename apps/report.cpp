@@ -1,8 +1,5 @@
-#include "apps/report.h"
-
-#include <fstream>
-
 #include "apps/commands.h"
+#include "apps/report_file.h"
 #include "apps/score.h"
 #include "apps/setting_flags.h"
 #include "core/base/error.h"
@@ -24,18 +21,6 @@ struct ReportOptions {
   std::vector<std::string> folders;
   std::string out;
 };
-
-void refuse_to_replace_other_file(const Path& path) {
-  if (fs::is_regular_file(path) && fs::file_size(path) > 0 && !is_report(path))
-    throw bad_input("{}: is not a report of clickmill's, so it is left as it is", path.string());
-}
-
-void write_page(const Path& path, std::string_view page) {
-  refuse_to_replace_other_file(path);
-  AtomicFile file(path);
-  file.file().write(page);
-  file.commit();
-}
 
 // The folder of a study stands for its runs.
 std::vector<Path> model_folders(const std::vector<std::string>& given) {
@@ -105,29 +90,6 @@ void run_report(World& world, const ReportOptions& options) {
 }
 
 }  // namespace
-
-std::string name_of_model(const Path& folder, const pb::Manifest& manifest) {
-  return fmt::format("{} in {}", to_values(manifest.settings()).at("model.name").at(0),
-                     folder.string());
-}
-
-bool is_report(const Path& path) {
-  std::string start;
-  std::error_code trouble;
-  if (fs::is_regular_file(path, trouble)) {
-    start.resize(kPageStart.size());
-    std::ifstream(path).read(start.data(), std::ssize(start));
-  }
-  return start == kPageStart;
-}
-
-void leave_report(const Path& folder, const std::function<std::string()>& page) {
-  try {
-    write_page(folder / kReportName, page());
-  } catch (const std::exception& error) {
-    tell_user(fmt::format("no report was written: {}\n", printable(error.what())));
-  }
-}
 
 void add_report_command(CLI::App& program, World& world) {
   CLI::App& command =

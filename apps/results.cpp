@@ -7,9 +7,7 @@
 
 namespace clickmill {
 
-void print_json(const Json& json) {
-  fmt::print("{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
-}
+void print_json(const Json& json) { fmt::print("{}\n", json_text(json)); }
 
 Json scores_json(const pb::Scores& scores) {
   Json json = {{"rows", scores.rows()},

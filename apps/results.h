@@ -4,13 +4,10 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
+#include "core/base/json.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
-
-using Json = nlohmann::ordered_json;
 
 // Bytes that are not UTF-8 become U+FFFD.
 void print_json(const Json& json);

@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "apps/commands.h"
@@ -13,7 +12,7 @@
 #include "core/base/process.h"
 #include "core/base/resources.h"
 #include "core/base/role_log.h"
-#include "proto/addresses.h"
+#include "net/addresses.h"
 #include "ps/server.h"
 #include "scheduler/scheduler.h"
 #include "worker/worker.h"
@@ -29,10 +28,7 @@ void become_role() {
   ::prctl(PR_SET_NAME, "clickmill");  // And not the name of the link that it was run by.
   start_role_log();
   keep_freed_memory();
-  rlimit files{};  // A large cluster has more sockets than the usual soft limit.
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &files);
+  raise_file_limit();
 }
 
 void add_supervised_flags(CLI::App& command, Pulse& pulse, int& restarts) {

@@ -8,10 +8,10 @@
 #include "apps/output.h"
 #include "apps/results.h"
 #include "apps/setting_flags.h"
-#include "apps/train.h"
 #include "core/base/error.h"
 #include "core/data/cells.h"
 #include "core/data/records.h"
+#include "launch/supervisor.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {

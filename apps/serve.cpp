@@ -2,6 +2,7 @@
 
 #include "apps/commands.h"
 #include "apps/setting_flags.h"
+#include "core/base/process.h"
 #include "core/base/resources.h"
 #include "launch/interrupts.h"
 #include "serve/service.h"
@@ -44,6 +45,7 @@ void run_serve(const ServeOptions& options) {
   options.flags.apply(settings);
   const std::string token = token_from_environment();
 
+  raise_file_limit();
   for (const int signal : {SIGPIPE, SIGIO}) std::signal(signal, SIG_IGN);
   const Interrupts interrupts;  // Before any thread starts, since threads inherit its mask.
   Counters counters;

@@ -3,7 +3,7 @@
 #include "apps/commands.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/data/text_stream.h"
+#include "core/data/gzip.h"
 #include "core/metrics/metrics.h"
 
 namespace clickmill {

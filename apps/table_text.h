@@ -16,13 +16,13 @@ inline std::string table_text(const std::vector<std::vector<std::string>>& rows,
   std::vector<size_t> widths(sides.size());
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], printable(row[i]).size());
+      widths[i] = std::max(widths[i], count_letters(printable(row[i])));
   }
   std::string text;
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string cell = printable(row[i]);
-      const std::string padding(widths[i] - cell.size(), ' ');
+      const std::string padding(widths[i] - count_letters(cell), ' ');
       text += (sides[i] == 'l' ? cell + padding : padding + cell) + "  ";
     }
     text.resize(text.find_last_not_of(' ') + 1);

@@ -3,56 +3,20 @@
 #include <chrono>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "apps/commands.h"
-#include "apps/report.h"
+#include "apps/init_from.h"
+#include "apps/report_file.h"
 #include "apps/results.h"
 #include "apps/setting_flags.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/metrics/run_log.h"
-#include "core/store/manifest.h"
 #include "core/store/model_folder.h"
 #include "models/catalog.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {
 namespace {
-
-// A row means something only under the columns, and with the vectors, that it was trained with.
-void inherit_settings(JobSettings& settings) {
-  const pb::Manifest source = read_manifest(settings.train.init_from);
-  SettingValues theirs = to_values(source.settings());
-  SettingValues defaults = JobSettings().of_model().values();
-  Settings ours = settings.of_model();
-  SettingValues own = ours.values();
-  for (const char* key : {"data.columns", "data.ignore", "data.categories", "data.numbers",
-                          "data.lists", "data.hours", "data.times", "data.frequencies",
-                          "data.fill_numbers", "data.fill_categories", "data.buckets"}) {
-    if (own[key] != defaults[key] && own[key] != theirs[key]) {
-      throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,
-                      settings.train.init_from);
-    }
-    if (own[key] != theirs[key]) ours.set(key, theirs[key]);
-  }
-  if (settings.data.label.empty()) settings.data.label = source.schema().label();
-  // The rest of what shapes a model is taken over too, unless this job says otherwise.
-  const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
-
-  for (const auto& [key, items] : theirs) {
-    const bool shapes = key.starts_with("sequence.") || key == "data.quotes" ||
-                        key == "data.weight" || key == "data.unique" || key == "data.names" ||
-                        key == "data.presets" || key == "table.precision" ||
-                        (same_model && key.starts_with("model."));
-    if (shapes && own[key] == defaults[key]) ours.set(key, items);
-  }
-  const bool both_size_by_column = !theirs.contains("model.dim") &&
-                                   find_model(settings.model.name).input == Model::Input::kColumns;
-  if (!settings.model.dim && source.dim() > 0 && !both_size_by_column) {
-    settings.model.dim = source.dim();
-  }
-}
 
 void print_training(const pb::Outcome& outcome, const std::string& out) {
   const pb::Standing& standing = outcome.model().standing();
@@ -92,10 +56,6 @@ void add_training_flags(SettingFlags& flags) {
   flags.add("--batch", "train.batch", "N", "Rows in a step");
   flags.add("--init-from", "train.init_from", "DIR", "A model to start from");
   flags.add_config();
-}
-
-bool progress_on_terminal(const World& world) {
-  return !world.under_mpi() && ::isatty(STDERR_FILENO) == 1;
 }
 
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
@@ -161,6 +121,7 @@ std::function<void()> add_train_options(CLI::App& command, World& world, bool by
     JobSettings settings;
     Settings all = settings.all();
     options->flags.apply(all);
+    settings.given = all.given();
     settings.cluster.by_hand = by_hand;
     const Existing existing = options->resume      ? Existing::kResume
                               : options->overwrite ? Existing::kOverwrite

@@ -12,10 +12,6 @@ std::string model_names();
 // The flags that `train` and `compare` share.
 void add_training_flags(SettingFlags& flags);
 
-// Whether progress may redraw its line. A rank's streams look like a terminal even when they are
-// not.
-bool progress_on_terminal(const World& world);
-
 // Trains a model and publishes it in `out`. A `quiet` job does not describe its log.
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
                         const Path& out, Existing existing, bool quiet = false);

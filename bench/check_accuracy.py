@@ -15,9 +15,11 @@ from common import (
     PROGRAM,
     SMALL_FIDE,
     Json,
+    on_sample,
     print_heading,
     print_row,
     run,
+    sample,
     settings,
     synthetic_log,
     train,
@@ -36,10 +38,6 @@ BASELINES = [
 Check = tuple[str, str, bool]
 
 
-def criteo(data: Path) -> list[object]:
-    return ["--data", data / "criteo/train.tsv.gz", "--valid", data / "criteo/valid.tsv.gz"]
-
-
 def scores_text(scores: Json) -> str:
     return f"{scores['auc']:.4f} / {scores['logloss']:.4f}"
 
@@ -47,10 +45,10 @@ def scores_text(scores: Json) -> str:
 def models(data: Path) -> Iterator[Check]:
     best = 0.0
     with tempfile.TemporaryDirectory() as machine:
-        run([PROGRAM, "train", "--model", "fm", *criteo(data), "--out", machine])
+        run([PROGRAM, "train", "--model", "fm", *on_sample(data, "criteo"), "--out", machine])
         for model in PAPER_MODELS + BASELINES:
             start = ["--init-from", machine] if model == "fnn" else []
-            valid = train("--model", model, *criteo(data), *start)["valid"]
+            valid = train("--model", model, *on_sample(data, "criteo"), *start)["valid"]
             auc, loss = (
                 (0.755, 0.485) if model in ("lr", "fm", "deepfm", "fide") else (0.753, 0.487)
             )
@@ -61,21 +59,16 @@ def models(data: Path) -> Iterator[Check]:
 
 
 def other_logs(data: Path) -> Iterator[Check]:
-    def valid(model: str, log: str, kind: str) -> Json:
-        files = [
-            "--data",
-            data / log / f"train.{kind}.gz",
-            "--valid",
-            data / log / f"valid.{kind}.gz",
-        ]
-        return train("--model", model, *files)["valid"]
+    def valid(model: str, log: str) -> Json:
+        return train("--model", model, *on_sample(data, log))["valid"]
 
-    scores = valid("sefm", "avazu", "csv")
+    scores = valid("sefm", "avazu")
     yield "Avazu: sefm has AUC 0.726", scores_text(scores), scores["auc"] >= 0.726
-    scores = valid("gru", "assistments", "tsv")
+    scores = valid("gru", "assistments")
     yield "ASSISTments: gru has AUC 0.765", scores_text(scores), scores["auc"] >= 0.765
-    scores = valid("ladder", "alimama", "csv")
-    yield "Alimama: ladder has logloss 0.0975", scores_text(scores), scores["logloss"] <= 0.0975
+    scores = valid("ladder", "alimama")
+    met = scores["logloss"] <= 0.0975 and scores["auc"] >= 0.53
+    yield "Alimama: ladder reaches 0.53 / 0.0975", scores_text(scores), met
 
 
 def towers(data: Path) -> Iterator[Check]:
@@ -89,7 +82,7 @@ def towers(data: Path) -> Iterator[Check]:
 def workers(data: Path) -> Iterator[Check]:
     for model in ("lr", "fm", "deepfm"):
         for epochs in ([], ["--epochs", "1"]):
-            job = ["--model", model, *criteo(data), *epochs]
+            job = ["--model", model, *on_sample(data, "criteo"), *epochs]
             one = train(*job)["valid"]
             for place, launcher in (("locally", []), ("under mpirun", MPIRUN)):
                 four = train(*job, "--workers", 4, "--servers", 3, launcher=launcher)["valid"]
@@ -103,9 +96,9 @@ def workers(data: Path) -> Iterator[Check]:
 
 
 def metrics(data: Path) -> Iterator[Check]:
-    valid = data / "criteo/valid.tsv.gz"
+    _, valid = sample(data, "criteo")
     with tempfile.TemporaryDirectory() as model:
-        run([PROGRAM, "train", "--model", "deepfm", *criteo(data), "--out", model])
+        run([PROGRAM, "train", "--model", "deepfm", *on_sample(data, "criteo"), "--out", model])
         scoring = [model, "--data", valid, "--workers", 3]
         predictions = [float(line) for line in run([PROGRAM, "predict", *scoring]).split()]
         ours = json.loads(run([PROGRAM, "eval", *scoring, "--json"]))

@@ -17,7 +17,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import PROGRAM, SMALL_DEEPFM, WORK, Json, print_heading, print_row, run, settings, train
+from common import (
+    PROGRAM,
+    SMALL_DEEPFM,
+    WORK,
+    Json,
+    cpus,
+    made_once,
+    print_heading,
+    print_row,
+    run,
+    settings,
+    train,
+)
 from jobs import training
 
 Check = tuple[str, float, str, float]  # What, its value, and how that must compare with what.
@@ -26,15 +38,13 @@ DEEPFM = ["--model", "deepfm", *settings(SMALL_DEEPFM), "--batch", 512]
 
 
 def terabyte_log(rows: int, seed: int) -> Path:
-    path = WORK / f"terabyte-{rows}-{seed}.gz"
-    if not path.exists():
-        run([PROGRAM, "synth", path, "--shape", "terabyte", "--rows", rows, "--seed", seed])
-    return path
+    command = [PROGRAM, "synth", "--shape", "terabyte", "--rows", rows, "--seed", seed]
+    return made_once(WORK / f"terabyte-{rows}-{seed}.gz", lambda path: run([*command, path]))
 
 
 def days(count: int, rows: int) -> list[Path]:
     WORK.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(len(cpus())) as pool:
         return list(pool.map(lambda day: terabyte_log(rows, 1 + day), range(count)))
 
 

@@ -13,7 +13,16 @@ from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
-from common import SMALL_DEEPFM, Json, print_heading, print_row, settings, synthetic_log, train
+from common import (
+    SMALL_DEEPFM,
+    Json,
+    on_sample,
+    print_heading,
+    print_row,
+    settings,
+    synthetic_log,
+    train,
+)
 from jobs import Job, training
 
 Trouble = Callable[[Job], None]
@@ -37,8 +46,9 @@ def slow_worker(job: Job) -> None:
 
 def strike(role: str, blow: signal.Signals) -> Trouble:
     def trouble(job: Job) -> None:
-        if not job.ends_within(1):
-            os.kill(pid_of(job, role), blow)
+        if job.ends_within(1):
+            sys.exit(f"the job ended before the {role} could be struck")
+        os.kill(pid_of(job, role), blow)
 
     return trouble
 
@@ -81,21 +91,16 @@ def compare(
     return met
 
 
-def criteo_job(model: str, data: Path) -> list[object]:
-    files = ["--data", data / "criteo/train.tsv.gz", "--valid", data / "criteo/valid.tsv.gz"]
-    return ["--model", model, *files]
-
-
 def criteo(data: Path) -> Iterator[bool]:
     for model in ("deepfm", "sefm"):
-        job = criteo_job(model, data)
+        job = ["--model", model, *on_sample(data, "criteo")]
         one = train(*job)
         for trouble in (None, slow_worker):
             yield compare(f"Criteo, `{model}`", job, [one], 8, trouble, allowed=0.002)
 
 
 def faults(data: Path) -> Iterator[bool]:
-    job = [*criteo_job("deepfm", data), "--set", "cluster.timeout=3"]
+    job = ["--model", "deepfm", *on_sample(data, "criteo"), "--set", "cluster.timeout=3"]
     one = train(*job)
     for role in ("worker", "server", "scheduler"):
         for blow in (signal.SIGKILL, signal.SIGSTOP):

@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,15 @@ PEER = ROOT / "bench" / "peer"
 WORK = ROOT / "build" / "bench"
 SMALL_FIDE = ["model.dim=4", "model.width=64", "model.depth=2"]
 SMALL_DEEPFM = ["model.dim=8", "model.width=128", "model.depth=2"]
+CRITEO_FIELDS = [*(f"I{i + 1}" for i in range(13)), *(f"C{i + 1}" for i in range(26))]
+# Each paper's batch, and the settings that make our tower the peer's.
+PEER_MODELS: dict[str, tuple[int, list[str]]] = {
+    "fide": (1024, []),
+    "sefm": (1024, []),
+    "gru": (2560, ["sequence.window=20"]),
+    "ladder": (500, ["model.dim=8"]),
+    "deepfm": (1024, []),
+}
 
 Json = dict[str, Any]
 
@@ -37,15 +46,36 @@ def train(*arguments: object, launcher: Sequence[str] = ()) -> Json:
         return json.loads(run([*launcher, PROGRAM, "train", "--json", "--out", out, *arguments]))
 
 
-def synthetic_log(rows: int, seed: int) -> Path:
-    """A log from the peer's generator, made once."""
-    path = WORK / f"synthetic-{rows}-{seed}.tsv"
+def made_once(path: Path, write: Callable[[Path], object]) -> Path:
+    """Under another name at first, so that an interrupted run leaves no cut file to be used."""
     if not path.exists():
-        WORK.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(".draft")
-        run([sys.executable, PEER / "make_log.py", draft, "--rows", rows, "--seed", seed])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name("draft-" + path.name)
+        draft.unlink(missing_ok=True)
+        write(draft)
         draft.rename(path)
     return path
+
+
+def synthetic_log(rows: int, seed: int) -> Path:
+    """A log from the peer's generator."""
+    command = [sys.executable, PEER / "make_log.py", "--rows", rows, "--seed", seed]
+    return made_once(WORK / f"synthetic-{rows}-{seed}.tsv", lambda path: run([*command, path]))
+
+
+def sample(data: Path, name: str) -> tuple[Path, Path]:
+    """The training and validation files of a real log."""
+    kind = "tsv" if name in ("criteo", "assistments") else "csv"
+    return data / name / f"train.{kind}.gz", data / name / f"valid.{kind}.gz"
+
+
+def on_sample(data: Path, name: str) -> list[object]:
+    rows, valid = sample(data, name)
+    return ["--data", rows, "--valid", valid]
+
+
+def cpus() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
 
 
 def cpu_name() -> str:

@@ -7,10 +7,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from common import WORK, cpu_name, print_heading, print_row
+from common import WORK, cpu_name, cpus, print_heading, print_row
 from timings import forms, parts, serving, shapes, training
 from timings.figure import Figure, plot
-from timings.timing import cpus
 
 SECTIONS = {
     "training": training.against_pytorch,

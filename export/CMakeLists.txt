@@ -1,2 +1,2 @@
 embed_text(score.py kScoreScript)
-folder_library(export USES data models store onnx_messages nlohmann_json::nlohmann_json)
+folder_library(export USES data models store onnx_messages)

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/bytes.h"
+#include "core/store/manifest.h"
 #include "core/store/shard_view.h"
 #include "export/formats.h"
 
@@ -8,8 +9,7 @@ namespace clickmill {
 
 // A shard's keys are in order, and their top bits are its number, so all of them come in order.
 void write_safetensors(const Checkpoint& model, File& out, const std::function<void()>& between) {
-  uint64_t rows = 0;
-  for (const pb::SavedShard& shard : model.manifest().shards()) rows += shard.rows();
+  const uint64_t rows = key_count(model.manifest());
   const uint64_t dim = model.manifest().dim();
   nlohmann::ordered_json tensors;
   uint64_t end = 0;

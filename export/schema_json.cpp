@@ -2,18 +2,17 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include "core/base/json.h"
 #include "core/data/encoder.h"
 #include "core/data/rows.h"
+#include "core/store/manifest.h"
 #include "export/formats.h"
 #include "export/score.py.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // As text, since many readers of JSON would round a 64-bit number.
 std::string hex(uint64_t key) { return fmt::format("{:016x}", key); }
@@ -64,8 +63,9 @@ std::string schema_as_json(const pb::Manifest& model) {
   const pb::Schema& schema = model.schema();
   const auto names = [](const auto& each) { return std::vector(each.begin(), each.end()); };
   Json json = {{"format", 1},
-               {"model", to_values(model.settings()).at("model.name").at(0)},
+               {"model", model_name(model)},
                {"label", schema.label()},
+               {"weight", schema.weight()},
                {"columns", names(schema.columns())},
                {"quotes", read_settings<DataSettings>(to_values(model.settings())).quotes}};
   if (schema.has_sequence()) {
@@ -76,7 +76,7 @@ std::string schema_as_json(const pb::Manifest& model) {
   }
   for (int f = 0; f < schema.fields_size(); ++f)
     json["fields"].push_back(field_json(schema.fields(f), f));
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json, 1) + "\n";
 }
 
 std::string_view score_script() { return kScoreScript; }

@@ -1,6 +1,6 @@
 """Score raw rows with the clickmill model that was exported to this file's folder.
 
-    pip install numpy onnxruntime safetensors xxhash
+    pip install numpy onnxruntime safetensors xxhash    # Python 3.11 or later
     python score.py rows.csv
 
 Or from Python: Model().predict([{"column": value, ...}, ...])
@@ -119,7 +119,9 @@ class Model:
         self.fields = self.schema["fields"]
         for field in self.fields:
             field["name"], field["counts"] = field["name"].lower(), dict(field.get("counts", []))
-        self.names = {field["name"] for field in self.fields} - {""}
+        sequence = self.schema.get("sequence", {})
+        order = [name.lower() for name in (*sequence.get("key", []), sequence.get("time", ""))]
+        self.names = {*order, *(field["name"] for field in self.fields)} - {""}
         self.table = load_file(Path(folder, "tables.safetensors"))
         self.tower = onnxruntime.InferenceSession(Path(folder, "tower.onnx"))
 
@@ -193,8 +195,20 @@ class Model:
         return [found[first] for first in firsts]
 
 
+def short_names(lines: list[list[str]], schema: dict[str, Any]) -> list[str]:
+    """The columns of lines that lack the label, and perhaps the weight."""
+    unweighted = [name for name in schema["columns"] if name != schema["weight"]]
+    if len(lines[0]) < len(unweighted):
+        return [name for name in unweighted if name != schema["label"]]
+    labels = {cell for line in lines for cell in line[unweighted.index(schema["label"]) :][:1]}
+    if all(re.fullmatch(r"[-+]?[01](\.0*)?|true|false", cell.strip(), re.I) for cell in labels):
+        raise ValueError("the lines lack either the label or the weight; add a header")
+    return [name for name in schema["columns"] if name != schema["label"]]
+
+
 def read_rows(path: Path, model: Model) -> list[Row]:
     """Delimited text. With no header it has the training log's columns, label or not."""
+    csv.field_size_limit(1 << 30)
     opener: Any = gzip.open if path.suffix == ".gz" else open
     with opener(path, "rt", newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
         first = file.readline()
@@ -209,7 +223,7 @@ def read_rows(path: Path, model: Model) -> list[Row]:
     if model.names <= heads:
         names = lines.pop(0)
     elif len(lines[0]) < len(names):
-        names = [name for name in names if name != model.schema["label"]]
+        names = short_names(lines, model.schema)
     if model.names & heads not in (set(), model.names) or any(
         len(line) != len(names) for line in lines
     ):
@@ -229,5 +243,5 @@ if __name__ == "__main__":
             sep="",
             end="",
         )
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, csv.Error) as error:
         parser.exit(2, f"{rows_file}: {error}\n")

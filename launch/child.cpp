@@ -11,7 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/file.h"
 #include "core/base/process.h"
-#include "proto/ticket.h"
+#include "net/ticket.h"
 
 namespace clickmill {
 namespace {

@@ -23,15 +23,4 @@ void adapt_to_gpus(pb::Plan& plan, const pb::Job& job, const ClusterSettings& se
       std::clamp(usable_cpus() / kCpusForEachLane / servers_here, 1, kMostLanes));
 }
 
-std::vector<int> seats_of_rank(const std::vector<std::string>& hosts,
-                               const std::vector<int>& workers, int rank) {
-  std::vector<int> seats;
-  int next = 0;
-  for (const int owner : workers) {
-    if (owner == rank) seats.push_back(next);
-    if (hosts[owner] == hosts[rank]) ++next;
-  }
-  return seats;
-}
-
 }  // namespace clickmill

@@ -4,13 +4,9 @@
 #include "core/base/liveness.h"
 
 namespace clickmill {
+
 Interrupts::Interrupts() {
-  sigemptyset(&stops_);
-  sigaddset(&stops_, SIGINT);
-  sigaddset(&stops_, SIGTERM);
-  struct sigaction hangup {};
-  sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) sigaddset(&stops_, SIGHUP);  // As it is under nohup.
+  stops_ = stop_signals();
   awaited_ = stops_;
   sigaddset(&awaited_, SIGCHLD);
   sigaddset(&awaited_, kSaveSignal);
@@ -21,9 +17,7 @@ Interrupts::Interrupts() {
 Interrupts::~Interrupts() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 void Interrupts::check() const {
-  const timespec now{};
-  if (const int signal = sigtimedwait(&stops_, nullptr, &now); signal > 0)
-    throw interruption(signal);
+  if (const int signal = take_any_signal(stops_)) throw interruption(signal);
 }
 
 int Interrupts::wait(std::chrono::milliseconds timeout) const {

@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 
 #include "core/base/error.h"
-#include "proto/addresses.h"
-#include "proto/network.h"
+#include "net/addresses.h"
+#include "net/network.h"
 
 namespace clickmill {
 

@@ -5,7 +5,7 @@
 
 #include "core/base/file.h"
 #include "launch/cluster_settings.h"
-#include "proto/ticket.h"
+#include "net/ticket.h"
 
 namespace clickmill {
 

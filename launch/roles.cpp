@@ -9,7 +9,7 @@
 #include "core/base/role_log.h"
 #include "core/base/text.h"
 #include "core/store/manifest.h"
-#include "proto/ticket.h"
+#include "net/ticket.h"
 
 namespace clickmill {
 

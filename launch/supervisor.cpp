@@ -11,24 +11,14 @@
 #include "core/base/text.h"
 #include "launch/gpus.h"
 #include "launch/meeting_place.h"
+#include "launch/placement.h"
 #include "launch/roles.h"
-#include "proto/addresses.h"
+#include "net/addresses.h"
 #include "proto/failure.h"
 #include "proto/job_inputs.h"
 
 namespace clickmill {
 namespace {
-
-// How many of the roles on these ranks run on this rank's host.
-int on_this_host(const World& world, const std::vector<int>& ranks) {
-  return static_cast<int>(std::ranges::count(ranks, world.hosts()[world.rank()],
-                                             [&](int rank) { return world.hosts()[rank]; }));
-}
-
-int sharing_cpus(const World& world, const std::vector<int>& ranks) {
-  return world.pinned() ? static_cast<int>(std::ranges::count(ranks, world.rank()))
-                        : on_this_host(world, ranks);
-}
 
 void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
   const auto start = [&](const std::string& role, size_t index, uint32_t asked_threads,
@@ -62,8 +52,7 @@ void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
 void check_can_follow(const World& world, const pb::Plan& plan) {
   if (plan.version() != CLICKMILL_VERSION) {
     throw bad_input("{} runs clickmill {}, and {} runs {}", world.hosts()[world.rank()],
-                    CLICKMILL_VERSION, world.hosts()[0],
-                    plan.version().empty() ? "0.1.0" : plan.version());
+                    CLICKMILL_VERSION, world.hosts()[0], plan.version());
   }
   own_ips(plan.welcome().interface());  // Throws if this host lacks it.
   if (world.hosts()[world.rank()] != world.hosts()[0])

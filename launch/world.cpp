@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <map>
 
 #include <absl/cleanup/cleanup.h>
 #include <mpi.h>
@@ -12,7 +11,7 @@
 
 #include "core/base/resources.h"
 #include "launch/child.h"
-#include "proto/addresses.h"
+#include "net/addresses.h"
 
 namespace clickmill {
 namespace {
@@ -73,16 +72,8 @@ void World::share(pb::Plan& plan, const std::function<void()>& meanwhile) {
   if (meanwhile) meanwhile();
 }
 
-std::vector<int> place_roles(const std::vector<std::string>& hosts, int count) {
-  std::map<std::string, int> ranks_on;
-  std::vector<std::pair<int, int>> turns(hosts.size());
-  for (int rank = 0; rank < std::ssize(hosts); ++rank) {
-    turns[rank] = {ranks_on[hosts[rank]]++, rank};
-  }
-  std::ranges::sort(turns);
-  std::vector<int> ranks(count);
-  for (int role = 0; role < count; ++role) ranks[role] = turns[role % turns.size()].second;
-  return ranks;
+bool progress_on_terminal(const World& world) {
+  return !world.under_mpi() && ::isatty(STDERR_FILENO) == 1;
 }
 
 }  // namespace clickmill

@@ -36,7 +36,8 @@ class World {
   std::vector<std::string> hosts_{""};
 };
 
-// Which rank runs each of `count` roles: one on each host in turn, then on each host's next rank.
-std::vector<int> place_roles(const std::vector<std::string>& hosts, int count);
+// Whether progress may redraw its line. A rank's streams look like a terminal even when they are
+// not.
+bool progress_on_terminal(const World& world);
 
 }  // namespace clickmill

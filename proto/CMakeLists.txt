@@ -15,4 +15,4 @@ target_include_directories(messages SYSTEM PUBLIC ${generated_root})
 # ONNX needs the full library, and a program must not have both.
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
-folder_library(proto USES base messages PkgConfig::zmq)
+folder_library(proto USES base messages)

@@ -1,1 +1,1 @@
-folder_library(ps USES store )
+folder_library(ps USES net store)

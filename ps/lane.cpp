@@ -11,7 +11,7 @@ Lane::Lane(Channel channel, const TableSpec& spec, int index, int lanes)
     : channel_(std::move(channel)),
       spec_(spec),
       index_(index),
-      shards_{(index * kShards + lanes - 1) / lanes, ((index + 1) * kShards + lanes - 1) / lanes},
+      shards_(shards_of(index, lanes)),
       table_(std::make_unique<Table>(spec)) {}
 
 void Lane::serve() {
@@ -36,14 +36,11 @@ void Lane::handle(const pb::TableRequest& request, Packet& packet) {
       return push(request, packet);
     case pb::TableRequest::FLUSH:
       return channel_.send_to(packet.peer, request);
-    case pb::TableRequest::SET_TOWER: {
-      TowerPart& part =
-          tower_[request.id()] = {std::vector<float>(packet.frames[0].size() / sizeof(float))};
-      return copy_floats(part.values.data(), packet.frames[0].data(), part.values.size());
-    }
+    case pb::TableRequest::SET_TOWER:
+      return tower_.set(request.id(), packet.frames[0]);
     case pb::TableRequest::MERGE_TOWER:
     case pb::TableRequest::AVERAGE_TOWER:
-      return merge_tower(request, packet);
+      return channel_.send_to(packet.peer, request, {tower_.merge(request, packet.frames[0])});
     default:
       LOG(WARNING) << "dropped a request of unknown kind " << request.kind();
   }
@@ -95,21 +92,6 @@ void Lane::push(const pb::TableRequest& request, const Packet& packet) {
   }
   table_->update(pulled.mapped(), gradients.data(), request.scale());
   spare_ = std::move(pulled.mapped());
-}
-
-void Lane::merge_tower(const pb::TableRequest& request, const Packet& packet) {
-  auto& [part, averaged] = tower_[request.id()];
-  if (packet.frames[0].size() == bytes_of(part).size()) {
-    const void* sent = packet.frames[0].data();
-    const bool average = request.kind() == pb::TableRequest::AVERAGE_TOWER;
-    const float scale =
-        average ? std::max(request.scale(), 1 / static_cast<float>(++averaged)) : request.scale();
-    const float kept = average ? 1 - scale : 1;
-    for (size_t i = 0; i < part.size(); ++i) {
-      part[i] = kept * part[i] + scale * read_at<float>(sent, i);
-    }
-  }
-  channel_.send_to(packet.peer, request, {RawFrame(part.data(), bytes_of(part).size())});
 }
 
 pb::Done Lane::save(const Path& checkpoint_folder) {

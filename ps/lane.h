@@ -8,15 +8,13 @@
 #include <vector>
 
 #include "core/store/shard_view.h"
-#include "proto/channel.h"
+#include "net/channel.h"
 #include "proto/control.pb.h"
 #include "proto/table.pb.h"
 #include "ps/table.h"
+#include "ps/tower_parts.h"
 
 namespace clickmill {
-
-// Each lane of a cluster owns a run of the shards.
-constexpr int lane_of(int shard, int lanes) { return shard * lanes / kShards; }
 
 // One server thread, with its own socket, its own shards and its own parts of the tower. Lanes
 // share nothing, so a server scales with its cores.
@@ -35,16 +33,10 @@ class Lane {
  private:
   using Leases = std::vector<Table::Lease>;
 
-  struct TowerPart {
-    std::vector<float> values;
-    int64_t averaged = 0;
-  };
-
   void handle(const pb::TableRequest& request, Packet& packet);
   void pull(pb::TableRequest request, const Packet& packet);
   size_t read_mapped(const RawFrame& keys, uint8_t* found, char* values);
   void push(const pb::TableRequest& request, const Packet& packet);
-  void merge_tower(const pb::TableRequest& request, const Packet& packet);
 
   Channel channel_;
   TableSpec spec_;
@@ -57,7 +49,7 @@ class Lane {
   std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
   Leases spare_;
   double epochs_ = 0;
-  std::map<uint64_t, TowerPart> tower_;
+  TowerParts tower_;
 };
 
 }  // namespace clickmill

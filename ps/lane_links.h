@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/channel.h"
+#include "net/channel.h"
 #include "proto/table.pb.h"
 
 namespace clickmill {

@@ -55,9 +55,10 @@ uint32_t RowOptimizer::decay(float* row, uint32_t updates, float share) const {
   return static_cast<uint32_t>(std::ceil(share * static_cast<double>(updates)));
 }
 
-// The brake turns a step size s into 1 / (1 / s + drag), with drag = brake late (1 + late / 64) (G
-// - 1) / n. The mean squared gradient, (G - 1) / n, stands for the curvature that each late update
-// has already acted on. The second factor is measured: 32 workers need twice the brake that suits a
+// The brake turns a step size s into 1 / (1 / s + drag), with
+//   drag = brake late (1 + late / 64) (G - 1) / n.
+// The mean squared gradient, (G - 1) / n, stands for the curvature that each late update has
+// already acted on. The second factor is measured: 32 workers need twice the brake that suits a
 // few. Roots and divisions are slow, so they have loops of their own, which are vectorised.
 __attribute__((always_inline)) inline void RowOptimizer::update_part(const Part part, int count,
                                                                      std::span<const Step> steps,

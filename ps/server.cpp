@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/resources.h"
-#include "proto/addresses.h"
+#include "net/addresses.h"
 #include "proto/setting_values.h"
 #include "ps/lane.h"
 

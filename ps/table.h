@@ -11,16 +11,11 @@
 #include "core/store/extents.h"
 #include "ps/row_optimizer.h"
 #include "ps/row_slabs.h"
+#include "ps/sharding.h"
 #include "ps/table_budget.h"
 #include "ps/tag_set.h"
 
 namespace clickmill {
-
-// Shards [first, end).
-struct ShardRange {
-  int first = 0;
-  int end = kShards;
-};
 
 // Embedding rows by key, with no collisions, for a range of the shards. At its budget, a new row
 // takes the place of one of the least useful. One thread at a time may use it.

@@ -2,8 +2,9 @@
 
 #include <numeric>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
-#include "ps/lane.h"
+#include "ps/sharding.h"
 
 namespace clickmill {
 

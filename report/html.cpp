@@ -2,17 +2,15 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include "core/base/json.h"
 #include "core/base/text.h"
 
 namespace clickmill {
 
 Html html_text(std::string_view text) {
-  using nlohmann::json;
   // A log's bytes need not be UTF-8, and the page's must.
-  const std::string valid =
-      json::parse(json(printable(text)).dump(-1, ' ', false, json::error_handler_t::replace));
+  const std::string valid = Json::parse(json_text(printable(text)));
   return {absl::StrReplaceAll(
       valid, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}})};
 }

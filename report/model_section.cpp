@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "core/base/text.h"
-#include "core/metrics/run_log.h"
 #include "core/metrics/tallies.h"
 #include "report/sections.h"
 

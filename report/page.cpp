@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
-#include "core/metrics/run_log.h"
 #include "report/page.css.h"
 #include "report/sections.h"
 

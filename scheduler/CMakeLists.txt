@@ -1,1 +1,1 @@
-folder_library(scheduler USES data metrics ps)
+folder_library(scheduler USES data metrics net store)

@@ -99,17 +99,19 @@ pb::Manifest Cluster::save(uint64_t& evicted) {
   manifest.set_dim(tower_.dim());
   pb::Order order;
   order.set_save(std::filesystem::absolute(job_.model_folder()) / manifest.checkpoint());
-  members_.order_all(kServers, order);
   while (!manifest.has_tower()) {
-    if (workers() > 0) members_.order(members_.of(kWorkers).front(), order);
-    for (pb::Done& done : members_.wait()) {
-      manifest.mutable_shards()->MergeFrom(done.shards());
-      evicted += done.evicted();
-      if (done.has_tower()) *manifest.mutable_tower() = std::move(*done.mutable_tower());
-    }
-    if (manifest.has_tower()) break;
-    std::filesystem::remove(tower_file(order.save()));  // Its worker was lost.
     if (workers() == 0) regroup();
+    members_.order(members_.of(kWorkers).front(), order);
+    for (pb::Done& done : members_.wait())
+      *manifest.mutable_tower() = std::move(*done.mutable_tower());
+    if (!manifest.has_tower())
+      std::filesystem::remove(tower_file(order.save()));  // Its worker was lost.
+  }
+  // Only now, since the worker asks the lanes for the merged tower, and one that saves is silent.
+  members_.order_all(kServers, order);
+  for (const pb::Done& done : members_.wait()) {
+    manifest.mutable_shards()->MergeFrom(done.shards());
+    evicted += done.evicted();
   }
   return manifest;
 }
@@ -127,7 +129,7 @@ pb::Done Cluster::load_from(const Path& folder, const pb::Manifest& manifest, pb
   pb::Order order;
   *order.mutable_load() = std::move(how);
   for (Member& worker : members_.of(kWorkers)) worker.dispensable = false;
-  if (workers() == 0) throw Setback("no worker is left");
+  require_worker();
   members_.order_all(kWorkers, order);
   members_.order_all(kServers, order);
   const std::vector<pb::Done> answers = members_.wait();

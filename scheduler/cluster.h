@@ -29,6 +29,9 @@ class Cluster {
 
   Members& members() { return members_; }
   int workers() const { return static_cast<int>(members_.of(pb::Hello::WORKER).size()); }
+  void require_worker() const {
+    if (workers() == 0) throw Setback("no worker is left");
+  }
   // What a worker says of its tower.
   const pb::Done& tower() const { return tower_; }
 

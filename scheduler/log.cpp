@@ -11,9 +11,8 @@ Log::Log(std::vector<pb::Layout> files, const pb::Schema& schema, const LogSize&
     : files_(std::move(files)), size_(size) {
   if (!schema.has_sequence() && std::ranges::none_of(files_, &pb::Layout::has_unique_column))
     return;
-  sorted_ = std::make_unique<SortedLog>(
-      files_, schema,
-      scratch_folder.empty() ? std::filesystem::temp_directory_path() : scratch_folder);
+  sorted_ = std::make_unique<SortedLog>(files_, schema,
+                                        scratch_folder.empty() ? temp_folder() : scratch_folder);
   size_.rows = static_cast<double>(sorted_->rows());
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/data/log_file.h"
+#include "core/data/log_size.h"
 #include "core/data/sorted_log.h"
 #include "core/metrics/run_log.h"
 #include "proto/control.pb.h"

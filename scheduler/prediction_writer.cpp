@@ -1,5 +1,6 @@
 #include "scheduler/prediction_writer.h"
 
+#include "core/base/csv.h"
 #include "core/data/kept_cells.h"
 
 namespace clickmill {

@@ -3,8 +3,8 @@
 #include <glog/logging.h>
 
 #include "core/base/role_log.h"
+#include "net/ticket.h"
 #include "proto/failure.h"
-#include "proto/ticket.h"
 #include "scheduler/tasks.h"
 
 namespace clickmill {

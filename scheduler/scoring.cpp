@@ -33,10 +33,16 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const bool evaluates = job.task() == pb::Job::EVAL;
-  const Log rows = Log::for_scoring(
-      bind_columns(open_log(data.test, data, schema), schema, evaluates,
-                   evaluates ? data.group : "", {job.keep().begin(), job.keep().end()}),
-      schema, evaluates, "");
+  const std::vector<LogFile> files = open_log(data.test, data, schema);
+  for (const LogFile& file : files) {
+    if (file.titles > 0)
+      log.say(fmt::format("{}: passed over {}", file.layout.path(),
+                          count_of(file.titles, "title line")));
+  }
+  const Log rows =
+      Log::for_scoring(bind_columns(files, schema, evaluates, evaluates ? data.group : "",
+                                    {job.keep().begin(), job.keep().end()}),
+                       schema, evaluates, "");
 
   if (evaluates) rows.say_repeats(log);
   pb::WorkerSetup setup;

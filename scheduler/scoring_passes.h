@@ -7,6 +7,18 @@
 
 namespace clickmill {
 
+struct ScoringPass {
+  Cluster& cluster;
+  const Log& rows;
+  RunLog& log;
+  // Whether the worker may have the chunk now.
+  std::function<bool(const Member&, const pb::Chunk&)> gate;
+  std::function<void(pb::Report&)> on_results;
+  pb::BadRowTally bad_rows = rows.first_tally();
+
+  std::vector<pb::Done> run(pb::Job::Task task, const std::string& title);
+};
+
 pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title, RunLog& log);
 
 // Writes in the order of the rows. `out` may have had some from an attempt that was cut short.

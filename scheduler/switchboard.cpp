@@ -9,16 +9,6 @@
 #include "proto/failure.h"
 
 namespace clickmill {
-namespace {
-
-pb::Failure refusal(const std::string& message) {
-  pb::Failure why;
-  why.set_exit_code(kExitBadInput);
-  why.set_message(message);
-  return why;
-}
-
-}  // namespace
 
 Switchboard::Switchboard(Channel channel, const pb::Welcome& welcome, Pulse pulse)
     : channel_(std::move(channel)),
@@ -80,9 +70,9 @@ void Switchboard::admit(const std::string& peer, const pb::Report& report) {
   const pb::Hello& hello = report.hello();
   pb::Order order;
   if (hello.version() != CLICKMILL_VERSION) {
-    *order.mutable_stop() =
-        refusal(fmt::format("{} runs clickmill {}, and the scheduler {}", quoted_text(hello.name()),
-                            quoted_text(hello.version()), quoted_text(CLICKMILL_VERSION)));
+    *order.mutable_stop() = to_failure(
+        bad_input("{} runs clickmill {}, and the scheduler {}", quoted_text(hello.name()),
+                  quoted_text(hello.version()), quoted_text(CLICKMILL_VERSION)));
     channel_.send_to(peer, order);
     pb::Report refused;
     *refused.mutable_failure() = order.stop();

@@ -9,7 +9,7 @@
 
 #include "core/base/mailbox.h"
 #include "core/base/queue.h"
-#include "proto/channel.h"
+#include "net/channel.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

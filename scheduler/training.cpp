@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/data/bad_rows.h"
 #include "core/metrics/metrics.h"
+#include "core/store/manifest.h"
 #include "core/store/model_folder.h"
 #include "scheduler/epoch.h"
 #include "scheduler/scoring_passes.h"
@@ -33,8 +34,7 @@ class Training {
     *outcome_.mutable_model()->mutable_standing() = standing_;
     plan_.stamp(*outcome_.mutable_model());
     outcome_.mutable_model()->clear_test();  // That of a model which this job carried on from.
-    for (const pb::SavedShard& shard : outcome_.model().shards())
-      outcome_.set_keys(outcome_.keys() + shard.rows());
+    outcome_.set_keys(key_count(outcome_.model()));
     if (outcome_.has_test()) *outcome_.mutable_model()->mutable_test() = outcome_.test();
     return outcome_;
   }
@@ -80,8 +80,7 @@ class Training {
 
   void announce(const Cluster& cluster, const pb::Done& taken) {
     if (!job_.quiet()) plan_.describe_log(log_);
-    for (const std::string& path : plan_.scored_and_trained)
-      log_.say(path + " is trained on too, so its scores will flatter the model");
+    for (const std::string& warning : plan_.warnings) log_.say(warning);
     if (plan_.source && !last_) {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
                            plan_.train.init_from, taken.tensors_loaded(),

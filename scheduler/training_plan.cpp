@@ -100,7 +100,7 @@ void TrainingPlan::survey_files(const pb::Job& job) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
                                 file.layout.streamed());
   }
-  scored_and_trained = files.scored_and_trained;
+  warnings = files.warnings;
   // Every part of a split is a pass over the same files.
   if (survey.endless && split.is_set())
     throw bad_input("{}", read_once_message(files.train[0].layout.path()));

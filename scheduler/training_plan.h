@@ -30,7 +30,7 @@ struct TrainingPlan {
   std::optional<Log> training_rows;
   std::optional<Log> valid_rows;
   std::optional<Log> test_rows;
-  std::vector<std::string> scored_and_trained;
+  std::vector<std::string> warnings;
   uint64_t rows_fingerprint = 0;   // The same for the same rows in any form.
   uint64_t files_fingerprint = 0;  // Only for the same files in the same order.
   uint64_t valid_fingerprint = 0;

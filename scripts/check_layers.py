@@ -10,19 +10,20 @@ ROOT = Path(__file__).parents[1]
 MAY_USE = {
     "core/base": [],
     "proto": ["core/base"],
+    "net": ["proto"],
     "core/data": ["proto"],
     "core/metrics": ["proto"],
     "core/store": ["proto"],
     "compute": ["core/base"],
     "models": ["compute", "proto"],
-    "ps": ["core/store"],
+    "ps": ["core/store", "net"],
     "worker": ["core/data", "core/metrics", "models", "ps"],
-    "scheduler": ["core/data", "core/metrics", "ps"],
-    "launch": ["worker", "scheduler"],
+    "scheduler": ["core/data", "core/metrics", "core/store", "net"],
+    "launch": ["compute", "core/store", "net"],
     "serve": ["worker"],
     "export": ["core/data", "core/store", "models"],
     "report": ["core/metrics"],
-    "apps": ["launch", "serve", "export", "report"],
+    "apps": ["launch", "scheduler", "serve", "export", "report"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")
 

@@ -6,6 +6,17 @@
 #include "core/base/error.h"
 
 namespace clickmill {
+namespace {
+
+void map_a_copy(std::string_view mapped) {
+  File copy = File::scratch(temp_folder());
+  copy.write(mapped);
+  if (::mmap(const_cast<char*>(mapped.data()), mapped.size(), PROT_READ, MAP_SHARED | MAP_FIXED,
+             copy.descriptor(), 0) == MAP_FAILED)
+    throw failure("{}", errno_text());
+}
+
+}  // namespace
 
 FileGuard::FileGuard(const Checkpoint& checkpoint) {
   for (const auto& [path, mapped] : checkpoint.mapped_files()) {
@@ -20,11 +31,14 @@ FileGuard::FileGuard(const Checkpoint& checkpoint) {
 void FileGuard::let_writers_in() {
   files_.remove_if([](const Leased& leased) {
     if (::fcntl(leased.file.descriptor(), F_GETLEASE) == F_RDLCK) return false;
-    File copy = File::scratch(std::filesystem::temp_directory_path());
-    copy.write(leased.mapped);
-    if (::mmap(const_cast<char*>(leased.mapped.data()), leased.mapped.size(), PROT_READ,
-               MAP_SHARED | MAP_FIXED, copy.descriptor(), 0) == MAP_FAILED)
-      throw failure("{}: {}", leased.file.path().string(), errno_text());
+    try {
+      map_a_copy(leased.mapped);
+    } catch (const Error& error) {
+      throw failure(
+          "{}: is being overwritten, and could not be copied first: {}; set TMPDIR, or publish "
+          "with rsync -a",
+          leased.file.path().string(), error.what());
+    }
     return true;
   });
 }

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include <httplib.h>
-#include <nlohmann/json.hpp>
 
+#include "core/base/json.h"
 #include "core/base/text.h"
 #include "serve/connection.h"
 
@@ -66,9 +66,7 @@ void write_answer(HttpAnswer answer, httplib::Response& response) {
 }  // namespace
 
 HttpAnswer error_answer(int status, std::string_view cause) {
-  using nlohmann::json;
-  return {status,
-          json{{"error", cause}}.dump(-1, ' ', false, json::error_handler_t::replace) + "\n"};
+  return {status, json_text({{"error", cause}}) + "\n"};
 }
 
 class HttpServer::Listener : public httplib::Server {

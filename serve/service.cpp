@@ -1,7 +1,8 @@
 #include "serve/service.h"
 
 #include <absl/strings/match.h>
-#include <nlohmann/json.hpp>
+
+#include "core/base/json.h"
 
 namespace clickmill {
 namespace {
@@ -69,7 +70,6 @@ HttpAnswer Service::predict(const HttpRequest& request) const {
 }
 
 HttpAnswer Service::describe_model() const {
-  using Json = nlohmann::ordered_json;
   const std::shared_ptr<ServedModel> model = models_.model();
   const pb::Schema& schema = model->manifest().schema();
   Json facts = {{"model", model->name()},
@@ -77,7 +77,7 @@ HttpAnswer Service::describe_model() const {
                 {"label", schema.label()},
                 {"columns", model->reader().columns()}};
   if (schema.has_sequence()) facts["window"] = schema.sequence().window();
-  return {.body = facts.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
+  return {.body = json_text(facts) + "\n"};
 }
 
 }  // namespace clickmill

@@ -10,14 +10,17 @@ add_library(stand_in SHARED cuda/stand_in/stand_in.cpp)
 target_link_libraries(stand_in PRIVATE project_options)
 target_compile_options(stand_in PRIVATE -O2)
 
-add_dependencies(clickmill_tests clickmill)
+add_library(slow_disk MODULE support/preload/slow_disk.cpp)
+
+add_dependencies(clickmill_tests clickmill slow_disk)
 target_link_libraries(clickmill_tests PRIVATE launch scheduler worker reference stand_in
                                               GTest::gmock GTest::gtest_main
                                               nlohmann_json::nlohmann_json)
 set(paths CLICKMILL_PROGRAM="$<TARGET_FILE:clickmill>" CLICKMILL_SOURCE="${PROJECT_SOURCE_DIR}"
           CLICKMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
 target_compile_definitions(clickmill_tests PRIVATE ${paths}
-                           CLICKMILL_STAND_IN="$<TARGET_FILE:stand_in>")
+                           CLICKMILL_STAND_IN="$<TARGET_FILE:stand_in>"
+                           CLICKMILL_SLOW_DISK="$<TARGET_FILE:slow_disk>")
 # The tests' time goes into the product, and theirs into the compiler.
 target_compile_options(clickmill_tests PRIVATE -O1)
 
@@ -52,8 +55,8 @@ endforeach()
 # A program of its own, so that a build with Arrow can be tested without compiling the other tests.
 if(WITH_ARROW)
   file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)
-  add_executable(parquet_tests ${sources} support/files.cpp support/process.cpp
-                               support/table_forms.cpp)
+  add_executable(parquet_tests ${sources} support/files.cpp support/logs.cpp
+                               support/process.cpp support/table_forms.cpp)
   add_dependencies(parquet_tests clickmill)
   target_link_libraries(parquet_tests PRIVATE data Parquet::parquet_shared GTest::gmock
                                               GTest::gtest_main nlohmann_json::nlohmann_json)

@@ -1,5 +1,6 @@
 #include "worker/batch_reader.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/base/random.h"
@@ -13,10 +14,20 @@ size_t batches_held(const ReadOptions& options) {
   return (options.light_tower ? 12 : 5) + options.threads;
 }
 
+std::launch policy_for(size_t threads) {
+  return threads > 1 ? std::launch::async : std::launch::deferred;
+}
+
+bool has_slices(const pb::Chunk& chunk) {
+  return std::ranges::any_of(
+      chunk.layouts(), [](const pb::Layout& file) { return file.parquet() && !file.streamed(); });
+}
+
 }  // namespace
 
 BatchReader::BatchReader(RoleLink& scheduler, const pb::Schema& schema, const ReadOptions& options)
     : scheduler_(scheduler),
+      schema_(schema),
       options_(options),
       batcher_(schema, options.batch_rows),
       ready_(batches_held(options)),
@@ -62,10 +73,13 @@ void BatchReader::read(const std::stop_token& stop) {
       asked = false;
       ended = !deal->has_chunk();
       if (ended) continue;
+      // A slice of Parquet is so long that the tower would run dry while it was parsed.
+      if (dealt == 0 && parsing_.size() == 1 && has_slices(deal->chunk()))
+        parsing_.emplace_back(schema_);
       Parsing& own = chunk(dealt++);
       own.deal = std::move(*deal);
-      own.parsed =
-          std::async(policy(), [&own] { return own.parser.parse(own.deal.chunk(), own.rows); });
+      own.parsed = std::async(policy_for(parsing_.size()),
+                              [&own] { return own.parser.parse(own.deal.chunk(), own.rows); });
     } else if (!idle) {
       pb::Report skipped;
       *skipped.mutable_bad_rows() = chunk(batched).parsed.get();
@@ -111,7 +125,8 @@ bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk)
   std::unique_ptr<Work> work = spare_.pop().value_or(nullptr);
   if (!work) return false;
   batcher_.hand_over(work->batch);
-  work->numbered = std::async(policy(), [&own = *work] { own.numbering.number(own.batch); });
+  work->numbered =
+      std::async(policy_for(options_.threads), [&own = *work] { own.numbering.number(own.batch); });
   if (options_.threads == 1) work->numbered.wait();  // Here, and not on the tower's thread.
   const pb::Chunk& chunk = deal.chunk();
   work->done = std::exchange(held_, {});

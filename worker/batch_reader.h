@@ -11,7 +11,7 @@
 #include "core/base/queue.h"
 #include "core/data/batch.h"
 #include "core/data/key_numbering.h"
-#include "proto/role_link.h"
+#include "net/role_link.h"
 
 namespace clickmill {
 
@@ -84,15 +84,13 @@ class BatchReader {
   };
 
   std::unique_ptr<Work> next();
-  std::launch policy() const {
-    return options_.threads > 1 ? std::launch::async : std::launch::deferred;
-  }
   void read(const std::stop_token& stop);
 
   bool batch_rows(const Parsing& parsed);
   bool emit(const pb::Deal& deal, double chunk_done, bool ends_chunk);
 
   RoleLink& scheduler_;
+  const pb::Schema& schema_;
   ReadOptions options_;
   std::deque<Parsing> parsing_;  // A ring.
   Batcher batcher_;

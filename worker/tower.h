@@ -32,13 +32,14 @@ class Tower {
  public:
   explicit Tower(const TowerSpec& spec);
 
-  // A step has two halves, so that a GPU can work between them. Up to steps_at_once() may be under
-  // way, all of one kind, and they finish in order. `rows` is free once a step has started, and its
-  // results last until another starts.
   struct Trained {
     float loss = 0;  // Summed over the batch.
     KeyRows gradients;
   };
+
+  // A step has two halves, so that a GPU can work between them. Up to steps_at_once() may be under
+  // way, all of one kind, and they finish in order. `rows` is free once a step has started, and its
+  // results last until another starts.
   void start_training(const Batch& batch, const KeyRows& rows, double rate);
   // Throws if the loss is not finite.
   Trained& finish_training();

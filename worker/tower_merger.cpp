@@ -55,7 +55,7 @@ std::span<float> TowerMerger::read_weights(int64_t part) {
 void TowerMerger::publish() {
   for (int64_t part = 0; part < parts(); ++part) {
     const std::span<float> weights = read_weights(part);
-    lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::SET_TOWER, part,
+    lanes_.send(lane_for(part), pb::TableRequest::SET_TOWER, part,
                 {RawFrame(weights.data(), weights.size_bytes())});
   }
   lanes_.flush();
@@ -66,7 +66,7 @@ void TowerMerger::refresh() {
   std::ranges::fill(base_, 0.0F);
   backend_.write(Arena::kWeights, 0, base_);
   for (int64_t part = 0; part < parts(); ++part) {
-    lanes_.send(static_cast<int>(part % lanes_.size()), pb::TableRequest::MERGE_TOWER, part);
+    lanes_.send(lane_for(part), pb::TableRequest::MERGE_TOWER, part);
   }
   awaited_ = parts();
   sent_steps_ = 0;
@@ -81,7 +81,7 @@ void TowerMerger::send_change(int active_workers) {
   const Seconds start = thread_time();
   const auto workers = static_cast<float>(active_workers);
   for (int64_t part = 0; part < parts(); ++part) {
-    const auto lane = static_cast<int>(part % lanes_.size());
+    const int lane = lane_for(part);
     const std::span<float> weights = read_weights(part);
     if (holds_statistics(part)) {
       lanes_.send(lane, pb::TableRequest::AVERAGE_TOWER, part,
@@ -105,7 +105,7 @@ void TowerMerger::send_change(int active_workers) {
 void TowerMerger::take_answers(bool wait, bool with_statistics) {
   for (; awaited_ > 0; --awaited_) {
     const int64_t part = parts() - awaited_;
-    Channel& lane = lanes_[static_cast<int>(part % lanes_.size())];
+    Channel& lane = lanes_[lane_for(part)];
     const std::optional<Packet> answer =
         wait ? lane.receive() : lane.receive(std::chrono::milliseconds(0));
     if (!answer) return;

@@ -14,8 +14,7 @@ namespace clickmill {
 // Keeps several workers' towers together. Each steps its own copy, and now and then sends the
 // servers its change; they add change / sqrt(workers) and answer with the merged tower. Running
 // statistics are averaged instead, since a sum of changes could make a variance negative.
-// Training goes on meanwhile, and what it changed in
-// that time is kept on top of the answer.
+// Training goes on meanwhile, and what it changed in that time is kept on top of the answer.
 class TowerMerger {
  public:
   TowerMerger(const LaneRoutes& routes, Tower& tower, int least_interval);
@@ -35,6 +34,7 @@ class TowerMerger {
 
  private:
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
+  int lane_for(int64_t part) const { return static_cast<int>(part % lanes_.size()); }
   std::span<float> base_of(int64_t part);
   std::span<float> read_weights(int64_t part);
   void send_change(int active_workers);

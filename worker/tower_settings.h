@@ -28,8 +28,7 @@ struct TowerSettings {
         "tower.schedule", schedule, {"linear", "constant", "exponential"},
         "How the rate changes. The table's vectors follow in proportion, and its first-order "
         "weights by half as much. `linear` falls to the final rate over the second half of each "
-        "epoch. "
-        "`exponential` is final + (rate - final) exp(-epochs done / `tower.decay_epochs`).");
+        "epoch. `exponential` is final + (rate - final) exp(-epochs done / `tower.decay_epochs`).");
     settings.add("tower.final_rate", final_rate, {0, 1e30}, "Where the schedule ends.");
     settings.add("tower.decay_epochs", decay_epochs, {1e-6, 1e6},
                  "How slowly the exponential schedule falls.");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proto/role_link.h"
+#include "net/role_link.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
 #include "worker/tower_merger.h"

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "proto/role_link.h"
+#include "net/role_link.h"
 #include "worker/batch_reader.h"
 
 namespace clickmill {

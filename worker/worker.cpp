@@ -6,7 +6,7 @@
 #include <glog/logging.h>
 
 #include "core/metrics/metrics.h"
-#include "proto/addresses.h"
+#include "net/addresses.h"
 #include "proto/setting_values.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proto/role_link.h"
+#include "net/role_link.h"
 
 namespace clickmill {
 

@@ -2,7 +2,7 @@
 
 #include "apps/commands.h"
 #include "apps/compare/summary.h"
-#include "apps/report.h"
+#include "apps/report_file.h"
 #include "core/base/error.h"
 #include "core/base/find_files.h"
 #include "core/base/piped_input.h"
@@ -66,6 +66,7 @@ void run_compare(World& world, CompareOptions& options) {
   JobSettings base;
   Settings all = base.all();
   options.flags.apply(all);
+  base.given = all.given();
   if (options.models.empty()) options.models = {base.model.name};
   std::vector<Candidate> candidates = list_candidates(base, options.models, options.grid);
   for (const auto& patterns : {base.data.train, base.data.valid, base.data.test}) {

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "apps/init_from.h"
 #include "core/base/error.h"
 #include "core/base/find_files.h"
 #include "core/base/text.h"
@@ -12,7 +13,7 @@ namespace clickmill {
 namespace {
 
 std::string run_name(JobSettings settings) {
-  if (settings.train.init_from.empty()) complete_settings(settings.model);
+  settings.train.init_from.empty() ? complete_settings(settings.model) : inherit_settings(settings);
   std::string identity = CLICKMILL_VERSION + settings.all().to_toml();
   std::vector<Path> inputs;
   for (const auto& patterns : {settings.data.train, settings.data.valid, settings.data.test}) {
@@ -37,6 +38,7 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
                                        const std::vector<std::string>& models,
                                        const std::vector<std::string>& grid) {
   std::vector<Candidate> candidates;
+  std::set<std::string> varied;
   for (const std::string& model : models) {
     candidates.push_back({{}, base});
     candidates.back().settings.model.name = find_model(model).name;
@@ -46,20 +48,26 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
     if (equals == std::string::npos) {
       throw bad_input("--grid {} has no values; write KEY=A,B", quoted_text(axis));
     }
-    for (const char* fixed : {"split.", "data.train", "data.valid", "data.test", "data.label",
-                              "data.limit", "model.name", "train.seed"}) {
+    for (const char* fixed :
+         {"split.", "data.train", "data.valid", "data.test", "data.label", "data.limit",
+          "data.group", "data.unique", "data.weight", "model.name", "train.seed"}) {
       if (!axis.starts_with(fixed)) continue;
       throw bad_input(
-          "--grid {}: all runs have the same rows, and --models and --seeds vary the model and the "
+          "--grid {}: all runs have the same rows and scores, and --models and --seeds vary the "
+          "model and the "
           "seed",
           quoted_text(axis));
     }
+    const std::string key = axis.substr(0, equals);
+    if (!varied.insert(key).second)
+      throw bad_input("--grid has {} twice; write KEY=A,B", quoted_text(key));
     const std::vector<std::string> values = absl::StrSplit(axis.substr(equals + 1), ',');
     for (const Candidate& partial : std::exchange(candidates, {})) {
       for (const std::string& value : values) {
         Candidate& candidate = candidates.emplace_back(partial);
         candidate.assignments.push_back(axis.substr(0, equals + 1) + value);
         candidate.settings.all().set_from_argument(candidate.assignments.back());
+        candidate.settings.given.insert(key);
       }
     }
   }
@@ -82,9 +90,7 @@ Json Study::run(JobSettings settings) {
   Json result = training_json(train_model(world_, interrupts_, settings, folder_ / name,
                                           Existing::kResume, /*quiet=*/true));
   result["run"] = name;
-  AtomicFile file(record);
-  file.file().write(result.dump() + "\n");
-  file.commit();
+  replace_file(record, result.dump() + "\n");
   return result;
 }
 

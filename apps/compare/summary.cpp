@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "apps/table_text.h"
+#include "core/base/csv.h"
 #include "core/base/text.h"
 #include "core/store/manifest.h"
 #include "report/page.h"

@@ -5,7 +5,6 @@ With --device cpu it rehearses: the tests run on the GPU's stand-in, and the res
 
 import argparse
 import json
-import os
 import re
 import shutil
 import sys
@@ -14,9 +13,9 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from common import PROGRAM, cpu_name, print_heading, print_row
+from common import PEER_MODELS, PROGRAM, cpu_name, cpus, print_heading, print_row, sample
 
-from gpu.benchmark import MODELS, Benchmark
+from gpu.benchmark import Benchmark
 from gpu.runner import Failed, Runner
 
 TESTS = PROGRAM.with_name("clickmill_tests")
@@ -64,8 +63,8 @@ def start_sanitizer(runner: Runner, device: str, tool: str, patterns: Sequence[s
 
 
 def train_on_criteo(runner: Runner, data: Path, device: str, models: Sequence[str]) -> str:
-    train, valid = data / "criteo/train.tsv.gz", data / "criteo/valid.tsv.gz"
-    threads = max(1, len(os.sched_getaffinity(0)) // 2)  # The peers are compiling.
+    train, valid = sample(data, "criteo")
+    threads = max(1, len(cpus()) // 2)  # The peers are compiling.
     apart = []
     print_heading("model", "AUC on cpu", f"on {device}", "that model, scored on cpu")
     for model in models:
@@ -114,11 +113,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="check", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds criteo/")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", choices=PEER_MODELS, default=list(PEER_MODELS))
     parser.add_argument("--rows", type=int, default=2_000_000, help="of the benchmark's log")
     parser.add_argument("--seconds", type=float, default=470, help="what is unfinished then fails")
     args = parser.parse_args()
-    print(f"{cpu_name()}, {len(os.sched_getaffinity(0))} CPUs, --device {args.device}\n")
+    print(f"{cpu_name()}, {len(cpus())} CPUs, --device {args.device}\n")
     with tempfile.TemporaryDirectory() as work:
         runner = Runner(Path(work), args.seconds)
         try:

@@ -5,12 +5,11 @@ Finished runs are kept in build/bench/papers, so it can be stopped and started a
 
 import argparse
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common import PROGRAM, ROOT, WORK, run, settings
+from common import PROGRAM, ROOT, WORK, cpus, made_once, run, settings
 
 from papers.claims import PAPERS, SMALL, VARIANTS, Paper
 from papers.classic import CLASSIC
@@ -34,31 +33,18 @@ def clickmill_predictions(log: Log, name: str) -> list[np.ndarray]:
     for each in table["results"][0]["runs"]:
         scores = study / each["run"] / "predictions.txt"
         if not scores.exists():
-            run(
-                [
-                    PROGRAM,
-                    "predict",
-                    scores.parent,
-                    "--data",
-                    log.test,
-                    "--threads",
-                    1,
-                    "--out",
-                    scores,
-                ]
-            )
+            run([PROGRAM, "predict", scores.parent, "--data", log.test, "--out", scores])
         predictions.append(np.loadtxt(scores))
     return predictions
 
 
 def classic_predictions(log: Log, name: str) -> list[np.ndarray]:
-    kept = WORK / "papers" / f"{log.name}-{name}.npy"
-    if not kept.exists():
+    def write(path: Path) -> None:
         train, test = log.frame(log.train)[:500_000], log.frame(log.test).drop(columns=log.label)
         labels = train.pop(log.label).to_numpy(int)
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        np.save(kept, [CLASSIC[name](train, labels, test, seed) for seed in range(SEEDS)])
-    return list(np.load(kept))
+        np.save(path, [CLASSIC[name](train, labels, test, seed) for seed in range(SEEDS)])
+
+    return list(np.load(made_once(WORK / "papers" / f"{log.name}-{name}.npy", write)))
 
 
 def names_in(paper: Paper) -> list[str]:
@@ -105,7 +91,7 @@ def main() -> None:
         return result
 
     jobs = sorted({(log, name) for p in PAPERS for log in p.logs for name in names_in(p)})
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(len(cpus())) as pool:
         results = dict(zip(jobs, pool.map(measure, jobs), strict=True))
     introduction = PAGE.read_text().split(MARK)[0]
     PAGE.write_text(introduction + MARK + "".join(section(paper, results) for paper in PAPERS))

@@ -1,10 +1,11 @@
 """The logs that the experiments run on."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import WORK, synthetic_log
+from common import CRITEO_FIELDS, WORK, made_once, sample, synthetic_log
 
 
 @dataclass
@@ -18,7 +19,7 @@ class Log:
     def frame(self, path: Path) -> pd.DataFrame:
         if self.label != "label":
             return pd.read_csv(path, dtype=str).drop(columns="id", errors="ignore")
-        names = ["label", *(f"I{i}" for i in range(1, 14)), *(f"C{i}" for i in range(1, 27))]
+        names = ["label", *CRITEO_FIELDS]
         kinds = {name: float if name[0] == "I" else str for name in names}
         return pd.read_csv(path, sep="\t", names=names, dtype=kinds)
 
@@ -29,22 +30,18 @@ def split_assistments(data: Path) -> tuple[Path, Path]:
     test = rows.sample(frac=0.2, random_state=1)
     paths = WORK / "assistments-train.csv", WORK / "assistments-test.csv"
     for part, path in zip((rows.drop(test.index), test), paths, strict=True):
-        if not path.exists():
-            part.to_csv(path, index=False)
+        made_once(path, partial(part.to_csv, index=False))
     return paths
 
 
 def all_logs(data: Path) -> dict[str, Log]:
-    def sample(name: str, kind: str) -> tuple[Path, Path]:
-        return data / name / f"train.{kind}.gz", data / name / f"valid.{kind}.gz"
-
     synthetic = synthetic_log(1_000_000, 1), synthetic_log(200_000, 2)
     one_short_pass = ["data.limit=500000", "train.epochs=1", "split.valid=0.02", "model.dim=4"]
     logs = [
-        Log("Criteo", *sample("criteo", "tsv"), "label"),
-        Log("Avazu", *sample("avazu", "csv"), "click", ["data.ignore=id", "data.hours=hour"]),
+        Log("Criteo", *sample(data, "criteo"), "label"),
+        Log("Avazu", *sample(data, "avazu"), "click", ["data.ignore=id", "data.hours=hour"]),
         Log("synthetic", *synthetic, "label", one_short_pass),
         Log("ASSISTments", *split_assistments(data), "correct"),
-        Log("Alimama", *sample("alimama", "csv"), "Label", ["data.lists.C2=;"]),
+        Log("Alimama", *sample(data, "alimama"), "Label", ["data.lists.C2=;"]),
     ]
     return {log.name: log for log in logs}

@@ -8,31 +8,28 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-from common import PROGRAM, WORK, run, train
+from common import CRITEO_FIELDS, PROGRAM, WORK, made_once, run, train
 from pyarrow import csv, parquet
 
 from timings.figure import Figure
 from timings.timing import alternate, cached, first_rows
 
 ROWS = 500_000
-NAMES = ["label", *(f"I{i + 1}" for i in range(13)), *(f"C{i + 1}" for i in range(26))]
+NAMES = ["label", *CRITEO_FIELDS]
 Cells = list[str]
 
 
+def stored(name: str, write: Callable[[Path], object]) -> Path:
+    return made_once(WORK / f"form-{name}", write)
+
+
 def rewritten(name: str, line: Callable[[Cells], str], header: str, rows: int = ROWS) -> Path:
-    path = WORK / f"form-{name}"
-    if not path.exists():
+    def write(path: Path) -> None:
         with first_rows(rows).open() as lines, path.open("w", newline="") as out:
             out.write(header)
             out.writelines(line(each[:-1].split("\t")) for each in lines)
-    return path
 
-
-def stored(name: str, write: Callable[[Path], object]) -> Path:
-    path = WORK / f"form-{name}"
-    if not path.exists():
-        write(path)
-    return path
+    return stored(name, write)
 
 
 def write_parquet(path: Path) -> None:
@@ -84,7 +81,8 @@ def forms() -> Iterator[Figure]:
 def peak_megabytes(command: Sequence[object]) -> float:
     """Of its largest process."""
     probe = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
+        "import resource, subprocess, sys; "
+        "subprocess.run(sys.argv[1:], capture_output=True, check=True); "
         f"print(resource.getrusage({resource.RUSAGE_CHILDREN}).ru_maxrss / 1024)"
     )
     return float(run(["python3", "-c", probe, *command]))

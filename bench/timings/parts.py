@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import PROGRAM, WORK, run, train
+from common import PROGRAM, WORK, made_once, run, train
 
 from timings.figure import Figure
 from timings.timing import LONGEST, alternate, cached, first_rows, seconds
@@ -29,9 +29,8 @@ def linear() -> Iterator[Figure]:
     The target is three times that, or 1.2 million where that is less.
     """
     theirs = WORK / f"vowpal-{LONGEST}.txt"
-    if not theirs.exists():
-        with first_rows(LONGEST).open() as lines:
-            theirs.write_text("".join(map(vowpal_line, lines)))
+    with first_rows(LONGEST).open() as lines:
+        made_once(theirs, lambda path: path.write_text("".join(map(vowpal_line, lines))))
     vowpal = [sys.executable, "-m", "vowpalwabbit", "--quiet", "-b", 22, "--loss_function=logistic"]
     start_up = seconds([*vowpal, "-d", "/dev/null"])
     ours, peer = alternate(

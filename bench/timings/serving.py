@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from common import PROGRAM, run
+from common import CRITEO_FIELDS, PROGRAM, run
 
 from timings.figure import Figure
 from timings.timing import alternate, first_rows, seconds
 from timings.training import job
 
-NAMES = [f"I{i}" for i in range(1, 14)] + [f"C{i}" for i in range(1, 27)]
 ROWS = 1_000_000
 SCRIPT = """
 local requests, sent = {}, 0
@@ -50,7 +49,7 @@ def served(model: Path) -> Iterator[tuple[str, int]]:
 
 def write_bodies(path: Path, size: int) -> Path:
     def row(line: str) -> dict[str, object]:
-        cells = zip(NAMES, line.split("\t")[1:], strict=True)
+        cells = zip(CRITEO_FIELDS, line.split("\t")[1:], strict=True)
         return {name: int(cell) if name[0] == "I" else cell for name, cell in cells if cell}
 
     rows = list(map(row, first_rows(100_000).read_text().splitlines()))

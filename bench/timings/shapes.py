@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
-from common import PROGRAM, WORK, run, settings, train
+from common import PROGRAM, WORK, made_once, run, settings, train
 
 from timings.figure import Figure
 from timings.timing import cached, first_rows, seconds
@@ -53,14 +53,15 @@ def peak_flops() -> float:
 
 def log_of(fields: int) -> Path:
     """Criteo's cells, as categories. Columns past its 39 are those of the rows before."""
-    path = WORK / f"fields-{fields}.tsv"
-    if not path.exists():
+
+    def write(path: Path) -> None:
         rows = [line.split("\t") for line in first_rows(MOST_ROWS).read_text().splitlines()]
         lines = [["label", *(f"f{i}" for i in range(fields))]]
         for i, row in enumerate(rows):
             lines.append([row[0], *(rows[i - f // 39][1 + f * 7 % 39] for f in range(fields))])
         path.write_text("".join("\t".join(line) + "\n" for line in lines))
-    return cached(path)
+
+    return cached(made_once(WORK / f"fields-{fields}.tsv", write))
 
 
 def share(name: str, log: Path, batch: int, arguments: Sequence[object]) -> Figure:

@@ -1,19 +1,14 @@
 """Timing whole commands on logs that are already in memory."""
 
-import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from common import WORK, run, synthetic_log
+from common import WORK, made_once, run, synthetic_log
 
 LONGEST = 2_000_000
-
-
-def cpus() -> list[int]:
-    return sorted(os.sched_getaffinity(0))
 
 
 def cached(path: Path) -> Path:
@@ -29,10 +24,8 @@ def first_rows(rows: int) -> Path:
     path = WORK / f"first-{rows}.tsv"
     if rows >= LONGEST:
         return cached(whole)
-    if not path.exists():
-        with whole.open("rb") as lines:
-            path.write_bytes(b"".join(islice(lines, rows)))
-    return cached(path)
+    with whole.open("rb") as lines:
+        return cached(made_once(path, lambda out: out.write_bytes(b"".join(islice(lines, rows)))))
 
 
 def seconds(command: Sequence[object]) -> float:

@@ -6,27 +6,26 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from common import PEER, PROGRAM, run, settings, train
+from common import PEER, PEER_MODELS, PROGRAM, cpus, run, settings, train
 
 from timings.figure import Figure
-from timings.timing import alternate, cpus, first_rows, seconds
+from timings.timing import alternate, first_rows, seconds
 
-# The batch, other settings, and rows for about four seconds on two cores.
-JOBS: dict[str, tuple[int, list[str], int]] = {
-    "fide": (1024, [], 20_480),
-    "sefm": (1024, [], 32_768),
-    "gru": (2560, ["sequence.window=20"], 128_000),
-    "ladder": (500, ["model.dim=8"], 25_000),
-    "deepfm": (1024, [], 256_000),
-    "fm": (1024, [], 2_000_000),
+# For about four seconds on two cores.
+ROWS = {
+    "fide": 20_480,
+    "sefm": 32_768,
+    "gru": 128_000,
+    "ladder": 25_000,
+    "deepfm": 256_000,
+    "fm": 2_000_000,
 }
-DEEP = [model for model in JOBS if model != "fm"]
+DEEP = list(PEER_MODELS)
 
 
-def job(model: str, share: float = 1) -> list[object]:
-    batch, more, rows = JOBS[model]
-    log = first_rows(round(rows * share))
-    return ["--model", model, "--data", log, "--batch", batch, *settings(more)]
+def job(model: str) -> list[object]:
+    batch, more = PEER_MODELS.get(model, (1024, []))
+    return ["--model", model, "--data", first_rows(ROWS[model]), "--batch", batch, *settings(more)]
 
 
 def rate(model: str, launcher: Sequence[str] = ()) -> float:
@@ -38,7 +37,7 @@ def against_pytorch() -> Iterator[Figure]:
 
     The target is twice the peer, or 80% of the peer's ceiling where that is less.
     """
-    for model in JOBS:
+    for model in ROWS:
         peer = [sys.executable, PEER / "speed.py", first_rows(500_000), "--model", model]
         ours, modes = [rate(model)], []
         for mode in ([], ["--eager"]):
@@ -54,7 +53,7 @@ def against_pytorch() -> Iterator[Figure]:
 def scoring() -> Iterator[Figure]:
     """Scoring rows/s, with start-up, against training's."""
     for model in DEEP:
-        rows = 5 * JOBS[model][2]
+        rows = 5 * ROWS[model]
         with tempfile.TemporaryDirectory() as out:
             trained = json.loads(run([PROGRAM, "train", *job(model), "--out", out, "--json"]))
             for command, more in (("predict", ["--out", "/dev/null"]), ("eval", [])):

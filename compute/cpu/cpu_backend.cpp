@@ -11,7 +11,8 @@ namespace {
 class CpuBackend : public Backend {
  public:
   CpuBackend(const Parameters& parameters, const Options& options)
-      : parameters_(parameters), machine_{Team(options.threads), options.kernels} {
+      : parameters_(parameters),
+        machine_{Team(options.threads, parameters.arena_size() > kLightTower), options.kernels} {
     using Precision = ComputeSettings::Precision;
     const bool automatic = options.precision == Precision::kAuto;
     bfloat_ = options.precision == Precision::kBf16 || (automatic && has_matrix_unit());
@@ -67,6 +68,7 @@ class CpuBackend : public Backend {
   }
 
  private:
+  static constexpr int64_t kLightTower = 1 << 16;  // In weights. It leaves its cores to the reader.
   // Arenas that began alike within a page would fight over cache sets in every update.
   static constexpr int64_t kStagger = 272;
 

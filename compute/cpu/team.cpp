@@ -31,8 +31,9 @@ void wait_for_change(const std::atomic<T>& value, T old) {
 
 // oneDNN cuts a product up for the threads that were asked for. If the environment let OpenMP give
 // it fewer, the other parts would be left undone.
-Team::Team(int threads)
+Team::Team(int threads, bool fine_parts)
     : threads_(std::min(threads, omp_get_thread_limit())),
+      least_bytes_(fine_parts ? 128 << 10 : 512 << 10),
       board_(std::make_unique<Board>(threads_)) {
   omp_set_dynamic(0);
   omp_set_max_active_levels(1);
@@ -42,11 +43,9 @@ Team::Team(int threads)
 }
 
 int64_t Team::parts_for(int64_t bytes) const {
-  // Less than this is done sooner than another thread can take it.
-  constexpr int64_t kLeastBytes = 128 << 10;
   constexpr int64_t kPartsPerThread = 4;
-  if (threads_ == 1 || bytes < 2 * kLeastBytes) return 1;
-  return std::min(kPartsPerThread * threads_, round_up(bytes / kLeastBytes, 2));
+  if (threads_ == 1 || bytes < 2 * least_bytes_) return 1;
+  return std::min(kPartsPerThread * threads_, round_up(bytes / least_bytes_, 2));
 }
 
 void Team::run(int64_t parts, Work work) const {

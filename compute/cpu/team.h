@@ -15,8 +15,9 @@ class Team {
   using Work = absl::FunctionRef<void(int64_t part, int thread)>;
 
   // Also sets the calling thread and the team to flush denormals to zero: Adam's state decays into
-  // them, and some CPUs take a hundred cycles for each.
-  explicit Team(int threads);
+  // them, and some CPUs take a hundred cycles for each. `fine_parts` suits a tower that keeps the
+  // team awake.
+  explicit Team(int threads, bool fine_parts = false);
 
   int threads() const { return threads_; }
 
@@ -54,6 +55,7 @@ class Team {
   void take_parts(int thread) const;
 
   int threads_;
+  int64_t least_bytes_;  // Less is done sooner than another thread can take it.
   std::unique_ptr<Board> board_;
 };
 

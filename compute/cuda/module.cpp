@@ -34,17 +34,25 @@ const Module& load_module() {
   return *found;
 }
 
-}  // namespace
-
-int count_gpus() {
+// The module knows nothing of exit codes.
+auto ask_module(const auto& call) {
   const Module& loaded = load_module();
   try {
-    return loaded.count_gpus();
+    return call(loaded);
   } catch (const std::runtime_error& error) {
     throw unavailable(error.what());
   }
 }
 
-std::unique_ptr<Device> open_gpu(int number) { return load_module().open(number % count_gpus()); }
+}  // namespace
+
+int count_gpus() {
+  return ask_module([](const Module& loaded) { return loaded.count_gpus(); });
+}
+
+std::unique_ptr<Device> open_gpu(int number) {
+  return ask_module(
+      [&](const Module& loaded) { return loaded.open(number % loaded.count_gpus()); });
+}
 
 }  // namespace clickmill::cuda

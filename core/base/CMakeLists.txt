@@ -1,2 +1,3 @@
 folder_library(base USES absl::strings FastFloat::fast_float fmt::fmt glog::glog
-                         PkgConfig::xxhash Threads::Threads tomlplusplus::tomlplusplus)
+                         nlohmann_json::nlohmann_json PkgConfig::xxhash Threads::Threads
+                         tomlplusplus::tomlplusplus)

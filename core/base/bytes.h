@@ -2,11 +2,13 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 #include <cstring>
 #include <iterator>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace clickmill {
 
@@ -43,6 +45,17 @@ T take_bytes(std::string_view& bytes) {
   const auto value = read_at<T>(bytes.data());
   bytes.remove_prefix(sizeof(T));
   return value;
+}
+
+// Bytes of any length, after that length.
+inline void append_sized(std::string& bytes, std::string_view piece) {
+  append_bytes(bytes, static_cast<uint32_t>(piece.size()));
+  bytes += piece;
+}
+
+inline std::string_view take_sized(std::string_view& bytes) {
+  const auto size = take_bytes<uint32_t>(bytes);
+  return std::exchange(bytes, bytes.substr(size)).substr(0, size);
 }
 
 // These are for table rows, which are too short to pay for a call or for an aligned loop.

@@ -137,6 +137,17 @@ bool create_folder(const Path& path) {
   return created;
 }
 
+void replace_file(const Path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.file().write(bytes);
+  file.commit();
+}
+
+Path temp_folder() {
+  const char* named = std::getenv("TMPDIR");
+  return named != nullptr && *named != '\0' ? named : "/tmp";
+}
+
 TempDir::TempDir(const Path& parent) {
   std::string name = parent / "clickmill-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw file_error(parent);

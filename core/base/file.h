@@ -65,10 +65,16 @@ class AtomicFile {
   File file_;
 };
 
+// Through an AtomicFile.
+void replace_file(const Path& path, std::string_view bytes);
+
+// TMPDIR, or /tmp. Only what is made there fails if it is missing, and names it.
+Path temp_folder();
+
 // A new folder that only this user can enter, removed with all that it holds.
 class TempDir {
  public:
-  explicit TempDir(const Path& parent = std::filesystem::temp_directory_path());
+  explicit TempDir(const Path& parent = temp_folder());
   TempDir(const TempDir&) = delete;
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();

@@ -51,13 +51,29 @@ struct Pulse {
   bool send(char sign = kBeat) const { return supervised() && ::write(descriptor, &sign, 1) == 1; }
 };
 
-// Takes a signal that is blocked and pending.
+// Those that ask a job to end.
+inline sigset_t stop_signals() {
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGINT);
+  sigaddset(&stops, SIGTERM);
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&stops, SIGHUP);  // As it is under nohup.
+  return stops;
+}
+
+// Takes one that is blocked and pending, and returns it, or 0.
+inline int take_any_signal(const sigset_t& signals) {
+  const timespec now{};
+  return std::max(0, sigtimedwait(&signals, nullptr, &now));
+}
+
 inline bool take_signal(int signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
-  const timespec now{};
-  return sigtimedwait(&only, nullptr, &now) == signal;
+  return take_any_signal(only) != 0;
 }
 
 }  // namespace clickmill

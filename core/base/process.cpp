@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
@@ -32,6 +33,13 @@ void block_role_signals() {
   for (const int signal : {SIGHUP, SIGINT, SIGTERM, kSaveSignal, kInterruptSignal})
     sigaddset(&signals, signal);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
+}
+
+void raise_file_limit() {
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
 }
 
 }  // namespace clickmill

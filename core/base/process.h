@@ -17,4 +17,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings);
 // A role takes these signals when it is ready to. Call it before any thread starts.
 void block_role_signals();
 
+// Many peers take more sockets than the usual soft limit.
+void raise_file_limit();
+
 }  // namespace clickmill

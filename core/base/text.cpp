@@ -5,12 +5,14 @@
 #include <cstdio>
 #include <numeric>
 
-#include <absl/strings/str_replace.h>
+#include <absl/strings/ascii.h>
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 namespace clickmill {
 namespace {
+
+bool continues_letter(char byte) { return (byte & 0xc0) == 0x80; }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> costs(b.size() + 1);
@@ -37,10 +39,19 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+size_t count_letters(std::string_view text) {
+  return text.size() - std::ranges::count_if(text, continues_letter);
+}
+
+std::string shortened(std::string_view text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  while (most_bytes > 0 && continues_letter(text[most_bytes])) --most_bytes;
+  return fmt::format("{}...", text.substr(0, most_bytes));
+}
+
 std::string quoted_text(std::string_view text) {
   constexpr size_t kLongest = 60;
-  return fmt::format("\"{}{}\"", printable(text.substr(0, kLongest)),
-                     text.size() > kLongest ? "..." : "");
+  return fmt::format("\"{}\"", printable(shortened(text, kLongest)));
 }
 
 std::string with_commas(uint64_t number) {
@@ -65,10 +76,8 @@ std::optional<double> parse_number(std::string_view text) {
 std::optional<uint64_t> parse_size(std::string_view text) {
   const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   std::optional<double> bytes = parse_number(text.substr(0, digits));
-  std::string unit;
-  for (const char letter : text.substr(digits)) {
-    if (letter != ' ') unit += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string unit = absl::AsciiStrToLower(std::string(text.substr(digits)));
+  std::erase(unit, ' ');
   const size_t power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
   if (!bytes || power == std::string::npos) return std::nullopt;
   unit.erase(0, 1);
@@ -84,6 +93,13 @@ std::string size_text(uint64_t bytes) {
                           : fmt::format("{:.1f} GiB", mebibytes / 1024);
 }
 
+std::string duration_text(double seconds) {
+  if (seconds < 60) return fmt::format("{:.1f} s", seconds);
+  const int64_t whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known) {
   // A setting is often typed without its section, or under the wrong one.
   const auto last_part = [](std::string_view name) { return name.substr(name.rfind('.') + 1); };
@@ -94,23 +110,6 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& k
   const auto nearest = std::ranges::min_element(known, {}, distance);
   if (nearest == known.end() || distance(*nearest) > 1 + wrong.size() / 3) return "";
   return fmt::format("; did you mean {}?", printable(*nearest));
-}
-
-bool is_formula(std::string_view cell) {
-  return cell.substr(0, 1).find_first_of("=+-@\t\r") == 0 && !parse_number(cell);
-}
-
-std::string csv_cell(std::string cell, bool verbatim) {
-  if (!verbatim && is_formula(cell)) cell.insert(0, "'");
-  if (cell.find_first_of("\",;\t\r\n") == std::string::npos) return cell;
-  return '"' + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + '"';
-}
-
-std::string csv_line(const std::vector<std::string>& cells) {
-  std::string line;
-  for (const std::string& cell : cells) line += csv_cell(cell) + ',';
-  line.back() = '\n';
-  return line;
 }
 
 void tell_user(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }

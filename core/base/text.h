@@ -14,6 +14,10 @@ std::string quoted_text(std::string_view text);
 // `text` with control characters escaped, so that it cannot break a line or drive a terminal.
 std::string printable(std::string_view text);
 
+// These two take it for UTF-8. What is cut short ends in "...".
+size_t count_letters(std::string_view text);
+std::string shortened(std::string_view text, size_t most_bytes);
+
 // 1234567 as "1,234,567".
 std::string with_commas(uint64_t number);
 
@@ -29,14 +33,11 @@ std::optional<uint64_t> parse_size(std::string_view text);
 // "1.5 GiB"
 std::string size_text(uint64_t bytes);
 
+// "4.2 s", "3 min 05 s" or "2 h 10 min".
+std::string duration_text(double seconds);
+
 // "; did you mean X?" for the closest of `known`, or nothing if none is close.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
-
-// Whether a spreadsheet would run it.
-bool is_formula(std::string_view cell);
-// A cell of CSV. Unless it is `verbatim`, a formula gets an apostrophe in front.
-std::string csv_cell(std::string cell, bool verbatim = false);
-std::string csv_line(const std::vector<std::string>& cells);
 
 // Writes to standard error. If that cannot be done, it is no reason to end a job.
 void tell_user(std::string_view text);

@@ -121,8 +121,7 @@ uint64_t BlockReader::row_place() const {
 // A row's repeats go with it, or one of them would take its place.
 bool BlockReader::is_dropped_negative() const {
   if (label_of(cells_, *layout_) != 0) return false;
-  const std::optional<uint64_t> name =
-      layout_->has_unique_column() ? name_hash(cells_[layout_->unique_column()]) : std::nullopt;
+  const std::optional<uint64_t> name = unique_name_of(*layout_, cells_);
   return Random(name.value_or(hash_of(layout_->sampling_seed(), row_place()))).uniform() >=
          layout_->kept_negatives();
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/data/encoder.h"
 #include "core/data/layouts.h"
 #include "core/data/parquet.h"
 #include "core/data/records.h"
@@ -43,6 +44,10 @@ class BlockReader {
   // Of the row being visited.
   bool selected() const { return selected_; }
   bool may_hold_dots() const { return may_hold_dots_; }
+  // With any decimal comma still in it.
+  std::string_view as_written(size_t column) const {
+    return records_ && column < layout_->columns() ? records_->cells()[column] : cells_[column];
+  }
 
   // Since the last restart(). Rows are those that were visited or bad.
   uint64_t rows_read() const { return rows_read_; }
@@ -88,5 +93,10 @@ class BlockReader {
 float label_of(Cells cells, const pb::Layout& layout);
 // 1 where the layout has none.
 double weight_of(Cells cells, const pb::Layout& layout);
+
+// What a row has in common with its repeats. Nothing if it can have none.
+inline std::optional<uint64_t> unique_name_of(const pb::Layout& layout, Cells cells) {
+  return layout.has_unique_column() ? name_hash(cells[layout.unique_column()]) : std::nullopt;
+}
 
 }  // namespace clickmill

@@ -26,7 +26,7 @@ class RangeSource : public BlockSource {
         block_bytes_(std::clamp<uint64_t>(
             static_cast<uint64_t>(static_cast<double>(options.rows) * bytes_per_row_), 1,
             kLargestBlock)),
-        end_(layout.has_end_byte() ? layout.end_byte() : layout.stored_bytes()),
+        end_(end_of_rows(layout)),
         count_((end_ - layout.first_byte() + block_bytes_ - 1) / block_bytes_) {
     if (!options.seed || count_ == 0) return;
     at_ = hash_of(*options.seed) % count_;

@@ -16,7 +16,8 @@ std::optional<int> find_label(const LogFile& file, const DataSettings& settings,
                               const Preset& preset) {
   if (!settings.label.empty()) return file.require(settings.label, "was given as the label");
   if (!preset.label.empty() && file.find(preset.label)) return file.find(preset.label);
-  if (!file.named) return file.only_label;
+  if (!file.named)
+    return file.label_like.size() == 1 ? std::optional(file.label_like[0]) : std::nullopt;
   std::vector<int> found;
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
     if (is_label_name(file.columns()[column])) found.push_back(column);
@@ -197,7 +198,7 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
 
 Columns inherit_columns(const LogFile& given, const pb::Schema& source,
                         const DataSettings& settings) {
-  const LogFile file = with_names(given, source);
+  const LogFile file = with_names(given, source, true);
   Columns columns;
   set_row_columns(file, settings, source.unique(), columns.schema);
   // The keys of a model of format 1 are made as they were.

@@ -140,9 +140,8 @@ struct SplitSettings {
     settings.add("split.until", until, "Its first value that is not used at all.");
   }
 
-  bool is_set() const {
-    return by || valid || test || !(column + valid_from + test_from + until).empty();
-  }
+  bool names_column() const { return !(column + valid_from + test_from + until).empty(); }
+  bool is_set() const { return by || valid || test || names_column(); }
 };
 
 struct SequenceSettings {

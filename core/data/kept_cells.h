@@ -13,16 +13,16 @@ namespace clickmill {
 // Those of a row that could not be split into its cells are empty.
 class KeptCells {
  public:
-  // Rows count from 0, and come in order.
-  void add(const pb::Layout& layout, Cells cells, uint64_t row) {
+  // Of the row being visited.
+  void add(const pb::Layout& layout, const BlockReader& reader) {
     if (layout.kept_columns().empty()) return;
+    const uint64_t row = reader.rows_read();
     const uint64_t unsplit = row - std::exchange(rows_, row + 1);
     packed_.append(unsplit * layout.kept_columns_size() * sizeof(uint32_t), '\0');
     for (const uint32_t column : layout.kept_columns()) {
-      std::string cell(cells[column]);
+      std::string cell(reader.as_written(column));
       if (layout.parquet()) std::ranges::replace(cell, kItemSeparator[0], ',');
-      append_bytes(packed_, static_cast<uint32_t>(cell.size()));
-      packed_ += cell;
+      append_sized(packed_, cell);
     }
   }
 
@@ -32,8 +32,7 @@ class KeptCells {
 
   // Takes the next cell off the front of what was packed.
   static std::string_view next(std::string_view& packed) {
-    const size_t size = packed.empty() ? 0 : take_bytes<uint32_t>(packed);
-    return std::exchange(packed, packed.substr(size)).substr(0, size);
+    return packed.empty() ? packed : take_sized(packed);
   }
 
  private:

@@ -34,7 +34,8 @@ pb::Layout bind_file(const LogFile& file, const pb::Schema& schema, bool with_la
   layout.set_skip_empty_rows(with_label);
   layout.set_label_may_be_missing(!with_label || schema.unlabelled());
   const bool reads_labels = with_label || schema.has_sequence();
-  if (!layout.label_may_be_missing() || (reads_labels && file.find(schema.label()))) {
+  if (!layout.label_may_be_missing() ||
+      (reads_labels && !schema.label().empty() && file.find(schema.label()))) {
     layout.set_label_column(file.require(schema.label(), "holds the label"));
   }
   // Rows to be scored need neither of these.
@@ -49,7 +50,7 @@ pb::Layout bind_file(const LogFile& file, const pb::Schema& schema, bool with_la
 
 }  // namespace
 
-LogFile with_names(LogFile file, const pb::Schema& schema) {
+LogFile with_names(LogFile file, const pb::Schema& schema, bool with_label) {
   if (file.named || schema.columns().empty()) return file;
   std::vector<std::string> names(schema.columns().begin(), schema.columns().end());
   if (!schema.headerless() && !file.said_to_be_headerless) {
@@ -57,6 +58,19 @@ LogFile with_names(LogFile file, const pb::Schema& schema) {
         "{}: this line is no header, and the training log has one; if the columns are in the same "
         "order, set data.header=false, or else name them in data.names",
         file.place_of());
+  }
+  if (!schema.weight().empty() && names.size() == file.layout.columns() + 1) {
+    std::vector<std::string> unweighted = names;
+    std::erase(unweighted, schema.weight());
+    const auto label = std::ranges::find(unweighted, schema.label()) - unweighted.begin();
+    const bool may_have_label = std::ranges::count(file.label_like, label) > 0;
+    if (!with_label && may_have_label) {
+      throw bad_input(
+          "{}: this line is no header, and lacks either the label or the weight; name its columns "
+          "in data.names",
+          file.place_of());
+    }
+    if (with_label) names = unweighted;
   }
   for (const std::string& absent : {schema.label(), schema.weight()}) {
     if (names.size() > file.layout.columns() && !absent.empty()) std::erase(names, absent);
@@ -103,7 +117,7 @@ std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb
                                      const std::vector<std::string>& keep) {
   std::vector<pb::Layout> layouts;
   for (const LogFile& given : files) {
-    const LogFile file = with_names(given, schema);
+    const LogFile file = with_names(given, schema, with_label);
     pb::Layout& layout = layouts.emplace_back(bind_file(file, schema, with_label));
     if (!group.empty()) layout.set_group_column(file.require(group, "--group names"));
     const std::vector<bool> read = columns_read(layout);
@@ -138,7 +152,7 @@ std::vector<bool> columns_read(const pb::Layout& layout) {
 }
 
 std::vector<pb::Layout> for_sampling(std::vector<pb::Layout> files) {
-  for (pb::Layout& file : files) file.set_streamed(file.streamed() || file.parquet());
+  for (pb::Layout& file : files) stream_if_parquet(file);
   return files;
 }
 

@@ -11,8 +11,8 @@
 namespace clickmill {
 
 // A file with no names has the columns of the log that the schema came from, with or without the
-// label; but only if that log had none either, or a setting says so.
-LogFile with_names(LogFile file, const pb::Schema& schema);
+// label and the weight; but only if that log had none either, or a setting says so.
+LogFile with_names(LogFile file, const pb::Schema& schema, bool with_label);
 
 // Finds the schema's columns in each file, by name. `with_label` is false for prediction, when only
 // a model of sequences reads labels, and takes those that there are. `group` names a column for
@@ -36,6 +36,15 @@ inline bool reads_other_rows(const pb::Layout& layout) {
 
 inline Dialect dialect_of(const pb::Layout& layout) {
   return {static_cast<char>(layout.separator()), layout.quoted()};
+}
+
+inline uint64_t end_of_rows(const pb::Layout& layout) {
+  return layout.has_end_byte() ? layout.end_byte() : layout.stored_bytes();
+}
+
+// It is then read in order, as text.
+inline void stream_if_parquet(pb::Layout& layout) {
+  if (layout.parquet()) layout.set_streamed(true);
 }
 
 }  // namespace clickmill

@@ -137,7 +137,7 @@ bool open_text(const DataSettings& settings, const Expected& expected, LogFile& 
   file.header_line = line_at(mark + head.first_byte);
   file.titles = head.titles;
   file.has_header = head.first_row > head.first_byte;
-  file.only_label = head.only_label;
+  file.label_like = head.label_like;
   name_columns(head, settings, file);
   file.fingerprint = fingerprint_of_rows(std::string_view(text).substr(layout.first_byte()),
                                          head.dialect.separator);

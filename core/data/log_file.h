@@ -21,8 +21,8 @@ class LogFile {
   int titles = 0;
   bool named = true;  // If not, its columns are column1, column2 and so on.
   bool has_header = true;
-  bool said_to_be_headerless = false;  // By a setting, and not only by its looks.
-  std::optional<int> only_label;       // Of unnamed columns, the one that could be a label.
+  bool said_to_be_headerless = false;            // By a setting, and not only by its looks.
+  std::vector<int> label_like;                   // Of unnamed columns, those that could be a label.
   std::vector<ParquetFile::Column::Form> forms;  // Empty for text.
   uint64_t fingerprint = 0;                      // Of its first rows.
   size_t index = 0;                              // Among the files that were opened with it.

@@ -1,6 +1,5 @@
 #include "core/data/rows.h"
 
-#include "core/data/chunk_planner.h"
 #include "core/data/kept_cells.h"
 #include "proto/schema_facts.h"
 
@@ -40,7 +39,7 @@ pb::BadRows RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   unpack(chunk.windows(), rows);
   KeptCells kept;
   reader_.read(chunk, [&](const pb::Layout& layout, Cells cells) {
-    kept.add(layout, cells, reader_.rows_read());
+    kept.add(layout, reader_);
     parse_row(layout, cells, rows, reader_.may_hold_dots());
   });
   rows.kept = kept.take();
@@ -96,80 +95,6 @@ __attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout, Cel
     const std::optional<float> number = encoders_[f].plain_number(cell_of(f));
     rows.numbers.insert(rows.numbers.end(), {number.value_or(0), number ? 0.0F : 1.0F});
   }
-}
-
-// A row of a chunk's windows is: whether it starts one, its label, origin, weight, group and plain
-// numbers, and each field's key. A list is its length and its keys. The first of those, and the key
-// of the previous label, are link_row()'s.
-void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
-  append_bytes(bytes, rows.labels[0]);
-  append_bytes(bytes, origin);
-  append_bytes(bytes, rows.weights.empty() ? 1 : rows.weights[0]);
-  append_bytes(bytes, rows.groups.empty() ? 0 : rows.groups[0]);
-  bytes += bytes_of(std::span(rows.numbers));
-  for (size_t f = 0; f < kinds_.size() && kinds_[f] != pb::Field::PREVIOUS_LABEL; ++f) {
-    if (kinds_[f] != pb::Field::LIST) {
-      append_bytes(bytes, rows.cells[f]);
-      continue;
-    }
-    append_bytes(bytes, static_cast<uint32_t>(rows.list(rows.cells[f]).size()));
-    bytes += bytes_of(rows.list(rows.cells[f]));
-  }
-}
-
-float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
-               std::string& windows) {
-  const auto label = take_bytes<float>(packed);
-  append_bytes(windows, link.starts_window);
-  append_bytes(windows, link.only_history ? kNoLabel : label);
-  windows += packed;
-  if (schema.has_sequence())
-    append_bytes(windows, previous_label_key(schema.fields_size() - 1, link.previous_label));
-  return label;
-}
-
-void RowParser::unpack(std::string_view windows, Rows& rows) const {
-  while (!windows.empty()) {
-    if (take_bytes<char>(windows) != 0) rows.window_starts.push_back(rows.size());
-    rows.labels.push_back(take_bytes<float>(windows));
-    rows.origins.push_back(take_bytes<uint64_t>(windows));
-    rows.weights.push_back(take_bytes<float>(windows));
-    rows.groups.push_back(take_bytes<uint64_t>(windows));
-    for (size_t i = 0; i < 2 * quantities_.size(); ++i)
-      rows.numbers.push_back(take_bytes<float>(windows));
-    for (const pb::Field::Kind kind : kinds_) {
-      if (kind != pb::Field::LIST) {
-        rows.cells.push_back(take_bytes<Key>(windows));
-        continue;
-      }
-      const size_t first = rows.items.size();
-      for (auto left = take_bytes<uint32_t>(windows); left > 0; --left) {
-        rows.items.push_back(take_bytes<Key>(windows));
-      }
-      rows.cells.push_back(rows.list_cell(first));
-    }
-  }
-}
-
-LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema) {
-  constexpr double kCheckedRows = 20'000;
-  constexpr double kMostBytes = 64 << 20;
-  ChunkPlanner planner(for_sampling(files), {.rows = 4096});
-  RowParser parser(schema);
-  Rows parsed;
-  double rows = 0;
-  double bytes = 0;
-  double share = 1;
-  for (std::optional<pb::Chunk> chunk;
-       rows < kCheckedRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next());) {
-    rows += parser.parse(*chunk, parsed).places_size();
-    rows += static_cast<double>(parsed.size());
-    share = chunk->progress_end();
-    for (const pb::Block& block : chunk->blocks()) {
-      bytes += static_cast<double>(block.end() - block.begin());
-    }
-  }
-  return rows > 0 ? LogSize{rows / share, bytes / rows} : LogSize();
 }
 
 }  // namespace clickmill

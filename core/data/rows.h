@@ -87,14 +87,6 @@ class RowParser {
   BlockReader reader_;
 };
 
-struct LogSize {
-  double rows = 0;
-  double bytes_per_row = 1;
-};
-
-// Parses the first rows, so that a fault in them comes to light at once, and judges the log's size.
-LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema);
-
 // What only its place in a sequence can say of a row.
 struct RowLink {
   bool starts_window;

@@ -30,11 +30,6 @@ class RecordMaker {
 uint64_t number_of_record(std::string_view record);
 RowUse use_of_record(std::string_view record);
 
-// What a row has in common with its repeats. Nothing if it can have none.
-inline std::optional<uint64_t> unique_name_of(const pb::Layout& layout, Cells cells) {
-  return layout.has_unique_column() ? name_hash(cells[layout.unique_column()]) : std::nullopt;
-}
-
 // Takes records in their order, and passes on each window that is more than history, in the form
 // that RowParser::unpack() reads. It borrows the schema.
 class WindowCutter {

@@ -23,7 +23,7 @@ void SortedLog::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema
   BlockReader reader;
   KeptCells kept;
   scan_log(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
-    kept.add(layout, cells, reader.rows_read());
+    kept.add(layout, reader);
     if (kept.bytes() > kWrittenAtOnce) kept_file.write(kept.take());
     const RowUse use = reader.selected()                        ? RowUse::kSelected
                        : layout.selection().others_as_history() ? RowUse::kHistory

@@ -7,30 +7,15 @@
 #include "core/base/pages.h"
 
 namespace clickmill {
-namespace {
-
-void append_record(std::string& run, std::string_view record) {
-  append_bytes(run, static_cast<uint32_t>(record.size()));
-  run += record;
-}
-
-std::string_view take_record(std::string_view& run) {
-  const auto length = take_bytes<uint32_t>(run);
-  const std::string_view record = run.substr(0, length);
-  run.remove_prefix(length);
-  return record;
-}
-
-}  // namespace
 
 void Sorter::add(std::string_view record) {
   if (held_.size() + ++held_records_ * sizeof(std::string_view) > memory_) spill();
-  append_record(held_, record);
+  append_sized(held_, record);
 }
 
 std::vector<std::string_view> Sorter::sorted_records() const {
   std::vector<std::string_view> records;
-  for (std::string_view rest = held_; !rest.empty();) records.push_back(take_record(rest));
+  for (std::string_view rest = held_; !rest.empty();) records.push_back(take_sized(rest));
   std::ranges::sort(records);
   return records;
 }
@@ -39,7 +24,7 @@ void Sorter::spill() {
   if (!runs_) runs_.emplace(File::scratch(folder_));
   std::string piece;
   for (const std::string_view record : sorted_records()) {
-    append_record(piece, record);
+    append_sized(piece, record);
     if (piece.size() > (1 << 20)) runs_->write(std::exchange(piece, {}));
   }
   runs_->write(piece);
@@ -54,12 +39,13 @@ void Sorter::finish(const std::function<void(std::string_view)>& visit) {
     return;
   }
   spill();
+  held_.shrink_to_fit();
   const Pages mapped(*runs_);
   using Head = std::pair<std::string_view, std::string_view>;  // A run's next record, and its rest.
   std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
   const auto advance = [&](std::string_view run) {
     if (run.empty()) return;
-    const std::string_view record = take_record(run);
+    const std::string_view record = take_sized(run);
     heads.emplace(record, run);
   };
   uint64_t start = 0;

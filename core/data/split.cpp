@@ -66,7 +66,7 @@ std::vector<LogFile> select(std::vector<LogFile> files, const SplitSettings& spl
                             const Bounds& bounds) {
   for (LogFile& file : files) {
     pb::Selection& selection = *file.layout.mutable_selection();
-    // Not by its place in the list, so that every job on these files holds out the same rows.
+    // Not by its place in the list, so that the order of the files changes nothing.
     selection.set_seed(hash_of(split.seed, file.fingerprint));
     selection.set_from(bounds.from);
     selection.set_to(bounds.to);
@@ -140,6 +140,13 @@ std::vector<LogFile> among_others(const std::vector<LogFile>& part, std::vector<
   return whole;
 }
 
+bool is_among(const LogFile& file, std::span<const LogFile> others) {
+  return std::ranges::any_of(others, [&](const LogFile& other) {
+    return other.fingerprint == file.fingerprint &&
+           std::filesystem::equivalent(other.layout.full_path(), file.layout.full_path());
+  });
+}
+
 }  // namespace
 
 Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history,
@@ -147,23 +154,25 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
   Split parts{open_log(data.train, data, known)};
   if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
     // Cuts are bytes of text, which Parquet has only when it is read in order.
-    for (LogFile& file : parts.train)
-      file.layout.set_streamed(file.layout.streamed() || file.layout.parquet());
+    for (LogFile& file : parts.train) stream_if_parquet(file.layout);
   }
   if (data.limit > 0) parts.train = cut_at(parts.train, {data.limit})[0];
   const std::vector<LogFile> whole = parts.train;
-  const bool names_column =
-      !(split.column + split.valid_from + split.test_from + split.until).empty();
-  if (names_column && split.by && split.by != SplitSettings::By::kColumn) {
+  if (split.names_column() && split.by && split.by != SplitSettings::By::kColumn) {
     throw bad_input("split.column and its values are for split.by = column");
   }
-  if (names_column || split.by == SplitSettings::By::kColumn) {
+  if (split.names_column() || split.by == SplitSettings::By::kColumn) {
     parts = split_by_column(parts.train, split);
   } else if (split.is_set()) {
     parts = split_by_shares(parts.train, data, split);
   }
 
   parts.whole = whole;
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if (is_among(whole[i], std::span(whole).first(i)))
+      parts.warnings.push_back(whole[i].layout.path() +
+                               " is given again, so it is trained on again");
+  }
   if (with_history) {
     parts.valid = among_others(parts.valid, whole, true);
     parts.test = among_others(parts.test, whole, true);
@@ -178,11 +187,9 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     part = open_log(patterns, data, known);
     if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
     for (const LogFile& file : part) {
-      const auto is_it = [&](const LogFile& other) {
-        return other.fingerprint == file.fingerprint &&
-               std::filesystem::equivalent(other.layout.full_path(), file.layout.full_path());
-      };
-      if (std::ranges::any_of(whole, is_it)) parts.scored_and_trained.push_back(file.layout.path());
+      if (is_among(file, whole))
+        parts.warnings.push_back(file.layout.path() +
+                                 " is trained on too, so its scores will flatter the model");
     }
   };
   add_files(parts.valid, data.valid, "valid");

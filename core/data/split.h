@@ -10,8 +10,8 @@ struct Split {
   std::vector<LogFile> train;
   std::vector<LogFile> valid;
   std::vector<LogFile> test;
-  std::vector<LogFile> whole;                   // What was split.
-  std::vector<std::string> scored_and_trained;  // Files that were given for both.
+  std::vector<LogFile> whole;         // What was split.
+  std::vector<std::string> warnings;  // Of files that were given twice.
 };
 
 // Opens a job's files, and applies `data.limit` and the split. Nothing is copied: each part is the

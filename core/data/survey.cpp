@@ -87,8 +87,8 @@ struct Sample {
     }
     if (labelled == 0) return weight > 0 ? "no row has a label" : "every row's weight is 0";
     if ((clicks > 0 && clicks < labelled) || !only_the_start) return nullptr;
-    return "the first rows all have the same label. A compressed log is read in order, so if it is "
-           "sorted by label, shuffle it or decompress it";
+    return "the first rows all have the same label, and only the start of this log can be sampled; "
+           "if it is sorted by label, shuffle it";
   }
 };
 

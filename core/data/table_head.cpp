@@ -126,7 +126,8 @@ void find_table(std::string_view text, const Expected& expected, TableHead& head
   // Then a later line with many of another separator is a row with a list in it.
   bool settled = starts_table(top) && filled(top[0]) > 1;
   if ((settled || top[0].size() == 1) && has_known_names(top[0], expected.names)) return;
-  if (settled && filled(top[0]) == std::ssize(top[0]) && !top[0][0].starts_with("# ")) return;
+  const bool full = filled(top[0]) == std::ssize(top[0]);
+  if (settled && (full || expected.headerless) && !top[0][0].starts_with("# ")) return;
 
   RecordReader lines(text, {'\n', false});
   for (int line = 0; line <= kMostTitles && lines.next(); ++line) {
@@ -232,14 +233,14 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
   return (mark ? mark == DataSettings::Decimal::kComma : shown) ? columns : std::vector<int>();
 }
 
-std::optional<int> only_label_column(std::span<const Record> rows, size_t width) {
+std::vector<int> label_like_columns(std::span<const Record> rows, size_t width) {
   std::vector<int> found;
   for (size_t column = 0; column < width; ++column) {
     if (column_is(rows, column,
                   [](std::string_view cell) { return parse_label(cell).has_value(); }))
       found.push_back(static_cast<int>(column));
   }
-  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+  return found;
 }
 
 bool has_quoted_line_break(std::string_view text, Dialect dialect) {
@@ -286,7 +287,7 @@ void read_table_head(std::string_view text, const DataSettings& settings, const 
     head.names = criteo_fields();
     if (*width > kCriteoFields) head.names.insert(head.names.begin(), "label");
   }
-  if (head.names.empty()) head.only_label = only_label_column(rows, head.width);
+  if (head.names.empty()) head.label_like = label_like_columns(rows, head.width);
   if (settings.decimal || head.dialect.separator == ';' ||
       head.dialect.separator == expected.decimal_comma_separator)
     head.decimal_commas = decimal_comma_columns(rows, head, settings.decimal, expected);

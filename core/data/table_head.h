@@ -25,7 +25,7 @@ struct TableHead {
   size_t first_row = 0;            // The byte at which its rows start.
   std::vector<std::string> names;  // Empty if it has no header, and not Criteo's layout.
   size_t width = 0;
-  std::optional<int> only_label;    // The one column that could be a label.
+  std::vector<int> label_like;      // Of unnamed columns, those that could be a label.
   std::vector<int> decimal_commas;  // The columns that may hold numbers with one.
   bool multiline = false;
 };

@@ -44,7 +44,7 @@ void TextRanges::read_ahead(const pb::Chunk& chunk) {
 // False at the end of the rows.
 bool TextRanges::read_more(const pb::Layout& layout, size_t bytes) {
   const size_t before = text_.size();
-  const uint64_t end = layout.has_end_byte() ? layout.end_byte() : layout.stored_bytes();
+  const uint64_t end = end_of_rows(layout);
   text_.resize(std::min<uint64_t>(before + bytes, end - from_));
   if (file_of(layout).read(from_ + before, std::span(text_).subspan(before)) <
       text_.size() - before)

@@ -31,7 +31,4 @@ class TextStream {
   virtual size_t read_some(std::span<char> room) = 0;
 };
 
-// `text` as one gzip member. Members may be joined into a file.
-std::string gzip(std::string_view text);
-
 }  // namespace clickmill

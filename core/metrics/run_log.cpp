@@ -15,31 +15,10 @@ namespace clickmill {
 
 using namespace std::chrono_literals;
 
-std::string duration_text(double seconds) {
-  if (seconds < 60) return fmt::format("{:.1f} s", seconds);
-  const int64_t whole = std::llround(seconds);
-  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
-
 void RunLog::say(std::string_view line) {
   erase();
   tell_user(fmt::format("{}\n", printable(line)));
   LOG(INFO) << line;
-}
-
-RunLog::Figure::Figure(const char* key, double number, std::nullptr_t)
-    : json(fmt::format(R"(,"{}":{})", key,
-                       std::isfinite(number) ? fmt::to_string(number) : "null")) {}
-
-// Texts are names of roles and our own words, so what is not plain in them can be left out.
-RunLog::Figure::Figure(const char* key, const std::string& text) {
-  std::string plain = text;
-  std::ranges::replace_if(
-      plain,
-      [](char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; },
-      '?');
-  json = fmt::format(R"(,"{}":"{}")", key, plain);
 }
 
 void RunLog::record_in(const Path& folder) {
@@ -48,12 +27,11 @@ void RunLog::record_in(const Path& folder) {
   metrics_file_ = folder / "metrics.jsonl";
 }
 
-void RunLog::record(const char* event, const std::vector<Figure>& figures) {
-  std::string line =
-      fmt::format(R"({{"time":{:.3f},"event":"{}")",
-                  Seconds(std::chrono::system_clock::now().time_since_epoch()).count(), event);
-  for (const Figure& figure : figures) line += figure.json;
-  append_to_log(metrics_file_, line + "}\n");
+void RunLog::record(const char* event, const Json& figures) {
+  Json line = {{"time", Seconds(std::chrono::system_clock::now().time_since_epoch()).count()},
+               {"event", event}};
+  line.update(figures);
+  append_to_log(metrics_file_, json_text(line) + "\n");
 }
 
 void RunLog::begin_pass(std::string title, bool with_loss, std::optional<double> share) {

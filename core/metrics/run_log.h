@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/base/file.h"
+#include "core/base/json.h"
 #include "core/base/liveness.h"
 #include "proto/control.pb.h"
 
@@ -18,18 +18,6 @@ namespace clickmill {
 // elsewhere it is a plain line now and then.
 class RunLog {
  public:
-  // A value in the metrics file.
-  struct Figure {
-    template <class Number>
-    Figure(const char* key, Number number) : Figure(key, static_cast<double>(number), nullptr) {}
-    Figure(const char* key, const std::string& text);
-
-    std::string json;
-
-   private:
-    Figure(const char* key, double number, std::nullptr_t);
-  };
-
   explicit RunLog(bool terminal) : terminal_(terminal) {}
   RunLog(const RunLog&) = delete;
   RunLog& operator=(const RunLog&) = delete;
@@ -38,7 +26,7 @@ class RunLog {
   void say(std::string_view line);
 
   // Adds a line to the metrics file, once there is a folder for that.
-  void record(const char* event, const std::vector<Figure>& figures);
+  void record(const char* event, const Json& figures);
   void record_in(const Path& folder);
 
   // `share` of it was done before. Without one, its length is unknown.
@@ -64,8 +52,5 @@ class RunLog {
   double recent_rows_ = 0;
   double recent_loss_ = 0;
 };
-
-// "4.2 s", "3 min 05 s" or "2 h 10 min".
-std::string duration_text(double seconds);
 
 }  // namespace clickmill

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/keys.h"
+#include "proto/setting_values.h"
 
 namespace clickmill {
 namespace {
@@ -54,10 +55,17 @@ void write_manifest(const Path& folder, const pb::Manifest& manifest, const char
   const std::string body = manifest.SerializeAsString();
   const std::array header = {
       Header{read_at<uint64_t>(kMagic.data()), kFormatVersion, body.size(), hash_bytes(body)}};
-  AtomicFile out(folder / name);
-  out.file().write(bytes_of(header));
-  out.file().write(body);
-  out.commit();
+  replace_file(folder / name, std::string(bytes_of(header)) + body);
+}
+
+std::string model_name(const pb::Manifest& manifest) {
+  return to_values(manifest.settings()).at("model.name").at(0);
+}
+
+uint64_t key_count(const pb::Manifest& manifest) {
+  uint64_t keys = 0;
+  for (const pb::SavedShard& shard : manifest.shards()) keys += shard.rows();
+  return keys;
 }
 
 }  // namespace clickmill

@@ -16,4 +16,7 @@ pb::Manifest read_manifest(const Path& folder, const char* name = kManifestName)
 void write_manifest(const Path& folder, const pb::Manifest& manifest,
                     const char* name = kManifestName);
 
+std::string model_name(const pb::Manifest& manifest);
+uint64_t key_count(const pb::Manifest& manifest);
+
 }  // namespace clickmill

@@ -132,9 +132,7 @@ void ModelFolder::publish(pb::Manifest manifest, std::string_view settings_toml)
   // The files of a model that cannot be read cannot be told from the user's.
   const std::optional<pb::Manifest> old = readable_manifest(path_, kManifestName);
   const Path draft = path_ / manifest.checkpoint();
-  AtomicFile settings(draft / kSettingsName);
-  settings.file().write(settings_toml);
-  settings.commit();
+  replace_file(draft / kSettingsName, settings_toml);
 
   manifest.set_checkpoint(published_name(manifest.checkpoint()));
   fs::rename(draft, path_ / manifest.checkpoint());

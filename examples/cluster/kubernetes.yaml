@@ -6,8 +6,8 @@
 # `kubectl delete job -l app=clickmill` saves a checkpoint, and applying the file again carries on.
 #
 # This file has NOT been run on a cluster. It passes the Kubernetes 1.33 schemas in strict mode
-# (kubernetes-validate). Its commands were run on one machine, each pod's
-# command as process 1 of a PID namespace: stopped all at once, resumed, and finished.
+# (kubernetes-validate). Its commands were run on one machine, each pod's command as process 1 of a
+# PID namespace: stopped all at once, resumed, and finished.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

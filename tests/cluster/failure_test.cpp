@@ -163,5 +163,18 @@ TEST_F(Failure, ALocalJobHasOnlySocketsInAPrivateFolder) {
   job.wait();
 }
 
+TEST_F(Failure, AMissingTmpdirFailsOnlyWhatNeedsItAndIsNamed) {
+  const Words env = {"env", "TMPDIR=" + (dir / "nowhere").string()};
+  EXPECT_TRUE(
+      Process(env + clickmill_command(training({"--model", "lr", "--data", log, "--valid", log})))
+          .wait()
+          .json()
+          .contains("valid"));
+  const Words sequences = {"--model", "gru", "--overwrite", "--data", log};
+  train(sequences + small_tower);
+  EXPECT_THAT(Process(env + clickmill_command({"predict", model, "--data", log})).wait().err,
+              testing::HasSubstr("nowhere"));
+}
+
 }  // namespace
 }  // namespace clickmill

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tests/support/logs.h"
 #include "tests/support/process.h"
 
 namespace clickmill {

@@ -24,7 +24,7 @@ class LongJob : public Job {
 
   // Returns just after a checkpoint in mid-epoch.
   static void save_midway(Process& job) {
-    job.wait_for_message("training deepfm");
+    job.wait_for_message("training ");
     ::kill(job.pid(), SIGUSR1);
     job.wait_for_message("saved a checkpoint at");
   }

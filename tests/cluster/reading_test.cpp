@@ -1,6 +1,5 @@
 #include <sys/stat.h>
 
-#include "core/data/text_stream.h"
 #include "tests/cluster/job.h"
 #include "tests/support/table_forms.h"
 
@@ -249,6 +248,47 @@ TEST_F(Reading, InspectShowsALogAndAModel) {
   EXPECT_EQ(described["model"], "fm");
   EXPECT_EQ(described["keys"], trained["keys"]);
   EXPECT_THAT(run_clickmill({"inspect", model}).output(), HasSubstr("numbers: price"));
+}
+
+TEST_F(Reading, AFirstRowWithEmptyCellsIsARowAndATitleIsNamed) {
+  train({"--model", "lr", "--set", "data.header=false", "--label", "column1", "--data",
+         write("log.csv", "1,a,x,p\n0,b,y,q\n1,a,y,q\n")});
+  EXPECT_EQ(lines_of(predict(write("rows.csv", "a,,p\nb,y,q\na,y,q\n"))).size(), 3);
+  EXPECT_THAT(
+      run_clickmill({"predict", model, "--data", write("titled.csv", "Rows,,\nb,y,q\na,y,q\n")})
+          .err,
+      HasSubstr("passed over 1 title line"));
+}
+
+TEST_F(Reading, WithNoHeaderAMissingWeightIsNotTakenForAMissingLabel) {
+  train({"--model", "lr", "--label", "column1", "--set", "data.weight=column4", "--set",
+         "table.min_count=1", "--data", write("log.csv", "1,a,x,2\n0,b,y,3\n")});
+  const Path unweighted = write("unweighted.csv", "1,a,x\n0,b,y\n");
+  EXPECT_EQ(run_clickmill({"eval", model, "--json", "--data", unweighted}).json()["auc"], 1);
+  expect_refusal(run_clickmill({"predict", model, "--data", unweighted}),
+                 "either the label or the weight");
+  EXPECT_EQ(predict(write("unlabelled.csv", "a,x,2\nb,y,3\n")), predict(dir / "log.csv"));
+}
+
+TEST_F(Reading, InspectTakesNoIndexForALabelAndKeepsLettersWhole) {
+  std::string value = "x";
+  for (int i = 0; i < 40; ++i) value += "é";
+  const Finished run = run_clickmill(
+      {"inspect", write("log.csv", fmt::format(",größe,b\n0,{0},y\n1,{0},y\n2,{0},z\n", value))});
+  EXPECT_THAT(run.output(), HasSubstr("é..."));
+  EXPECT_THAT(run.out, HasSubstr("größe   category"));
+}
+
+TEST_F(Reading, AKeptCellKeepsItsDecimalComma) {
+  const Path log = write("log.csv", "label;price\n1;0,5\n0;1,25\n");
+  train({"--model", "lr", "--data", log});
+  EXPECT_THAT(predict(log, {"--keep", "price"}), HasSubstr("\n\"0,5\","));
+}
+
+TEST_F(Reading, AFileThatIsGivenTwiceIsNamed) {
+  const Path log = write("log.csv", shop_log(0, 100));
+  EXPECT_THAT(run_clickmill(training({"--model", "lr", "--data", log, dir / "*.csv"})).err,
+              HasSubstr("log.csv is given again"));
 }
 
 }  // namespace

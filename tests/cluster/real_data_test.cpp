@@ -40,6 +40,7 @@ TEST_F(RealData, TheLadderIsCalibratedOnAlimama) {
   const auto valid = train({"--model", "ladder", "--data", data / "alimama/train.csv.gz", "--valid",
                             data / "alimama/valid.csv.gz"})["valid"];
   EXPECT_LE(valid["logloss"], 0.0975);
+  EXPECT_GE(valid["auc"], 0.53);  // A constant would meet the bound above.
 }
 
 TEST_F(RealData, EveryFormTrainsWithNoFlags) {

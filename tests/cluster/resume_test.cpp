@@ -12,9 +12,7 @@ class Resume : public LongJob {
   // Leaves a checkpoint of the middle of an epoch.
   Finished interrupt(const Words& arguments, int signal = SIGINT) const {
     Process job(clickmill_command(training(arguments)));
-    job.wait_for_message("training ");
-    ::kill(job.pid(), SIGUSR1);
-    job.wait_for_message("saved a checkpoint at");
+    save_midway(job);
     const std::vector<Descendant> roles = descendants_of(job.pid());
     ::kill(job.pid(), signal);
     for (const Descendant& role : roles)
@@ -125,9 +123,7 @@ TEST_F(Resume, SignalsToEveryProcessOrTwiceAtOnceStillSave) {
   for (const int signal : {SIGTERM, SIGHUP}) {
     Process job(Words{"env", "--default-signal"} +
                 clickmill_command(training(long_job({"--overwrite"}))));
-    job.wait_for_message("training deepfm");
-    ::kill(job.pid(), SIGUSR1);
-    job.wait_for_message("saved a checkpoint at");
+    save_midway(job);
     for (const Descendant& role : descendants_of(job.pid())) ::kill(role.pid, signal);
     ::kill(job.pid(), signal);
     ::kill(job.pid(), SIGINT);

@@ -1,4 +1,4 @@
-#include "core/data/text_stream.h"
+#include "core/data/gzip.h"
 #include "tests/cluster/job.h"
 
 namespace clickmill {

@@ -1,5 +1,5 @@
 #include "core/base/random.h"
-#include "core/data/text_stream.h"
+#include "core/data/gzip.h"
 #include "core/store/manifest.h"
 #include "tests/cluster/job.h"
 #include "tests/support/models.h"
@@ -176,7 +176,7 @@ TEST_P(Learning, TheTowerFindsWhatALinearModelCannot) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Learning, testing::ValuesIn(default_models()), variant_name);
 
-TEST_F(Training, TheDemoBeatsALinearModelAndPrintsTheBestPossible) {
+TEST_F(Training, TheDemoLearnsAndPrintsTheBestPossible) {
   const std::string out = run_clickmill({"demo"}).output();
   const auto auc_after = [&](const char* name) {
     return std::stod(out.substr(out.find("AUC ", out.find(name)) + 4));

@@ -50,6 +50,18 @@ reference::Results run_on_cpu(const GraphCase& test, const cpu::Options& options
 void expect_close(const Array& actual, const Array& expected, double tolerance,
                   const std::string& what, double floor = 1e-7);
 
+// Calls check(ours, expected, name) for each output and each gradient.
+template <class Check>
+void compare_results(const GraphCase& test, const reference::Results& ours,
+                     const reference::Results& expected, const Check& check) {
+  for (size_t i = 0; i < expected.outputs.size(); ++i) {
+    check(ours.outputs[i], expected.outputs[i], "output " + std::to_string(i));
+  }
+  for (size_t i = 0; i < expected.gradients.size(); ++i) {
+    check(ours.gradients[i], expected.gradients[i], test.parameters.all()[i].name);
+  }
+}
+
 void expect_gradients_match_finite_differences(GraphCase test);
 // With every instruction set that this CPU has, on one thread and several, in each precision.
 void expect_cpu_matches_reference(const GraphCase& test);

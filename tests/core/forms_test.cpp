@@ -2,8 +2,9 @@
 #include <unistd.h>
 
 #include "core/base/find_files.h"
-#include "core/data/text_stream.h"
+#include "core/data/gzip.h"
 #include "tests/core/reader.h"
+#include "tests/support/logs.h"
 #include "tests/support/table_forms.h"
 
 namespace clickmill {

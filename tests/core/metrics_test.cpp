@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "tests/support/files.h"
+#include "tests/support/logs.h"
 
 namespace clickmill {
 namespace {

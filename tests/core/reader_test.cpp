@@ -5,8 +5,9 @@
 
 #include "core/data/batch.h"
 #include "core/data/field_sample.h"
+#include "core/data/gzip.h"
 #include "core/data/key_numbering.h"
-#include "core/data/text_stream.h"
+#include "tests/support/logs.h"
 
 namespace clickmill {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/data/block_reader.h"
 #include "core/data/chunk_planner.h"
-#include "core/data/text_stream.h"
+#include "core/data/gzip.h"
 #include "tests/support/files.h"
 
 namespace clickmill {

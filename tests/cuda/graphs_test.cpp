@@ -14,18 +14,6 @@
 namespace clickmill {
 namespace {
 
-// Calls check(ours, expected, name) for each output and each gradient.
-template <class Check>
-void compare(const GraphCase& test, const reference::Results& ours,
-             const reference::Results& expected, const Check& check) {
-  for (size_t i = 0; i < expected.outputs.size(); ++i) {
-    check(ours.outputs[i], expected.outputs[i], "output " + std::to_string(i));
-  }
-  for (size_t i = 0; i < expected.gradients.size(); ++i) {
-    check(ours.gradients[i], expected.gradients[i], test.parameters.all()[i].name);
-  }
-}
-
 // TF32 keeps 10 bits and bf16 7, which may switch a ReLU, and so change a few elements by any
 // amount. The error is therefore measured over the whole tensor.
 void expect_near_overall(const Array& ours, const Array& expected, const std::string& what,
@@ -44,22 +32,21 @@ void expect_cuda_matches(Target target, const GraphCase& test, double narrow_tol
     expect_close(ours, expected, 2e-4, what, floor);  // Sums of a few thousand terms.
   };
   const reference::Results wide = run_on(target, test, Precision::kFp32);
-  compare(test, wide, exact, as_fp32);
-  compare(test, wide, run_on(*cpu::make_backend(test.parameters, {1, Precision::kFp32}), test),
-          as_fp32);
+  compare_results(test, wide, exact, as_fp32);
+  compare_results(test, wide, run_on_cpu(test, {1, Precision::kFp32}), as_fp32);
 
   const reference::Results usual = run_on(target, test, Precision::kAuto);
   Graph narrow = test.graph;
   if (target == Target::kStandIn || cuda::open_gpu(0)->has_bfloat()) lower_precision(narrow);
-  compare(test, usual, reference::evaluate(narrow, test.arguments),
-          [&](const Array& ours, const Array& expected, const std::string& what) {
-            expect_near_overall(ours, expected, what, narrow_tolerance, 100 * floor);
-          });
+  compare_results(test, usual, reference::evaluate(narrow, test.arguments),
+                  [&](const Array& ours, const Array& expected, const std::string& what) {
+                    expect_near_overall(ours, expected, what, narrow_tolerance, 100 * floor);
+                  });
 
-  compare(test, run_on(target, test, Precision::kAuto, /*backwards=*/true), usual,
-          [](const Array& again, const Array& first, const std::string& what) {
-            expect_close(again, first, 0, what + ", run again", 0);
-          });
+  compare_results(test, run_on(target, test, Precision::kAuto, /*backwards=*/true), usual,
+                  [](const Array& again, const Array& first, const std::string& what) {
+                    expect_close(again, first, 0, what + ", run again", 0);
+                  });
 }
 
 // Shapes that take a GPU's other paths: reductions in several parts, and expressions too large for

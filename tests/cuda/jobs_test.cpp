@@ -5,6 +5,7 @@
 #include "launch/gpus.h"
 #include "launch/world.h"
 #include "tests/cluster/job.h"
+#include "tests/support/logs.h"
 
 namespace clickmill {
 namespace {
@@ -100,13 +101,6 @@ TEST_F(CudaJob, TheRealModuleRefusesAHostWithNoGpu) {
                            .wait();
   expect_refusal(run, "compute.device is cuda, but ");
   EXPECT_THAT(run.err, testing::ContainsRegex("no NVIDIA driver|could not find a GPU"));
-}
-
-TEST(Seats, AreCountedOnEachHostAcrossItsRanks) {
-  const Words hosts = {"a", "a", "b", "b"};
-  const std::vector<int> workers = place_roles(hosts, 8);
-  EXPECT_THAT(seats_of_rank(hosts, workers, 0), testing::ElementsAre(0, 2));
-  EXPECT_THAT(seats_of_rank(hosts, workers, 3), testing::ElementsAre(1, 3));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-#include "launch/world.h"
+#include "launch/placement.h"
+
 #include "scheduler/slow_start.h"
 #include "tests/support/files.h"
 
@@ -9,6 +10,13 @@ TEST(Placement, RolesGoToEachHostBeforeAnyHostGetsASecond) {
   const Words hosts = {"a", "a", "a", "b", "b", "c"};
   EXPECT_THAT(place_roles(hosts, 3), testing::ElementsAre(0, 3, 5));
   EXPECT_THAT(place_roles(hosts, 7), testing::ElementsAre(0, 3, 5, 1, 4, 2, 0));
+}
+
+TEST(Seats, AreCountedOnEachHostAcrossItsRanks) {
+  const Words hosts = {"a", "a", "b", "b"};
+  const std::vector<int> workers = place_roles(hosts, 8);
+  EXPECT_THAT(seats_of_rank(hosts, workers, 0), testing::ElementsAre(0, 2));
+  EXPECT_THAT(seats_of_rank(hosts, workers, 3), testing::ElementsAre(1, 3));
 }
 
 TEST(SlowStart, WorkersJoinOneByOneAndAShortLogHoldsSomeBack) {

@@ -32,12 +32,10 @@ TEST_P(EveryTower, PaddingChangesNothing) {
   inputs[slot::kLabels][7] = 1 - inputs[slot::kLabels][7];
   inputs[slot::kIndex][7] = 0;
   const reference::Results after = reference::evaluate(test.graph, test.arguments);
-  for (size_t i = 0; i < before.outputs.size(); ++i) {
-    expect_close(after.outputs[i], before.outputs[i], 1e-9, "output");
-  }
-  for (size_t i = 0; i < before.gradients.size(); ++i) {
-    expect_close(after.gradients[i], before.gradients[i], 1e-9, test.parameters.all()[i].name);
-  }
+  compare_results(test, after, before,
+                  [](const Array& ours, const Array& expected, const std::string& what) {
+                    expect_close(ours, expected, 1e-9, what);
+                  });
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, EveryTower, testing::ValuesIn(model_variants()), variant_name);

@@ -12,12 +12,6 @@ void step(Table& table, const std::vector<Key>& keys, uint8_t sightings = 1, flo
   table.update(pulled.leases, std::vector(pulled.values.size(), gradient).data());
 }
 
-std::vector<Key> keys_from(uint64_t first, size_t count) {
-  std::vector<Key> keys(count);
-  for (Key& key : keys) key = hash_of(first++);
-  return keys;
-}
-
 TEST(TagSet, AgreesWithAPlainSetThroughInsertsAndErasures) {
   Random random(1);
   PageCutter memory;

@@ -24,7 +24,7 @@ TEST(Table, AKeyGetsItsRowAtTheMinimumCountAndReadingCountsNothing) {
 
 TEST(Table, YoungRowsAreAtTimesWithheldFromTrainingButNeverFromReading) {
   Table table({.dim = 0});
-  const std::vector<Key> keys = random_keys(20'000);
+  const std::vector<Key> keys = keys_from(0, 20'000);
   EXPECT_NEAR(static_cast<double>(pull(table, keys, 2).leases.size()), 10'000, 300);
   const std::vector<float> gradients(keys.size());
   for (int i = 0; i < 8; ++i) {
@@ -48,7 +48,7 @@ TEST(Table, KeysThatShareATagKeepRowsOfTheirOwn) {
 }
 
 TEST(Table, ANewRowDependsOnlyOnTheSeedAndTheKey) {
-  const std::vector<Key> keys = random_keys(100'000);
+  const std::vector<Key> keys = keys_from(0, 100'000);
   Table grown(spec_with(3, 1));
   const std::vector<float> all = pull(grown, keys, 1).values;
   Table fresh(spec_with(3, 1));
@@ -81,7 +81,7 @@ TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
 }
 
 TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
-  const std::vector<Key> keys = random_keys(60'000);
+  const std::vector<Key> keys = keys_from(0, 60'000);
   const std::vector<Key> half(keys.begin(), keys.begin() + 30'000);
   Table original(spec_with(3, 2));
   const std::vector<float> gradients(4 * keys.size(), 0.7F);

@@ -23,9 +23,9 @@ inline Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t sightings
   return pulled;
 }
 
-inline std::vector<Key> random_keys(size_t count) {
+inline std::vector<Key> keys_from(uint64_t first, size_t count) {
   std::vector<Key> keys(count);
-  for (size_t i = 0; i < count; ++i) keys[i] = hash_of(i);
+  for (Key& key : keys) key = hash_of(first++);
   return keys;
 }
 

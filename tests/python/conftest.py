@@ -1,5 +1,5 @@
 import pytest
-from support import SHOP, SMALL, clickmill, shop_rows, write_csv
+from support import shop_rows, train, write_csv
 
 
 @pytest.fixture(scope="session")
@@ -11,5 +11,5 @@ def log(tmp_path_factory):
 def model(log):
     """A deepfm that no test may change."""
     out = log.parent / "model"
-    clickmill("train", "--model", "deepfm", "--data", log, *SHOP, *SMALL, "--out", out)
+    train("deepfm", log, out)
     return out

@@ -84,10 +84,16 @@ def write_csv(path, rows):
     return path
 
 
+def train(name, log, out, *more):
+    arguments = ["--model", name, "--data", log, *SHOP, *SMALL, "--out", out, "--json", *more]
+    return json.loads(clickmill("train", *arguments))
+
+
 def wait_until(condition):
     end = time.monotonic() + DEADLINE
     while not condition():
         assert time.monotonic() < end
+        time.sleep(0.005)  # Leaves the cores to what is awaited.
 
 
 class Server:

@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import subprocess
 import sys
 import tarfile
 from pathlib import Path
@@ -23,6 +24,7 @@ from support import (
     run,
     settings,
     shop_rows,
+    train,
     write_csv,
 )
 
@@ -63,7 +65,7 @@ def test_every_model(case, log, tmp_path):
     name, *options = case
     own = settings(*(SEQUENCES if name in ("gru", "rnn") else []), *options)
     model = tmp_path / "model"
-    clickmill("train", "--model", name, "--data", log, *SHOP, *SMALL, *own, "--out", model)
+    train(name, log, model, *own)
     rows = shop_rows(700, 2)
     rows[5] = {**dict.fromkeys(rows[5]), "at": rows[5]["at"]}
     rows[9]["order"] = rows[3]["order"]
@@ -114,7 +116,7 @@ def test_any_spelling_of_a_value(model, tmp_path):
     ],
 )
 def test_the_script_on_real_logs(name, data, new, tmp_path):
-    if "CLICKMILL_DATA" not in os.environ:
+    if not os.environ.get("CLICKMILL_DATA"):
         pytest.skip("CLICKMILL_DATA is unset")
     folder = Path(os.environ["CLICKMILL_DATA"])
     clickmill("train", "--model", name, "--data", folder / data, *SMALL, "--out", tmp_path / "m")
@@ -162,3 +164,19 @@ def test_export_replaces_nothing_unasked(model, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     clickmill("export", model, "--out", tmp_path, "--overwrite")
     assert len(list(tmp_path.iterdir())) == 4
+
+
+@pytest.mark.parametrize(
+    ("options", "log", "rows", "cause"),
+    [
+        ("--model=gru --set=sequence.key=u --set=data.ignore=u", "label,u,a\n", "a\nx\n", "a, u"),
+        ("--model=lr --label=column1 --set=data.weight=column2", "", "1,x\n", "or the weight"),
+    ],
+)
+def test_the_script_refuses_rows_that_it_would_misread(options, log, rows, cause, tmp_path):
+    (tmp_path / "log").write_text(log + "1,2,x\n0,3,y\n")
+    (tmp_path / "rows").write_text(rows)
+    clickmill("train", *options.split(), "--data", tmp_path / "log", "--out", tmp_path / "m")
+    clickmill("export", tmp_path / "m", "--out", tmp_path)
+    script = [sys.executable, tmp_path / "score.py", tmp_path / "rows"]
+    assert cause in subprocess.run(script, capture_output=True, text=True).stderr

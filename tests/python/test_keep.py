@@ -7,13 +7,12 @@ import io
 import pytest
 from support import (
     PROGRAM,
-    SHOP,
-    SMALL,
     attempt,
     clickmill,
     refusal,
     settings,
     shop_rows,
+    train,
     write_csv,
 )
 
@@ -22,7 +21,7 @@ from support import (
 def test_cells_stay_beside_their_rows(name, log, tmp_path):
     own = settings("sequence.key=user", "data.unique=order") if name == "gru" else []
     model = tmp_path / "model"
-    clickmill("train", "--model", name, "--data", log, *SHOP, *SMALL, *own, "--out", model)
+    train(name, log, model, *own)
     rows = shop_rows(9000, 2)
     odd = {1: 'a,"b"\nc', 2: "007", 3: "-5", 4: "=1+1", 5: "caf\udce9", 6: "o2-0", 7: ""}
     for i, cell in odd.items():

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support import SHOP, SMALL, clickmill, predictions, refusal, run, shop_rows, write_csv
+from support import SHOP, SMALL, clickmill, predictions, refusal, run, shop_rows, train, write_csv
 
 # A page may run no script, so the one that looks at it holds it in a frame.
 FRAME = """<iframe src="{page}" style="width:{width}px;height:900px"></iframe><pre id="seen"></pre>
@@ -43,11 +43,6 @@ def in_browser(page, width=1280):
     assert not {"script", "img", "link"} & set(seen["tags"])
     assert not {"src", "href", "onerror"} & set(seen["attributes"])
     return seen, {card.get("title"): card for card in seen["cards"]}
-
-
-def train(name, log, out, *more):
-    arguments = ["--model", name, "--data", log, *SHOP, *SMALL, "--out", out, "--json", *more]
-    return json.loads(clickmill("train", *arguments))
 
 
 @pytest.mark.parametrize("name", ["fide", "sefm"])

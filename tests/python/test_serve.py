@@ -17,6 +17,7 @@ from support import (
     refusal,
     settings,
     shop_rows,
+    train,
     wait_until,
 )
 
@@ -234,7 +235,7 @@ def test_a_model_that_is_half_copied_waits_for_the_rest(model, log, tmp_path):
 
 def test_a_gru_sees_the_history_in_its_request_and_nothing_else(log, tmp_path):
     own = settings("sequence.key=user", "sequence.time=at")
-    clickmill("train", "--model", "gru", "--data", log, *SHOP, *SMALL, *own, "--out", tmp_path)
+    train("gru", log, tmp_path, *own)
     untimed = [{**row, "user": 1, "at": None} for row in ROWS[:3]]
     with Server(tmp_path) as server:
 

@@ -40,18 +40,6 @@ class FolderWatch {
 std::vector<std::string> lines_of(std::string_view text);
 std::vector<double> numbers_in(std::string_view text);
 
-// Rows of SyntheticLog's first world.
-std::string synthetic_rows(int64_t rows, uint64_t seed);
-
-// A CSV with a header: label, a unique id, and a colour and a size that bear on the label.
-std::string shop_log(int64_t first_id, int64_t rows);
-
-// Of the chances by which those rows were clicked.
-double best_shop_auc(int64_t first_id, int64_t rows);
-
-// The AUC by its definition, over every pair of a click and a non-click.
-double pairwise_auc(const std::vector<double>& predictions, const std::vector<bool>& clicked);
-
 // The message with which `work` refuses its input, or else what it did instead.
 std::string refusal_of(const std::function<void()>& work);
 

@@ -115,6 +115,15 @@ bool Descendant::ends_by(Clock::time_point deadline) const {
   return ::poll(&watched, 1, milliseconds_until(deadline)) == 1;
 }
 
+std::optional<Descendant> watch_process(pid_t pid) {
+  const auto descriptor = static_cast<int>(::syscall(SYS_pidfd_open, pid, 0));
+  if (descriptor < 0) return std::nullopt;
+  std::ifstream arguments(fmt::format("/proc/{}/cmdline", pid));
+  std::string role;
+  std::getline(std::getline(arguments, role, '\0'), role, '\0');
+  return Descendant{pid, role, File(descriptor, "pidfd")};
+}
+
 std::vector<Descendant> descendants_of(pid_t ancestor) {
   std::vector<Descendant> found;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
@@ -124,10 +133,7 @@ std::vector<Descendant> descendants_of(pid_t ancestor) {
     }
     if (line != fmt::format("PPid:\t{}", ancestor)) continue;
     const pid_t pid = std::stoi(entry.path().filename());
-    std::ifstream arguments(entry.path() / "cmdline");
-    std::getline(std::getline(arguments, line, '\0'), line, '\0');
-    found.push_back(
-        {pid, line, File(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)), "pidfd")});
+    if (std::optional<Descendant> child = watch_process(pid)) found.push_back(std::move(*child));
     for (Descendant& further : descendants_of(pid)) found.push_back(std::move(further));
   }
   return found;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,8 @@ struct Descendant {
   bool ends_by(std::chrono::steady_clock::time_point deadline) const;
 };
 
+// Nothing if it has gone.
+std::optional<Descendant> watch_process(pid_t pid);
 std::vector<Descendant> descendants_of(pid_t ancestor);
 
 }  // namespace clickmill

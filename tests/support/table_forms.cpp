@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <zstd.h>
 
-#include "core/data/text_stream.h"
+#include "core/data/gzip.h"
 
 namespace clickmill {
 namespace {

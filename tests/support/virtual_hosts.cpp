@@ -138,19 +138,12 @@ std::vector<Descendant> VirtualHosts::processes() const {
   };
   std::vector<Descendant> found;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const pid_t pid = std::atoi(entry.path().filename().c_str());
-    const auto descriptor = static_cast<int>(::syscall(SYS_pidfd_open, pid, 0));
-    if (descriptor < 0) continue;
-    File handle(descriptor, "pidfd");
+    std::optional<Descendant> process = watch_process(std::atoi(entry.path().filename().c_str()));
     const ino_t network = inode_of(entry.path() / "ns/net");
     const auto is_there = [&](const Namespaces& host) {
       return network != 0 && inode_of(path_for_others(host.network)) == network;
     };
-    if (!std::ranges::any_of(hosts_, is_there)) continue;
-    std::ifstream arguments(entry.path() / "cmdline");
-    std::string role;
-    std::getline(std::getline(arguments, role, '\0'), role, '\0');
-    found.push_back({pid, role, std::move(handle)});
+    if (process && std::ranges::any_of(hosts_, is_there)) found.push_back(std::move(*process));
   }
   return found;
 }

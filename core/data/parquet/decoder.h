@@ -13,7 +13,7 @@ namespace clickmill::columnar {
 
 // An entry is a value, a null or an empty list. Only in a list does a row have more than one.
 struct Entries {
-  static constexpr int kMost = 1024;
+  static constexpr int kMost = 256;  // Those of all columns then fit in the L2 cache.
 
   int64_t count = 0;
   std::array<int16_t, kMost> definitions{};  // Below the column's greatest, there is no value.

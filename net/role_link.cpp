@@ -1,4 +1,4 @@
-#include "proto/role_link.h"
+#include "net/role_link.h"
 
 #include <cstdlib>
 #include <thread>
@@ -11,7 +11,7 @@
 #include "core/base/process.h"
 #include "core/base/role_log.h"
 #include "core/base/text.h"
-#include "proto/addresses.h"
+#include "net/addresses.h"
 #include "proto/failure.h"
 
 namespace clickmill {
@@ -20,13 +20,6 @@ namespace {
 [[noreturn]] void start_afresh(std::string_view why) {
   LOG(WARNING) << "starting afresh: " << why;
   replace_process();
-}
-
-int take_stop_signal() {
-  struct sigaction hangup {};
-  sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN && take_signal(SIGHUP)) return SIGHUP;  // But not under nohup.
-  return take_signal(SIGINT) ? SIGINT : take_signal(SIGTERM) ? SIGTERM : 0;
 }
 
 }  // namespace
@@ -56,7 +49,7 @@ void RoleLink::find_scheduler() {
     options_.pulse.send();
     if (const int signal = options_.pulse.supervised()
                                ? (take_signal(kInterruptSignal) ? SIGTERM : 0)
-                               : take_stop_signal()) {
+                               : take_any_signal(stop_signals())) {
       throw Error(kExitSignalBase + signal, "");
     }
     if (Ticket now = find_ticket(options_.join); now != ticket_) {
@@ -82,8 +75,7 @@ void RoleLink::find_scheduler() {
   }
   throw failure(
       "after {} s, {} on host {} has no answer from a scheduler at {}; it is down or out of reach, "
-      "or has "
-      "another secret",
+      "or has another secret",
       options_.join_timeout, options_.name, host_name(), fmt::join(ticket_.addresses, " or "));
 }
 
@@ -165,7 +157,7 @@ void RoleLink::take(pb::Order order) {
 void RoleLink::pass_on_signals() {
   pb::Report wish;
   if (take_signal(kInterruptSignal)) wish.set_interrupted(true);
-  if (const int signal = options_.pulse.supervised() ? 0 : take_stop_signal()) {
+  if (const int signal = options_.pulse.supervised() ? 0 : take_any_signal(stop_signals())) {
     if (std::exchange(leaving_, true)) std::_Exit(kExitSignalBase + signal);
     role_ == pb::Hello::SERVER ? wish.set_interrupted(true) : wish.set_leaving(true);
   }

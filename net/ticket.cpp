@@ -1,4 +1,4 @@
-#include "proto/ticket.h"
+#include "net/ticket.h"
 
 #include <cstdlib>
 #include <fstream>

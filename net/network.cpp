@@ -1,4 +1,4 @@
-#include "proto/network.h"
+#include "net/network.h"
 
 #include <array>
 #include <vector>
@@ -43,7 +43,9 @@ void admit_only(zmq::socket_t socket, const std::string& public_key) {
 }  // namespace
 
 Network::Network(Security security, int io_threads)
-    : context_(io_threads, /*max_sockets=*/1 << 15), encrypted_(security.encrypted) {
+    : context_(io_threads, /*max_sockets=*/1 << 15),
+      encrypted_(security.encrypted),
+      largest_frame_(security.largest_frame) {
   constexpr size_t kShortest = 16;
   if (security.secret.empty()) return;
   if (security.secret.size() < kShortest)
@@ -80,7 +82,7 @@ zmq::socket_t Network::open(zmq::socket_type type, const std::string& address) {
   socket.set(zmq::sockopt::linger, kLingerMilliseconds);
   socket.set(zmq::sockopt::reconnect_ivl, 5);
   socket.set(zmq::sockopt::reconnect_ivl_max, 500);
-  socket.set(zmq::sockopt::maxmsgsize, int64_t{1} << 30);
+  socket.set(zmq::sockopt::maxmsgsize, largest_frame_);
   // A high-water mark counts messages, and drops them. Our protocols bound what is in flight.
   socket.set(zmq::sockopt::sndhwm, 0);
   socket.set(zmq::sockopt::rcvhwm, 0);

@@ -1,4 +1,4 @@
-#include "proto/addresses.h"
+#include "net/addresses.h"
 
 #include <array>
 #include <memory>

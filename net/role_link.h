@@ -7,9 +7,9 @@
 
 #include "core/base/mailbox.h"
 #include "core/base/queue.h"
-#include "proto/channel.h"
+#include "net/channel.h"
+#include "net/ticket.h"
 #include "proto/control.pb.h"
-#include "proto/ticket.h"
 
 namespace clickmill {
 

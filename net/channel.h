@@ -11,8 +11,8 @@
 
 #include "core/base/error.h"
 #include "core/base/liveness.h"
-#include "proto/network.h"
-#include "proto/session.h"
+#include "net/network.h"
+#include "net/session.h"
 
 namespace clickmill {
 

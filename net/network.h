@@ -12,6 +12,7 @@ struct Security {
   // If not, a peer must still show that it has the secret, but whoever can see the traffic can read
   // it, and do the same.
   bool encrypted = true;
+  int64_t largest_frame = 1 << 30;  // A peer that sends more is cut off.
 };
 
 // One process's side of a job's network. It must outlive its channels.
@@ -37,6 +38,7 @@ class Network {
   zmq::context_t context_;
   std::string secret_;
   bool encrypted_;
+  int64_t largest_frame_;
   std::string public_key_;
   std::jthread doorman_;
 };

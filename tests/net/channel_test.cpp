@@ -1,4 +1,4 @@
-#include "proto/channel.h"
+#include "net/channel.h"
 
 #include "proto/table.pb.h"
 #include "tests/support/files.h"

@@ -1,4 +1,4 @@
-#include "proto/channel.h"
+#include "net/channel.h"
 
 #include <tuple>
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clickmill {
+
+// Whether a spreadsheet would run it.
+bool is_formula(std::string_view cell);
+// A cell of CSV. Unless it is `verbatim`, a formula gets an apostrophe in front.
+std::string csv_cell(std::string cell, bool verbatim = false);
+std::string csv_line(const std::vector<std::string>& cells);
+
+}  // namespace clickmill

@@ -1,0 +1,1 @@
+folder_library(net USES proto PkgConfig::zmq)

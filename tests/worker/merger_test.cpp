@@ -1,0 +1,50 @@
+#include <thread>
+
+#include <absl/cleanup/cleanup.h>
+
+#include "models/catalog.h"
+#include "ps/lane.h"
+#include "tests/support/files.h"
+#include "worker/tower_merger.h"
+
+namespace clickmill {
+namespace {
+
+TEST(TowerMerger, MovesATowerManyTimesLargerThanAMessageMayBe) {
+  const Security security{.secret = Network::new_secret(), .largest_frame = 300 << 10};
+  Network network(security);
+  Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
+  const LaneRoutes routes{network, {channel.address()}};
+  Lane lane(std::move(channel), {.dim = 1}, 0, 1);
+  const std::jthread serving(&Lane::serve, &lane);
+  const absl::Cleanup stop = [&] { network.interrupt(); };
+
+  TowerSpec spec{.model = {.name = "dnn", .width = 1000}, .training_rows = 4};
+  complete_settings(spec.model);
+  spec.schema.set_click_rate(0.5);
+  spec.schema.add_fields();
+  Tower sender(spec);
+  ++spec.seed;
+  Tower receiver(spec);
+  const auto weights_of = [](Tower& tower) {
+    std::vector<float> weights(tower.parameters().arena_size());
+    tower.backend().read(Arena::kWeights, 0, weights);
+    return weights;
+  };
+  std::vector<float> expected = weights_of(sender);
+  ASSERT_GT(std::ssize(expected), 5 * security.largest_frame);
+  ASSERT_FALSE(weights_of(receiver) == expected);
+
+  TowerMerger sending(routes, sender, 1);
+  sending.publish();
+  sending.refresh();
+  for (float& weight : expected) weight += 1;
+  sender.backend().write(Arena::kWeights, 0, expected);
+  sending.after_step(1, 1);
+  sending.finish(1);
+  TowerMerger(routes, receiver, 1).refresh();
+  EXPECT_THAT(weights_of(receiver), testing::Pointwise(testing::FloatNear(1e-6), expected));
+}
+
+}  // namespace
+}  // namespace clickmill
