@@ -94,7 +94,7 @@ uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading ho
   for (int shard = shards.first; shard < shards.end; ++shard) {
     load_sketch(shard, checkpoint, share);
     expired += load_rows(shard, checkpoint, how, share);
-    checkpoint.release(shard);
+    checkpoint.release(shard, /*uncache=*/true);
   }
   return expired;
 }

@@ -11,6 +11,14 @@
 #include "core/base/hash.h"
 
 namespace clickmill {
+namespace {
+
+// A file of several times this passes through a few pages of the kernel's cache, and does not fill
+// it with a second copy of the table. Fresh pages cost more than the disk does.
+constexpr uint64_t kCachedBytes = 64 << 20;
+constexpr int kPageOut = 21;  // MADV_PAGEOUT, which older headers lack.
+
+}  // namespace
 
 pb::Extent ExtentWriter::append(std::string_view bytes) {
   constexpr size_t kAlignment = 64;
@@ -28,8 +36,20 @@ pb::Extent ExtentWriter::append(std::string_view bytes) {
   if (size_ - flushed_ >= kFlushBytes) {
     ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
     flushed_ = size_;
+    drop_old_pages();
   }
   return extent;
+}
+
+void ExtentWriter::drop_old_pages() {
+  if (size_ < dropped_ + 2 * kCachedBytes) return;
+  const auto from = static_cast<off_t>(std::exchange(dropped_, dropped_ + kCachedBytes));
+  // Waiting takes any error, which the final sync would then not report.
+  if (::sync_file_range(
+          file_.descriptor(), from, kCachedBytes,
+          SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER) != 0)
+    throw failure("{}: {}", file_.path().string(), errno_text());
+  ::posix_fadvise(file_.descriptor(), from, kCachedBytes, POSIX_FADV_DONTNEED);
 }
 
 Checkpoint::Checkpoint(const Path& model_folder, pb::Manifest manifest)
@@ -82,14 +102,16 @@ void Checkpoint::expect_one_pass() const {
   }
 }
 
-void Checkpoint::release(int shard) const {
+void Checkpoint::release(int shard, bool uncache) const {
   const pb::SavedShard& saved = manifest_.shards(shard);
   const pb::Extent& last = saved.has_stamps() ? saved.stamps() : saved.sketch();
   const std::string_view file = files_.at(saved.weights().file()).bytes();
   const uint64_t end = std::min<uint64_t>(file.size(), last.offset() + last.bytes());
   const uint64_t page = ::getpagesize();
   const uint64_t begin = std::min(end, saved.weights().offset()) / page * page;
-  ::madvise(const_cast<char*>(file.data()) + begin, end - begin, MADV_DONTNEED);
+  char* start = const_cast<char*>(file.data()) + begin;
+  if (uncache && file.size() > 2 * kCachedBytes) ::madvise(start, end - begin, kPageOut);
+  ::madvise(start, end - begin, MADV_DONTNEED);
 }
 
 void Checkpoint::verify() const {

@@ -22,9 +22,12 @@ class ExtentWriter {
   void finish() { file_.sync(); }
 
  private:
+  void drop_old_pages();
+
   File file_;
   uint64_t size_ = 0;
   uint64_t flushed_ = 0;
+  uint64_t dropped_ = 0;
 };
 
 // A manifest with its files mapped. They stay readable even if the model is replaced meanwhile.
@@ -50,7 +53,8 @@ class Checkpoint {
   // For a reader that goes through the shards in order: the kernel then reads far ahead, in large
   // pages, and each shard is given up once it is read.
   void expect_one_pass() const;
-  void release(int shard) const;
+  // With `uncache`, a large file's pages leave the kernel's cache too.
+  void release(int shard, bool uncache = false) const;
 
  private:
   std::string_view verified(const pb::Extent& extent, uint64_t bytes) const;
