@@ -27,8 +27,8 @@ struct Standardised {
   Var mean;
   Var variance;
 
-  // Another tensor, by the same statistics.
   Var scale() const;
+  // Another tensor, by the same statistics.
   Var apply(const Var& x) const;
 };
 

@@ -54,8 +54,7 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
       if (!axis.starts_with(fixed)) continue;
       throw bad_input(
           "--grid {}: all runs have the same rows and scores, and --models and --seeds vary the "
-          "model and the "
-          "seed",
+          "model and the seed",
           quoted_text(axis));
     }
     const std::string key = axis.substr(0, equals);

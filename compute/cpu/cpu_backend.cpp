@@ -15,7 +15,7 @@ class CpuBackend : public Backend {
         machine_{Team(options.threads, parameters.arena_size() > kLightTower), options.kernels} {
     using Precision = ComputeSettings::Precision;
     const bool automatic = options.precision == Precision::kAuto;
-    bfloat_ = options.precision == Precision::kBf16 || (automatic && has_matrix_unit());
+    bfloat_ = options.precision == Precision::kBf16 || (automatic && options.matrix_unit);
     machine_.byte_gradients =
         options.precision == Precision::kInt8 || (automatic && fixed_pays(*options.kernels));
     machine_.fixed = options.precision == Precision::kInt16 || machine_.byte_gradients;
@@ -25,8 +25,10 @@ class CpuBackend : public Backend {
   }
 
   std::unique_ptr<Program> compile(Graph graph) override {
-    tile_products(graph, machine_.fixed);
-    if (machine_.fixed) multiply_pairs_as_made(graph);
+    // With both, only a recurrence's own products are on integers.
+    const bool integers = machine_.fixed && !bfloat_;
+    tile_products(graph, integers);
+    if (integers) multiply_pairs_as_made(graph);
     repeat_outer_products(graph);
     join_spreads(graph, Tile::kMostOperands);
     if (bfloat_) lower_precision(graph);

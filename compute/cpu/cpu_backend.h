@@ -4,6 +4,7 @@
 
 #include "compute/backend.h"
 #include "compute/cpu/kernels.h"
+#include "compute/cpu/step.h"
 
 namespace clickmill::cpu {
 
@@ -11,6 +12,7 @@ struct Options {
   int threads = 1;
   ComputeSettings::Precision precision = ComputeSettings::Precision::kAuto;
   const Kernels* kernels = supported_kernels().front();
+  bool matrix_unit = has_matrix_unit();
 };
 
 std::unique_ptr<Backend> make_backend(const Parameters& parameters, const Options& options);

@@ -24,7 +24,7 @@ class ShortStep : public Step, FixedOperands {
     return depths_ * ranges_ > 1 ? Threads::kTeam : Threads::kOne;
   }
   int64_t scratch_bytes() const override {
-    return (machine_.team.threads() * kThreadWords + (depths_ - 1) * a.count * b.count) *
+    return (machine_.team.threads() * kThreadWords + depths_ * a.count * b.count) *
            int64_t{sizeof(float)};
   }
 
@@ -40,11 +40,10 @@ class ShortStep : public Step, FixedOperands {
       const auto [column, columns] = piece(b.count, task % ranges_, ranges_);
       const auto [first, length] = piece(b.length, depth, depths_);
       multiply(a.along(first, length), b.some(column, columns).along(first, length),
-               (depth == 0 ? c : partials + (depth - 1) * size) + column,
+               (depths_ == 1 ? c : partials + depth * size) + column,
                scratch + thread * kThreadWords);
     });
-    if (depths_ > 1)
-      machine_.kernels->sum_across_rows(size, {{partials}, {c}, 0, depths_ - 1, nullptr});
+    if (depths_ > 1) sum_partials(machine_, {partials, depths_, size, size, 1}, c);
   }
 
  private:

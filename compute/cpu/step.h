@@ -50,6 +50,9 @@ std::unique_ptr<Step> make_fixed_step(const Machine& machine, const Graph& graph
 std::unique_ptr<Step> make_short_step(const Machine& machine, const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
 
+// Element by element and in order, so that the sums do not depend on the threads.
+void sum_partials(const Machine& machine, const Lines& partials, float* sums);
+
 // Whether this CPU multiplies bfloat faster than float.
 bool has_native_bfloat();
 // Whether it has a matrix unit for them, which no vector code can match.

@@ -57,16 +57,8 @@ class TiledStep : public Step {
     });
     for (const Total& total : totals_) {
       auto* sums = reinterpret_cast<float*>(frame.addresses[total.storage]);
-      const int64_t pieces = machine_.team.parts_for(parts_ * total.size * kFloatBytes);
-      machine_.team.run(pieces, [&](int64_t piece, int /*thread*/) {
-        const int64_t first = part_start(total.size, piece, pieces);
-        const int64_t count = part_start(total.size, piece + 1, pieces) - first;
-        std::fill_n(sums + first, count, 0.0F);
-        for (int64_t part = 0; part < parts_; ++part) {
-          const char* partial = partials + part * part_bytes_ + total.offset + first * kFloatBytes;
-          machine_.kernels->sum_across_rows(count, {{partial}, {sums + first}, 0, 1, nullptr});
-        }
-      });
+      const auto* first = reinterpret_cast<const float*>(partials + total.offset);
+      sum_partials(machine_, {first, parts_, total.size, part_bytes_ / kFloatBytes, 1}, sums);
     }
   }
 
@@ -124,6 +116,9 @@ class TiledStep : public Step {
           least_rows, ceil_div(calls_[index].kernel.least_tile_rows, calls_[index].rows_each));
     });
     parts_ = std::min(rows_, machine_.team.parts_for(touched));
+    // Each part clears its own totals, and they are all added up.
+    constexpr int64_t kLargeTotals = 256 << 10;
+    if (part_bytes_ > kLargeTotals) parts_ = std::min<int64_t>(parts_, machine_.team.threads());
     tile_rows_ = std::max(least_rows, kTileBytes / widest);
     tile_rows_ = std::min(rows_, tile_rows_ > 2 ? round_up(tile_rows_, 4) : tile_rows_);
     if (!calls_[0].kernel.one_tile_each) return;

@@ -12,9 +12,8 @@ void tile_products(Graph& graph, bool integers) {
   const int64_t batch = batch_of(graph);
   // A short batch is better shared among threads by columns.
   const bool scores_many = !trains(graph) && batch >= 256;
-  const auto tiles = [&](const Node& node) {
-    return node.inputs[0].shape[0] > batch ||
-           (scores_many && size_of(node.inputs[1].shape) <= 1 << 20);
+  const auto tiles = [&](const Node& node, const View& weights) {
+    return size_of(weights.shape) <= 1 << 20 && (scores_many || node.inputs[0].shape[0] > batch);
   };
   const auto as_one_field = [](const View& rows) {
     return View{rows.storage, {rows.shape[0], 1, rows.shape[1]}};
@@ -27,7 +26,7 @@ void tile_products(Graph& graph, bool integers) {
                          : product->transpose_a ? node.outputs[0]
                                                 : node.inputs[1];
     if (product == nullptr || size_of(weights.shape) > most_weights(node)) {
-      if (integers && is_large_product(node)) product->tiled = tiles(node);
+      if (integers && is_large_product(node)) product->tiled = tiles(node, weights);
       nodes.push_back(std::move(node));
       continue;
     }

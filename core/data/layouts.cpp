@@ -64,7 +64,7 @@ LogFile with_names(LogFile file, const pb::Schema& schema, bool with_label) {
     std::erase(unweighted, schema.weight());
     const auto label = std::ranges::find(unweighted, schema.label()) - unweighted.begin();
     const bool may_have_label = std::ranges::count(file.label_like, label) > 0;
-    if (!with_label && may_have_label) {
+    if (with_label ? schema.unlabelled() && !may_have_label : may_have_label) {
       throw bad_input(
           "{}: this line is no header, and lacks either the label or the weight; name its columns "
           "in data.names",

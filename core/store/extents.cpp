@@ -42,14 +42,17 @@ pb::Extent ExtentWriter::append(std::string_view bytes) {
 }
 
 void ExtentWriter::drop_old_pages() {
-  if (size_ < dropped_ + 2 * kCachedBytes) return;
-  const auto from = static_cast<off_t>(std::exchange(dropped_, dropped_ + kCachedBytes));
-  // Waiting takes any error, which the final sync would then not report.
-  if (::sync_file_range(
-          file_.descriptor(), from, kCachedBytes,
-          SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER) != 0)
-    throw failure("{}: {}", file_.path().string(), errno_text());
-  ::posix_fadvise(file_.descriptor(), from, kCachedBytes, POSIX_FADV_DONTNEED);
+  constexpr unsigned kWriteAndWait =
+      SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+  for (; size_ >= dropped_ + 2 * kCachedBytes; dropped_ += kCachedBytes) {
+    const auto from = static_cast<off_t>(dropped_);
+    // Waiting takes any error of the disk's, which the final sync would then not report. Some
+    // sandboxes lack the call.
+    if (::sync_file_range(file_.descriptor(), from, kCachedBytes, kWriteAndWait) != 0 &&
+        errno != ENOSYS && errno != EINVAL && errno != ESPIPE && errno != EPERM)
+      throw failure("{}: {}", file_.path().string(), errno_text());
+    ::posix_fadvise(file_.descriptor(), from, kCachedBytes, POSIX_FADV_DONTNEED);
+  }
 }
 
 Checkpoint::Checkpoint(const Path& model_folder, pb::Manifest manifest)

@@ -95,6 +95,15 @@ TEST_F(Gathered, ScoringNeverStoresThePairs) {
   EXPECT_TRUE(std::ranges::none_of(test.graph.nodes, is_any<op::Bilinear>));
 }
 
+TEST_F(Gathered, WithAMatrixUnitTheDefaultIsBfloat) {
+  const Var e = vectors(300, 3, 70);
+  const Var pairs = flatten(pair_bilinear(matmul(e, weights({70, 70})), weights({70, 210})));
+  score(matmul(pairs, weights({210, 40})));
+  EXPECT_TRUE((run_on_cpu(test, {.threads = 2, .matrix_unit = true}).outputs[0] ==
+               run_on_cpu(test, {2, ComputeSettings::Precision::kBf16}).outputs[0])
+                  .all());
+}
+
 TEST_F(Gathered, AnOuterProductIsMadeAgainForItsWeightsGradient) {
   const Var e = vectors(5, 8, 19) * weights({19});
   const Var pairs = row_matmul(reshape(e, {-1, 19, 1}), reshape(e, {-1, 1, 19}));
