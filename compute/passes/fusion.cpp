@@ -56,9 +56,9 @@ std::vector<Node> in_fusing_order(const Graph& graph) {
   }
   const auto turn_of = [&](const Node& node) { return turns[node.outputs[0].storage]; };
   // Totals that the rows need, such as batch norm's, stay where they are.
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (turn_of(*node) != kRows) continue;
-    for (const View& input : node->inputs)
+  for (auto index = std::ssize(graph.nodes) - 1; index >= 0; --index) {
+    if (turn_of(graph.nodes[index]) != kRows) continue;
+    for (const View& input : graph.nodes[index].inputs)
       turns[input.storage] = std::min(turns[input.storage], kRows);
   }
   std::vector<Node> nodes = graph.nodes;
