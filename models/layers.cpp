@@ -78,8 +78,9 @@ Standardised standardise(const Var& x, const Var& mask) {
   const Var scale = result.scale();
   const auto gradient = [=](const Var& dz, const Var& z) {
     const Var shifts = sum(dz * mask, 0);
+    const Var drift = sum(z, 0);  // 0 but for rounding, which would leak into a bias before x.
     const Var slope = sum(dz * z, 0) * share;
-    const Var shift = shifts * share;
+    const Var shift = (shifts - drift * slope) * share;
     return Vars{(dz - shift - z * slope) * mask * scale};
   };
   // Padding has no say in the statistics, so a batch of one row would blow it up at every level.

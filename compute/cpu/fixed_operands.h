@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "compute/cpu/step.h"
 
@@ -29,6 +30,11 @@ struct FixedOperands {
   Packing packing() const { return bytes ? Packing::kBytesOfB : Packing::kHalves; }
   int64_t packed_bytes() const { return b.blocks() * block_words * int64_t{sizeof(int32_t)}; }
 
+  // Whether B must be packed for a run with these weights. If so, the caller does that.
+  bool needs_packing(int64_t weights_version) {
+    return std::exchange(packed_version, weights_version) != weights_version || !b_lasts;
+  }
+
   // The first line of a piece, which is whole panels, and how many it has.
   std::pair<int64_t, int64_t> piece(int64_t lines, int64_t index, int64_t pieces) const {
     const int64_t panels = ceil_div(lines, panel);
@@ -47,6 +53,7 @@ struct FixedOperands {
   bool bytes;
   bool b_lasts;         // Until the weights' version changes, so that it is packed once.
   int64_t block_words;  // Of B, once packed.
+  int64_t packed_version = -1;
 };
 
 }  // namespace clickmill::cpu

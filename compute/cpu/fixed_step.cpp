@@ -15,7 +15,6 @@ class FixedStep : public Step, FixedOperands {
       : FixedOperands(machine, graph, node),
         machine_(machine),
         node_(node),
-        of_pairs_(std::get<op::MatMul>(node.op).of_pairs),
         kept_(b_lasts ? packed_bytes() : 0) {
     cut_into_tasks();
   }
@@ -35,9 +34,7 @@ class FixedStep : public Step, FixedOperands {
       return reinterpret_cast<int32_t*>(frame.scratch + thread * kThreadBytes);
     };
     int32_t* packed = b_lasts ? kept_.as<int32_t>() : scratch_of(machine_.team.threads());
-    const bool same_weights =
-        std::exchange(version_, machine_.weights_version) == machine_.weights_version;
-    if (!b_lasts || !same_weights) pack_b(packed);
+    if (needs_packing(machine_.weights_version)) pack_b(packed);
     machine_.team.run(strips_ * ranges_, [&](int64_t task, int thread) {
       const auto [row, rows] = piece(a.count, task / ranges_, strips_);
       const auto [column, columns] = piece(b.count, task % ranges_, ranges_);
@@ -48,7 +45,8 @@ class FixedStep : public Step, FixedOperands {
                                  c + row * b.count + column,
                                  b.count,
                                  bytes};
-      if (of_pairs_) return multiply_pairs(product, frame, row, scratch_of(thread));
+      if (std::get<op::MatMul>(node_.op).of_pairs)
+        return multiply_pairs(product, frame, row, scratch_of(thread));
       machine_.kernels->fixed_product(product, scratch_of(thread));
     });
   }
@@ -116,11 +114,9 @@ class FixedStep : public Step, FixedOperands {
 
   const Machine& machine_;
   Node node_;
-  bool of_pairs_;
   Pages kept_;
-  int64_t version_ = -1;  // Of the weights, at the last run.
-  int64_t strips_ = 1;    // Of the result's rows.
-  int64_t ranges_ = 1;    // Of its columns.
+  int64_t strips_ = 1;  // Of the result's rows.
+  int64_t ranges_ = 1;  // Of its columns.
 };
 
 }  // namespace

@@ -28,9 +28,8 @@ BoundKernel times_weights(const Machine& machine, const FixedOperands& sides, in
     multiply_tile(kernels, sides, a, packed->as<int32_t>(), tile, false);
   }};
   bound.prepare = [=, &machine, &kernels,
-                   version = int64_t{-1}](const std::vector<char*>& addresses) mutable {
-    if (std::exchange(version, machine.weights_version) == machine.weights_version && sides.b_lasts)
-      return;
+                   own = sides](const std::vector<char*>& addresses) mutable {
+    if (!own.needs_packing(machine.weights_version)) return;
     Lines b = sides.b;
     b.numbers = reinterpret_cast<const float*>(addresses[weights]);
     for (int64_t block = 0; block < b.blocks(); ++block) {

@@ -203,7 +203,7 @@ void expect_cpu_matches_reference(const GraphCase& test) {
         for (size_t i = 0; i < expected.gradients.size(); ++i) {
           // What batch norm cancels is 0 but for rounding.
           compare(actual.gradients[i], expected.gradients[i], test.parameters.all()[i].name,
-                  3e-6 * expected.outputs[0].abs().maxCoeff());
+                  1e-6 * expected.outputs[0].abs().maxCoeff());
         }
       }
     }

@@ -27,7 +27,7 @@ void expect_near_overall(const Array& ours, const Array& expected, const std::st
 void expect_cuda_matches(Target target, const GraphCase& test, double narrow_tolerance = 0.03) {
   const reference::Results exact = reference::evaluate(test.graph, test.arguments);
   // What batch norm cancels is 0 but for rounding.
-  const double floor = 3e-6 * exact.outputs[0].abs().maxCoeff() + 1e-7;
+  const double floor = 1e-6 * exact.outputs[0].abs().maxCoeff() + 1e-7;
   const auto as_fp32 = [&](const Array& ours, const Array& expected, const std::string& what) {
     expect_close(ours, expected, 2e-4, what, floor);  // Sums of a few thousand terms.
   };
