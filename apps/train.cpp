@@ -76,7 +76,7 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   job.set_model_folder(out);
   const Model::Input input = find_model(settings.model.name).input;
   job.set_sequences(input == Model::Input::kSequences);
-  job.set_plain_numbers(input == Model::Input::kColumns && !settings.model.dim);
+  job.set_plain_numbers(reads_plain_numbers(settings.model));
   job.set_unlabelled(input == Model::Input::kColumns);
   job.set_terminal(progress_on_terminal(world));
   pb::Outcome outcome = run_job(world, interrupts, job, settings.cluster);

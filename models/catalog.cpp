@@ -37,6 +37,7 @@ std::span<const Model> all_models() {
        .cross_width = 20},
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
+      {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers},
   };
   // clang-format on
   return kModels;
@@ -64,6 +65,11 @@ void complete_settings(ModelSettings& settings) {
   settings.reduction = settings.reduction.value_or(model.reduction);
   settings.cross_layers = settings.cross_layers.value_or(model.cross_layers);
   settings.cross_width = settings.cross_width.value_or(model.cross_width);
+}
+
+bool reads_plain_numbers(const ModelSettings& settings) {
+  const Model::Input input = find_model(settings.name).input;
+  return input == Model::Input::kNumbers || (input == Model::Input::kColumns && !settings.dim);
 }
 
 int table_dim(const ModelSettings& settings, const pb::Schema& schema) {

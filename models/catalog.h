@@ -12,7 +12,8 @@ struct Model {
   enum class Input {
     kWeights,    // First-order weights alone.
     kVectors,    // Also a vector for each field.
-    kSequences,  // Those, in windows of one key's rows. Labels may be missing.
+    kNumbers,    // Those vectors, and each quantity as a plain number.
+    kSequences,  // Vectors, in windows of one key's rows. Labels may be missing.
     kColumns,    // Plain numbers, and vectors sized for each column. Labels may be missing.
   };
 
@@ -41,6 +42,9 @@ const Model& find_model(std::string_view name);
 
 // Fills in the model's defaults.
 void complete_settings(ModelSettings& settings);
+
+// Whether the tower takes quantities as plain numbers. `settings` must be complete.
+bool reads_plain_numbers(const ModelSettings& settings);
 
 // The length of a table row's vector. `settings` must be complete.
 int table_dim(const ModelSettings& settings, const pb::Schema& schema);

@@ -5,10 +5,27 @@
 #include "core/base/error.h"
 
 namespace clickmill {
+namespace {
+
+void require_pairs(const Var& e) {
+  if (e[1] < 2) throw bad_input("this model multiplies pairs of fields, so it needs two or more");
+}
+
+}  // namespace
 
 Var factorization_machine(const Var& e) {
   const Var with_self_pairs = sum_each_row(square(sum(e, 1)));
   return 0.5 * (with_self_pairs - sum_each_row(square(e)));
+}
+
+Var pair_dots(const Var& e) {
+  require_pairs(e);
+  const auto fields = static_cast<int>(e[1]);
+  std::vector<int> above_diagonal;
+  for (int i = 0; i < fields; ++i) {
+    for (int j = i + 1; j < fields; ++j) above_diagonal.push_back(i * fields + j);
+  }
+  return take(flatten(inner_products(e, e)), above_diagonal);
 }
 
 Var gate(const Scope& net, const Var& e, Gate kind) {
@@ -28,7 +45,7 @@ Var scale_fields(const Var& e, const Var& s) { return e * reshape(s, {e[0], e[1]
 Var pair_matrices(const Scope& net, const Var& e, BilinearKind kind, std::optional<Init> init) {
   const auto fields = static_cast<int>(e[1]);
   const auto k = static_cast<int>(e[2]);
-  if (fields < 2) throw bad_input("this model multiplies pairs of fields, so it needs two or more");
+  require_pairs(e);
   const auto matrices = [&](int64_t count) {
     return net.param("weight", {k, count * k}, init.value_or(Init::lecun(k)));
   };

@@ -7,6 +7,8 @@ namespace clickmill {
 
 // The sum of the dot products of all pairs of fields, in linear time. -> [B, 1]
 Var factorization_machine(const Var& e);
+// The dot product of each pair of fields i < j. -> [B, P]
+Var pair_dots(const Var& e);
 // e_i * sigmoid(e_i W_i)
 Var gate(const Scope& net, const Var& e, Gate kind);
 // Squeeze and excitation, before its last activation. -> [B, F]

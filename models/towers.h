@@ -9,7 +9,7 @@ namespace clickmill {
 using TowerFunction = Var(const Scope& net, const Features& x, const ModelSettings& settings);
 
 TowerFunction fide, fide_shallow, sefm, gru, rnn, ladder;
-TowerFunction lr, fm, dnn, fnn, wide_deep, deepfm, xdeepfm, fibinet, dcn, dcnv2;
+TowerFunction lr, fm, dnn, fnn, wide_deep, deepfm, xdeepfm, fibinet, dcn, dcnv2, dlrm;
 TowerFunction autoint, difm, frnet;
 
 // The length of the ladder's vector for a field, when `model.dim` does not set one for all.

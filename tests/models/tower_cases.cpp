@@ -11,7 +11,7 @@ pb::Schema schema_for(const ModelSettings& settings, int fields) {
   if (find_model(settings.name).input == Model::Input::kSequences) {
     schema.mutable_sequence()->set_window(4);
   }
-  if (!settings.dim) {
+  if (reads_plain_numbers(settings)) {
     schema.mutable_fields(1)->set_kind(pb::Field::NUMBER);
     schema.set_plain_numbers(true);
   }
