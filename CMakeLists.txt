@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(clickmill VERSION 0.5.0 LANGUAGES C CXX)
+project(clickmill VERSION 0.6.0 LANGUAGES C CXX)
 
 option(CLICKMILL_TESTS "Build the tests and the benchmarks" ON)
 option(CLICKMILL_WERROR "Treat compiler warnings as errors" OFF)

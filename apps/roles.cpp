@@ -112,19 +112,16 @@ void add_server(CLI::App& program) {
 }
 
 void add_worker(CLI::App& program) {
-  const auto options = std::make_shared<std::pair<RoleOptions, int>>();
-  options->first.threads = usable_cpus();
+  const auto options = std::make_shared<RoleOptions>();
+  options->threads = usable_cpus();
   CLI::App& command =
-      add_member(program, "worker", "Read a job's rows and run its tower", options->first);
-  command.add_option("--seat", options->second, "Its number on this host, which picks its GPU")
-      ->type_name("N")
-      ->check(CLI::NonNegativeNumber);
+      add_member(program, "worker", "Read a job's rows and run its tower", *options);
   command.callback([options] {
     // OpenMP reads its settings as the program loads.
     if (std::getenv(kSpinVariable) == nullptr && ::setenv(kSpinVariable, kShortSpins, 0) == 0)
       replace_process();
     become_role();
-    run_worker(options->first, options->second);
+    run_worker(*options);
   });
 }
 

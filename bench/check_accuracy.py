@@ -31,7 +31,7 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "4"]
 PAPER_MODELS = ["fide", "fide-shallow", "sefm", "gru", "rnn", "ladder"]
 BASELINES = [
     *("lr", "fm", "dnn", "fnn", "wide-deep", "deepfm", "xdeepfm"),
-    *("fibinet", "autoint", "difm", "frnet", "dcn", "dcnv2"),
+    *("fibinet", "autoint", "difm", "frnet", "dcn", "dcnv2", "dlrm"),
 ]
 
 # What was checked, what was measured, and whether that meets the target.

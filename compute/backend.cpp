@@ -5,30 +5,15 @@
 #include "compute/cpu/cpu_backend.h"
 #include "compute/cuda/cuda_backend.h"
 #include "compute/cuda/module.h"
-#include "core/base/error.h"
 
 namespace clickmill {
-namespace {
 
-// In a mixed job. A user who expected a GPU here is told why there is none.
-bool has_own_gpu(int seat) {
-  try {
-    return seat < count_gpus();
-  } catch (const Error& error) {
-    fmt::print(stderr, "A worker runs on the CPU, as compute.mixed allows: {}\n", error.what());
-    return false;
-  }
-}
-
-}  // namespace
-
-int count_gpus() { return cuda::count_gpus(); }
+std::vector<std::string> list_gpus() { return cuda::list_gpus(); }
 
 std::unique_ptr<Backend> make_backend(const ComputeSettings& settings, const Parameters& parameters,
-                                      int threads, int seat) {
-  if (settings.device == ComputeSettings::Device::kCuda && (!settings.mixed || has_own_gpu(seat))) {
-    return cuda::make_backend(cuda::open_gpu(seat), parameters, settings.precision);
-  }
+                                      int threads, int gpu) {
+  if (settings.device == ComputeSettings::Device::kCuda)
+    return cuda::make_backend(cuda::open_gpu(gpu), parameters, settings.precision);
   return cpu::make_backend(parameters, {.threads = threads, .precision = settings.precision});
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "compute/graph.h"
@@ -38,6 +39,24 @@ class Program {
   virtual void run(const Feed& feed) = 0;
 };
 
+// Carries a tower's changes to the host, and the merged tower back, between two steps. A GPU does
+// the arithmetic itself, and makes one copy each way while it trains. It must not outlive its back
+// end.
+class MergeBuffer {
+ public:
+  virtual ~MergeBuffer() = default;
+
+  // Starts to fill values(), which is laid out as an arena, with each weight's change since the
+  // last call. Running statistics are given as they are. The first call only marks the start.
+  virtual void take_change() = 0;
+  // Whether values() would return at once.
+  virtual bool is_ready() = 0;
+  // Any thread may use the span, until the next call.
+  virtual std::span<float> values() = 0;
+  // The weights become values(), plus their change since take_change(). The statistics stay.
+  virtual void adopt_merged() = 0;
+};
+
 // A device that holds one tower. It and its programs belong to the thread that made it.
 class Backend {
  public:
@@ -48,6 +67,7 @@ class Backend {
   virtual void update(const fn::Update& step) = 0;
   virtual void read(Arena arena, int64_t offset, std::span<float> values) const = 0;
   virtual void write(Arena arena, int64_t offset, std::span<const float> values) = 0;
+  virtual std::unique_ptr<MergeBuffer> make_merge_buffer() = 0;
 
   // A run and then any update, in two halves, between which a GPU works and the caller is free.
   // start() is done with the inputs when it returns. finish() ends the program's oldest step, whose
@@ -72,7 +92,7 @@ struct ComputeSettings {
   void declare(Settings& settings) {
     settings.add_choice(
         "compute.device", device, {"cpu", "cuda"},
-        "Where the towers run. With `cuda`, a host's workers take its GPUs in turn.");
+        "Where the towers run. With `cuda`, each worker takes the least used GPU that it can see.");
     settings.add("compute.mixed", mixed,
                  "With `cuda`, a worker that would not have a GPU to itself runs on the CPU.");
     settings.add_choice(
@@ -83,13 +103,13 @@ struct ComputeSettings {
   }
 };
 
-// `parameters` must be complete: build every graph first. `seat` is the worker's number among
-// those of its host, which picks its GPU.
+// `parameters` must be complete: build every graph first. With `cuda`, `gpu` is a position in
+// list_gpus(), and wraps round.
 std::unique_ptr<Backend> make_backend(const ComputeSettings& settings, const Parameters& parameters,
-                                      int threads, int seat);
+                                      int threads, int gpu);
 
-// Of this host. Throws if there are none, or they cannot be used, and says why.
-int count_gpus();
+// The UUID of each GPU that this process may use. Throws if there is none, and says why.
+std::vector<std::string> list_gpus();
 
 // Turns a plain step into Adam's step number `step`, counted from 1.
 fn::Update as_adam_step(fn::Update plain, int64_t step);

@@ -41,4 +41,20 @@ struct Update {
   }
 };
 
+// The two halves of a merge with other workers' towers. `base` is the weight less the change that
+// has not been sent yet, and `shared` is what goes to the servers or has come back.
+struct TakeChange {
+  CLICKMILL_MATHS static void apply(float& weight, float& base, float& shared) {
+    shared = weight - base;
+    base = weight;
+  }
+};
+
+struct AdoptMerged {
+  CLICKMILL_MATHS static void apply(float& weight, float& base, float& shared) {
+    weight = shared + (weight - base);
+    base = shared;
+  }
+};
+
 }  // namespace clickmill::fn

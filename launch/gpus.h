@@ -1,12 +1,14 @@
 #pragma once
 
 #include "launch/cluster_settings.h"
+#include "launch/world.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
 
-// For a job on GPUs, changes what the settings leave open: each host gets a worker for each GPU
-// that this one has, and the servers get more threads. Throws if this host has no GPU.
-void adapt_to_gpus(pb::Plan& plan, const pb::Job& job, const ClusterSettings& settings, int hosts);
+// For a job on GPUs, changes what the settings leave open: each GPU of any rank gets a worker, and
+// the servers get more threads. Throws if a host has no GPU, or in a mixed job if none has.
+void adapt_to_gpus(World& world, int hosts, const ClusterSettings& settings, pb::Job& job,
+                   pb::Plan& plan);
 
 }  // namespace clickmill

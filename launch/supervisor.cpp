@@ -39,13 +39,11 @@ void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
       start("server", i, plan.server_threads(), cpus / kCpusPerLane / sharing_cpus(world, servers),
             {{"--on-host", std::to_string(on_this_host(world, servers))}});
   }
-  const std::vector<int> workers = place_roles(world.hosts(), static_cast<int>(plan.workers()));
-  const std::vector<int> seats = seats_of_rank(world.hosts(), workers, world.rank());
-  for (size_t i = 0, own = 0; i < workers.size(); ++i) {
+  const std::vector<int> workers(plan.worker_ranks().begin(), plan.worker_ranks().end());
+  for (size_t i = 0; i < workers.size(); ++i) {
     if (workers[i] != world.rank()) continue;
     start("worker", i, plan.worker_threads(), cpus / sharing_cpus(world, workers),
-          {{"--seat", std::to_string(seats[own++])},
-           {fmt::format("{}={}", kSpinVariable, kShortSpins)}});
+          {.environment = {fmt::format("{}={}", kSpinVariable, kShortSpins)}});
   }
 }
 
@@ -59,17 +57,18 @@ void check_can_follow(const World& world, const pb::Plan& plan) {
     check_reach({plan.addresses().begin(), plan.addresses().end()});
 }
 
-pb::Plan plan_for(const World& world, int hosts, pb::Job& job, const ClusterSettings& settings) {
+pb::Plan plan_for(World& world, int hosts, pb::Job& job, const ClusterSettings& settings) {
   const bool trains = job.task() == pb::Job::TRAIN;
   pb::Plan plan;
   plan.set_version(CLICKMILL_VERSION);
-  plan.set_workers(settings.workers.value_or(world.hosts().size()));
+  for (const int rank : place_roles(world.hosts(), settings.workers.value_or(world.hosts().size())))
+    plan.add_worker_ranks(rank);
   plan.set_servers(settings.servers.value_or(!trains && hosts == 1 ? 0 : hosts));
   plan.set_worker_threads(settings.threads.value_or(0));
   plan.set_server_threads(settings.server_threads.value_or(0));
   plan.set_join_timeout(settings.join_timeout);
   plan.set_max_restarts(settings.max_restarts);
-  if (!settings.by_hand) adapt_to_gpus(plan, job, settings, hosts);
+  adapt_to_gpus(world, hosts, settings, job, plan);
   pb::Welcome& welcome = *plan.mutable_welcome();
   welcome.set_timeout(settings.timeout);
   welcome.set_interface(settings.interface);
@@ -77,7 +76,7 @@ pb::Plan plan_for(const World& world, int hosts, pb::Job& job, const ClusterSett
   if (trains) welcome.set_out(std::filesystem::absolute(job.model_folder()));
 
   job.set_id(unique_suffix());
-  job.set_workers(plan.workers());
+  job.set_workers(plan.worker_ranks_size());
   job.set_servers(plan.servers());
   job.set_join_timeout(plan.join_timeout());
   job.set_max_restarts(plan.max_restarts());

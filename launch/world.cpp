@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 
 #include <absl/cleanup/cleanup.h>
 #include <mpi.h>
 #include <sched.h>
 #include <unistd.h>
 
+#include "compute/backend.h"
 #include "core/base/resources.h"
 #include "launch/child.h"
 #include "net/addresses.h"
+#include "proto/gpus.h"
 
 namespace clickmill {
 namespace {
@@ -60,15 +63,43 @@ World::~World() {
   share(none);
 }
 
-void World::share(pb::Plan& plan, const std::function<void()>& meanwhile) {
-  if (!under_mpi_ || std::exchange(shared_, true)) return;
+void World::broadcast(pb::Plan& plan) {
   std::string bytes = plan.SerializeAsString();
   auto size = static_cast<int>(bytes.size());
   MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
   bytes.resize(size);
   MPI_Bcast(bytes.data(), size, MPI_CHAR, 0, MPI_COMM_WORLD);
-  const absl::Cleanup finalize = [] { MPI_Finalize(); };  // It waits for all ranks.
   if (!plan.ParseFromString(bytes)) throw failure("the plan from rank 0 cannot be read");
+}
+
+std::vector<pb::Gpus> World::gather_gpus() {
+  if (!under_mpi_) return {gpus_from(list_gpus)};
+  if (rank_ == 0) {
+    pb::Plan question;
+    question.set_asks_for_gpus(true);
+    broadcast(question);
+  }
+  const std::string own = gpus_from(list_gpus).SerializeAsString();
+  const auto size = static_cast<int>(own.size());
+  std::vector<int> sizes(hosts_.size());
+  MPI_Allgather(&size, 1, MPI_INT, sizes.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<int> starts(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), 0);
+  std::string all(starts.back() + sizes.back(), '\0');
+  MPI_Allgatherv(own.data(), size, MPI_CHAR, all.data(), sizes.data(), starts.data(), MPI_CHAR,
+                 MPI_COMM_WORLD);
+  std::vector<pb::Gpus> gpus(sizes.size());
+  for (size_t rank = 0; rank < gpus.size(); ++rank) {
+    if (!gpus[rank].ParseFromArray(all.data() + starts[rank], sizes[rank]))
+      throw failure("the list of GPUs from rank {} cannot be read", rank);
+  }
+  return gpus;
+}
+
+void World::share(pb::Plan& plan, const std::function<void()>& meanwhile) {
+  if (!under_mpi_ || std::exchange(shared_, true)) return;
+  const absl::Cleanup finalize = [] { MPI_Finalize(); };  // It waits for all ranks.
+  for (broadcast(plan); plan.asks_for_gpus(); broadcast(plan)) gather_gpus();
   if (meanwhile) meanwhile();
 }
 

@@ -24,11 +24,16 @@ class World {
   // Whether the user gave this rank CPUs of its own.
   bool pinned() const { return pinned_; }
 
+  // For rank 0, before share(): the GPUs that each rank can see.
+  std::vector<pb::Gpus> gather_gpus();
+
   // Gives every rank the plan of rank 0, and finalizes MPI: its waits spin, and it makes fork
   // unsafe. Rank 0 does not return before every rank's `meanwhile` has ended, which may throw.
   void share(pb::Plan& plan, const std::function<void()>& meanwhile = nullptr);
 
  private:
+  void broadcast(pb::Plan& plan);
+
   bool under_mpi_;
   bool shared_ = false;
   bool pinned_ = false;

@@ -37,7 +37,7 @@ std::span<const Model> all_models() {
        .cross_width = 20},
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
-      {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers},
+      {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers, .scale = 3},
   };
   // clang-format on
   return kModels;

@@ -1,10 +1,12 @@
 #include "scheduler/cluster.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "core/base/error.h"
 #include "core/store/model_folder.h"
 #include "proto/setting_values.h"
+#include "scheduler/gpu_assignment.h"
 
 namespace clickmill {
 namespace {
@@ -24,15 +26,43 @@ Cluster::Cluster(Members& members, const pb::Job& job, pb::WorkerSetup setup, bo
 }
 
 std::vector<pb::Done> Cluster::enlist_workers(bool late) {
-  pb::Order order;
-  *order.mutable_worker_setup() = setup_;
+  int first_new = INT_MAX;
   while (members_.newcomers(kWorkers) > 0) {
     Member& worker = members_.enlist(kWorkers);
     worker.dispensable = worker.on_trial = late;
-    order.mutable_worker_setup()->set_index(worker.id);
+    first_new = std::min(first_new, worker.id);
+  }
+  if (job_.gpu_use() != pb::Job::NO_GPUS) find_gpus(first_new);
+  for (const Member& worker : members_.of(kWorkers)) {
+    if (worker.id < first_new) continue;
+    pb::Order order;
+    pb::WorkerSetup& setup = *order.mutable_worker_setup() = setup_;
+    setup.set_index(worker.id);
+    // One that needs a GPU and sees none is sent to open one, and so fails with the reason.
+    if (worker.gpu || job_.gpu_use() == pb::Job::SHARED_GPUS) setup.set_gpu(worker.gpu.value_or(0));
     members_.order(worker, order);
   }
   return members_.wait();
+}
+
+void Cluster::find_gpus(int first_new) {
+  std::list<Member>& workers = members_.of(kWorkers);
+  pb::Order order;
+  order.set_list_gpus(true);
+  for (const Member& worker : workers) {
+    if (worker.id >= first_new) members_.order(worker, order);
+  }
+  const bool shared = job_.gpu_use() == pb::Job::SHARED_GPUS;
+  members_.wait({[&](const Member& worker, const pb::Report& report) {
+    if (!report.has_done()) return;
+    const pb::Gpus& gpus = std::ranges::find(workers, worker.id, &Member::id)->gpus =
+        report.done().gpus();
+    if (!shared && gpus.uuids().empty()) {
+      members_.log().say(fmt::format("{} runs on the CPU, as compute.mixed allows: {}",
+                                     worker.name(), gpus.why_none()));
+    }
+  }});
+  assign_gpus(workers, first_new, shared);
 }
 
 void Cluster::set_up_servers(size_t count) {

@@ -37,6 +37,7 @@ class Cluster {
 
  private:
   std::vector<pb::Done> enlist_workers(bool late);
+  void find_gpus(int first_new);
   void set_up_servers(size_t count);
   pb::Done load_from(const Path& folder, const pb::Manifest& manifest, pb::Load how);
 

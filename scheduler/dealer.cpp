@@ -26,6 +26,7 @@ std::vector<pb::Done> run_pass(Members& members, const pb::Pass& pass, const Dea
           asking.contains(worker->id) ? deal_to(*worker, place) : std::nullopt;
       if (!deal) continue;
       asking.erase(worker->id);
+      deal->set_workers(workers.size());
       *order.mutable_deal() = std::move(*deal);
       members.tell(*worker, order);
     }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Member {
   bool dispensable = false;  // Whether the job can carry on if it is lost.
   bool on_trial = false;     // Whether a failure ends only this member.
   bool leaving = false;
+  pb::Gpus gpus;           // Those that a worker can see, if the job uses any.
+  std::optional<int> gpu;  // The position of the one that it was given.
 
   const std::string& name() const { return hello.name(); }
 };
@@ -64,6 +67,7 @@ class Members {
   void dismiss_all();
 
   Switchboard& switchboard() { return switchboard_; }
+  RunLog& log() { return log_; }
   uint32_t restarts() const;
 
  private:

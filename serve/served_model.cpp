@@ -20,28 +20,29 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
   table.verify();
   constexpr int kMostTowers = 8;  // Each is a copy of the weights.
   const int towers = std::min(kMostTowers, resources.threads);
-  for (int seat = 0; seat < towers; ++seat) {
+  for (int number = 0; number < towers; ++number) {
     std::promise<void> ready;
     std::future<void> opened = ready.get_future();
-    threads_.emplace_back([&, seat, ready = std::move(ready)](const std::stop_token& stop) mutable {
-      std::optional<Tower> tower;
-      std::unique_ptr<RowSource> source;
-      try {
-        tower.emplace(TowerSpec{.model = settings_,
-                                .compute = resources.compute,
-                                .schema = manifest().schema(),
-                                .threads = (resources.threads + seat) / towers,
-                                .seat = seat,
-                                .short_batches = true});
-        tower->load(*checkpoint_);
-        source = map_rows(table);
-        warm_up(*tower, *source);
-      } catch (...) {
-        return ready.set_exception(std::current_exception());
-      }
-      ready.set_value();
-      score_batches(stop, *tower, *source);
-    });
+    threads_.emplace_back(
+        [&, number, ready = std::move(ready)](const std::stop_token& stop) mutable {
+          std::optional<Tower> tower;
+          std::unique_ptr<RowSource> source;
+          try {
+            tower.emplace(TowerSpec{.model = settings_,
+                                    .compute = resources.compute,
+                                    .schema = manifest().schema(),
+                                    .threads = (resources.threads + number) / towers,
+                                    .gpu = number,
+                                    .short_batches = true});
+            tower->load(*checkpoint_);
+            source = map_rows(table);
+            warm_up(*tower, *source);
+          } catch (...) {
+            return ready.set_exception(std::current_exception());
+          }
+          ready.set_value();
+          score_batches(stop, *tower, *source);
+        });
     opened.get();
   }
 }

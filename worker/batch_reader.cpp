@@ -11,7 +11,7 @@ namespace {
 // Enough to keep the tower busy while the next chunk is parsed, and few enough that a worker does
 // not sit on rows that another could take.
 size_t batches_held(const ReadOptions& options) {
-  return (options.light_tower ? 12 : 5) + options.threads;
+  return (options.light_tower ? 11 : 4) + options.at_once + options.ahead + options.threads;
 }
 
 std::launch policy_for(size_t threads) {
@@ -29,10 +29,11 @@ BatchReader::BatchReader(RoleLink& scheduler, const pb::Schema& schema, const Re
     : scheduler_(scheduler),
       schema_(schema),
       options_(options),
-      batcher_(schema, options.batch_rows),
+      most_parsing_(options.threads),
+      places_(schema, options.batch_rows),
+      writer_(schema, options.batch_rows),
       ready_(batches_held(options)),
       spare_(batches_held(options)) {
-  for (int i = 0; i < options.threads; ++i) parsing_.emplace_back(schema);
   for (size_t i = 0; i < batches_held(options); ++i) spare_.push(std::make_unique<Work>(schema));
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
@@ -48,86 +49,117 @@ BatchReader::~BatchReader() { spare_.close(); }
 
 std::unique_ptr<Work> BatchReader::next() {
   std::unique_ptr<Work> work = ready_.pop().value_or(nullptr);
-  if (work) work->numbered.get();
+  if (work) work->filled.get();
   return work;
+}
+
+// Asking before the chunks in hand are used up hides the wait, and lets several be parsed at once.
+// But a worker must leave the others their share, above all near the end.
+bool BatchReader::may_ask_early() const {
+  constexpr double kLeftForEachHeld = 16;
+  const pb::Deal& last = parsing_.back().chunk->deal;
+  const double progress = last.chunk().progress_end();
+  const double held =
+      static_cast<double>(parsing_.size()) * (progress - last.chunk().progress_begin());
+  return (parsing_.size() == 1 && progress < 0.9) ||
+         kLeftForEachHeld * held * (last.workers() - 1) <= 1 - progress;
 }
 
 void BatchReader::read(const std::stop_token& stop) {
   using namespace std::chrono_literals;
-  size_t dealt = 0;
-  size_t batched = 0;
   bool asked = false;
   bool ended = false;
-  const auto chunk = [&](size_t number) -> Parsing& { return parsing_[number % parsing_.size()]; };
-  while (!stop.stop_requested() && !(ended && batched == dealt)) {
-    // Asking early hides the wait, but near the end it would leave the last chunks unevenly shared.
-    const bool idle = batched == dealt;
-    if (!ended && !asked && (idle || chunk(dealt - 1).deal.chunk().progress_end() < 0.9)) {
+  pb::Deal last;
+  planned_ = spare_.pop().value_or(nullptr);
+  while (planned_ && !stop.stop_requested() && !(ended && parsing_.empty())) {
+    if (!ended && !asked && (parsing_.empty() || may_ask_early())) {
       pb::Report request;
       request.set_wants_chunk(true);
       scheduler_.report(request);
       asked = true;
     }
-    const bool room = asked && dealt < batched + parsing_.size();
-    if (auto deal = room ? scheduler_.next_deal(idle ? 10ms : 0ms) : std::nullopt) {
+    // Waiting for the oldest chunk would leave the other threads with nothing to parse.
+    const bool room = asked && parsing_.size() < most_parsing_;
+    const bool waits = parsing_.empty() || (room && parsing_.front().parsed.wait_for(0s) ==
+                                                        std::future_status::timeout);
+    if (auto deal = room ? scheduler_.next_deal(waits ? 1ms : 0ms) : std::nullopt) {
       asked = false;
       ended = !deal->has_chunk();
-      if (ended) continue;
-      // A slice of Parquet is so long that the tower would run dry while it was parsed.
-      if (dealt == 0 && parsing_.size() == 1 && has_slices(deal->chunk()))
-        parsing_.emplace_back(schema_);
-      Parsing& own = chunk(dealt++);
-      own.deal = std::move(*deal);
-      own.parsed = std::async(policy_for(parsing_.size()),
-                              [&own] { return own.parser.parse(own.deal.chunk(), own.rows); });
-    } else if (!idle) {
+      if (!ended) parse(std::move(*deal));
+    } else if (!waits) {
+      Parsing oldest = std::move(parsing_.front());
+      parsing_.pop_front();
       pb::Report skipped;
-      *skipped.mutable_bad_rows() = chunk(batched).parsed.get();
+      *skipped.mutable_bad_rows() = oldest.parsed.get();
       if (skipped.bad_rows().has_first()) scheduler_.report(std::move(skipped));
-      if (!batch_rows(chunk(batched++))) return;
+      if (!batch_rows(oldest.chunk)) return;
+      last.Swap(&oldest.chunk->deal);
     }
   }
-  if (batcher_.size() > 0) emit(chunk(dealt - 1).deal, 1, true);
+  if (planned_ && (planned_->plan.begun || !planned_->plan.windows.empty())) emit(last, 1, true);
 }
 
-bool BatchReader::batch_rows(const Parsing& parsed) {
-  const pb::Deal& deal = parsed.deal;
-  const pb::Chunk& chunk = deal.chunk();
-  order_.resize(parsed.rows.windows());
-  std::iota(order_.begin(), order_.end(), 0);
-  if (options_.seed) Random(hash_of(*options_.seed, chunk.id())).shuffle(order_);
+void BatchReader::parse(pb::Deal deal) {
+  // A slice of Parquet is so long that the tower would run dry while it was parsed.
+  if (has_slices(deal.chunk())) most_parsing_ = std::max<size_t>(most_parsing_, 2);
+  std::unique_ptr<ParsedChunk> spare =
+      spare_chunks_.pop(std::chrono::milliseconds(0)).value_or(nullptr);
+  const std::shared_ptr<ParsedChunk> chunk(
+      spare ? spare.release() : new ParsedChunk(schema_),
+      [this](ParsedChunk* used) { spare_chunks_.push(std::unique_ptr<ParsedChunk>(used)); });
+  chunk->deal = std::move(deal);
+  const auto parse_and_order = [&own = *chunk, seed = options_.seed] {
+    pb::BadRows bad = own.parser.parse(own.deal.chunk(), own.rows);
+    own.order.resize(own.rows.windows());
+    std::iota(own.order.begin(), own.order.end(), 0);
+    if (seed) Random(hash_of(*seed, own.deal.chunk().id())).shuffle(own.order);
+    return bad;
+  };
+  parsing_.push_back({chunk, std::async(policy_for(most_parsing_), parse_and_order)});
+}
 
-  const auto windows = static_cast<double>(order_.size());
+bool BatchReader::batch_rows(const std::shared_ptr<const ParsedChunk>& parsed) {
+  const auto& [deal, parser, rows, order] = *parsed;
+  const pb::Chunk& chunk = deal.chunk();
+  const size_t count = order.size();
+  const auto windows = static_cast<double>(count);
   const double share = (chunk.progress_end() - chunk.progress_begin()) / windows;
   const auto mark = [&](size_t done) {
     pb::ChunkMark& own = *held_.add_marks();
     own.set_chunk(chunk.id());
     own.set_windows(done);
-    own.set_finished(done == order_.size());
+    own.set_finished(done == count);
   };
-  for (size_t i = chunk.windows_done(); i < order_.size(); ++i) {
-    if (i + 8 < order_.size()) parsed.rows.prefetch(order_[i + 8]);
-    while (!batcher_.add(parsed.rows, order_[i])) {
+  for (size_t i = chunk.windows_done(); i < count; ++i) {
+    const int64_t size = rows.window_size(order[i]);
+    std::optional<int64_t> place = places_.take(size);
+    if (!place) {
       mark(i);
       if (!emit(deal, static_cast<double>(i) / windows, false)) return false;
+      place = places_.take(size);
     }
+    BatchPlan& plan = planned_->plan;
+    if (plan.chunks.empty() || plan.chunks.back() != parsed) plan.chunks.push_back(parsed);
+    plan.windows.push_back({&rows, order[i], static_cast<uint32_t>(*place)});
     held_.set_share(held_.share() + share);
-    if (chunk.again())
-      held_.set_rows_again(held_.rows_again() + parsed.rows.window_start(order_[i] + 1) -
-                           parsed.rows.window_start(order_[i]));
+    if (chunk.again()) held_.set_rows_again(held_.rows_again() + size);
   }
-  mark(order_.size());
-  kept_ = parsed.rows.kept;
+  mark(count);
+  kept_ = rows.kept;
+  // Then the next chunk is parsed into the same memory, which is still in the CPU's cache.
+  if (options_.threads == 1 && !planned_->plan.windows.empty()) copy_rows(*planned_);
   return options_.seed || emit(deal, 1, true);
 }
 
 bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk) {
-  std::unique_ptr<Work> work = spare_.pop().value_or(nullptr);
-  if (!work) return false;
-  batcher_.hand_over(work->batch);
-  work->numbered =
-      std::async(policy_for(options_.threads), [&own = *work] { own.numbering.number(own.batch); });
-  if (options_.threads == 1) work->numbered.wait();  // Here, and not on the tower's thread.
+  std::unique_ptr<Work> work = std::move(planned_);
+  places_.clear();
+  work->filled = std::async(policy_for(options_.threads), [this, &own = *work] {
+    copy_rows(own);
+    own.plan.begun = false;
+    own.numbering.number(own.batch);
+  });
+  if (options_.threads == 1) work->filled.wait();  // Here, and not on the tower's thread.
   const pb::Chunk& chunk = deal.chunk();
   work->done = std::exchange(held_, {});
   work->progress =
@@ -136,7 +168,20 @@ bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk)
   work->chunk = chunk.id();
   work->ends_chunk = ends_chunk;
   work->kept = std::exchange(kept_, {});
-  return ready_.push(std::move(work));
+  if (ready_.push(std::move(work))) planned_ = spare_.pop().value_or(nullptr);
+  return planned_ != nullptr;
+}
+
+void BatchReader::copy_rows(Work& work) const {
+  constexpr size_t kAhead = 8;
+  std::vector<BatchPlan::Window>& windows = work.plan.windows;
+  if (!std::exchange(work.plan.begun, true)) writer_.clear(work.batch);
+  for (size_t i = 0; i < windows.size(); ++i) {
+    if (i + kAhead < windows.size()) windows[i + kAhead].rows->prefetch(windows[i + kAhead].window);
+    writer_.write(*windows[i].rows, windows[i].window, windows[i].place, work.batch);
+  }
+  windows.clear();
+  work.plan.chunks.clear();
 }
 
 }  // namespace clickmill

@@ -15,6 +15,29 @@
 
 namespace clickmill {
 
+// A chunk's rows. Batches share it until they have copied theirs.
+struct ParsedChunk {
+  explicit ParsedChunk(const pb::Schema& schema) : parser(schema) {}
+
+  pb::Deal deal;
+  RowParser parser;
+  Rows rows;
+  std::vector<uint32_t> order;  // In which its windows are taken.
+};
+
+// Which windows of which chunks make up a batch.
+struct BatchPlan {
+  struct Window {
+    const Rows* rows;
+    uint32_t window;
+    uint32_t place;
+  };
+
+  bool begun = false;           // Whether some rows are in the batch already.
+  std::vector<Window> windows;  // Those that are still to be copied.
+  std::vector<std::shared_ptr<const ParsedChunk>> chunks;
+};
+
 // A batch, and its place in the pass.
 struct Work {
   explicit Work(const pb::Schema& schema) : numbering(schema) {}
@@ -26,8 +49,9 @@ struct Work {
   uint64_t chunk = 0;
   bool ends_chunk = false;
   std::string kept;  // The chunk's KeptCells, if this batch ends it.
+  BatchPlan plan;
   KeyNumbering numbering;
-  std::future<void> numbered;  // It is last, so that it waits while the rest still exists.
+  std::future<void> filled;  // It is last, so that it waits while the rest still exists.
 };
 
 struct ReadOptions {
@@ -35,12 +59,15 @@ struct ReadOptions {
   // With a seed, rows are shuffled within a chunk, and a batch may span two chunks. Without one,
   // rows keep their order, and each chunk ends a batch, even an empty one.
   std::optional<uint64_t> seed;
-  // How many chunks are parsed, and batches numbered, at once. The batches do not depend on it.
+  // How many chunks are parsed, and batches filled, at once. The batches do not depend on it.
   int threads = 1;
   bool light_tower = false;  // Whether it takes a batch about as fast as one is read.
+  size_t at_once = 1;        // How many batches the tower may have started.
+  size_t ahead = 1;          // How many more may have begun.
 };
 
-// A thread that asks the scheduler for the chunks of one pass, and turns them into batches.
+// Turns the chunks of one pass into batches. One thread asks the scheduler for chunks, and decides
+// which rows go in which batch. Others parse the chunks and fill the batches.
 class BatchReader {
  public:
   // It borrows the link and the schema.
@@ -50,18 +77,19 @@ class BatchReader {
   ~BatchReader();
 
   // Calls begin(work), start(work) and finish(work) for each batch, with `at_once` batches started
-  // and one more begun, so that rows are pulled while the batches before them are computed. begin()
-  // of batch n + at_once + 1 follows finish() of batch n whatever the timing.
+  // and `ahead` more begun, so that rows are pulled while the batches before them are computed.
+  // begin() of batch n + at_once + ahead follows finish() of batch n whatever the timing.
   //
   // If wants_more() is false it finishes what it has begun, and returns true; it may then be called
   // again.
   template <class Begin, class Start, class Finish>
-  bool pipeline(size_t at_once, const std::function<bool()>& wants_more, const Begin& begin,
-                const Start& start, const Finish& finish) {
+  bool pipeline(const std::function<bool()>& wants_more, const Begin& begin, const Start& start,
+                const Finish& finish) {
+    const size_t at_once = options_.at_once;
     size_t started = 0;
     bool ended = false;
     for (std::deque<std::unique_ptr<Work>> in_flight;; in_flight.pop_front(), --started) {
-      while (in_flight.size() <= at_once && !ended && wants_more()) {
+      while (in_flight.size() < at_once + options_.ahead && !ended && wants_more()) {
         std::unique_ptr<Work> work = next();
         ended = !work;
         if (work) begin(*in_flight.emplace_back(std::move(work)));
@@ -75,27 +103,28 @@ class BatchReader {
 
  private:
   struct Parsing {
-    explicit Parsing(const pb::Schema& schema) : parser(schema) {}
-
-    pb::Deal deal;
-    RowParser parser;
-    Rows rows;
+    std::shared_ptr<ParsedChunk> chunk;
     std::future<pb::BadRows> parsed;
   };
 
   std::unique_ptr<Work> next();
   void read(const std::stop_token& stop);
-
-  bool batch_rows(const Parsing& parsed);
+  bool may_ask_early() const;
+  void parse(pb::Deal deal);
+  bool batch_rows(const std::shared_ptr<const ParsedChunk>& parsed);
   bool emit(const pb::Deal& deal, double chunk_done, bool ends_chunk);
+  void copy_rows(Work& work) const;
 
   RoleLink& scheduler_;
   const pb::Schema& schema_;
   ReadOptions options_;
-  std::deque<Parsing> parsing_;  // A ring.
-  Batcher batcher_;
-  std::vector<uint32_t> order_;
-  pb::Progress held_;  // For the rows in the batcher.
+  size_t most_parsing_;
+  Queue<std::unique_ptr<ParsedChunk>> spare_chunks_;  // It outlives all that hold a chunk.
+  std::deque<Parsing> parsing_;                       // The oldest first.
+  BatchPlaces places_;
+  BatchWriter writer_;
+  std::unique_ptr<Work> planned_;  // The batch that rows are going into.
+  pb::Progress held_;              // For the rows of that batch.
   std::string kept_;
   Queue<std::unique_ptr<Work>> ready_;
   Queue<std::unique_ptr<Work>> spare_;  // A fixed number go round, which bounds memory.

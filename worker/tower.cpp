@@ -15,13 +15,30 @@ namespace {
 
 constexpr std::array kOptimizerArenas = {Arena::kAdamMeans, Arena::kAdamSquares};
 
+// A GPU needs far more rows at once than a CPU to be busy, and takes them unless a tensor would
+// pass 256 MB.
+int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
+  constexpr int64_t kMostFactor = 16;
+  constexpr int64_t kMostElements = 1 << 26;
+  Parameters unused;
+  const Graph graph = build_tower_graph(spec.model, spec.schema, rows, Mode::kScoring, unused);
+  int64_t largest = 1;
+  for (const Storage& storage : graph.storages) {
+    if (storage.home == Home::kTemporary) largest = std::max(largest, storage.size);
+  }
+  return std::clamp<int64_t>(kMostElements / largest, 1, kMostFactor);
+}
+
 // A recurrence reads its weights at each step, so it wants enough lanes to share that among.
 // Short batches keep their products large, so that a row has the same precision in any batch.
-std::vector<int64_t> scoring_sizes_for(int64_t window, bool short_batches) {
-  const int64_t full =
+std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
+  const int64_t window = window_of(spec.schema);
+  int64_t full =
       window * std::max<int64_t>(window > 1000 ? 2 : 16, (window > 1 ? 1280 : 512) / window);
+  if (on_gpu) full *= gpu_scoring_factor(spec, full);
   std::vector<int64_t> sizes;
-  for (int64_t size = round_up(kThinnestProduct, window); short_batches && size < full; size *= 4)
+  for (int64_t size = round_up(kThinnestProduct, window); spec.short_batches && size < full;
+       size *= 4)
     sizes.push_back(size);
   sizes.push_back(full);
   return sizes;
@@ -30,8 +47,9 @@ std::vector<int64_t> scoring_sizes_for(int64_t window, bool short_batches) {
 }  // namespace
 
 Tower::Tower(const TowerSpec& spec)
-    : dim_(table_dim(spec.model, spec.schema)),
-      scoring_sizes_(scoring_sizes_for(window_of(spec.schema), spec.short_batches)),
+    : on_gpu_(spec.compute.device == ComputeSettings::Device::kCuda),
+      dim_(table_dim(spec.model, spec.schema)),
+      scoring_sizes_(scoring_sizes_for(spec, on_gpu_)),
       settings_(spec.tower) {
   std::optional<Graph> training;
   if (spec.training_rows) {
@@ -43,7 +61,7 @@ Tower::Tower(const TowerSpec& spec)
     scoring[size] = build_tower_graph(spec.model, spec.schema, size, Mode::kScoring, parameters_);
   if (scoring.begin()->second.outputs > slot::kAttention)
     attended_fields_ = spec.schema.fields_size();
-  backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.seat);
+  backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
   under_way_.resize(steps_at_once());
   for (auto& [size, graph] : scoring) scoring_[size] = backend_->compile(std::move(graph));
   feed_.seed = hash_of(spec.seed, spec.worker);
@@ -68,14 +86,14 @@ Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
   feed_.inputs[slot::kMask] = batch.mask.data();
   feed_.inputs[slot::kLabels] = batch.labels.data();
   feed_.inputs[slot::kRowWeights] = batch.weights.data();
-  feed_.keys = std::ssize(batch.keys.keys);
+  feed_.keys = std::ssize(rows.weights);
   feed_.items = std::ssize(batch.index);
   return under_way_[started_++ % under_way_.size()];
 }
 
 void Tower::start_training(const Batch& batch, const KeyRows& rows, double rate) {
   auto& [loss, gradients] = begin_step(batch, rows).trained;
-  gradients.resize(batch.keys.keys.size(), dim_);
+  gradients.resize(rows.weights.size(), dim_);
   feed_.outputs = {&loss, gradients.weights.data(), gradients.vectors.data()};
   feed_.step = ++steps_;
   // Running statistics remember a quarter of the steps so far, up to a limit. A short batch counts

@@ -23,7 +23,7 @@ struct TowerSpec {
   int threads = 1;
   uint64_t seed = 0;
   int worker = 0;              // Workers start alike, but drop different units.
-  int seat = 0;                // Among the workers of its host.
+  int gpu = 0;                 // With `cuda`, its position in list_gpus().
   bool short_batches = false;  // Whether it also scores batches of fewer places.
 };
 
@@ -59,6 +59,7 @@ class Tower {
   // If that is all of both, and `keep_state`, it takes the optimizer's state too.
   int start_from(const Checkpoint& checkpoint, bool keep_state);
 
+  bool on_gpu() const { return on_gpu_; }
   int dim() const { return dim_; }
   int64_t steps() const { return steps_; }
   // Of the matrix products of a training step, for each row.
@@ -79,6 +80,7 @@ class Tower {
   Step& begin_step(const Batch& batch, const KeyRows& rows);
   Step& oldest_step() { return under_way_[finished_++ % under_way_.size()]; }
 
+  bool on_gpu_;
   int dim_;
   std::vector<int64_t> scoring_sizes_;
   double flops_per_row_ = 0;

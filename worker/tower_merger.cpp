@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <ctime>
 
 #include "core/base/error.h"
@@ -30,122 +31,123 @@ Seconds thread_time() {
 TowerMerger::TowerMerger(const LaneRoutes& routes, Tower& tower, int least_interval)
     : lanes_(routes),
       backend_(tower.backend()),
+      buffer_(backend_.make_merge_buffer()),
+      on_gpu_(tower.on_gpu()),
       least_interval_(least_interval),
       trained_size_(tower.parameters().trained_size()),
-      part_starts_{0},
-      base_(tower.parameters().arena_size()),
-      scratch_(part_floats(trained_size_, lanes_.size())) {
-  for (const int64_t end : {trained_size_, std::ssize(base_)}) {
-    while (part_starts_.back() < end) {
-      part_starts_.push_back(std::min(part_starts_.back() + std::ssize(scratch_), end));
-    }
+      part_starts_{0} {
+  const int64_t longest = part_floats(trained_size_, lanes_.size());
+  for (const int64_t end : {trained_size_, tower.parameters().arena_size()}) {
+    while (part_starts_.back() < end)
+      part_starts_.push_back(std::min(part_starts_.back() + longest, end));
   }
 }
 
-std::span<float> TowerMerger::base_of(int64_t part) {
-  return std::span(base_).subspan(part_starts_[part], part_starts_[part + 1] - part_starts_[part]);
+std::span<float> TowerMerger::part_of(std::span<float> tower, int64_t part) const {
+  return tower.subspan(part_starts_[part], part_starts_[part + 1] - part_starts_[part]);
 }
 
-std::span<float> TowerMerger::read_weights(int64_t part) {
-  const std::span weights = std::span(scratch_).first(base_of(part).size());
-  backend_.read(Arena::kWeights, part_starts_[part], weights);
-  return weights;
+void TowerMerger::send_part(pb::TableRequest::Kind kind, std::span<float> tower, int64_t part,
+                            float scale) {
+  const std::span<float> values = part_of(tower, part);
+  lanes_.send(lane_for(part), kind, part, {RawFrame(values.data(), values.size_bytes())}, scale);
+}
+
+void TowerMerger::receive_parts(std::span<float> tower) {
+  for (int64_t part = 0; part < parts(); ++part) {
+    Channel& lane = lanes_[lane_for(part)];
+    const Packet answer = lane.receive();
+    const std::span<float> values = part_of(tower, part);
+    if (answer.frames[0].size() != values.size_bytes())
+      throw failure("the server at {} sent a tower of the wrong size", lane.address());
+    std::memcpy(values.data(), answer.frames[0].data(), values.size_bytes());
+  }
 }
 
 void TowerMerger::publish() {
-  for (int64_t part = 0; part < parts(); ++part) {
-    const std::span<float> weights = read_weights(part);
-    lanes_.send(lane_for(part), pb::TableRequest::SET_TOWER, part,
-                {RawFrame(weights.data(), weights.size_bytes())});
-  }
+  const std::span<float> weights = buffer_->values();
+  backend_.read(Arena::kWeights, 0, weights);
+  for (int64_t part = 0; part < parts(); ++part)
+    send_part(pb::TableRequest::SET_TOWER, weights, part, 1);
   lanes_.flush();
 }
 
 void TowerMerger::refresh() {
-  // From zeros, the answer arrives exactly, so all workers score with the same bits.
-  std::ranges::fill(base_, 0.0F);
-  backend_.write(Arena::kWeights, 0, base_);
-  for (int64_t part = 0; part < parts(); ++part) {
+  for (int64_t part = 0; part < parts(); ++part)
     lanes_.send(lane_for(part), pb::TableRequest::MERGE_TOWER, part);
-  }
-  awaited_ = parts();
-  sent_steps_ = 0;
-  take_answers(true, /*with_statistics=*/true);
+  const std::span<float> merged = buffer_->values();
+  receive_parts(merged);
+  backend_.write(Arena::kWeights, 0, merged);
+  buffer_->take_change();  // So that the next one counts from here.
+  sent_steps_ = merged_steps_ = merges_ = 0;
   sent_at_ = Clock::now();
   cost_ = {};
   cluster_steps_sent_at_.reset();
 }
 
-void TowerMerger::send_change(int active_workers) {
-  sent_at_ = Clock::now();
+// Replaces the change with the merged tower, and returns the CPU time that it took.
+Seconds TowerMerger::exchange(std::span<float> change, int active_workers) {
   const Seconds start = thread_time();
   const auto workers = static_cast<float>(active_workers);
   for (int64_t part = 0; part < parts(); ++part) {
-    const int lane = lane_for(part);
-    const std::span<float> weights = read_weights(part);
-    if (holds_statistics(part)) {
-      lanes_.send(lane, pb::TableRequest::AVERAGE_TOWER, part,
-                  {RawFrame(weights.data(), weights.size_bytes())}, 1 / workers);
-      continue;
-    }
-    const std::span<float> base = base_of(part);
-    RawFrames frames = {RawFrame(base.size_bytes())};
-    void* change = frames[0].data();
-    for (size_t i = 0; i < base.size(); ++i) {
-      write_at(change, i, weights[i] - std::exchange(base[i], weights[i]));
-    }
-    lanes_.send(lane, pb::TableRequest::MERGE_TOWER, part, std::move(frames),
-                1 / std::sqrt(workers));
+    part_starts_[part] < trained_size_
+        ? send_part(pb::TableRequest::MERGE_TOWER, change, part, 1 / std::sqrt(workers))
+        : send_part(pb::TableRequest::AVERAGE_TOWER, change, part, 1 / workers);
   }
-  awaited_ = parts();
-  sent_steps_ += std::exchange(steps_, 0);
-  cost_ = thread_time() - start;
+  receive_parts(change);
+  return thread_time() - start;
 }
 
-void TowerMerger::take_answers(bool wait, bool with_statistics) {
-  for (; awaited_ > 0; --awaited_) {
-    const int64_t part = parts() - awaited_;
-    Channel& lane = lanes_[lane_for(part)];
-    const std::optional<Packet> answer =
-        wait ? lane.receive() : lane.receive(std::chrono::milliseconds(0));
-    if (!answer) return;
-    if (holds_statistics(part) && !with_statistics) continue;
-    const Seconds start = thread_time();
-    const std::span<float> weights = read_weights(part);
-    const std::span<float> base = base_of(part);
-    if (answer->frames[0].size() != base.size_bytes()) {
-      throw failure("the server at {} sent a tower of the wrong size", lane.address());
-    }
-    const void* merged = answer->frames[0].data();
-    for (size_t i = 0; i < base.size(); ++i) {
-      const float unsent = weights[i] - base[i];
-      base[i] = read_at<float>(merged, i);
-      weights[i] = base[i] + unsent;
-    }
-    backend_.write(Arena::kWeights, part_starts_[part], weights);
-    cost_ += thread_time() - start;
+void TowerMerger::begin_merge(int active_workers) {
+  sent_at_ = Clock::now();
+  const Seconds start = thread_time();
+  buffer_->take_change();
+  taking_cost_ = thread_time() - start;
+  cost_ = std::max(cost_, taking_cost_);
+  merging_ = true;
+  merging_workers_ = active_workers;
+  sent_steps_ += std::exchange(steps_, 0);
+  advance(false);
+}
+
+void TowerMerger::advance(bool wait) {
+  if (!merging_) return;
+  if (!exchanged_.valid()) {
+    if (!wait && !buffer_->is_ready()) return;
+    exchanged_ = std::async(std::launch::async, &TowerMerger::exchange, this, buffer_->values(),
+                            merging_workers_);
   }
+  if (!wait && exchanged_.wait_for(Seconds(0)) != std::future_status::ready) return;
+  const Seconds exchanging = exchanged_.get();
+  const Seconds start = thread_time();
+  buffer_->adopt_merged();
+  cost_ = taking_cost_ + thread_time() - start + (on_gpu_ ? Seconds(0) : exchanging);
+  merging_ = false;
   merged_steps_ = sent_steps_;
+  ++merges_;
 }
 
 void TowerMerger::after_step(int active_workers, double cluster_steps) {
-  // The servers and the sockets spend about as much again as this thread does.
+  // The servers and the sockets spend about as much again as this worker does.
   constexpr int kCostMultiple = 20;
   if (!cluster_steps_sent_at_) cluster_steps_sent_at_ = cluster_steps;
   // A slow worker's tower grows stale by the others' steps, and not by its own.
   const double steps =
       std::max<double>(++steps_, (cluster_steps - *cluster_steps_sent_at_) / active_workers);
   if (steps < least_interval_ || Clock::now() - sent_at_ < kCostMultiple * cost_) return;
-  take_answers(true);
-  send_change(active_workers);
+  // A CPU that waits lends its cores to the servers. A GPU would only stand idle, so it trains on,
+  // and its merges follow each other as closely as the network allows.
+  advance(/*wait=*/!on_gpu_);
+  if (merging_) return;
+  begin_merge(active_workers);
   cluster_steps_sent_at_ = cluster_steps;
 }
 
 void TowerMerger::finish(int active_workers) {
-  take_answers(true);
+  advance(true);
   if (steps_ == 0) return;
-  send_change(active_workers);
-  take_answers(true);
+  begin_merge(active_workers);
+  advance(true);
 }
 
 }  // namespace clickmill

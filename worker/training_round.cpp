@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <glog/logging.h>
+
 #include "worker/work_reporter.h"
 
 namespace clickmill {
@@ -12,7 +14,7 @@ namespace {
 // not depend on when checkpoints were taken. That is about once a second.
 int64_t steps_between_drains(const Tower& tower, int64_t batch_rows) {
   constexpr double kMost = 256;
-  const double flops_a_second = tower.steps_at_once() > 1 ? 1e14 : 2e11;
+  const double flops_a_second = tower.on_gpu() ? 1e14 : 2e11;
   return static_cast<int64_t>(std::clamp(
       flops_a_second / (1 + tower.flops_per_row() * static_cast<double>(batch_rows)), 4.0, kMost));
 }
@@ -28,9 +30,8 @@ float catch_up_of(int workers) {
 bool TrainingRound::run() const {
   using enum WorkReporter::Activity;
   WorkReporter reporter(link);
-  KeyRows rows;
   const int64_t first_step = tower.steps();
-  const int at_once = tower.steps_at_once();
+  const auto unpushed = static_cast<int64_t>(tower.steps_at_once() + rows.batches_ahead() - 1);
   int64_t begun = 0;
   int64_t started = 0;
   int active_workers = 1;
@@ -40,30 +41,28 @@ bool TrainingRound::run() const {
     // Not before its first batch, which the slow start may hold back for long.
     if (merger != nullptr && begun == 0) merger->refresh();
     active_workers = work.active_workers;
-    table.pull(work.batch.keys,
-               {pass.count_sightings(), hash_of(setup.index(), first_step + begun++),
-                pass.epoch() + work.progress});
+    rows.request(work, {pass.count_sightings(), hash_of(setup.index(), first_step + begun++),
+                        pass.epoch() + work.progress});
     reporter.pulled();
   };
   const auto start = [&](Work& work) {
-    table.receive(work.batch.keys, rows);
+    const double cluster_epochs = rows.receive(work);
     if (merger != nullptr) merger->before_step();
     // That pull followed these batches' pushes.
-    const int64_t pushed = started++ - at_once;
+    const int64_t pushed = started++ - unpushed;
     reporter.safe_up_to(merger != nullptr ? std::min(pushed, merger->merged_steps()) : pushed);
     reporter.spent_on(kWaiting);
     // A batch that was held up takes the rate that the others have come to.
     if (merger != nullptr)
-      work.progress = std::clamp(table.cluster_epochs() - pass.epoch(), work.progress, 1.0);
-    tower.start_training(work.batch, rows, settings.rate_at(pass.epoch(), work.progress));
+      work.progress = std::clamp(cluster_epochs - pass.epoch(), work.progress, 1.0);
+    const double rate = settings.rate_at(pass.epoch(), work.progress);
+    rows.start(work, rate, settings.table_scale(rate) * catch_up_of(active_workers));
     reporter.spent_on(kComputing);
   };
-  const auto finish = [&](const Work& work) {
+  const auto finish = [&](Work& work) {
     Tower::Trained& step = tower.finish_training();
     reporter.spent_on(kComputing);
-    table.push(work.batch.keys, step.gradients,
-               settings.table_scale(settings.rate_at(pass.epoch(), work.progress)) *
-                   catch_up_of(active_workers));
+    rows.push(work, step.gradients);
     if (merger != nullptr) merger->after_step(active_workers, work.progress * pass.steps());
     reporter.spent_on(kWaiting);
     reporter.add(work, step.loss);
@@ -73,10 +72,13 @@ bool TrainingRound::run() const {
   do {
     const int64_t drain_at = begun + steps_between_drains(tower, setup.batch());
     const auto wants_more = [&] { return merger != nullptr ? !link.pausing() : begun < drain_at; };
-    paused = reader.pipeline(at_once, wants_more, begin, start, finish);
+    paused = reader.pipeline(wants_more, begin, start, finish);
   } while (paused && !link.pausing());
-  if (merger != nullptr) merger->finish(active_workers);
-  table.flush();
+  if (merger != nullptr && begun > 0) {
+    merger->finish(active_workers);
+    LOG(INFO) << "merged the tower " << merger->merges() << " times in " << begun << " steps";
+  }
+  rows.flush();
   reporter.spent_on(kWaiting);
   reporter.finish();
   return paused;

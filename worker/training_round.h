@@ -1,9 +1,9 @@
 #pragma once
 
 #include "net/role_link.h"
-#include "ps/table_client.h"
 #include "worker/batch_reader.h"
 #include "worker/tower_merger.h"
+#include "worker/training_rows.h"
 
 namespace clickmill {
 
@@ -12,7 +12,7 @@ struct TrainingRound {
   RoleLink& link;
   BatchReader& reader;
   Tower& tower;
-  TableClient& table;
+  TrainingRows& rows;
   TowerMerger* merger;  // Null for a lone worker.
   const TowerSettings& settings;
   const pb::WorkerSetup& setup;

@@ -7,6 +7,7 @@
 
 #include "core/metrics/metrics.h"
 #include "net/addresses.h"
+#include "proto/gpus.h"
 #include "proto/setting_values.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
@@ -22,9 +23,8 @@ namespace {
 
 class Worker {
  public:
-  Worker(const RoleOptions& options, int seat)
+  explicit Worker(const RoleOptions& options)
       : threads_(options.threads),
-        seat_(seat),
         link_(options, pb::Hello::WORKER),
         network_(link_.lane_security(), std::clamp(options.threads / 8, 1, 8)),
         routes_{network_} {}
@@ -32,7 +32,9 @@ class Worker {
   void run() {
     link_.obey([&](const pb::Order& order) {
       pb::Done done;
-      if (order.has_worker_setup()) {
+      if (order.has_list_gpus()) {
+        *done.mutable_gpus() = gpus_from(list_gpus);
+      } else if (order.has_worker_setup()) {
         set_up(order.worker_setup());
         done.set_dim(tower_->dim());
         done.set_flops_per_row(tower_->flops_per_row());
@@ -65,10 +67,12 @@ class Worker {
     link_.check_paths(setup.files());
     const SettingValues settings = to_values(setup.settings());
     settings_ = read_settings<TowerSettings>(settings);
-    tower_.emplace(TowerSpec{
-        read_settings<ModelSettings>(settings), read_settings<ComputeSettings>(settings), settings_,
-        setup.schema(), setup.training() ? std::optional<int64_t>(setup.batch()) : std::nullopt,
-        threads_, setup.seed(), static_cast<int>(setup.index()), seat_});
+    auto compute = read_settings<ComputeSettings>(settings);
+    if (!setup.has_gpu()) compute.device = ComputeSettings::Device::kCpu;
+    tower_.emplace(
+        TowerSpec{read_settings<ModelSettings>(settings), compute, settings_, setup.schema(),
+                  setup.training() ? std::optional<int64_t>(setup.batch()) : std::nullopt, threads_,
+                  setup.seed(), static_cast<int>(setup.index()), static_cast<int>(setup.gpu())});
   }
 
   void connect(const pb::Lanes& lanes) {
@@ -100,16 +104,25 @@ class Worker {
     if (std::exchange(behind_, false)) merger_->refresh();
   }
 
-  // They sleep while they are ahead, so a tower that needs the cores gets them.
-  int reader_threads() const { return std::clamp(threads_ / 2, 1, 16); }
+  // They sleep while they are ahead, so a tower that needs the cores gets them. One on a GPU needs
+  // only a core to drive it, and one for its pulls and pushes.
+  ReadOptions read_options(int64_t batch_rows) const {
+    return {.batch_rows = batch_rows,
+            .threads = tower_->on_gpu() ? std::clamp(threads_ - 2, 1, 32)
+                                        : std::clamp(threads_ / 2, 1, 16),
+            .at_once = static_cast<size_t>(tower_->steps_at_once())};
+  }
 
   bool train(const pb::Pass& pass) {
     LOG(INFO) << "training in epoch " << pass.epoch() + 1 << ", from step " << tower_->steps();
-    BatchReader reader(link_, setup_.schema(),
-                       {setup_.batch(), hash_of(setup_.seed(), pass.epoch()), reader_threads(),
-                        tower_->flops_per_row() < 1e5});
+    const std::unique_ptr<TrainingRows> rows = rows_from_servers(*tower_, *table_);
+    ReadOptions options = read_options(setup_.batch());
+    options.seed = hash_of(setup_.seed(), pass.epoch());
+    options.light_tower = tower_->flops_per_row() < 1e5;
+    options.ahead = rows->batches_ahead();
+    BatchReader reader(link_, setup_.schema(), options);
     behind_ = merger_.has_value();
-    return TrainingRound{link_,     reader, *tower_, *table_, merger_ ? &*merger_ : nullptr,
+    return TrainingRound{link_,     reader, *tower_, *rows, merger_ ? &*merger_ : nullptr,
                          settings_, setup_, pass}
         .run();
   }
@@ -118,20 +131,17 @@ class Worker {
   template <class Use>
   void score(const Use& use) {
     catch_up();
-    BatchReader reader(link_, setup_.schema(),
-                       {tower_->scoring_rows(), std::nullopt, reader_threads()});
+    BatchReader reader(link_, setup_.schema(), read_options(tower_->scoring_rows()));
     Scorer scorer(*tower_, table_ ? *table_ : *mapped_);
     WorkReporter reporter(link_);
-    reader.pipeline(
-        tower_->steps_at_once(), [] { return true; },
-        [&](const Work& work) { scorer.begin(work.batch); },
-        [&](const Work& work) { scorer.start(work.batch); },
-        [&](const Work& work) {
-          use(work, scorer.finish(work.batch));
-          reporter.spent_on(WorkReporter::Activity::kComputing);
-          reporter.add(work, 0);
-          reporter.safe_up_to(INT64_MAX);
-        });
+    reader.pipeline([] { return true; }, [&](const Work& work) { scorer.begin(work.batch); },
+                    [&](const Work& work) { scorer.start(work.batch); },
+                    [&](const Work& work) {
+                      use(work, scorer.finish(work.batch));
+                      reporter.spent_on(WorkReporter::Activity::kComputing);
+                      reporter.add(work, 0);
+                      reporter.safe_up_to(INT64_MAX);
+                    });
     reporter.finish();
   }
 
@@ -178,7 +188,6 @@ class Worker {
   }
 
   int threads_;
-  int seat_;
   RoleLink link_;
   Network network_;
   LaneRoutes routes_;
@@ -193,6 +202,6 @@ class Worker {
 
 }  // namespace
 
-void run_worker(const RoleOptions& options, int seat) { Worker(options, seat).run(); }
+void run_worker(const RoleOptions& options) { Worker(options).run(); }
 
 }  // namespace clickmill

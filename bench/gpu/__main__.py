@@ -13,13 +13,14 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from common import PEER_MODELS, PROGRAM, cpu_name, cpus, print_heading, print_row, sample
+from common import GPU_MODELS, PROGRAM, cpu_name, cpus, print_heading, print_row, sample
 
 from gpu.benchmark import Benchmark
 from gpu.runner import Failed, Runner
 
 TESTS = PROGRAM.with_name("clickmill_tests")
 AUC_TOLERANCE = 0.002
+WORKERS_AUC_TOLERANCE = 0.005  # On a log this short, runs with several workers vary by 0.002.
 
 Check = Callable[[], str]
 
@@ -83,6 +84,28 @@ def train_on_criteo(runner: Runner, data: Path, device: str, models: Sequence[st
     return "passed"
 
 
+def train_on_several_workers(runner: Runner, log: Path, device: str, models: Sequence[str]) -> str:
+    """A worker for each GPU, and at least four. FIDE's tower is the dearest to merge."""
+    test = runner.work / "test.tsv"
+    runner.clickmill("synth", test, "--rows", 200_000, "--seed", 2)
+    gpus = runner.run(["nvidia-smi", "-L"]).count("GPU ") if device == "cuda" else 0
+    workers = max(4, gpus)
+    apart = []
+    print_heading("model", "AUC on 1 worker", f"on {workers}", "steps between merges")
+    for model in [each for each in models if each in ("deepfm", "fide")]:
+        job = ["--model", model, "--data", log, "--test", test, "--device", device]
+        alone, together = (runner.train(*job, "--workers", n)["test"]["auc"] for n in (1, workers))
+        text = "".join(each.read_text() for each in runner.model.glob("logs/worker-*.log"))
+        counts = re.findall(r"merged the tower (\d+) times in (\d+) steps", text)
+        merges, steps = (sum(int(pair[i]) for pair in counts) for i in (0, 1))
+        print_row(f"`{model}`", f"{alone:.4f}", f"{together:.4f}", f"{steps / merges:.0f}")
+        if alone - together > WORKERS_AUC_TOLERANCE:
+            apart.append(model)
+    if apart:
+        raise Failed(f"AUC falls by over {WORKERS_AUC_TOLERANCE} for {', '.join(apart)}")
+    return "passed"
+
+
 def run_checks(runner: Runner, args: argparse.Namespace) -> bool:
     open_device(runner, args.device)
     log = runner.work / "log.tsv"
@@ -98,6 +121,7 @@ def run_checks(runner: Runner, args: argparse.Namespace) -> bool:
         "memcheck": start_sanitizer(runner, args.device, "memcheck", sampled),
         "racecheck": start_sanitizer(runner, args.device, "racecheck", reductions),
         "speed": benchmark.run,
+        "several workers": lambda: train_on_several_workers(runner, log, args.device, args.models),
     }
     passed = True
     for name, check in checks.items():
@@ -113,7 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="check", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds criteo/")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    parser.add_argument("--models", nargs="+", choices=PEER_MODELS, default=list(PEER_MODELS))
+    parser.add_argument("--models", nargs="+", choices=GPU_MODELS, default=list(GPU_MODELS))
     parser.add_argument("--rows", type=int, default=2_000_000, help="of the benchmark's log")
     parser.add_argument("--seconds", type=float, default=470, help="what is unfinished then fails")
     args = parser.parse_args()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from common import PEER_MODELS, print_heading, print_row, settings
+from common import GPU_MODELS, print_heading, print_row, settings
 
 from gpu.runner import Child, Failed, Runner
 
@@ -19,7 +19,7 @@ class Benchmark:
 
     def __init__(self, runner: Runner, log: Path, device: str, models: Sequence[str]) -> None:
         self.runner, self.log, self.device = runner, log, device
-        cases = [(model, PEER_MODELS[model][0]) for model in models]
+        cases = [(model, GPU_MODELS[model][0]) for model in models]
         cases += [(model, LARGE_BATCH) for model in models]
         self.peers = {case: self.start_peer(*case) for case in cases}
 
@@ -50,7 +50,7 @@ class Benchmark:
         faults = []
         print_heading("model", "batch", "clickmill", "PyTorch", "ratio")
         for model, batch in self.peers:
-            job = ["--model", model, "--batch", str(batch), *settings(PEER_MODELS[model][1])]
+            job = ["--model", model, "--batch", str(batch), *settings(GPU_MODELS[model][1])]
             try:
                 peer, compiled = self.peer_speed(model, batch)
                 result = self.runner.train(

@@ -19,7 +19,7 @@ from timings.training import DEEP
 
 OTHERS = [
     *("fide-shallow", "rnn", "dnn", "fnn", "wide-deep", "xdeepfm", "fibinet"),
-    *("autoint", "difm", "frnet", "dcn", "dcnv2"),
+    *("autoint", "difm", "frnet", "dcn", "dcnv2", "dlrm"),
 ]
 # Fields, the length of a vector, and the batch. Avazu's are those of FIDE's paper.
 SHAPES: dict[str, tuple[int, int | None, int]] = {

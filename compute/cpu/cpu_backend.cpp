@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compute/cpu/merge_buffer.h"
 #include "compute/cpu/program.h"
 
 namespace clickmill::cpu {
@@ -67,6 +68,10 @@ class CpuBackend : public Backend {
   void write(Arena arena, int64_t offset, std::span<const float> values) override {
     ++machine_.weights_version;
     std::ranges::copy(values, at(arena) + offset);
+  }
+
+  std::unique_ptr<MergeBuffer> make_merge_buffer() override {
+    return std::make_unique<CpuMergeBuffer>(machine_, parameters_, at(Arena::kWeights));
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "compute/cuda/fuser.h"
+#include "compute/cuda/merge_buffer.h"
 #include "compute/cuda/program.h"
 #include "core/base/error.h"
 
@@ -52,7 +53,7 @@ class CudaBackend : public Backend {
     return std::make_unique<CudaProgram>(machine_, std::move(graph), trains);
   }
 
-  int steps_at_once() const override { return Device::kStreams; }
+  int steps_at_once() const override { return Device::kStepStreams; }
 
   void start(Program& program, const Feed& feed, const std::optional<fn::Update>& step) override {
     auto& own = static_cast<CudaProgram&>(program);
@@ -78,6 +79,10 @@ class CudaBackend : public Backend {
     machine_.wait();
     device_->upload(0, at(arena) + offset, values.data(), std::ssize(std::as_bytes(values)));
     device_->wait(0);
+  }
+
+  std::unique_ptr<MergeBuffer> make_merge_buffer() override {
+    return std::make_unique<CudaMergeBuffer>(machine_);
   }
 
  private:

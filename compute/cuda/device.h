@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "compute/cuda/launch.h"
 
@@ -16,7 +17,11 @@ namespace clickmill::cuda {
 // are std::runtime_error. Memory and recordings must not outlive the device, nor end while in use.
 class Device {
  public:
-  static constexpr int kStreams = 2;
+  // Steps take the first streams in turn. Merges have their own, so that no step waits for a copy
+  // of the tower.
+  static constexpr int kStepStreams = 2;
+  static constexpr int kMergeStream = 2;
+  static constexpr int kStreams = 3;
 
   using Memory = std::shared_ptr<char>;
   using Recording = std::shared_ptr<void>;
@@ -41,6 +46,8 @@ class Device {
   virtual void play(int stream, const Recording& recording) = 0;
 
   virtual void wait(int stream) = 0;
+  // Whether wait() would return at once.
+  virtual bool is_idle(int stream) = 0;
 };
 
 // What a module exports, under the name kModuleSymbol.
@@ -50,15 +57,16 @@ struct Module {
   size_t launch_bytes;
   size_t functions;
 
-  // Throws if there is no GPU, and says why.
-  int (*count_gpus)();
+  // The UUID of each GPU that this process may use. Throws if there is none, and says why.
+  std::vector<std::string> (*list_gpus)();
+  // By its position in that list.
   std::unique_ptr<Device> (*open)(int gpu);
 };
 
 inline constexpr const char* kModuleSymbol = "kClickmillCuda";
 
-constexpr Module module_of(int (*count_gpus)(), std::unique_ptr<Device> (*open)(int)) {
-  return {CLICKMILL_VERSION, sizeof(Launch), std::variant_size_v<fn::Function>, count_gpus, open};
+constexpr Module module_of(decltype(Module::list_gpus) list_gpus, decltype(Module::open) open) {
+  return {CLICKMILL_VERSION, sizeof(Launch), std::variant_size_v<fn::Function>, list_gpus, open};
 }
 
 }  // namespace clickmill::cuda

@@ -145,7 +145,10 @@ void Fuser::compute(Expression& expression, const Node& node) {
 // A later load within the same expression is by the thread that stored, so it needs no barrier.
 void Fuser::store(Expression& expression, const View& view) {
   const bool narrow = graph_.storages[view.storage].type == DType::kBfloat;
-  add_operand(expression, narrow ? Term::kStoreNarrow : Term::kStore, {schedule_.at(view)});
+  const Schedule::Padding padding = schedule_.padding_of(view);
+  Operand operand{schedule_.at(view)};
+  operand.runs[0] = {.below = Divisor(padding.columns), .stride = padding.unused};
+  add_operand(expression, narrow ? Term::kStoreNarrow : Term::kStore, operand);
   deferred_[view.storage] = nullptr;
   if (const Node* node = std::exchange(narrowing_[view.storage], nullptr)) {
     store(expression, node->outputs[0]);

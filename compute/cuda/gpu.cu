@@ -124,6 +124,12 @@ class Gpu : public Device {
     check(cudaStreamSynchronize(streams_[stream].get()), "finish a step");
   }
 
+  bool is_idle(int stream) override {
+    const cudaError_t status = cudaStreamQuery(streams_[stream].get());
+    if (status != cudaErrorNotReady) check(status, "finish a step");
+    return status == cudaSuccess;
+  }
+
  private:
   static Owned<cudaStream_t> new_stream() {
     cudaStream_t stream = nullptr;
@@ -166,7 +172,7 @@ class Gpu : public Device {
   Owned<cublasHandle_t> blas_;
 };
 
-int count_gpus() {
+std::vector<std::string> list_gpus() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
@@ -174,7 +180,13 @@ int count_gpus() {
                              std::to_string(CUDART_VERSION / 1000) + " needs");
   }
   check(status == cudaSuccess && count == 0 ? cudaErrorNoDevice : status, "find a GPU");
-  return count;
+  std::vector<std::string> uuids;
+  for (int gpu = 0; gpu < count; ++gpu) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, gpu), "describe a GPU");
+    uuids.emplace_back(properties.uuid.bytes, sizeof(properties.uuid.bytes));
+  }
+  return uuids;
 }
 
 std::unique_ptr<Device> open_gpu(int gpu) { return std::make_unique<Gpu>(gpu); }
@@ -182,6 +194,6 @@ std::unique_ptr<Device> open_gpu(int gpu) { return std::make_unique<Gpu>(gpu); }
 }  // namespace
 
 extern "C" __attribute__((visibility("default"))) const Module kClickmillCuda =
-    module_of(count_gpus, open_gpu);
+    module_of(list_gpus, open_gpu);
 
 }  // namespace clickmill::cuda

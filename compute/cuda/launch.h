@@ -45,7 +45,8 @@ struct LaunchesWith<std::variant<Cell...>> {
       std::variant<Gemm, FusedKernel, TransposeKernel, ColumnsKernel, GatherKernel, ClearSumsKernel,
                    AddToSumsKernel, ReadSumsKernel, BilinearKernel, BilinearRightKernel,
                    BilinearLeftKernel, BilinearWeightsKernel, BilinearScalesKernel, UpdateKernel,
-                   CellKernel<Cell>..., CellGradientKernel<Cell>...>;
+                   MergeKernel<fn::TakeChange>, MergeKernel<fn::AdoptMerged>, CellKernel<Cell>...,
+                   CellGradientKernel<Cell>...>;
 };
 
 using Launch = LaunchesWith<fn::Cell>::Any;

@@ -72,8 +72,8 @@ class NodeLowering {
 
   void operator()(const op::MatMul& product) {
     multiply(out_extent(0), out_extent(1), extent(0, product.transpose_a ? 0 : 1),
-             {in(0), extent(0, 1), 0, product.transpose_a},
-             {in(1), extent(1, 1), 0, product.transpose_b}, {out(), out_extent(1)});
+             {in(0), leading(0), 0, product.transpose_a},
+             {in(1), leading(1), 0, product.transpose_b}, {out(), out_extent(1)});
   }
 
   void operator()(const op::RowMatMul& product) {
@@ -101,7 +101,8 @@ class NodeLowering {
   }
 
   void operator()(const op::Bilinear& /*op*/) {
-    schedule_.add(BilinearKernel{pairs_from(0), out(), is_narrow(node_.outputs[0])});
+    schedule_.add(BilinearKernel{pairs_from(0), out(), is_narrow(node_.outputs[0]),
+                                 schedule_.padding_of(node_.outputs[0]).unused});
   }
 
   void operator()(const op::BilinearGradient& /*op*/) {
@@ -236,6 +237,9 @@ class NodeLowering {
   }
   float* out(int i = 0) { return schedule_.at(node_.outputs[i]); }
   int extent(int input, int axis) const { return checked_size(node_.inputs[input].shape[axis]); }
+  int leading(int input) const {
+    return extent(input, 1) + schedule_.padding_of(node_.inputs[input]).unused;
+  }
   int out_extent(int axis) const { return checked_size(node_.outputs[0].shape[axis]); }
   int out_size(int i = 0) const { return checked_size(size_of(node_.outputs[i].shape)); }
   bool is_narrow(const View& view) const {

@@ -46,13 +46,13 @@ auto ask_module(const auto& call) {
 
 }  // namespace
 
-int count_gpus() {
-  return ask_module([](const Module& loaded) { return loaded.count_gpus(); });
+std::vector<std::string> list_gpus() {
+  return ask_module([](const Module& loaded) { return loaded.list_gpus(); });
 }
 
 std::unique_ptr<Device> open_gpu(int number) {
-  return ask_module(
-      [&](const Module& loaded) { return loaded.open(number % loaded.count_gpus()); });
+  const auto count = static_cast<int>(list_gpus().size());
+  return ask_module([&](const Module& loaded) { return loaded.open(number % count); });
 }
 
 }  // namespace clickmill::cuda

@@ -8,8 +8,8 @@
 
 namespace clickmill::cuda {
 
-int count_gpus();
-// Numbers beyond the last GPU wrap round.
+std::vector<std::string> list_gpus();
+// By its position in that list. Numbers beyond the last GPU wrap round.
 std::unique_ptr<Device> open_gpu(int number);
 
 }  // namespace clickmill::cuda

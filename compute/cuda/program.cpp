@@ -59,13 +59,7 @@ CudaProgram::CudaProgram(const Machine& machine, Graph graph, bool updates)
   build(usual_capacity(graph_));
 }
 
-CudaProgram::~CudaProgram() {
-  try {
-    machine_.wait();
-  } catch (const std::runtime_error&) {
-    // A device that has failed runs nothing more, and its failure is already on its way up.
-  }
-}
+CudaProgram::~CudaProgram() { machine_.wait_quietly(); }
 
 // Sets the offsets of the inputs and outputs that are used, and returns the size of a block.
 int64_t CudaProgram::place_transfers(const Schedule& needs, std::vector<int64_t>& offsets) {
@@ -135,13 +129,13 @@ void CudaProgram::build(int64_t capacity) {
 }
 
 void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step) {
-  CHECK_LT(started_ - finished_, Device::kStreams);
+  CHECK_LT(started_ - finished_, Device::kStepStreams);
   if (const int64_t rows = std::max(feed.keys, feed.items); rows > capacity_) {
-    for (int stream = 0; stream < Device::kStreams; ++stream) deliver(stream);
+    for (int stream = 0; stream < Device::kStepStreams; ++stream) deliver(stream);
     build(rows + rows / 2);
   }
   Device& device = machine_.device;
-  const auto stream = static_cast<int>(started_++ % Device::kStreams);
+  const auto stream = static_cast<int>(started_++ % Device::kStepStreams);
   Lane& lane = lanes_[stream];
   char* on_host = lane.on_host.get();
   char* on_device = lane.on_device.get();
@@ -179,7 +173,7 @@ void CudaProgram::deliver(int stream) {
 
 void CudaProgram::finish() {
   CHECK_LT(finished_, started_);
-  deliver(static_cast<int>(finished_++ % Device::kStreams));
+  deliver(static_cast<int>(finished_++ % Device::kStepStreams));
 }
 
 void CudaProgram::run(const Feed& feed) {

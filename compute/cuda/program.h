@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
 #include "compute/backend.h"
@@ -23,6 +24,14 @@ struct Machine {
 
   void wait() const {
     for (int stream = 0; stream < Device::kStreams; ++stream) device.wait(stream);
+  }
+  // For a destructor, whose memory must not be freed while the device uses it.
+  void wait_quietly() const {
+    try {
+      wait();
+    } catch (const std::runtime_error&) {
+      // A device that has failed runs nothing more, and its failure is already on its way up.
+    }
   }
 };
 
@@ -70,7 +79,7 @@ class CudaProgram : public Program {
   std::vector<Transfer> inputs_;
   std::vector<Transfer> outputs_;
   Device::Memory memory_;  // The temporaries, and then the tables.
-  std::array<Lane, Device::kStreams> lanes_;
+  std::array<Lane, Device::kStepStreams> lanes_;
   int64_t started_ = 0;
   int64_t finished_ = 0;
 };

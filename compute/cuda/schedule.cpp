@@ -1,6 +1,7 @@
 #include "compute/cuda/schedule.h"
 
 #include <algorithm>
+#include <set>
 
 #include <glog/logging.h>
 
@@ -32,6 +33,25 @@ bool add_job(FusedKernel& kernel, Job job, const Expression& expression) {
   return true;
 }
 
+// A storage that is seen with rows of two lengths cannot be padded for both.
+std::vector<Schedule::Padding> paddings_of(const Graph& graph) {
+  constexpr int kAlignedElements = 8;
+  std::vector<std::set<int64_t>> row_lengths(graph.storages.size());
+  for (const Node& node : graph.nodes) {
+    if (is_any<op::Bilinear>(node))
+      row_lengths[node.outputs[0].storage].insert(size_of(node.outputs[0].shape, 1));
+    if (!is_any<op::MatMul>(node)) continue;
+    for (const View& input : node.inputs) row_lengths[input.storage].insert(input.shape[1]);
+  }
+  std::vector<Schedule::Padding> paddings(graph.storages.size());
+  for (size_t id = 0; id < paddings.size(); ++id) {
+    if (graph.storages[id].type != DType::kBfloat || row_lengths[id].size() != 1) continue;
+    const int columns = checked_size(*row_lengths[id].begin());
+    paddings[id] = {columns, static_cast<int>(round_up(columns, kAlignedElements)) - columns};
+  }
+  return paddings;
+}
+
 }  // namespace
 
 int checked_size(int64_t elements) {
@@ -45,9 +65,11 @@ int checked_size(int64_t elements) {
 }
 
 Schedule::Schedule(const Graph& graph, int64_t capacity, const Addresses* addresses)
-    : graph_(graph), capacity_(capacity), addresses_(addresses) {
+    : graph_(graph), capacity_(capacity), addresses_(addresses), paddings_(paddings_of(graph)) {
   for (const Storage& storage : graph.storages) {
-    const int64_t size = storage.size < 0 ? -storage.size * capacity : storage.size;
+    const Padding& padding = paddings_[lifetimes_.size()];
+    int64_t size = storage.size < 0 ? -storage.size * capacity : storage.size;
+    size += size / padding.columns * padding.unused;
     lifetimes_.push_back({checked_size(size) * bytes_of_one(storage.type)});
   }
 }

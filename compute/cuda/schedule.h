@@ -41,6 +41,13 @@ class Schedule {
   Storage storage_of(size_t buffer) const {
     return buffer < graph_.storages.size() ? graph_.storages[buffer] : Storage();
   }
+  // Tensor cores need each row of a matrix to start at a multiple of 16 bytes, so the rows of a
+  // bf16 operand may be followed by unused elements. Other storages have none.
+  struct Padding {
+    int columns = 1;
+    int unused = 0;
+  };
+  Padding padding_of(const View& view) const { return paddings_[view.storage]; }
   int64_t capacity() const { return capacity_; }
 
   // Each of these is good until the stage ends. The first stage to use a buffer writes it.
@@ -74,6 +81,7 @@ class Schedule {
   const Graph& graph_;
   int64_t capacity_;
   const Addresses* addresses_;
+  std::vector<Padding> paddings_;  // For each storage.
   std::vector<Work> stage_;
   std::vector<size_t> stage_buffers_;
   std::vector<std::vector<Work>> turns_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/base/keys.h"
@@ -29,12 +30,47 @@ struct Batch {
   std::vector<uint64_t> groups;
 };
 
-// Collects rows into the places of a batch.
+// Decides where in a batch each window goes.
+class BatchPlaces {
+ public:
+  BatchPlaces(const pb::Schema& schema, int64_t capacity);
+
+  // The first place for a window of `count` rows. Nothing if it does not fit, which it always does
+  // in an empty batch.
+  std::optional<int64_t> take(int64_t count);
+  void clear();
+
+ private:
+  int64_t window_;
+  std::vector<int64_t> lane_rows_;
+  size_t first_open_lane_ = 0;
+};
+
+// Copies rows into batches. Several threads may use one, each for its own batch.
+class BatchWriter {
+ public:
+  BatchWriter(const pb::Schema& schema, int64_t capacity);
+
+  // Makes every place padding.
+  void clear(Batch& batch) const;
+  // Copies one window of `rows` to the places from `at`.
+  void write(const Rows& rows, size_t window, int64_t at, Batch& batch) const;
+
+ private:
+  void write_row(const Rows& rows, size_t row, int64_t at, Batch& batch) const;
+
+  int64_t capacity_;
+  int fields_;
+  int64_t numbers_;
+  std::vector<int> list_fields_;
+};
+
+// Both of those at once: collects rows into the places of a batch.
 class Batcher {
  public:
   Batcher(const pb::Schema& schema, int64_t capacity);
 
-  // Adds one window of `rows`. False if it does not fit, which it always does in an empty batch.
+  // Adds one window of `rows`. False if it does not fit.
   bool add(const Rows& rows, size_t window);
   int64_t size() const { return next_.rows; }
   int64_t last_start() const { return last_start_; }  // The place of the last window added.
@@ -43,16 +79,8 @@ class Batcher {
   void hand_over(Batch& batch);
 
  private:
-  void reset();
-  void place(const Rows& rows, size_t row, int64_t at);
-
-  int64_t capacity_;
-  int64_t window_;
-  int fields_;
-  int64_t numbers_;
-  std::vector<int> list_fields_;
-  std::vector<int64_t> lane_rows_;
-  size_t first_open_lane_ = 0;
+  BatchPlaces places_;
+  BatchWriter writer_;
   int64_t last_start_ = 0;
   Batch next_;
 };

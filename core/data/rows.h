@@ -34,6 +34,9 @@ struct Rows {
     if (origins.empty()) return window;
     return window < window_starts.size() ? window_starts[window] : size();
   }
+  int64_t window_size(size_t window) const {
+    return static_cast<int64_t>(window_start(window + 1) - window_start(window));
+  }
 
   void prefetch(size_t window) const {
     const size_t fields = cells.size() / size();

@@ -15,7 +15,7 @@ std::string name_of(Target target) { return target == Target::kGpu ? "Gpu" : "St
 
 std::optional<std::string> why_absent(Target target) {
   try {
-    if (target == Target::kGpu) count_gpus();
+    if (target == Target::kGpu) list_gpus();
     return std::nullopt;
   } catch (const Error& error) {
     if (std::getenv("CLICKMILL_NEEDS_GPU") != nullptr) ADD_FAILURE() << error.what();

@@ -17,10 +17,13 @@ class CudaJob : public Job {
     std::filesystem::copy_file(CLICKMILL_STAND_IN, module);
   }
 
-  // `command` names the built program, and the copy runs in its place.
-  Finished run_on_gpus(int gpus, Words command) const {
+  // `command` names the built program, and the copy runs in its place, with a GPU for each letter.
+  Words with_gpus(const std::string& letters, Words command) const {
     std::ranges::replace(command, CLICKMILL_PROGRAM, program.string());
-    return Process(Words{"env", "STAND_IN_GPUS=" + std::to_string(gpus)} + command +
+    return Words{"env", "STAND_IN_GPUS=" + letters} + command;
+  }
+  Finished run_on_gpus(int gpus, const Words& command) const {
+    return Process(with_gpus(std::string("01").substr(0, gpus), command) +
                    Words{"--device", "cuda"})
         .wait();
   }
@@ -72,6 +75,31 @@ TEST_F(CudaJob, EachGpuGetsAWorkerLocallyAndUnderMpirun) {
     EXPECT_GT(run.json()["test"]["auc"], 0.6);
     EXPECT_EQ(opened_in(run), both_gpus);
   }
+}
+
+// As under `srun --gpus-per-task=1`, where each rank's only GPU is its number 0.
+TEST_F(CudaJob, RanksThatSeeOneGpuEachUseThemAll) {
+  Words command = mpirun_command(2, training(job));
+  const Words own_gpu = {"sh", "-c", R"(STAND_IN_GPUS=$OMPI_COMM_WORLD_RANK exec "$@")", "sh"};
+  command.insert(std::ranges::find(command, "-np") + 2, own_gpu.begin(), own_gpu.end());
+  const Finished run = run_on_gpus(0, command);
+  EXPECT_EQ(run.json()["workers"], 2);
+  EXPECT_EQ(opened_in(run), both_gpus);
+}
+
+TEST_F(CudaJob, WorkersStartedByHandTakeAGpuEach) {
+  const auto start = [&](const Words& arguments) {
+    return with_gpus("01", clickmill_command(arguments));
+  };
+  Process server(start({"server", "--join", model}));
+  Process first(start({"worker", "--join", model, "--threads", "1"}));
+  Process second(start({"worker", "--join", model, "--threads", "1"}));
+  Process scheduler(start(Words{"scheduler", "--json", "--out", model, "--workers", "2", "--device",
+                                "cuda", "--set", "cluster.interface=lo"} +
+                          job));
+  EXPECT_GT(scheduler.wait().json()["test"]["auc"], 0.6);
+  EXPECT_THAT(opened_in(first.wait()) + opened_in(second.wait()),
+              testing::UnorderedElementsAreArray(both_gpus));
 }
 
 TEST_F(CudaJob, FurtherWorkersShareTheGpusUnlessTheJobIsMixed) {

@@ -92,6 +92,45 @@ TEST_P(CudaSteps, ListsMayOutgrowTheBuffersWhileAStepIsUnderWay) {
   expect_trains_as_the_cpu(batches, false);
 }
 
+// What a merge's buffer holds, and then the weights, when steps are under way throughout.
+std::vector<float> merge_between_steps(Backend& backend, const GraphCase& test) {
+  write_parameters(backend, test);
+  const auto program = backend.compile(test.graph);
+  const auto buffer = backend.make_merge_buffer();
+  const CaseFeed buffers(test);
+  const auto during_a_step = [&](const auto& act) {
+    backend.start(*program, buffers.feed, fn::Update{.rate = 0.01F, .statistics_rate = 0.3F});
+    act();
+    backend.finish(*program);
+  };
+  buffer->take_change();
+  during_a_step([&] { buffer->take_change(); });
+  std::vector<float> results;
+  during_a_step([&] {
+    const std::span<float> values = buffer->values();
+    results.assign(values.begin(), values.end());
+    std::ranges::fill(values, 0.25F);
+    buffer->adopt_merged();
+  });
+  buffer->take_change();
+  results.insert(results.end(), buffer->values().begin(), buffer->values().end());
+  const int64_t size = test.parameters.arena_size();
+  results.resize(3 * size);
+  backend.read(Arena::kWeights, 0, std::span(results).last(size));
+  return results;
+}
+
+TEST_P(CudaSteps, AMergeFallsBetweenStepsAsOnTheCpu) {
+  const GraphCase test = make_small_tower_case({"ladder"}, 6, 24, "9");
+  const std::vector<float> expected =
+      merge_between_steps(*cpu::make_backend(test.parameters, {1, Precision::kFp32}), test);
+  for (const bool backwards : {false, true}) {
+    const auto backend = open_backend(GetParam(), test.parameters, Precision::kFp32, backwards);
+    EXPECT_THAT(merge_between_steps(*backend, test),
+                testing::Pointwise(testing::FloatNear(1e-4), expected));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, CudaSteps, testing::Values(Target::kStandIn, Target::kGpu),
                          [](const auto& each) { return name_of(each.param); });
 
@@ -114,6 +153,27 @@ TEST(CudaProgram, AStepIsOneRecordingWithNoAllocationAndOneWait) {
   EXPECT_EQ(calls.plays, 1);
   EXPECT_EQ(calls.waits, 1);
   EXPECT_EQ(calls.allocations + calls.recordings, 0);
+}
+
+TEST(CudaProgram, AMergeIsOneCopyEachWayAndNoWait) {
+  const GraphCase test = make_small_tower_case({"fide"}, 12, 40, "33");
+  cuda::DeviceCalls calls;
+  const auto backend =
+      cuda::make_backend(cuda::make_stand_in({.calls = &calls}), test.parameters, Precision::kAuto);
+  const auto buffer = backend->make_merge_buffer();
+  calls = {};
+  buffer->take_change();
+  EXPECT_FALSE(buffer->is_ready());
+  EXPECT_TRUE(buffer->is_ready());
+  buffer->adopt_merged();
+  EXPECT_EQ(calls.copies, 2);
+  EXPECT_EQ(calls.waits, 0);
+}
+
+TEST(CudaProgram, EveryBfloatOperandHasAlignedRows) {
+  const cuda::DeviceCalls calls = calls_in_a_step(make_small_tower_case({"sefm"}, 13, 41, "33"));
+  EXPECT_THAT(calls.bfloat_leadings, testing::Contains(40));  // The width of 33.
+  for (const int leading : calls.bfloat_leadings) EXPECT_EQ(leading % 8, 0) << leading;
 }
 
 TEST(CudaProgram, ElementwiseWorkJoinsTheSumThatReadsIt) {

@@ -66,6 +66,11 @@ def gru(tower, get):
     return tensors
 
 
+def dlrm(tower, get):
+    bottom = linear("bottom/0", tower.bottom[0], get) | linear("bottom/1", tower.bottom[2], get)
+    return bottom | mlp(tower.deep, get)
+
+
 def ladder(tower, get):
     tensors = linear("output", tower.out, get)
     for i, up in enumerate(tower.up):
@@ -114,6 +119,19 @@ def small_deepfm():
     return tower
 
 
+class SmallDlrm(peer.Dlrm):
+    """Field 1 is a quantity, so its row is left out and these plain numbers stand for it."""
+
+    plain = torch.linspace(-2, 2, 2 * ROWS).reshape(2, ROWS).T
+
+    def __init__(self):
+        super().__init__(FIELDS - 1, DIM, numbers=2)
+        self.deep = peer.mlp([self.deep[0].in_features, WIDTH, WIDTH], 0.0)
+
+    def forward(self, rows):
+        return super().forward(rows[:, [0, *range(2, FIELDS)]], self.plain)
+
+
 def numbers(tensor):
     return [float(f"{x:.8g}") for x in tensor.detach().flatten().tolist()]
 
@@ -148,7 +166,7 @@ def case(name, tower, ours, spread=1.0, **options):
         "gradients": named(lambda tensor: tensor.grad),
         "vector_gradients": numbers(gradients[..., :-1]),
         "weight_gradients": numbers(gradients[..., -1]),
-    }
+    } | ({"numbers": numbers(tower.plain)} if name == "dlrm" else {})
 
 
 def main():
@@ -163,6 +181,7 @@ def main():
         case("sefm", peer.Sefm(FIELDS, DIM, WIDTH), sefm, spread=0.5, scale=1),
         case("gru", small_gru(), gru, scale=1),
         case("ladder", small_ladder(), ladder, noise=0, reconstruction=0.5),
+        case("dlrm", SmallDlrm(), dlrm, scale=1),
     ]
     text = ",\n".join(json.dumps(each, separators=(",", ":")) for each in cases)
     (HERE / "peer_outputs.json").write_text(f"[\n{text}\n]\n")

@@ -49,7 +49,7 @@ Array array_of(const nlohmann::json& numbers) {
 TEST(Peer, LogitsAndGradientsMatchPyTorch) {
   const auto cases =
       nlohmann::json::parse(std::ifstream(CLICKMILL_SOURCE "/tests/data/peer_outputs.json"));
-  ASSERT_GE(cases.size(), 8);
+  ASSERT_GE(cases.size(), 9);
   for (const nlohmann::json& peer : cases) {
     SCOPED_TRACE(peer["settings"].dump());
     SettingValues values;
@@ -61,6 +61,8 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
       test.arguments.inputs[slot::kVectors] = array_of(peer["vectors"]);
       test.arguments.inputs[slot::kWeights] = array_of(peer["weights"]);
       test.arguments.inputs[slot::kLabels] = array_of(peer["labels"]);
+      if (peer.contains("numbers"))
+        test.arguments.inputs[slot::kNumbers] = array_of(peer["numbers"]);
       for (size_t i = 0; i < test.parameters.all().size(); ++i) {
         test.arguments.parameters[i] =
             array_of(peer["parameters"].at(test.parameters.all()[i].name));

@@ -46,6 +46,7 @@ struct BilinearKernel {
   Pairs pairs;
   void* out;
   bool narrow;
+  int padding;  // After each row.
 
   CLICKMILL_MATHS int threads() const { return groups_of(kRows, pairs.rows) * pairs.columns(); }
   CLICKMILL_MATHS void operator()(int thread) const {
@@ -66,7 +67,7 @@ struct BilinearKernel {
     CLICKMILL_UNROLL(kRows)
     for (int r = 0; r < kRows; ++r) {
       if (first_row + r >= pairs.rows) continue;
-      const int at = (first_row + r) * pairs.out_width() + column;
+      const int at = (first_row + r) * (pairs.out_width() + padding) + column;
       write(at, plain[r]);
       if (pairs.scales != nullptr) write(at + pairs.columns(), scaled[r]);
     }

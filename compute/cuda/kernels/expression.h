@@ -33,6 +33,11 @@ struct Operand {
     }
     return source;
   }
+
+  // For a narrow store, whose first run gives the length of a row and the padding after it.
+  CLICKMILL_MATHS int padded(int element) const {
+    return element + runs[0].below.quotient(element) * runs[0].stride;
+  }
 };
 
 struct Term {
@@ -123,7 +128,8 @@ struct Evaluator {
       if (kind == Term::kStore) {
         static_cast<float*>(operand.address)[elements[i]] = values.at[i];
       } else {
-        static_cast<uint16_t*>(operand.address)[elements[i]] = fn::to_bfloat(values.at[i]);
+        static_cast<uint16_t*>(operand.address)[operand.padded(elements[i])] =
+            fn::to_bfloat(values.at[i]);
       }
     }
   }

@@ -42,4 +42,23 @@ struct UpdateKernel {
   }
 };
 
+// One half of a merge, with a thread for each number of the arenas.
+template <class Half>
+struct MergeKernel {
+  float* weights;
+  float* base;
+  float* shared;
+  int trained_size;
+  int size;
+
+  CLICKMILL_MATHS int threads() const { return size; }
+  CLICKMILL_MATHS void operator()(int at) const {
+    if (at < trained_size) {
+      Half::apply(weights[at], base[at], shared[at]);
+    } else {
+      shared[at] = weights[at];  // A running statistic is sent as it is, and never replaced.
+    }
+  }
+};
+
 }  // namespace clickmill::cuda

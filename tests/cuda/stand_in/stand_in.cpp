@@ -89,6 +89,7 @@ class StandIn : public Device {
   Memory allocate_pinned(int64_t bytes) override { return new_memory(bytes, pinned_); }
 
   void upload(int stream, void* to, const void* from, int64_t bytes) override {
+    ++calls_.copies;
     streams_[stream].push_back(
         {[=] { std::copy_n(static_cast<const char*>(from), bytes, static_cast<char*>(to)); }});
   }
@@ -105,6 +106,11 @@ class StandIn : public Device {
     const auto* launches = static_cast<const std::vector<Launch>*>(recording.get());
     ++calls_.plays;
     calls_.launches += std::ssize(*launches);
+    for (const Launch& launch : *launches) {
+      const auto* gemm = std::get_if<Gemm>(&launch);
+      if (gemm != nullptr && gemm->operands == Gemm::Operands::kBf16)
+        calls_.bfloat_leadings.insert({gemm->a.leading, gemm->b.leading});
+    }
     const auto run = [this, launches] {
       for (const Launch& launch : *launches) {
         std::visit([&](const auto& work) { execute(work, options_.backwards); }, launch);
@@ -122,6 +128,12 @@ class StandIn : public Device {
         if (advance((stream + i) % kStreams)) break;
       }
     }
+  }
+
+  // Each call lets one task run, so that a caller who polls sees the stream busy and then idle.
+  bool is_idle(int stream) override {
+    for (int i = 0; i < kStreams && !advance((stream + i) % kStreams);) ++i;
+    return streams_[stream].empty();
   }
 
  private:
@@ -159,14 +171,18 @@ class StandIn : public Device {
   int64_t plays_done_ = 0;
 };
 
-// As a module, it has as many GPUs as STAND_IN_GPUS says, and tells which are opened.
-int count_stand_ins() {
-  const char* count = std::getenv("STAND_IN_GPUS");
-  return count != nullptr ? std::stoi(count) : 1;
+// As a module, it has a GPU for each letter of STAND_IN_GPUS, and tells which are opened.
+std::vector<std::string> list_stand_ins() {
+  const char* letters = std::getenv("STAND_IN_GPUS");
+  std::vector<std::string> uuids;
+  for (const char letter : std::string(letters != nullptr ? letters : ""))
+    uuids.emplace_back(1, letter);
+  if (uuids.empty()) throw std::runtime_error("there is no stand-in");
+  return uuids;
 }
 
 std::unique_ptr<Device> open_stand_in(int gpu) {
-  std::fprintf(stderr, "opened stand-in %d\n", gpu);
+  std::fprintf(stderr, "opened stand-in %s\n", list_stand_ins().at(gpu).c_str());
   return make_stand_in({});
 }
 
@@ -176,6 +192,6 @@ std::unique_ptr<Device> make_stand_in(const StandInOptions& options) {
   return std::make_unique<StandIn>(options);
 }
 
-extern "C" const Module kClickmillCuda = module_of(count_stand_ins, open_stand_in);
+extern "C" const Module kClickmillCuda = module_of(list_stand_ins, open_stand_in);
 
 }  // namespace clickmill::cuda

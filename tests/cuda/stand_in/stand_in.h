@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 
 #include "compute/cuda/device.h"
 
@@ -18,6 +19,8 @@ struct DeviceCalls {
   int64_t plays = 0;
   int64_t launches = 0;  // In the recordings that were played.
   int64_t waits = 0;
+  int64_t copies = 0;
+  std::set<int> bfloat_leadings;  // Of the operands of the products that were played.
 };
 
 struct StandInOptions {
