@@ -29,6 +29,28 @@ class Formats : public Job {
     predictions.resize(expected.size());
     EXPECT_THAT(predictions, testing::Pointwise(testing::DoubleNear(1e-3), expected));
   }
+
+  // The archive holds a tiny model of each kind, the log that trained them, and what each predicted
+  // when it was saved. It is never remade: a later format adds an archive of its own.
+  void expect_to_predict_and_train_on(const char* archive) {
+    unpack(archive);
+    std::vector<Path> models;
+    for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
+      if (entry.is_directory()) models.push_back(entry);
+    }
+    EXPECT_EQ(models.size(), 19);
+    for (const Path& saved : models) {
+      model = saved;
+      EXPECT_THAT(numbers_in(predict(dir / "log.csv")),
+                  testing::Pointwise(testing::DoubleNear(1e-5),
+                                     numbers_in(read_file(saved / "expected.txt"))))
+          << saved;
+      const Path settings = saved / read_manifest(saved).checkpoint() / "settings.toml";
+      EXPECT_EQ(train({"--config", settings, "--data", dir / "log.csv", "--init-from", saved,
+                       "--overwrite"})["rows"],
+                480);
+    }
+  }
 };
 
 TEST_F(Formats, ACheckpointOfFormat1ResumesWithItsOwnSchema) {
@@ -41,26 +63,18 @@ TEST_F(Formats, ACheckpointOfFormat2Resumes) {
                     "table.expire_after=3"});
 }
 
-// The archive holds a tiny model of each kind, the log that trained them, and what each predicted
-// when it was saved. It is never remade: a later format adds an archive of its own.
+TEST_F(Formats, ACheckpointOfRelease050Resumes) {
+  expect_to_resume("checkpoint-0.5.0.tar.gz",
+                   {"--set", "data.weight=w", "--set", "data.hours=hour"});
+}
+
 TEST_F(Formats, EveryModelOfFormat1PredictsAsItDidAndTrainsOn) {
-  unpack("models-format-1.tar.gz");
-  std::vector<Path> models;
-  for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
-    if (entry.is_directory()) models.push_back(entry);
-  }
-  EXPECT_EQ(models.size(), 19);
-  for (const Path& saved : models) {
-    model = saved;
-    EXPECT_THAT(numbers_in(predict(dir / "log.csv")),
-                testing::Pointwise(testing::DoubleNear(1e-5),
-                                   numbers_in(read_file(saved / "expected.txt"))))
-        << saved;
-    const Path settings = saved / read_manifest(saved).checkpoint() / "settings.toml";
-    EXPECT_EQ(train({"--config", settings, "--data", dir / "log.csv", "--init-from", saved,
-                     "--overwrite"})["rows"],
-              480);
-  }
+  expect_to_predict_and_train_on("models-format-1.tar.gz");
+}
+
+// Release 0.5.0 made these, with every kind of column.
+TEST_F(Formats, EveryModelOfFormat2PredictsAsItDidAndTrainsOn) {
+  expect_to_predict_and_train_on("models-format-2.tar.gz");
 }
 
 }  // namespace
