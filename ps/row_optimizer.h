@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/keys.h"
+#include "core/base/row_rules.h"
 #include "ps/table_settings.h"
 
 namespace clickmill {
@@ -16,6 +16,8 @@ struct TableSpec {
   uint64_t seed = 0;
   uint64_t memory = UINT64_MAX / 2;
 };
+
+RowRules rules_of(const TableSpec& spec);
 
 // Starts and updates rows. A row is its vector, its first-order weight, then the optimizer's state.
 //
@@ -37,7 +39,9 @@ class RowOptimizer {
 
   int state_floats() const { return 2 + (keeps_pairs_ ? 2 * (dim_ + 1) : 0); }
 
-  void start_values(Key key, float* row) const;
+  const RowRules& rules() const { return rules_; }
+
+  void start_values(Key key, float* row) const { rules_.start_values(key, row); }
   // For whatever values the row has.
   void start_state(float* row) const;
   // Keeps a `share` of what the sums have gathered, and returns that share of the row's updates.
@@ -67,9 +71,7 @@ class RowOptimizer {
   TableSettings::Optimizer kind_;
   bool keeps_pairs_;
   int dim_;
-  uint64_t seed_;
-  float start_deviation_;
-  float l2_;
+  RowRules rules_;
   std::vector<float> penalised_;
   Part vector_;
   Part weight_;

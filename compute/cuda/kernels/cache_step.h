@@ -1,0 +1,207 @@
+// The row cache's part of a training step: four kernels before the tower's, which do what the
+// worker's key numbering and a pull would, and one after them in place of the push.
+//
+// Keys are numbered in whatever order the threads run. No result depends on that, since the sums of
+// their gradients are whole numbers.
+#pragma once
+
+#include "compute/cuda/kernels/cache_table.h"
+#include "core/base/row_rules.h"
+
+namespace clickmill::cuda {
+
+// It changes at every step, so it is in device memory and not among the kernels' arguments.
+struct CacheOrder {
+  CacheTable table;
+  const int* slots;  // Of the batch's items, and then of each field's rare key.
+  int items;
+  const uint32_t* fetched_rows;
+  const uint32_t* fetched_counts;
+  int fetched_row_count;
+  int fetched_count_count;
+  bool count_sightings;
+  uint64_t draws;
+  float rate_scale;
+  uint32_t clock;  // How many steps came before this one.
+};
+
+// A tensor that the graph does not use is null.
+struct CacheStep {
+  const CacheOrder* order;
+  RowRules rules;
+  int rows;
+  int fields;
+  int most_keys;
+  int* key_count;  // The batch's distinct keys,
+  int* key_slots;  // and the slot of each.
+  float* vectors;
+  float* weights;
+  int* field_starts;
+  int* index;
+  const int* offsets;
+  const float* vector_gradients;
+  const float* weight_gradients;
+};
+
+// Puts what the servers sent into its entries.
+struct InstallKernel {
+  static constexpr int kThreads = 1 << 15;
+
+  CacheStep step;
+
+  CLICKMILL_MATHS int threads() const { return least(kThreads, step.most_keys); }
+  CLICKMILL_MATHS void operator()(int thread) const {
+    const CacheOrder& order = *step.order;
+    const CacheTable table = order.table;
+    if (thread == 0) *step.key_count = 0;
+    for (int i = thread; i < order.fetched_count_count; i += threads()) {
+      const uint32_t* record = order.fetched_counts + int64_t{i} * RowRecords::kCountWords;
+      table.entries[table.find(RowRecords::key_of(record))].sightings =
+          record[RowRecords::kSightings];
+    }
+    for (int i = thread; i < order.fetched_row_count; i += threads()) {
+      const uint32_t* record = order.fetched_rows + int64_t{i} * RowRecords::row_words(table.dim);
+      const int slot = table.find(RowRecords::key_of(record));
+      table.entries[slot].sightings = CacheEntry::kHasRow;
+      table.entries[slot].updates = record[RowRecords::kUpdates];
+      for (int j = 0; j < RowRecords::row_floats(table.dim); ++j)
+        table.row(slot)[j] = __builtin_bit_cast(float, record[RowRecords::kFloats + j]);
+    }
+  }
+};
+
+// A thread for each item. The first to count a key gives it a number.
+struct NumberKeysKernel {
+  CacheStep step;
+
+  CLICKMILL_MATHS int threads() const { return step.most_keys; }
+  CLICKMILL_MATHS void operator()(int item) const {
+    const CacheOrder& order = *step.order;
+    if (item >= order.items + step.fields) return;
+    const int slot = order.slots[item];
+    CacheEntry& entry = order.table.entries[slot];
+    // Or thousands of threads would queue for a frequent key.
+    if (entry.in_batch >= KeySet::kMostSightings) return;
+    const uint32_t sightings = item < order.items ? 1 : KeySet::kMostSightings;
+    if (atomic_add(&entry.in_batch, sightings) != 0) return;
+    step.key_slots[atomic_add(step.key_count, 1)] = slot;
+  }
+};
+
+// A thread for each key. It gives the key a row if that is due, and copies the row to the tower.
+struct ReadRowsKernel {
+  CacheStep step;
+
+  CLICKMILL_MATHS int threads() const { return step.most_keys; }
+  CLICKMILL_MATHS void operator()(int number) const {
+    if (number >= *step.key_count) return;
+    const CacheOrder& order = *step.order;
+    const int dim = step.rules.dim;
+    const int slot = step.key_slots[number];
+    CacheEntry entry = order.table.entries[slot];
+    float* row = order.table.row(slot);
+    if (entry.sightings != CacheEntry::kHasRow) {
+      // A rare key must have a row, even in a pass that counts nothing.
+      const bool counted =
+          order.count_sightings || (entry.in_batch >= KeySet::kMostSightings && is_rare(slot));
+      if (counted) entry.sightings += entry.in_batch;
+      if (counted) entry.changed = 1;
+      if (entry.sightings >= step.rules.min_count) admit(entry, row);
+    }
+    const bool used = entry.sightings == CacheEntry::kHasRow &&
+                      !step.rules.withholds(entry.key, entry.in_batch, entry.updates, order.draws);
+    entry.number = used ? number : -1;
+    entry.in_batch = 0;
+    order.table.entries[slot] = entry;
+    if (!used) return;
+    if (step.weights != nullptr) step.weights[number] = row[dim];
+    if (step.vectors != nullptr) copy_vector(row, step.vectors + number * dim);
+  }
+
+ private:
+  CLICKMILL_MATHS void copy_vector(const float* __restrict__ from, float* __restrict__ to) const {
+    CLICKMILL_UNROLL(8)
+    for (int i = 0; i < step.rules.dim; ++i) to[i] = from[i];
+  }
+
+  CLICKMILL_MATHS bool is_rare(int slot) const {
+    for (int field = 0; field < step.fields; ++field) {
+      if (step.order->slots[step.order->items + field] == slot) return true;
+    }
+    return false;
+  }
+
+  CLICKMILL_MATHS void admit(CacheEntry& entry, float* row) const {
+    step.rules.start_values(entry.key, row);
+    row[step.rules.dim + 1] = row[step.rules.dim + 2] = RowRules::kFirstSum;
+    entry.sightings = CacheEntry::kHasRow;
+    entry.stamp = step.order->clock;
+    entry.changed = 1;
+  }
+};
+
+// A thread for each cell, which writes its part of op::Gather's index.
+struct IndexKernel {
+  CacheStep step;
+
+  CLICKMILL_MATHS int threads() const { return step.rows * step.fields; }
+  CLICKMILL_MATHS void operator()(int cell) const {
+    const CacheOrder& order = *step.order;
+    const int field = cell / step.rows;
+    const auto number_of = [&](int item) {
+      const int own = order.table.entries[order.slots[item]].number;
+      return own >= 0 ? own : order.table.entries[order.slots[order.items + field]].number;
+    };
+    // Of the fields' starts, the kernels read only the last.
+    if (cell == 0 && step.field_starts != nullptr) step.field_starts[step.fields] = *step.key_count;
+    if (step.index == nullptr) return;
+    if (step.offsets == nullptr) {
+      step.index[cell] = number_of(cell % step.rows * step.fields + field);
+      return;
+    }
+    for (int item = step.offsets[cell]; item < step.offsets[cell + 1]; ++item)
+      step.index[item] = number_of(item);
+  }
+};
+
+// A thread for each key. No gradient is late here, so there is no brake.
+struct UpdateRowsKernel {
+  CacheStep step;
+
+  CLICKMILL_MATHS int threads() const { return step.most_keys; }
+  CLICKMILL_MATHS void operator()(int number) const {
+    if (number >= *step.key_count) return;
+    const CacheOrder& order = *step.order;
+    const RowRules& rules = step.rules;
+    const int slot = step.key_slots[number];
+    CacheEntry& entry = order.table.entries[slot];
+    if (entry.number < 0) return;
+    if (entry.updates < UINT32_MAX) ++entry.updates;
+    entry.stamp = order.clock + 1;
+    entry.changed = 1;
+    float* row = order.table.row(slot);
+    adagrad(row + rules.dim, 1, step.weight_gradients, number,
+            rules.linear_rate * RowRules::linear_scale(order.rate_scale), row[rules.dim + 2]);
+    if (rules.dim == 0) return;
+    adagrad(row, rules.dim, step.vector_gradients, number, rules.rate * order.rate_scale,
+            row[rules.dim + 1]);
+  }
+
+ private:
+  CLICKMILL_MATHS void adagrad(float* __restrict__ values, int count,
+                               const float* __restrict__ gradients, int number, float rate,
+                               float& sum) const {
+    const auto slope = [&](int i) {
+      return (gradients != nullptr ? gradients[number * count + i] : 0) + step.rules.l2 * values[i];
+    };
+    float squares = 0;
+    CLICKMILL_UNROLL(8)
+    for (int i = 0; i < count; ++i) squares += slope(i) * slope(i);
+    sum += squares / static_cast<float>(count);
+    const float factor = RowRules::adagrad_factor(rate, sum, 0.0F);
+    CLICKMILL_UNROLL(8)
+    for (int i = 0; i < count; ++i) values[i] += factor * slope(i);
+  }
+};
+
+}  // namespace clickmill::cuda
