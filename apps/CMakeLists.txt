@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(clickmill ${sources})
 target_link_libraries(clickmill PRIVATE launch scheduler serve export report CLI11::CLI11)
 if(TARGET clickmill_cuda)

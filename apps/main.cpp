@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "apps/commands.h"
-#include "core/base/error.h"
-#include "core/base/liveness.h"
-#include "core/base/text.h"
+#include "apps/commands/commands.h"
+#include "base/error.h"
+#include "base/os/liveness.h"
+#include "base/text/text.h"
 #include "launch/supervisor.h"
 
 namespace clickmill {

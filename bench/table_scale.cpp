@@ -11,11 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "bench/table_traffic.h"
-#include "core/base/error.h"
-#include "core/store/manifest.h"
 #include "launch/child.h"
-#include "ps/lane.h"
+#include "ps/shard_server.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 namespace {

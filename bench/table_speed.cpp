@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os/pages.h"
 #include "bench/table_traffic.h"
-#include "core/base/pages.h"
 #include "launch/child.h"
-#include "ps/lane.h"
+#include "ps/shard_server.h"
 
 namespace clickmill {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "core/base/liveness.h"
-#include "core/base/random.h"
+#include "base/os/liveness.h"
+#include "base/random.h"
 #include "ps/table_client.h"
 
 namespace clickmill {

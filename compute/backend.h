@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
+#include "base/settings/settings.h"
 #include "compute/graph.h"
 #include "compute/row_cache.h"
 #include "compute/updates.h"
-#include "core/base/hash.h"
-#include "core/base/settings.h"
 
 namespace clickmill {
 

@@ -5,7 +5,7 @@
 
 #include <glog/logging.h>
 
-#include "core/base/random.h"
+#include "base/random.h"
 
 namespace clickmill {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <span>
 
-#include "core/base/row_records.h"
-#include "core/base/row_rules.h"
+#include "base/row_records.h"
+#include "base/row_rules.h"
 
 namespace clickmill {
 

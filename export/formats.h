@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "core/store/extents.h"
+#include "store/extents.h"
 
 namespace clickmill {
 

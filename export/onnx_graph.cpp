@@ -1,8 +1,8 @@
 #include "export/onnx_graph.h"
 
-#include "core/base/bytes.h"
-#include "core/base/error.h"
-#include "core/base/text.h"
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/text/text.h"
 
 namespace clickmill {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <glog/logging.h>
 
-#include "core/base/error.h"
+#include "base/error.h"
 #include "export/formats.h"
 #include "export/onnx_graph.h"
 #include "models/tower_graph.h"

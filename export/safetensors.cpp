@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "core/base/bytes.h"
-#include "core/store/manifest.h"
-#include "core/store/shard_view.h"
+#include "base/bytes.h"
 #include "export/formats.h"
+#include "store/manifest.h"
+#include "store/shard_view.h"
 
 namespace clickmill {
 

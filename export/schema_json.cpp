@@ -3,13 +3,13 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "core/base/json.h"
-#include "core/data/encoder.h"
-#include "core/data/rows.h"
-#include "core/store/manifest.h"
+#include "base/text/json.h"
+#include "data/encode/encoder.h"
+#include "data/encode/rows.h"
 #include "export/formats.h"
 #include "export/score.py.h"
 #include "proto/setting_values.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 namespace {

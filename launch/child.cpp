@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
-#include "core/base/file.h"
-#include "core/base/process.h"
-#include "net/ticket.h"
+#include "base/error.h"
+#include "base/os/file.h"
+#include "base/os/process.h"
+#include "net/join_file.h"
 
 namespace clickmill {
 namespace {

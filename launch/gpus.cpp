@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.h"
+#include "base/os/resources.h"
 #include "compute/backend.h"
-#include "core/base/error.h"
-#include "core/base/resources.h"
 #include "launch/placement.h"
 #include "proto/setting_values.h"
 

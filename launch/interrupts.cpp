@@ -1,7 +1,7 @@
 #include "launch/interrupts.h"
 
-#include "core/base/error.h"
-#include "core/base/liveness.h"
+#include "base/error.h"
+#include "base/os/liveness.h"
 
 namespace clickmill {
 

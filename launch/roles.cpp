@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include "core/base/error.h"
-#include "core/base/role_log.h"
-#include "core/base/text.h"
-#include "core/store/manifest.h"
-#include "net/ticket.h"
+#include "base/error.h"
+#include "base/os/role_log.h"
+#include "base/text/text.h"
+#include "net/join_file.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/base/liveness.h"
+#include "base/os/liveness.h"
 #include "launch/child.h"
 #include "launch/interrupts.h"
 #include "proto/control.pb.h"

@@ -6,12 +6,12 @@
 
 #include <fmt/format.h>
 
-#include "core/base/error.h"
-#include "core/base/resources.h"
-#include "core/base/text.h"
+#include "base/error.h"
+#include "base/os/resources.h"
+#include "base/text/text.h"
 #include "launch/gpus.h"
-#include "launch/meeting_place.h"
 #include "launch/placement.h"
+#include "launch/rendezvous.h"
 #include "launch/roles.h"
 #include "net/addresses.h"
 #include "proto/failure.h"

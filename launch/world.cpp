@@ -10,8 +10,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/os/resources.h"
 #include "compute/backend.h"
-#include "core/base/resources.h"
 #include "launch/child.h"
 #include "net/addresses.h"
 #include "proto/gpus.h"

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/base/error.h"
-#include "core/base/text.h"
+#include "base/error.h"
+#include "base/text/text.h"
 
 namespace clickmill {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/base/error.h"
+#include "base/error.h"
 #include "models/towers.h"
 #include "proto/schema_facts.h"
 

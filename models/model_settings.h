@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/base/settings.h"
+#include "base/settings/settings.h"
 
 namespace clickmill {
 

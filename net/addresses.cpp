@@ -12,9 +12,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
-#include "core/base/file.h"
-#include "core/base/text.h"
+#include "base/error.h"
+#include "base/os/file.h"
+#include "base/text/text.h"
 
 namespace clickmill {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "core/base/bytes.h"
-#include "core/base/file.h"
+#include "base/bytes.h"
+#include "base/os/file.h"
 
 namespace clickmill {
 namespace {

@@ -9,8 +9,8 @@
 #include <google/protobuf/message_lite.h>
 #include <zmq.hpp>
 
-#include "core/base/error.h"
-#include "core/base/liveness.h"
+#include "base/error.h"
+#include "base/os/liveness.h"
 #include "net/network.h"
 #include "net/session.h"
 

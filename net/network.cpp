@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <zmq_addon.hpp>
 
-#include "core/base/error.h"
-#include "core/base/hash.h"
+#include "base/error.h"
+#include "base/hash.h"
 
 namespace clickmill {
 namespace {

@@ -7,10 +7,10 @@
 #include <glog/logging.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
-#include "core/base/process.h"
-#include "core/base/role_log.h"
-#include "core/base/text.h"
+#include "base/error.h"
+#include "base/os/process.h"
+#include "base/os/role_log.h"
+#include "base/text/text.h"
 #include "net/addresses.h"
 #include "proto/failure.h"
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "core/base/mailbox.h"
-#include "core/base/queue.h"
+#include "base/os/mailbox.h"
+#include "base/queue.h"
 #include "net/channel.h"
-#include "net/ticket.h"
+#include "net/join_file.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

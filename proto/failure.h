@@ -1,7 +1,7 @@
 // Errors as they travel between roles.
 #pragma once
 
-#include "core/base/error.h"
+#include "base/error.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

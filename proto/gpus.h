@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/base/error.h"
+#include "base/error.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

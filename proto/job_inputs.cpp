@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "core/base/error.h"
-#include "core/base/find_files.h"
+#include "base/error.h"
+#include "base/os/find_files.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {

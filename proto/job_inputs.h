@@ -1,8 +1,8 @@
 // A job's files are found once, so that a restarted scheduler reads the same ones.
 #pragma once
 
-#include "core/base/piped_input.h"
-#include "core/base/settings.h"
+#include "base/os/piped_input.h"
+#include "base/settings/settings.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/settings.h"
+#include "base/settings/settings.h"
 #include "proto/model.pb.h"
 
 namespace clickmill {

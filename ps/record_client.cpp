@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/base/error.h"
+#include "base/error.h"
 #include "ps/sharding.h"
 
 namespace clickmill {

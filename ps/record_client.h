@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/base/row_records.h"
-#include "ps/lane_links.h"
+#include "base/row_records.h"
+#include "ps/shard_links.h"
 
 namespace clickmill {
 

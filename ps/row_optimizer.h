@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/row_rules.h"
+#include "base/row_rules.h"
 #include "ps/table_settings.h"
 
 namespace clickmill {

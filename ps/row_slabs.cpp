@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/base/hash.h"
+#include "base/hash.h"
 
 namespace clickmill {
 namespace {

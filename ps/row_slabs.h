@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/base/keys.h"
-#include "core/base/pages.h"
+#include "base/keys.h"
+#include "base/os/pages.h"
 
 namespace clickmill {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/base/bytes.h"
+#include "base/bytes.h"
 
 namespace clickmill {
 namespace {

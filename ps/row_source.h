@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 
-#include "core/base/keys.h"
-#include "core/store/shard_view.h"
+#include "base/keys.h"
+#include "store/shard_view.h"
 
 namespace clickmill {
 

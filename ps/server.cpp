@@ -6,11 +6,11 @@
 
 #include <glog/logging.h>
 
-#include "core/base/error.h"
-#include "core/base/resources.h"
+#include "base/error.h"
+#include "base/os/resources.h"
 #include "net/addresses.h"
 #include "proto/setting_values.h"
-#include "ps/lane.h"
+#include "ps/shard_server.h"
 
 namespace clickmill {
 namespace {

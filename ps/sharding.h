@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/keys.h"
+#include "base/keys.h"
 
 namespace clickmill {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/bytes.h"
-#include "core/base/hash.h"
+#include "base/bytes.h"
+#include "base/hash.h"
 
 namespace clickmill {
 namespace {

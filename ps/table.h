@@ -6,15 +6,15 @@
 #include <span>
 #include <vector>
 
-#include "core/base/keys.h"
-#include "core/base/random.h"
-#include "core/base/row_records.h"
-#include "core/store/extents.h"
+#include "base/keys.h"
+#include "base/random.h"
+#include "base/row_records.h"
 #include "ps/row_optimizer.h"
 #include "ps/row_slabs.h"
 #include "ps/sharding.h"
 #include "ps/table_budget.h"
 #include "ps/tag_set.h"
+#include "store/extents.h"
 
 namespace clickmill {
 

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/base/bytes.h"
-#include "core/base/error.h"
+#include "base/bytes.h"
+#include "base/error.h"
 #include "ps/sharding.h"
 
 namespace clickmill {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "ps/lane_links.h"
 #include "ps/row_source.h"
+#include "ps/shard_links.h"
 
 namespace clickmill {
 

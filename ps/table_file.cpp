@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/base/bytes.h"
-#include "core/store/shard_view.h"
+#include "base/bytes.h"
 #include "ps/table.h"
+#include "store/shard_view.h"
 
 namespace clickmill {
 namespace {

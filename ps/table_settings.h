@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/base/settings.h"
+#include "base/settings/settings.h"
 
 namespace clickmill {
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/keys.h"
-#include "core/base/pages.h"
+#include "base/keys.h"
+#include "base/os/pages.h"
 
 namespace clickmill {
 

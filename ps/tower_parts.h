@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "core/base/bytes.h"
+#include "base/bytes.h"
 #include "net/channel.h"
 #include "proto/table.pb.h"
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/metrics/tallies.h"
+#include "metrics/tallies.h"
 #include "report/chart.h"
 #include "report/sections.h"
 

@@ -3,8 +3,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "core/base/json.h"
-#include "core/base/text.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
 
 namespace clickmill {
 

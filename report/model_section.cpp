@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/base/text.h"
-#include "core/metrics/tallies.h"
+#include "base/text/text.h"
+#include "metrics/tallies.h"
 #include "report/sections.h"
 
 namespace clickmill {

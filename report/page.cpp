@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/base/text.h"
+#include "base/text/text.h"
 #include "report/page.css.h"
 #include "report/sections.h"
 

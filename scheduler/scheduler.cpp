@@ -2,8 +2,8 @@
 
 #include <glog/logging.h>
 
-#include "core/base/role_log.h"
-#include "net/ticket.h"
+#include "base/os/role_log.h"
+#include "net/join_file.h"
 #include "proto/failure.h"
 #include "scheduler/tasks.h"
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/base/file.h"
-#include "core/base/liveness.h"
+#include "base/os/file.h"
+#include "base/os/liveness.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

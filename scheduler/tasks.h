@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheduler/members.h"
+#include "scheduler/membership/members.h"
 
 namespace clickmill {
 

@@ -8,21 +8,21 @@ ROOT = Path(__file__).parents[1]
 
 # Each folder may also use whatever these may.
 MAY_USE = {
-    "core/base": [],
-    "proto": ["core/base"],
+    "base": [],
+    "proto": ["base"],
     "net": ["proto"],
-    "core/data": ["proto"],
-    "core/metrics": ["proto"],
-    "core/store": ["proto"],
-    "compute": ["core/base"],
+    "data": ["proto"],
+    "metrics": ["proto"],
+    "store": ["proto"],
+    "compute": ["base"],
     "models": ["compute", "proto"],
-    "ps": ["core/store", "net"],
-    "worker": ["core/data", "core/metrics", "models", "ps"],
-    "scheduler": ["core/data", "core/metrics", "core/store", "net"],
-    "launch": ["compute", "core/store", "net"],
+    "ps": ["store", "net"],
+    "worker": ["data", "metrics", "models", "ps"],
+    "scheduler": ["data", "metrics", "store", "net"],
+    "launch": ["compute", "store", "net"],
     "serve": ["worker"],
-    "export": ["core/data", "core/store", "models"],
-    "report": ["core/metrics"],
+    "export": ["data", "store", "models"],
+    "report": ["metrics"],
     "apps": ["launch", "scheduler", "serve", "export", "report"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")

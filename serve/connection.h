@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/file.h"
-#include "core/base/liveness.h"
+#include "base/os/file.h"
+#include "base/os/liveness.h"
 
 namespace clickmill {
 

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "core/base/liveness.h"
+#include "base/os/liveness.h"
 
 namespace clickmill {
 

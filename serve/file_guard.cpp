@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "core/base/error.h"
+#include "base/error.h"
 
 namespace clickmill {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "core/store/extents.h"
+#include "store/extents.h"
 
 namespace clickmill {
 

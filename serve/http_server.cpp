@@ -8,8 +8,8 @@
 
 #include <httplib.h>
 
-#include "core/base/json.h"
-#include "core/base/text.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
 #include "serve/connection.h"
 
 namespace clickmill {

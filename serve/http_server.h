@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "core/base/error.h"
-#include "core/base/liveness.h"
+#include "base/error.h"
+#include "base/os/liveness.h"
 
 namespace clickmill {
 

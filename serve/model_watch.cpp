@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
-#include "core/store/manifest.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 

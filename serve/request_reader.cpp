@@ -7,7 +7,7 @@
 #include <absl/strings/ascii.h>
 #include <simdjson.h>
 
-#include "core/data/sequences.h"
+#include "data/sequence/sequences.h"
 
 namespace clickmill {
 namespace {

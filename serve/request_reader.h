@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/data/log_file.h"
-#include "core/data/rows.h"
+#include "data/dataset/data_file.h"
+#include "data/encode/rows.h"
 
 namespace clickmill {
 

@@ -3,10 +3,10 @@
 #include <future>
 #include <map>
 
-#include "core/data/key_numbering.h"
-#include "core/metrics/metrics.h"
-#include "core/store/manifest.h"
+#include "data/batch/key_deduplicator.h"
+#include "metrics/metrics.h"
 #include "proto/setting_values.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 

@@ -7,10 +7,10 @@
 #include <thread>
 #include <vector>
 
-#include "core/store/shard_view.h"
 #include "serve/counters.h"
 #include "serve/file_guard.h"
 #include "serve/request_reader.h"
+#include "store/shard_view.h"
 #include "worker/scorer.h"
 
 namespace clickmill {

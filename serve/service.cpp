@@ -2,7 +2,7 @@
 
 #include <absl/strings/match.h>
 
-#include "core/base/json.h"
+#include "base/text/json.h"
 
 namespace clickmill {
 namespace {

@@ -8,9 +8,9 @@
 #include <optional>
 #include <thread>
 
-#include "core/base/queue.h"
-#include "core/data/batch.h"
-#include "core/data/key_numbering.h"
+#include "base/queue.h"
+#include "data/batch/batch.h"
+#include "data/batch/key_deduplicator.h"
 #include "net/role_link.h"
 
 namespace clickmill {

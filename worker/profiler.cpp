@@ -1,7 +1,7 @@
 #include "worker/profiler.h"
 
-#include "core/metrics/metrics.h"
-#include "core/metrics/tallies.h"
+#include "metrics/metrics.h"
+#include "metrics/tallies.h"
 
 namespace clickmill {
 

@@ -5,7 +5,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/data/batch.h"
+#include "data/batch/batch.h"
 #include "proto/model.pb.h"
 
 namespace clickmill {

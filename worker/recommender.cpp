@@ -4,10 +4,10 @@
 #include <deque>
 #include <set>
 
-#include "core/data/block_reader.h"
-#include "core/data/chunk_planner.h"
-#include "core/data/key_numbering.h"
-#include "core/metrics/metrics.h"
+#include "data/batch/key_deduplicator.h"
+#include "data/dataset/block_reader.h"
+#include "data/dataset/chunk_planner.h"
+#include "metrics/metrics.h"
 #include "proto/schema_facts.h"
 
 namespace clickmill {

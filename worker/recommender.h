@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/data/log_file.h"
+#include "data/dataset/data_file.h"
 #include "worker/scorer.h"
 
 namespace clickmill {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "compute/passes/passes.h"
-#include "core/base/error.h"
-#include "core/store/model_folder.h"
 #include "models/catalog.h"
 #include "models/tower_graph.h"
 #include "proto/schema_facts.h"
+#include "store/model_folder.h"
 
 namespace clickmill {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "compute/backend.h"
-#include "core/data/batch.h"
-#include "core/store/extents.h"
+#include "data/batch/batch.h"
 #include "models/model_settings.h"
+#include "store/extents.h"
 #include "worker/tower_settings.h"
 
 namespace clickmill {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "core/base/error.h"
+#include "base/error.h"
 
 namespace clickmill {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "ps/lane_links.h"
+#include "ps/shard_links.h"
 #include "worker/tower.h"
 
 namespace clickmill {

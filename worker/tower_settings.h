@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/base/settings.h"
+#include "base/settings/settings.h"
 
 namespace clickmill {
 

@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "core/base/queue.h"
+#include "base/queue.h"
 
 namespace clickmill {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/compile.h>
 #include <glog/logging.h>
 
-#include "core/metrics/metrics.h"
+#include "metrics/metrics.h"
 #include "net/addresses.h"
 #include "proto/gpus.h"
 #include "proto/setting_values.h"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "base/os/pages.h"
 #include "compute/cpu/fixed_operands.h"
-#include "core/base/pages.h"
 
 namespace clickmill::cpu {
 namespace {

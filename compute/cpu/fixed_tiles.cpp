@@ -1,8 +1,8 @@
 // A matrix product on integers within a fused stage, a tile of rows at a time.
 
+#include "base/os/pages.h"
 #include "compute/cpu/bind.h"
 #include "compute/cpu/fixed_operands.h"
-#include "core/base/pages.h"
 
 namespace clickmill::cpu {
 namespace {

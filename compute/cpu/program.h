@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/os/pages.h"
 #include "compute/cpu/step.h"
-#include "core/base/pages.h"
 
 namespace clickmill::cpu {
 

@@ -6,7 +6,7 @@
 
 #include "compute/backend.h"
 #include "compute/cpu/kernels.h"
-#include "compute/cpu/team.h"
+#include "compute/cpu/thread_pool.h"
 #include "compute/passes/passes.h"
 
 namespace clickmill::cpu {

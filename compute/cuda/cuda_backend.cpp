@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
 #include "compute/cuda/fuser.h"
 #include "compute/cuda/merge_buffer.h"
 #include "compute/cuda/program.h"
 #include "compute/cuda/row_cache.h"
-#include "core/base/error.h"
 
 namespace clickmill::cuda {
 namespace {

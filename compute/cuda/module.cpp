@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-#include "core/base/error.h"
+#include "base/error.h"
 
 namespace clickmill::cuda {
 namespace {

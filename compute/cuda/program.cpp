@@ -5,9 +5,9 @@
 
 #include <glog/logging.h>
 
+#include "base/error.h"
 #include "compute/cuda/lowering.h"
 #include "compute/cuda/row_cache.h"
-#include "core/base/error.h"
 
 namespace clickmill::cuda {
 namespace {

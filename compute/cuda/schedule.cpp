@@ -5,7 +5,7 @@
 
 #include <glog/logging.h>
 
-#include "core/base/error.h"
+#include "base/error.h"
 
 namespace clickmill::cuda {
 namespace {

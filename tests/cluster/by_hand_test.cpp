@@ -1,7 +1,7 @@
 #include <list>
 
 #include "net/channel.h"
-#include "net/ticket.h"
+#include "net/join_file.h"
 #include "proto/control.pb.h"
 #include "tests/cluster/long_job.h"
 

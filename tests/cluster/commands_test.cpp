@@ -1,4 +1,4 @@
-#include "core/data/text_stream.h"
+#include "data/io/text_stream.h"
 #include "tests/cluster/job.h"
 
 namespace clickmill {

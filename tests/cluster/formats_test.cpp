@@ -1,4 +1,4 @@
-#include "core/store/manifest.h"
+#include "store/manifest.h"
 #include "tests/cluster/job.h"
 
 namespace clickmill {
@@ -7,7 +7,7 @@ namespace {
 class Formats : public Job {
  protected:
   void unpack(const char* archive) const {
-    Process({"tar", "-C", dir.path(), "-xzf", Path(CLICKMILL_SOURCE) / "tests/data" / archive})
+    Process({"tar", "-C", dir.path(), "-xzf", Path(CLICKMILL_SOURCE) / "tests/fixtures" / archive})
         .wait()
         .output();
   }

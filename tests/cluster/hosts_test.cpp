@@ -1,5 +1,5 @@
-#include "core/base/liveness.h"
-#include "core/store/manifest.h"
+#include "base/os/liveness.h"
+#include "store/manifest.h"
 #include "tests/cluster/long_job.h"
 #include "tests/support/virtual_hosts.h"
 

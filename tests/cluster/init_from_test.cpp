@@ -1,5 +1,5 @@
-#include "core/store/manifest.h"
 #include "proto/setting_values.h"
+#include "store/manifest.h"
 #include "tests/cluster/job.h"
 
 namespace clickmill {

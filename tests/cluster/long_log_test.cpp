@@ -1,7 +1,7 @@
 // What a log of billions of rows needs, on logs of a few hundred thousand.
 
-#include "core/data/gzip.h"
-#include "core/store/manifest.h"
+#include "data/io/gzip.h"
+#include "store/manifest.h"
 #include "tests/cluster/job.h"
 #include "tests/support/saved_rows.h"
 

@@ -1,6 +1,6 @@
 // What the GRU, the ladder and --init-from add to a job.
 
-#include "core/base/random.h"
+#include "base/random.h"
 #include "tests/cluster/job.h"
 
 namespace clickmill {

@@ -1,7 +1,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "core/store/manifest.h"
+#include "store/manifest.h"
 #include "tests/cluster/long_job.h"
 
 namespace clickmill {

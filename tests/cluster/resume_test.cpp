@@ -1,4 +1,4 @@
-#include "core/store/manifest.h"
+#include "store/manifest.h"
 #include "tests/cluster/long_job.h"
 
 namespace clickmill {

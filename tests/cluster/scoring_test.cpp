@@ -1,4 +1,4 @@
-#include "core/data/gzip.h"
+#include "data/io/gzip.h"
 #include "tests/cluster/job.h"
 
 namespace clickmill {

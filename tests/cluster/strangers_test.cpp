@@ -1,9 +1,9 @@
 #include <fstream>
 
-#include "core/base/bytes.h"
-#include "core/base/random.h"
+#include "base/bytes.h"
+#include "base/random.h"
 #include "net/channel.h"
-#include "net/ticket.h"
+#include "net/join_file.h"
 #include "proto/control.pb.h"
 #include "proto/table.pb.h"
 #include "tests/cluster/long_job.h"

@@ -4,9 +4,9 @@
 
 #include <functional>
 
+#include "base/random.h"
 #include "compute/cpu/cpu_backend.h"
 #include "compute/reference/reference.h"
-#include "core/base/random.h"
 
 namespace clickmill {
 

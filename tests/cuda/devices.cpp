@@ -4,9 +4,9 @@
 
 #include <gtest/gtest.h>
 
+#include "base/error.h"
 #include "compute/cuda/cuda_backend.h"
 #include "compute/cuda/module.h"
-#include "core/base/error.h"
 #include "tests/cuda/stand_in/stand_in.h"
 
 namespace clickmill {

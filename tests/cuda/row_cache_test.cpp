@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "models/catalog.h"
-#include "ps/lane.h"
+#include "ps/shard_server.h"
 #include "tests/cuda/devices.h"
 #include "tests/support/files.h"
 #include "worker/training_rows.h"

@@ -7,11 +7,11 @@
 
 #include <glog/logging.h>
 
-#include "core/data/chunk_planner.h"
-#include "core/data/kind_votes.h"
-#include "core/data/moment.h"
-#include "core/data/rows.h"
-#include "core/data/survey.h"
+#include "data/dataset/chunk_planner.h"
+#include "data/encode/rows.h"
+#include "data/schema/inference.h"
+#include "data/schema/kind_votes.h"
+#include "data/text/timestamp.h"
 #include "ps/table_settings.h"
 
 namespace clickmill {

@@ -1,7 +1,7 @@
 #include "launch/placement.h"
 
-#include "scheduler/gpu_assignment.h"
-#include "scheduler/slow_start.h"
+#include "scheduler/dispatch/slow_start.h"
+#include "scheduler/membership/gpu_assignment.h"
 #include "tests/support/files.h"
 
 namespace clickmill {

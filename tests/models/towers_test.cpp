@@ -45,10 +45,10 @@ Array array_of(const nlohmann::json& numbers) {
   return Eigen::Map<const Array>(values.data(), std::ssize(values));
 }
 
-// tests/data/make_peer_outputs.py writes the file.
+// tests/fixtures/make_peer_outputs.py writes the file.
 TEST(Peer, LogitsAndGradientsMatchPyTorch) {
   const auto cases =
-      nlohmann::json::parse(std::ifstream(CLICKMILL_SOURCE "/tests/data/peer_outputs.json"));
+      nlohmann::json::parse(std::ifstream(CLICKMILL_SOURCE "/tests/fixtures/peer_outputs.json"));
   ASSERT_GE(cases.size(), 9);
   for (const nlohmann::json& peer : cases) {
     SCOPED_TRACE(peer["settings"].dump());

@@ -1,7 +1,7 @@
 #include <arrow/memory_pool.h>
 
-#include "core/base/random.h"
-#include "core/data/records.h"
+#include "base/random.h"
+#include "data/text/records.h"
 #include "tests/parquet/reading.h"
 #include "tests/parquet/tables.h"
 

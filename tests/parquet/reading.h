@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/data/parquet.h"
+#include "data/parquet/parquet.h"
 #include "tests/support/files.h"
 
 namespace clickmill {

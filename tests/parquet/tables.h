@@ -15,7 +15,7 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/exception.h>
 
-#include "core/base/file.h"
+#include "base/os/file.h"
 
 namespace clickmill {
 

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "core/base/hash.h"
-#include "ps/lane.h"
+#include "base/hash.h"
+#include "ps/shard_server.h"
 #include "ps/table_client.h"
 #include "tests/support/files.h"
 #include "tests/support/relay.h"

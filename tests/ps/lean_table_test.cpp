@@ -1,7 +1,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "core/store/shard_view.h"
+#include "store/shard_view.h"
 #include "tests/ps/tables.h"
 
 namespace clickmill {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/base/random.h"
-#include "core/store/shard_view.h"
+#include "base/random.h"
+#include "store/shard_view.h"
 #include "tests/ps/tables.h"
 
 namespace clickmill {

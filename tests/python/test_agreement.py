@@ -146,7 +146,7 @@ def test_the_script_on_other_forms(line, options, tmp_path):
 
 
 def test_models_of_the_first_format(tmp_path):
-    with tarfile.open(ROOT / "tests" / "data" / "models-format-1.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests" / "fixtures" / "models-format-1.tar.gz") as archive:
         archive.extractall(tmp_path)
     models = [path.parent for path in tmp_path.rglob("clickmill.model")]
     assert models

@@ -9,8 +9,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/base/error.h"
-#include "core/base/file.h"
+#include "base/error.h"
+#include "base/os/file.h"
 
 namespace clickmill {
 

@@ -1,6 +1,6 @@
 #include "tests/support/logs.h"
 
-#include "core/data/synthetic.h"
+#include "data/synthetic.h"
 
 namespace clickmill {
 

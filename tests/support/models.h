@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/settings.h"
+#include "base/settings/settings.h"
 #include "tests/support/files.h"
 
 namespace clickmill {

@@ -6,10 +6,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "core/base/bytes.h"
-#include "core/base/error.h"
-#include "core/base/liveness.h"
-#include "core/base/random.h"
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/os/liveness.h"
+#include "base/random.h"
 
 namespace clickmill {
 

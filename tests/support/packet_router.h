@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/base/file.h"
+#include "base/os/file.h"
 
 namespace clickmill {
 

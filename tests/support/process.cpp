@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
-#include "core/base/liveness.h"
+#include "base/error.h"
+#include "base/os/liveness.h"
 
 namespace clickmill {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "core/data/encoder.h"
-#include "core/store/manifest.h"
-#include "core/store/shard_view.h"
+#include "data/encode/encoder.h"
+#include "store/manifest.h"
+#include "store/shard_view.h"
 
 namespace clickmill {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/base/file.h"
+#include "base/os/file.h"
 
 namespace clickmill {
 

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <zstd.h>
 
-#include "core/data/gzip.h"
+#include "data/io/gzip.h"
 
 namespace clickmill {
 namespace {

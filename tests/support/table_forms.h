@@ -1,7 +1,7 @@
 // Random tables, and the many ways to save one.
 #pragma once
 
-#include "core/base/random.h"
+#include "base/random.h"
 #include "tests/support/files.h"
 
 namespace clickmill {

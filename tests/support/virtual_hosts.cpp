@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/base/liveness.h"
+#include "base/os/liveness.h"
 
 namespace clickmill {
 namespace {

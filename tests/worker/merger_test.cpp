@@ -3,7 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "models/catalog.h"
-#include "ps/lane.h"
+#include "ps/shard_server.h"
 #include "tests/support/files.h"
 #include "worker/tower_merger.h"
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "core/data/key_numbering.h"
+#include "data/batch/key_deduplicator.h"
 #include "models/catalog.h"
 #include "tests/support/files.h"
 

@@ -5,8 +5,8 @@
 // their gradients are whole numbers.
 #pragma once
 
+#include "base/row_rules.h"
 #include "compute/cuda/kernels/cache_table.h"
-#include "core/base/row_rules.h"
 
 namespace clickmill::cuda {
 

@@ -1,8 +1,8 @@
 // The row cache's hash table, and the kernels that run outside a step.
 #pragma once
 
+#include "base/row_records.h"
 #include "compute/cuda/kernels/grid.h"
-#include "core/base/row_records.h"
 
 namespace clickmill::cuda {
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/os/file.h"
+
+namespace clickmill {
+
+// Where a command that reads a model and some files writes: `--out`, whole or not at all, or else
+// standard output. It refuses to replace anything that the command reads.
+class Output {
+ public:
+  Output(const std::string& path, const Path& model, const std::vector<std::string>& inputs);
+
+  File& file() { return draft_ ? draft_->file() : *standard_output_; }
+  void commit() {
+    if (draft_) draft_->commit();
+  }
+
+ private:
+  std::optional<AtomicFile> draft_;
+  std::optional<File> standard_output_;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,81 @@
+#include "apps/cli/results.h"
+
+#include <fmt/format.h>
+
+#include "base/text/text.h"
+#include "metrics/metrics.h"
+
+namespace clickmill {
+
+void print_json(const Json& json) { fmt::print("{}\n", json_text(json)); }
+
+Json scores_json(const pb::Scores& scores) {
+  Json json = {{"rows", scores.rows()},
+               {"auc", scores.has_auc() ? Json(scores.auc()) : Json()},
+               {"logloss", scores.logloss()},
+               {"click_rate", scores.click_rate()},
+               {"mean_prediction", scores.mean_prediction()}};
+  if (scores.has_groups()) {
+    json["group_auc"] = scores.has_group_auc() ? Json(scores.group_auc()) : Json();
+    json["groups"] = scores.groups();
+  }
+  if (scores.weighted()) json["weighted"] = true;
+  if (scores.bad_rows() > 0) json["bad_rows"] = scores.bad_rows();
+  return json;
+}
+
+std::string scores_text(const pb::Scores& scores) {
+  return fmt::format("{} on {} (click rate {:.4f}, mean prediction {:.4f})", describe(scores),
+                     count_of(scores.rows(), "row"), scores.click_rate(), scores.mean_prediction());
+}
+
+double rows_per_second(const pb::Outcome& outcome) {
+  const pb::Standing& standing = outcome.model().standing();
+  return standing.seconds() > 0 ? static_cast<double>(standing.rows()) / standing.seconds() : 0;
+}
+
+std::string times_text(const pb::Outcome& outcome) {
+  double reading = 0;
+  double waiting = 0;
+  double computing = 0;
+  for (const pb::Times& times : outcome.model().standing().times()) {
+    reading += times.reading();
+    waiting += times.waiting();
+    computing += times.computing();
+  }
+  const double percent = (reading + waiting + computing) / 100;
+  return fmt::format(
+      "the workers' time: {:.0f}% computing, {:.0f}% waiting for rows, {:.0f}% for servers",
+      computing / percent, reading / percent, waiting / percent);
+}
+
+Json training_json(const pb::Outcome& outcome) {
+  const pb::Standing& standing = outcome.model().standing();
+  Json json = {{"rows", standing.rows()},
+               {"seconds", outcome.seconds()},
+               {"rows_per_second", rows_per_second(outcome)},
+               {"flops_per_row", outcome.flops_per_row()},
+               {"epochs", standing.epochs()},
+               {"best_epoch", outcome.model().epochs()},
+               {"keys", outcome.keys()},
+               {"evicted", standing.evicted()},
+               {"workers", outcome.workers()},
+               {"servers", outcome.servers()},
+               {"restarts", outcome.restarts()},
+               {"rows_repeated", standing.rows_again()},
+               {"bad_rows", standing.bad_rows()},
+               {"batches_in_flight", standing.in_flight_seconds() / standing.seconds()},
+               {"busy_workers", standing.busy_seconds() / standing.seconds()},
+               {"worker_seconds", Json::object()}};
+  for (const pb::Times& times : standing.times()) {
+    json["worker_seconds"][times.worker()] = {{"rows", times.rows()},
+                                              {"reading", times.reading()},
+                                              {"waiting", times.waiting()},
+                                              {"computing", times.computing()}};
+  }
+  if (standing.has_valid()) json["valid"] = scores_json(standing.valid());
+  if (outcome.has_test()) json["test"] = scores_json(outcome.test());
+  return json;
+}
+
+}  // namespace clickmill

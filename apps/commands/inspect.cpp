@@ -1,0 +1,174 @@
+// The inspect command: what would be read of a log, or what a model holds.
+
+#include <list>
+
+#include <fmt/format.h>
+
+#include "apps/cli/job_settings.h"
+#include "apps/cli/results.h"
+#include "apps/cli/setting_flags.h"
+#include "apps/cli/table_text.h"
+#include "apps/commands/commands.h"
+#include "base/os/find_files.h"
+#include "base/os/piped_input.h"
+#include "data/dataset/dataset_size.h"
+#include "data/dataset/split.h"
+#include "data/encode/rows.h"
+#include "data/schema/description.h"
+#include "launch/interrupts.h"
+#include "proto/setting_values.h"
+#include "store/manifest.h"
+
+namespace clickmill {
+namespace {
+
+void print_lines(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) fmt::print("{}\n", printable(line));
+}
+
+Json columns_json(const pb::Schema& schema, const std::vector<FieldFacts>& facts) {
+  Json columns = Json::array();
+  for (int f = 0; f < schema.fields_size(); ++f) {
+    const pb::Field& field = schema.fields(f);
+    if (kind_name(field).empty()) continue;
+    Json column = {{"name", field.name()}, {"kind", kind_name(field)}};
+    if (!field.list_separator().empty()) column["separator"] = field.list_separator();
+    if (!facts.empty()) {
+      column.update({{"distinct", facts[f].distinct},
+                     {"missing", facts[f].missing},
+                     {"commonest", facts[f].commonest}});
+    }
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+void print_log(const LogFile& first, size_t files, const Survey& survey) {
+  constexpr size_t kLongestValue = 32;
+  print_lines(
+      {fmt::format("{}{}: {}", first.layout.path(),
+                   files > 1 ? " and " + count_of(files - 1, "more file") : "", survey.form),
+       describe_size(survey), ""});
+  std::vector<std::vector<std::string>> table = {
+      {"column", "kind", "distinct", "missing", "commonest"}};
+  for (const Json& column : columns_json(survey.schema, survey.facts)) {
+    const std::string value = column["commonest"];
+    table.push_back(
+        {column["name"],
+         column["kind"].get<std::string>() +
+             (column.contains("separator") ? " (" + column.value("separator", "") + ")" : ""),
+         with_commas(column["distinct"]),
+         fmt::format("{:.1f}%", 100 * column["missing"].get<double>()),
+         shortened(value, kLongestValue)});
+  }
+  fmt::print("{}", table_text(table, "llrrl"));
+  if (survey.sampled_rows < survey.rows) {
+    fmt::print("Columns are judged by a sample of {}.\n",
+               count_of(std::llround(survey.sampled_rows), "row"));
+  }
+  print_lines(describe_rows(survey.schema));
+  print_lines(describe_omissions(survey));
+}
+
+Json log_json(size_t files, const Survey& survey) {
+  Json left_out = Json::array();
+  for (const LeftOut& column : survey.left_out)
+    left_out.push_back({{"name", column.name}, {"why", column.why}});
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"files", files},
+          {"form", survey.form},
+          {"preset", or_null(survey.preset)},
+          {"rows", survey.endless ? Json() : Json(std::llround(survey.rows))},
+          {"exact", survey.exact},
+          {"bad_rows", survey.bad_rows},
+          {"sampled_rows", std::llround(survey.sampled_rows)},
+          {"label", or_null(survey.schema.label())},
+          {"click_rate", survey.click_rate},
+          {"weight", or_null(survey.schema.weight())},
+          {"columns", columns_json(survey.schema, survey.facts)},
+          {"left_out", left_out},
+          {"leaks", survey.leaks}};
+}
+
+void inspect_log(DataSettings data, bool json) {
+  const Interrupts interrupts;
+  std::list<PipedInput> pipes;
+  for (const Path& path : find_files(std::exchange(data.train, {})))
+    data.train.push_back(readable_path(path, pipes, [&] { interrupts.check(); }));
+  data.valid = data.test = {};
+  const std::vector<LogFile> files = open_and_split(data, {}).train;
+  const Survey survey = survey_log(files, data, {.inspecting = true});
+  check_first_rows(bind_columns(files, survey.schema, true), survey.schema);
+  if (json) return print_json(log_json(files.size(), survey));
+  print_log(files[0], files.size(), survey);
+}
+
+void inspect_model(const Path& folder, bool json) {
+  const bool finished = std::filesystem::exists(folder / kManifestName);
+  const pb::Manifest manifest = read_manifest(folder, finished ? kManifestName : kResumeName);
+  const pb::Schema& schema = manifest.schema();
+  const uint64_t keys = key_count(manifest);
+  uint64_t parameters = 0;
+  for (const pb::SavedTensor& tensor : manifest.tower().tensors())
+    parameters += tensor.weights().bytes() / sizeof(float);
+  const std::string name = model_name(manifest);
+  const pb::Standing& standing = manifest.standing();
+  if (json) {
+    Json model = {{"model", name},
+                  {"finished", finished},
+                  {"label", schema.label()},
+                  {"click_rate", schema.click_rate()},
+                  {"epochs", manifest.epochs()},
+                  {"rows", manifest.rows()},
+                  {"keys", keys},
+                  {"dim", manifest.dim()},
+                  {"parameters", parameters},
+                  {"columns", columns_json(schema, {})}};
+    if (standing.has_valid()) model["valid"] = scores_json(standing.valid());
+    return print_json(model);
+  }
+  print_lines({fmt::format("{}: {} {} that predicts {}", folder.string(), name,
+                           finished ? "model" : "checkpoint", schema.label()),
+               fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
+                           count_of(manifest.epochs(), "whole epoch")),
+               fmt::format("{} with vectors of {}, and {} in the tower", count_of(keys, "key"),
+                           manifest.dim(), count_of(parameters, "parameter"))});
+  if (standing.has_valid()) fmt::print("validation: {}\n", scores_text(standing.valid()));
+  print_lines(describe_fields(schema));
+  print_lines(describe_rows(schema));
+}
+
+}  // namespace
+
+void add_inspect_command(CLI::App& program) {
+  CLI::App& command =
+      *program.add_subcommand("inspect", "Show what would be read of a log, or describe a model");
+  command.footer(
+      "Examples:\n  clickmill inspect log.csv --label clicked\n  clickmill inspect model");
+  struct Options {
+    SettingFlags flags;
+    std::vector<std::string> paths;
+    bool json = false;
+  };
+  const std::shared_ptr<Options> options(new Options{SettingFlags(command, /*runs_job=*/false)});
+  command.add_option("paths", options->paths, "A log's files or folders, or a model's folder")
+      ->type_name("PATH");
+  options->flags.add("--label", "data.label", "COLUMN", "The column to predict");
+  options->flags.add_config();
+  command.add_flag("--json", options->json, "Print the result as JSON");
+  command.callback([options] {
+    const std::vector<std::string>& paths = options->paths;
+    for (const char* name : {kManifestName, kResumeName}) {
+      if (paths.size() == 1 && std::filesystem::exists(Path(paths[0]) / name))
+        return inspect_model(paths[0], options->json);
+    }
+    JobSettings settings;
+    Settings all = settings.all();
+    options->flags.apply(all);
+    if (!paths.empty()) settings.data.train = paths;
+    if (settings.data.train.empty()) throw bad_input("name a log or a model; see --help");
+    inspect_log(settings.data, options->json);
+  });
+}
+
+}  // namespace clickmill

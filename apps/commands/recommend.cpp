@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "apps/cli/output.h"
+#include "apps/commands/commands.h"
+#include "base/error.h"
+#include "base/os/resources.h"
+#include "base/text/csv.h"
+#include "base/text/text.h"
+#include "launch/interrupts.h"
+#include "proto/setting_values.h"
+#include "store/manifest.h"
+#include "worker/recommender.h"
+
+namespace clickmill {
+namespace {
+
+struct RecommendOptions {
+  std::string model;
+  std::string users;
+  std::string items;
+  std::string out;
+  int64_t top = 10;
+  bool lowest = false;
+  int threads = usable_cpus();
+};
+
+LogFile open_one(const std::string& path, const SettingValues& settings, const pb::Schema& schema) {
+  std::vector<LogFile> files = open_log({path}, read_settings<DataSettings>(settings), schema);
+  if (files.size() != 1) throw bad_input("{}: one file is needed, with a header", path);
+  return std::move(files[0]);
+}
+
+void run_recommend(const RecommendOptions& options) {
+  if (options.top < 1 || options.threads < 1) {
+    throw bad_input("--top and --threads must be at least 1");
+  }
+  const Interrupts interrupts;  // Before any thread starts, since threads inherit its mask.
+  const auto saved =
+      std::make_shared<const Checkpoint>(options.model, read_manifest(options.model));
+  const pb::Schema& schema = saved->manifest().schema();
+  const SettingValues settings = for_other_files(to_values(saved->manifest().settings()));
+  const LogFile users = open_one(options.users, settings, schema);
+  const LogFile items = open_one(options.items, settings, schema);
+  const Recommender recommender(schema, users, items);
+  Output out(options.out, options.model, {options.users, options.items});
+  if (!recommender.missing_columns().empty()) {
+    fmt::print(stderr, "in neither file, and so read as missing: {}\n",
+               printable(fmt::to_string(fmt::join(recommender.missing_columns(), " "))));
+  }
+
+  Tower tower({.model = read_settings<ModelSettings>(settings),
+               .schema = schema,
+               .threads = options.threads});
+  tower.load(*saved);
+  const std::unique_ptr<RowSource> rows = map_rows(MappedTable(saved));
+  Scorer scorer(tower, *rows);
+
+  std::string text = csv_line({users.columns()[users.naming_column()], "rank",
+                               items.columns()[items.naming_column()], "score"});
+  recommender.recommend(scorer, tower.scoring_rows(), options.top, options.lowest,
+                        [&](const std::string& user, const auto& best) {
+                          for (size_t i = 0; i < best.size(); ++i) {
+                            text += csv_line({user, fmt::to_string(i + 1), *best[i].item,
+                                              fmt::to_string(best[i].score)});
+                          }
+                          if (text.size() > (1 << 16)) out.file().write(std::exchange(text, {}));
+                          interrupts.check();
+                        });
+  out.file().write(text);
+  out.commit();
+}
+
+}  // namespace
+
+void add_recommend_command(CLI::App& program) {
+  CLI::App& command = *program.add_subcommand("recommend", "Print each user's best items, as CSV");
+  command.footer(
+      "Example:\n  clickmill recommend model --users users.csv --items items.csv --top 5");
+  const auto options = std::make_shared<RecommendOptions>();
+  add_model_argument(command, options->model);
+  command.add_option("--users", options->users, "The users' columns; the first names them")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--items", options->items, "The items' columns; the first names them")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--top", options->top, "Items for each user (10)")->type_name("N");
+  command.add_flag("--lowest", options->lowest,
+                   "The lowest scores, as for exercises that need practice");
+  command.add_option("--out", options->out, "A file to write, in place of standard output")
+      ->type_name("FILE");
+  command.add_option("--threads", options->threads, "Compute threads")->type_name("N");
+  command.callback([options] { run_recommend(*options); });
+}
+
+}  // namespace clickmill

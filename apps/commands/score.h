@@ -1,0 +1,16 @@
+#pragma once
+
+#include "apps/cli/job_settings.h"
+#include "apps/cli/setting_flags.h"
+#include "launch/world.h"
+
+namespace clickmill {
+
+// The model's own settings stay as they were saved; a job may say only how to read and where to
+// run. It fills in `settings` from the flags.
+pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& flags,
+                    JobSettings& settings);
+
+pb::Scores run_evaluation(World& world, pb::Job job, const JobSettings& settings);
+
+}  // namespace clickmill

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace clickmill {
+
+// Names one table row: a hash of a field and a value.
+using Key = uint64_t;
+
+// Keys fall into a fixed number of virtual shards, so that nothing in a model depends on how many
+// servers trained it.
+inline constexpr int kShardBits = 10;
+inline constexpr int kShards = 1 << kShardBits;
+
+constexpr int shard_of(Key key) { return static_cast<int>(key >> (64 - kShardBits)); }
+
+// The distinct keys of one batch, field by field. Each field's first key is its rare key, whose row
+// stands in for the field's keys that have no row.
+struct KeySet {
+  static constexpr uint8_t kMostSightings = 255;
+
+  std::vector<Key> keys;
+  std::vector<uint8_t> sightings;     // How often the batch holds each key, capped.
+  std::vector<int32_t> field_starts;  // Field f has keys [field_starts[f], field_starts[f + 1]).
+
+  int fields() const { return static_cast<int>(field_starts.size()) - 1; }
+};
+
+// A table row, or its gradient, for each key of a KeySet.
+struct KeyRows {
+  std::vector<float> vectors;  // [keys, dim]
+  std::vector<float> weights;  // [keys], the first-order weights
+
+  void resize(size_t keys, int dim) {
+    vectors.resize(keys * dim);
+    weights.resize(keys);
+  }
+
+  // On the wire and on disk a row is its vector, then its weight. `packed` may be unaligned.
+  void set(size_t key, int dim, const void* packed) {
+    copy_floats(vectors.data() + key * dim, packed, dim);
+    weights[key] = read_at<float>(packed, dim);
+  }
+  void get(size_t key, int dim, void* packed) const {
+    copy_floats(packed, vectors.data() + key * dim, dim);
+    write_at(packed, dim, weights[key]);
+  }
+};
+
+}  // namespace clickmill

@@ -1,3 +1,0 @@
-folder_library(base USES absl::strings FastFloat::fast_float fmt::fmt glog::glog
-                         nlohmann_json::nlohmann_json PkgConfig::xxhash Threads::Threads
-                         tomlplusplus::tomlplusplus)

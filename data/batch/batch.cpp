@@ -1,0 +1,88 @@
+#include "data/batch/batch.h"
+
+#include <algorithm>
+
+#include "proto/schema_facts.h"
+
+namespace clickmill {
+
+BatchPlaces::BatchPlaces(const pb::Schema& schema, int64_t capacity)
+    : window_(window_of(schema)), lane_rows_(capacity / window_) {}
+
+std::optional<int64_t> BatchPlaces::take(int64_t count) {
+  size_t lane = first_open_lane_;
+  while (lane < lane_rows_.size() && lane_rows_[lane] + count > window_) ++lane;
+  if (lane == lane_rows_.size()) return std::nullopt;
+  const int64_t first = static_cast<int64_t>(lane) * window_ + lane_rows_[lane];
+  lane_rows_[lane] += count;
+  while (first_open_lane_ < lane_rows_.size() && lane_rows_[first_open_lane_] == window_) {
+    ++first_open_lane_;
+  }
+  return first;
+}
+
+void BatchPlaces::clear() {
+  std::ranges::fill(lane_rows_, 0);
+  first_open_lane_ = 0;
+}
+
+BatchWriter::BatchWriter(const pb::Schema& schema, int64_t capacity)
+    : capacity_(capacity), fields_(schema.fields_size()), numbers_(plain_number_count(schema)) {
+  for (int f = 0; f < fields_; ++f) {
+    if (schema.fields(f).kind() == pb::Field::LIST) list_fields_.push_back(f);
+  }
+}
+
+void BatchWriter::clear(Batch& batch) const {
+  batch.rows = 0;
+  for (auto* each : {&batch.labels, &batch.weights, &batch.mask, &batch.continues}) {
+    each->assign(capacity_, 0);
+  }
+  batch.numbers.assign(capacity_ * numbers_, 0);
+  batch.origins.resize(capacity_);
+  batch.groups.resize(capacity_);
+  batch.cells.cells.resize(capacity_ * fields_);
+  batch.cells.items.clear();
+}
+
+void BatchWriter::write(const Rows& rows, size_t window, int64_t at, Batch& batch) const {
+  const size_t first = rows.window_start(window);
+  const int64_t count = rows.window_size(window);
+  for (int64_t i = 0; i < count; ++i) {
+    write_row(rows, first + i, at + i, batch);
+    batch.continues[at + i] = i > 0 ? 1 : 0;
+  }
+  batch.rows += count;
+}
+
+void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& batch) const {
+  Key* cells = &batch.cells.cells[at * fields_];
+  std::copy_n(&rows.cells[row * fields_], fields_, cells);
+  for (const int f : list_fields_) cells[f] = batch.cells.add_list(rows.list(cells[f]));
+  std::copy_n(rows.numbers.data() + row * numbers_, numbers_, batch.numbers.data() + at * numbers_);
+  batch.mask[at] = 1;
+  if (!rows.origins.empty()) batch.origins[at] = rows.origins[row];
+  if (std::isnan(rows.labels[row])) return;
+  batch.labels[at] = rows.labels[row];
+  batch.weights[at] = rows.weights.empty() ? 1 : rows.weights[row];
+  batch.groups[at] = rows.groups.empty() ? 0 : rows.groups[row];
+}
+
+Batcher::Batcher(const pb::Schema& schema, int64_t capacity)
+    : places_(schema, capacity), writer_(schema, capacity) {
+  writer_.clear(next_);
+}
+
+bool Batcher::add(const Rows& rows, size_t window) {
+  const std::optional<int64_t> at = places_.take(rows.window_size(window));
+  if (at) writer_.write(rows, window, last_start_ = *at, next_);
+  return at.has_value();
+}
+
+void Batcher::hand_over(Batch& batch) {
+  std::swap(batch, next_);
+  places_.clear();
+  writer_.clear(next_);
+}
+
+}  // namespace clickmill

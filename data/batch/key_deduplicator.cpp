@@ -1,0 +1,133 @@
+// Whether a key is new is a coin toss, and in a probing table each step waits for the one before.
+// So this is a few plain passes in which no branch, and hardly any address, depends on a lookup.
+
+#include "data/batch/key_deduplicator.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "proto/schema_facts.h"
+
+namespace clickmill {
+
+KeyNumbering::KeyNumbering(const pb::Schema& schema) : has_lists_(has_lists(schema)) {
+  for (const pb::Field& field : schema.fields())
+    is_list_.push_back(field.kind() == pb::Field::LIST);
+}
+
+void KeyNumbering::number(Batch& batch) {
+  batch.index.clear();
+  batch.offsets.assign(has_lists_ ? 1 : 0, 0);
+  batch.keys.keys.clear();
+  batch.keys.sightings.clear();
+  batch.keys.field_starts.assign(1, 0);
+  for (int field = 0; field < std::ssize(is_list_); ++field) {
+    read_field(field, batch);
+    find_firsts();
+    number_field(batch);
+  }
+}
+
+std::span<const Key> KeyNumbering::list_items(Batch& batch,
+                                              absl::FunctionRef<Key*(size_t)> room_for) {
+  const auto fields = static_cast<int>(is_list_.size());
+  batch.offsets.assign(has_lists_ ? 1 : 0, 0);
+  all_items_.clear();
+  for (int field = 0; has_lists_ && field < fields; ++field) {
+    read_field(field, batch);
+    all_items_.insert(all_items_.end(), items_.begin() + 1, items_.end());
+  }
+  const std::vector<Key>& items = has_lists_ ? all_items_ : batch.cells.cells;
+  const std::span keys(room_for(items.size() + fields), items.size() + fields);
+  std::ranges::copy(items, keys.begin());
+  const std::span rare = keys.last(fields);
+  for (int field = 0; field < fields; ++field) rare[field] = rare_key(field);
+  for (size_t at = 0; !has_lists_ && at < batch.mask.size(); ++at) {
+    if (batch.mask[at] == 0) std::ranges::copy(rare, &keys[at * fields]);
+  }
+  return keys;
+}
+
+void KeyNumbering::read_field(int field, Batch& batch) {
+  const size_t places = batch.mask.size();
+  const size_t fields = is_list_.size();
+  const Key rare = rare_key(field);
+  const Key* cells = batch.cells.cells.data() + field;
+  const float* mask = batch.mask.data();
+  items_.resize(is_list_[field] ? 1 : 1 + places);
+  items_[0] = rare;
+  if (!is_list_[field]) {
+    Key* items = items_.data() + 1;
+    const bool full = batch.rows == std::ssize(batch.mask);
+    for (size_t at = 0; at < places; ++at)
+      items[at] = full || mask[at] != 0 ? cells[at * fields] : rare;
+  }
+  for (size_t at = 0; has_lists_ && at < places; ++at) {
+    const auto list = is_list_[field] && mask[at] != 0 ? batch.cells.list(cells[at * fields])
+                                                       : std::span(&rare, 1);
+    if (is_list_[field]) items_.insert(items_.end(), list.begin(), list.end());
+    batch.offsets.push_back(batch.offsets.back() + static_cast<int32_t>(list.size()));
+  }
+}
+
+// Each slot is won by its first item. Those with another key than the winner's try again, under
+// another hash; all the items of a key win or lose together.
+void KeyNumbering::find_firsts() {
+  const auto count = static_cast<int32_t>(items_.size());
+  slots_.resize(std::max(slots_.size(), std::bit_floor(4 * items_.size())));
+  firsts_.resize(count);
+  unsettled_.resize(count);
+  const int shift = 64 - std::countr_zero(slots_.size());
+  const Key* items = items_.data();
+  int32_t* slots = slots_.data();
+  int32_t* firsts = firsts_.data();
+  int32_t* unsettled = unsettled_.data();
+  const auto settle = [=](int32_t tried, const auto& item_at, uint64_t odd) {
+    const auto slot_of = [=](int32_t item) { return items[item] * odd >> shift; };
+    for (int32_t i = tried - 1; i >= 0; --i) slots[slot_of(item_at(i))] = item_at(i);
+    for (int32_t i = 0; i < tried; ++i) firsts[item_at(i)] = slots[slot_of(item_at(i))];
+    int32_t left = 0;
+    for (int32_t i = 0; i < tried; ++i) {
+      const int32_t item = unsettled[left] = item_at(i);
+      left += items[firsts[item]] != items[item] ? 1 : 0;
+    }
+    return left;
+  };
+  int32_t left = settle(count, std::identity(), 1);
+  for (uint64_t round = 0; left > 0; ++round) {
+    left = settle(
+        left, [=](int32_t i) { return unsettled[i]; }, hash_of(round) | 1);
+  }
+}
+
+void KeyNumbering::number_field(Batch& batch) {
+  const auto count = static_cast<int32_t>(items_.size());
+  numbers_.resize(count);
+  const int32_t start = batch.keys.field_starts.back();
+  const int32_t* firsts = firsts_.data();
+  int32_t* numbers = numbers_.data();
+  Key* items = items_.data();
+  int32_t distinct = 0;
+  for (int32_t i = 0; i < count; ++i) {
+    numbers[i] = start + distinct;
+    items[distinct] = items[i];
+    distinct += firsts[i] == i ? 1 : 0;
+  }
+  batch.index.resize(batch.index.size() + count - 1);
+  int32_t* index = &batch.index.back() + 1 - (count - 1);
+  for (int32_t i = 1; i < count; ++i) index[i - 1] = numbers[firsts[i]];
+
+  int32_t* sightings = numbers;
+  std::fill_n(sightings, distinct, 0);
+  sightings[0] = KeySet::kMostSightings;
+  for (int32_t i = 0; i + 1 < count; ++i) ++sightings[index[i] - start];
+  KeySet& keys = batch.keys;
+  keys.keys.insert(keys.keys.end(), items, items + distinct);
+  keys.sightings.resize(start + distinct);
+  std::transform(sightings, sightings + distinct, &keys.sightings[start],
+                 [](int32_t seen) { return std::min<int32_t>(seen, KeySet::kMostSightings); });
+  keys.field_starts.push_back(start + distinct);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/settings/settings.h"
+
+namespace clickmill {
+
+struct DataSettings {
+  enum class Fill { kNone, kCommonest, kMean, kZero };
+  enum class Decimal { kPoint, kComma };
+
+  std::vector<std::string> train;
+  std::vector<std::string> valid;
+  std::vector<std::string> test;
+  std::string label;
+  std::vector<std::string> columns;
+  std::vector<std::string> ignore;
+  std::vector<std::string> categories;
+  std::vector<std::string> numbers;
+  std::map<std::string, std::string> lists;
+  std::vector<std::string> hours;
+  std::vector<std::string> times;
+  std::vector<std::string> frequencies;
+  Fill fill_numbers = Fill::kNone;
+  Fill fill_categories = Fill::kNone;
+  std::optional<int> buckets;
+  bool multiline = false;
+  bool quotes = true;
+  int64_t limit = 0;
+  std::string weight;
+  std::string group;
+  std::string unique;
+  bool presets = true;
+  std::optional<bool> header;
+  std::vector<std::string> names;
+  std::optional<Decimal> decimal;
+  int64_t max_bad_rows = 0;
+  double keep_negatives = 1;
+
+  void declare(Settings& settings) {
+    settings.add("data.train", train,
+                 "Files, folders or wildcards to train on, or - for standard input.");
+    settings.add("data.valid", valid, "Files that are scored after each epoch, to stop early.");
+    settings.add("data.test", test, "Files that are scored once, by the model that is kept.");
+    settings.add(
+        "data.label", label,
+        "The column to predict. If empty, a preset's, or the one named label, click or clicked.");
+    settings.add("data.columns", columns,
+                 "If not empty, the only columns to read, beside those that other settings name.");
+    settings.add("data.ignore", ignore, "Columns to leave out.");
+    settings.add("data.categories", categories,
+                 "Columns whose values are names, even if they look like numbers.");
+    settings.add("data.numbers", numbers, "Columns whose values are quantities.");
+    settings.add("data.lists", lists, "Columns that hold lists, each with its separator.");
+    settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");
+    settings.add("data.times", times,
+                 "Columns of dates or Unix times, each read as a weekday and an hour in UTC.");
+    settings.add("data.frequencies", frequencies,
+                 "Columns in which a value is replaced by how often the training rows have it.");
+    settings.add("data.weight", weight, "The column that says how much each row counts.");
+    settings.add("data.group", group, "A column, such as a user, for per-group AUC.");
+    settings.add("data.unique", unique,
+                 "A column that names a row. Of the rows that share a value, only the first is "
+                 "trained on or evaluated.");
+    settings.add("data.presets", presets,
+                 "Whether Criteo, Avazu, ASSISTments and Alimama logs are recognised.");
+    settings.add_choice("data.fill_numbers", fill_numbers, {"none", "commonest", "mean", "zero"},
+                        "What a missing number is read as. With `none` it is a value of its own.");
+    settings.add_choice("data.fill_categories", fill_categories, {"none", "commonest"},
+                        "The same for a missing category.");
+    settings.add("data.buckets", buckets, {2, 4096},
+                 "How many buckets of equal frequency a number falls into, at most: from 8 to 128, "
+                 "as the log grows.");
+    settings.add("data.limit", limit, {0, 1e15},
+                 "Use only this many rows from the start of `data.train`; 0 for all.");
+    settings.add(
+        "data.keep_negatives", keep_negatives, {1e-6, 1},
+        "The share of the non-clicks to train on. Predictions are still true probabilities.");
+    settings.add("data.quotes", quotes,
+                 "Whether a cell may be in double quotes. If not, a quote is plain text.");
+    settings.add("data.header", header,
+                 "Whether a file's first line names its columns: if it looks so.");
+    settings.add("data.names", names, "The columns of files that have no header.");
+    settings.add_choice(
+        "data.decimal", decimal, {"point", "comma"},
+        "The decimal mark: a comma in a file of semicolons whose first rows show one.");
+    settings.add("data.multiline", multiline,
+                 "Read plain files in order. Only a large one needs it, whose quoted cells hold "
+                 "lines that look like rows.");
+    settings.add(
+        "data.max_bad_rows", max_bad_rows, {0, 1e8},
+        "How many rows that cannot be read a pass may skip. `predict` writes nan for each.");
+  }
+};
+
+// What a job that scores may set, since these are about its files and not about the model.
+inline constexpr std::array kKeysOfOneLog = {"data.test",      "data.header", "data.decimal",
+                                             "data.multiline", "data.group",  "data.max_bad_rows"};
+// Likewise, but here a model's own are the defaults.
+inline constexpr std::array kKeysOfLikeLogs = {"data.quotes", "data.names", "data.lists"};
+
+inline SettingValues for_other_files(SettingValues of_model) {
+  for (const char* key : kKeysOfOneLog) of_model.erase(key);
+  return of_model;
+}
+
+struct SplitSettings {
+  enum class By { kRandom, kPosition, kColumn };
+
+  std::optional<By> by;
+  std::optional<double> valid;
+  std::optional<double> test;
+  int64_t seed = 1;
+  std::string column;
+  std::string valid_from;
+  std::string test_from;
+  std::string until;
+
+  void declare(Settings& settings) {
+    settings.add_choice(
+        "split.by", by, {"random", "position", "column"},
+        "How to take validation and test rows out of `data.train`: by `split.column` "
+        "if that is set, at random if a share is, and otherwise not at all.");
+    settings.add(
+        "split.valid", valid, {0, 1},
+        "The share for validation. If neither share is set, each part that has no files gets 0.1.");
+    settings.add("split.test", test, {0, 1}, "The share for the test. By position it is the last.");
+    settings.add("split.seed", seed, {0, 0x1p53 - 1}, "Picks the rows of a random split.");
+    settings.add("split.column", column,
+                 "A column whose values are in order, such as a day or a time.");
+    settings.add("split.valid_from", valid_from, "Its first value that is for validation.");
+    settings.add("split.test_from", test_from,
+                 "Its first value that is for the test. If the two are equal, those rows are "
+                 "halved at random.");
+    settings.add("split.until", until, "Its first value that is not used at all.");
+  }
+
+  bool names_column() const { return !(column + valid_from + test_from + until).empty(); }
+  bool is_set() const { return by || valid || test || names_column(); }
+};
+
+struct SequenceSettings {
+  std::vector<std::string> key;
+  std::string time;
+  int window = 100;
+
+  void declare(Settings& settings) {
+    settings.add("sequence.key", key,
+                 "For `gru` and `rnn`, the columns whose values make a sequence, such as a user. "
+                 "Without any, or a preset's, the log is one sequence.");
+    settings.add("sequence.time", time,
+                 "The column that orders a sequence: numbers, or dates that start with the year. "
+                 "Without it, and for ties, the order is the files'.");
+    settings.add("sequence.window", window, {1, 10'000}, "How many rows share a state.");
+  }
+};
+
+}  // namespace clickmill

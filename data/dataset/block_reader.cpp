@@ -1,0 +1,206 @@
+#include "data/dataset/block_reader.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "data/dataset/bad_rows.h"
+#include "data/text/cells.h"
+#include "data/text/timestamp.h"
+
+namespace clickmill {
+namespace {
+
+bool comes_before(std::string_view cell, size_t column, const std::string& bound) {
+  const std::optional<Moment> limit = parse_moment(bound);
+  const std::optional<Moment> value = parse_moment(cell);
+  if (limit && value && limit->is_date == value->is_date) return *value < *limit;
+  throw CellError(
+      column,
+      fmt::format(
+          "{} cannot be compared with {}; a split needs numbers, or dates that start with the year",
+          quoted_text(cell), quoted_text(bound)));
+}
+
+CellError wrong_width(size_t cells, const pb::Layout& layout) {
+  const bool by_comma = cells > layout.columns() && layout.separator() == ',';
+  return {std::min<size_t>(cells, layout.columns()),
+          fmt::format("the row has {}, but the file has {}{}", count_of(cells, "cell"),
+                      count_of(layout.columns(), "column"),
+                      by_comma ? "; a decimal comma, or any other in a cell, needs quotes" : "")};
+}
+
+}  // namespace
+
+void BlockReader::restart() {
+  rows_read_ = bytes_read_ = 0;
+  bad_rows_.Clear();
+}
+
+void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
+  layout_ = &layout;
+  block_ = &block;
+  next_row_ = block.first_row();
+  records_.reset();
+  may_hold_dots_ = true;
+  if (layout.parquet() && !layout.streamed()) return;
+  text_ = block.text();
+  text_offset_ = block.begin();
+  if (!layout.streamed()) text_ = ranges_.read(layout, block, text_offset_);
+  bytes_read_ += text_.size();
+  records_.emplace(text_, dialect_of(layout));
+  may_hold_dots_ = text_.find('.') != std::string_view::npos || !layout.decimal_commas().empty() ||
+                   !layout.folder_cells().empty();
+}
+
+bool BlockReader::next_row() {
+  for (;;) {
+    if (!(records_ ? next_of_text() : next_of_parquet())) return false;
+    // Spreadsheets save empty rows. Without labels one cannot be told from missing values.
+    if (layout_->skip_empty_rows() && std::ranges::all_of(cells_, &std::string_view::empty))
+      continue;
+    if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
+    if (layout_->folder_cells_size() + layout_->decimal_commas_size() +
+            layout_->whole_commas_size() >
+        0)
+      amend_cells();
+    selected_ = !layout_->has_selection() || is_selected();
+    if (layout_->has_kept_negatives() && is_dropped_negative()) continue;
+    if (selected_ || reads_other_rows(*layout_)) return true;
+  }
+}
+
+bool BlockReader::next_of_text() {
+  ++next_row_;
+  if (!records_->next()) return false;
+  cells_ = records_->cells();
+  if (records_->spans_lines() && !layout_->parquet()) refuse_swallowed_rows();
+  return true;
+}
+
+bool BlockReader::next_of_parquet() {
+  if (next_row_++ == block_->end()) return false;
+  try {
+    if (next_row_ == block_->begin() + 1) {
+      if (parquet_path_ != layout_->full_path()) parquet_ = ParquetFile::open(layout_->full_path());
+      parquet_path_ = layout_->full_path();
+      parquet_->seek(block_->begin(), columns_read(*layout_));
+    }
+    cells_ = parquet_->next();
+  } catch (const CellError& error) {
+    throw FileError(error.column(), error.what());
+  }
+  if (cells_.empty()) throw FileError(0, "the file shrank while it was being read");
+  return true;
+}
+
+void BlockReader::amend_cells() {
+  amended_.assign(cells_.begin(), cells_.end());
+  amended_.insert(amended_.end(), layout_->folder_cells().begin(), layout_->folder_cells().end());
+  for (const uint32_t column : layout_->whole_commas())
+    amended_[column] = without_zero_fraction(cells_[column], ',');
+  pointed_.resize(layout_->decimal_commas_size());
+  for (int i = 0; i < layout_->decimal_commas_size(); ++i) {
+    const uint32_t column = layout_->decimal_commas(i);
+    if (std::optional<std::string> number = with_decimal_point(cells_[column])) {
+      amended_[column] = pointed_[i] = std::move(*number);
+    } else if (has_decimal_point(cells_[column])) {
+      throw CellError(column, fmt::format("{} has a point, and the file's decimal mark is a comma",
+                                          quoted_text(cells_[column])));
+    }
+  }
+  cells_ = amended_;
+}
+
+uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
+
+// A range of text does not know its rows' numbers.
+uint64_t BlockReader::row_place() const {
+  return layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
+}
+
+// A row's repeats go with it, or one of them would take its place.
+bool BlockReader::is_dropped_negative() const {
+  if (label_of(cells_, *layout_) != 0) return false;
+  const std::optional<uint64_t> name = unique_name_of(*layout_, cells_);
+  return Random(name.value_or(hash_of(layout_->sampling_seed(), row_place()))).uniform() >=
+         layout_->kept_negatives();
+}
+
+bool BlockReader::is_selected() const {
+  const pb::Selection& wanted = layout_->selection();
+  const uint64_t offset = row_offset();
+  if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
+    return false;
+  }
+  const double draw = Random(hash_of(wanted.seed(), row_place())).uniform();
+  if (draw < wanted.from() || draw >= wanted.to()) return false;
+  if (!wanted.has_column()) return true;
+  const auto before = [&](const std::string& bound) {
+    return comes_before(cells_[wanted.column()], wanted.column(), bound);
+  };
+  return (wanted.least().empty() || !before(wanted.least())) &&
+         (wanted.below().empty() || before(wanted.below()));
+}
+
+// A file that was written with no thought of quotes may have one at the start of a cell, and
+// another many rows later.
+void BlockReader::refuse_swallowed_rows() const {
+  if (cells_.size() != layout_->columns()) {
+    const CellError error = wrong_width(cells_.size(), *layout_);
+    throw FileError(error.column(), error.what());
+  }
+  const std::string_view record =
+      text_.substr(records_->begin(), records_->end() - records_->begin());
+  for (RecordReader lines(record, {dialect_of(*layout_).separator, false}); lines.next();) {
+    if (lines.cells().size() != cells_.size()) return;
+  }
+  const auto spanning = std::ranges::find_if(
+      cells_, [](auto cell) { return cell.find('\n') != std::string_view::npos; });
+  throw FileError(spanning - cells_.begin(),
+                  "a quote opens here, and takes in lines that look like whole rows; if quotes are "
+                  "plain text in this file, set data.quotes=false");
+}
+
+void BlockReader::skip_row(const CellError& error) {
+  const bool fatal = dynamic_cast<const FileError*>(&error) != nullptr;
+  const bool too_many = std::cmp_greater_equal(bad_rows_.places_size(), layout_->max_bad_rows());
+  bad_rows_.add_places(rows_read_++);
+  if (bad_rows_.has_first() && !fatal && !too_many) return;
+
+  pb::BadRow& row = *bad_rows_.mutable_first() = {};
+  row.set_path(layout_->path());
+  row.set_column(error.column());
+  row.set_cause(error.what());
+  if (layout_->parquet()) {
+    row.set_line(next_row_);
+  } else if (layout_->streamed()) {
+    row.set_line(block_->first_line() +
+                 std::ranges::count(text_.substr(0, records_->begin()), '\n'));
+  } else {
+    row.set_full_path(layout_->full_path());
+    row.set_offset(text_offset_ + records_->begin());
+    if (fatal && text_.find('"', records_->begin()) != std::string_view::npos)
+      *row.mutable_cause() += " (if quoted cells hold line breaks, set data.multiline=true)";
+  }
+  if (fatal || too_many) throw one_too_many(row, fatal ? 0 : layout_->max_bad_rows());
+}
+
+float label_of(Cells cells, const pb::Layout& layout) {
+  if (!layout.has_label_column()) return kNoLabel;
+  const std::string_view cell = cells[layout.label_column()];
+  if (const std::optional<float> label = parse_label(cell)) return *label;
+  if (layout.label_may_be_missing() && (is_missing(cell) || cell == "?")) return kNoLabel;
+  throw CellError(layout.label_column(), fmt::format("label is {}; use 0 or 1", quoted_text(cell)));
+}
+
+double weight_of(Cells cells, const pb::Layout& layout) {
+  constexpr double kLargestWeight = 1e15;
+  if (!layout.has_weight_column()) return 1;
+  const std::string_view cell = cells[layout.weight_column()];
+  const std::optional<double> weight = parse_number(cell);
+  if (weight >= 0 && weight <= kLargestWeight) return *weight;
+  throw CellError(layout.weight_column(), fmt::format("weight is {}; use a number from 0 to {:g}",
+                                                      quoted_text(cell), kLargestWeight));
+}
+
+}  // namespace clickmill

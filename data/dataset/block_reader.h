@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "data/dataset/layouts.h"
+#include "data/encode/encoder.h"
+#include "data/io/text_range.h"
+#include "data/parquet/parquet.h"
+#include "data/text/records.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+using Cells = std::span<const std::string_view>;
+
+// The rows of chunks, as cells. It keeps its buffers and its last file from one block to the next.
+class BlockReader {
+ public:
+  // Calls visit(layout, cells) for each row that the layout selects, or keeps as history. A
+  // CellError, from here or from `visit`, makes the row a bad one. One too many of those becomes an
+  // Error that names the file, the line and the column.
+  template <class Visit>
+  void read(const pb::Chunk& chunk, const Visit& visit) {
+    ranges_.read_ahead(chunk);
+    for (const pb::Block& block : chunk.blocks()) {
+      const pb::Layout& layout = chunk.layouts(static_cast<int>(block.layout()));
+      open(layout, block);
+      for (bool more = true; more;) {
+        try {
+          for (; (more = next_row()); ++rows_read_) visit(layout, cells_);
+        } catch (const CellError& error) {
+          skip_row(error);
+        }
+      }
+    }
+  }
+
+  // Of the row being visited.
+  bool selected() const { return selected_; }
+  bool may_hold_dots() const { return may_hold_dots_; }
+  // With any decimal comma still in it.
+  std::string_view as_written(size_t column) const {
+    return records_ && column < layout_->columns() ? records_->cells()[column] : cells_[column];
+  }
+
+  // Since the last restart(). Rows are those that were visited or bad.
+  uint64_t rows_read() const { return rows_read_; }
+  uint64_t bytes_read() const { return bytes_read_; }
+  const pb::BadRows& bad_rows() const { return bad_rows_; }
+  void restart();
+
+ private:
+  void open(const pb::Layout& layout, const pb::Block& block);
+  bool next_row();
+  bool next_of_text();
+  bool next_of_parquet();
+  void amend_cells();
+  bool is_selected() const;
+  bool is_dropped_negative() const;
+  uint64_t row_offset() const;
+  uint64_t row_place() const;
+  void refuse_swallowed_rows() const;
+  void skip_row(const CellError& error);
+
+  TextRanges ranges_;
+  std::unique_ptr<ParquetFile> parquet_;
+  std::string parquet_path_;
+
+  const pb::Layout* layout_ = nullptr;
+  const pb::Block* block_ = nullptr;
+  std::string_view text_;
+  uint64_t text_offset_ = 0;             // In the file's text.
+  std::optional<RecordReader> records_;  // Unless the block is a range of Parquet.
+  uint64_t next_row_ = 0;                // In the file, unless the block is a range of text.
+  bool may_hold_dots_ = true;
+  Cells cells_;
+  bool selected_ = true;
+  std::vector<std::string_view> amended_;
+  std::vector<std::string> pointed_;  // For each column with decimal commas.
+
+  uint64_t rows_read_ = 0;
+  uint64_t bytes_read_ = 0;
+  pb::BadRows bad_rows_;
+};
+
+// The label of a row, or kNoLabel where the layout allows that. Throws CellError if it is neither.
+float label_of(Cells cells, const pb::Layout& layout);
+// 1 where the layout has none.
+double weight_of(Cells cells, const pb::Layout& layout);
+
+// What a row has in common with its repeats. Nothing if it can have none.
+inline std::optional<uint64_t> unique_name_of(const pb::Layout& layout, Cells cells) {
+  return layout.has_unique_column() ? name_hash(cells[layout.unique_column()]) : std::nullopt;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/random.h"
+#include "data/dataset/block_reader.h"
+#include "data/dataset/block_source.h"
+
+namespace clickmill {
+
+struct ChunkOptions {
+  int64_t rows = 1 << 14;
+  double bytes_per_row = 256;
+  std::optional<uint64_t> seed;  // Without one, rows keep their order.
+  uint64_t pool_bytes = 64 << 20;
+};
+
+// The chunks of one pass, and then nothing.
+using ChunkSource = std::function<std::optional<pb::Chunk>()>;
+
+// Cuts one pass over a log into chunks that hold each row once. The same options give the same
+// chunks, and memory does not depend on the size of the log.
+//
+// With a seed, a chunk is many small blocks. Files are read side by side, at speeds that make them
+// end together, into a pool from which blocks are drawn at random. So a log that is sorted by time
+// or label still mixes, except that a streamed file mixes with itself only as far as the pool.
+class ChunkPlanner {
+ public:
+  ChunkPlanner(std::vector<pb::Layout> files, const ChunkOptions& options);
+
+  std::optional<pb::Chunk> next();
+
+  // The rows of the whole pass, judged by what has been read so far.
+  double expected_rows() const;
+  // Whether every file has been read to its end, or cut into ranges.
+  bool seen_all() const { return opened_ == files_.size() && open_.empty(); }
+
+ private:
+  struct OpenFile {
+    size_t file;
+    std::unique_ptr<BlockSource> source;
+  };
+  struct Pooled {
+    size_t file;
+    CountedBlock counted;
+  };
+
+  std::optional<Pooled> read_block();
+  std::optional<Pooled> draw_block();
+
+  std::vector<pb::Layout> files_;
+  ChunkOptions options_;
+  Random random_;
+  size_t opened_ = 0;
+  std::vector<OpenFile> open_;
+  std::vector<Pooled> pool_;
+  uint64_t pooled_bytes_ = 0;
+  uint64_t total_bytes_ = 0;
+  uint64_t closed_bytes_ = 0;
+  double rows_read_ = 0;
+  double rows_dealt_ = 0;
+  double progress_ = 0;
+  uint64_t chunks_ = 0;
+};
+
+// Calls visit(layout, cells) for every row, in order, and after_chunk() now and then.
+template <class Visit>
+void scan_log(
+    std::vector<pb::Layout> files, BlockReader& reader, const Visit& visit,
+    const std::function<void()>& after_chunk = [] {}) {
+  ChunkPlanner planner(std::move(files), {});
+  while (const std::optional<pb::Chunk> chunk = planner.next()) {
+    reader.read(*chunk, visit);
+    after_chunk();
+  }
+}
+
+}  // namespace clickmill

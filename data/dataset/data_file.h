@@ -1,0 +1,57 @@
+// What the start of a file says about it: its form, its columns and where its rows start.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/os/file.h"
+#include "data/data_settings.h"
+#include "data/parquet/parquet.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+class LogFile {
+ public:
+  pb::Layout layout;  // With no field or label bound yet.
+  std::string compression;
+  uint64_t header_line = 1;
+  int titles = 0;
+  bool named = true;  // If not, its columns are column1, column2 and so on.
+  bool has_header = true;
+  bool said_to_be_headerless = false;            // By a setting, and not only by its looks.
+  std::vector<int> label_like;                   // Of unnamed columns, those that could be a label.
+  std::vector<ParquetFile::Column::Form> forms;  // Empty for text.
+  uint64_t fingerprint = 0;                      // Of its first rows.
+  size_t index = 0;                              // Among the files that were opened with it.
+
+  // Its own, and then those that the names of its folders give, as in dt=2024-01-07.
+  const std::vector<std::string>& columns() const { return columns_; }
+  // Names its own.
+  void set_columns(std::vector<std::string> names);
+  ParquetFile::Column::Form form_of(int column) const {
+    return column < std::ssize(forms) ? forms[column] : ParquetFile::Column::Form::kSingle;
+  }
+
+  // Names match whatever their letter case, but an exact match wins.
+  std::optional<int> find(std::string_view column) const;
+  // As find(), but a missing column is an error, which says what it was `wanted_for`.
+  int require(std::string_view column, std::string_view wanted_for) const;
+  // The first that has a name: some tools write row numbers in front, under none.
+  int naming_column() const { return columns_.size() > 1 && columns_[0].empty() ? 1 : 0; }
+  // "file:line:column" of a column's name.
+  std::string place_of(int column = 0) const;
+
+ private:
+  std::vector<std::string> columns_;
+  std::unordered_multimap<std::string, int> by_lower_case_;
+};
+
+// The files that the patterns name, less those that hold no text. `known` is of the model that
+// will read them, if there is one.
+std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
+                              const DataSettings& settings, const pb::Schema& known = pb::Schema());
+
+}  // namespace clickmill

@@ -1,0 +1,29 @@
+#include "data/dataset/dataset_size.h"
+
+#include "data/dataset/chunk_planner.h"
+#include "data/encode/rows.h"
+
+namespace clickmill {
+
+LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema) {
+  constexpr double kCheckedRows = 20'000;
+  constexpr double kMostBytes = 64 << 20;
+  ChunkPlanner planner(for_sampling(files), {.rows = 4096});
+  RowParser parser(schema);
+  Rows parsed;
+  double rows = 0;
+  double bytes = 0;
+  double share = 1;
+  for (std::optional<pb::Chunk> chunk;
+       rows < kCheckedRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next());) {
+    rows += parser.parse(*chunk, parsed).places_size();
+    rows += static_cast<double>(parsed.size());
+    share = chunk->progress_end();
+    for (const pb::Block& block : chunk->blocks()) {
+      bytes += static_cast<double>(block.end() - block.begin());
+    }
+  }
+  return rows > 0 ? LogSize{rows / share, bytes / rows} : LogSize();
+}
+
+}  // namespace clickmill

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "data/dataset/block_reader.h"
+
+namespace clickmill {
+
+// The cells that `predict --keep` writes in front of each prediction, packed as lengths and bytes.
+// Those of a row that could not be split into its cells are empty.
+class KeptCells {
+ public:
+  // Of the row being visited.
+  void add(const pb::Layout& layout, const BlockReader& reader) {
+    if (layout.kept_columns().empty()) return;
+    const uint64_t row = reader.rows_read();
+    const uint64_t unsplit = row - std::exchange(rows_, row + 1);
+    packed_.append(unsplit * layout.kept_columns_size() * sizeof(uint32_t), '\0');
+    for (const uint32_t column : layout.kept_columns()) {
+      std::string cell(reader.as_written(column));
+      if (layout.parquet()) std::ranges::replace(cell, kItemSeparator[0], ',');
+      append_sized(packed_, cell);
+    }
+  }
+
+  size_t bytes() const { return packed_.size(); }
+  // What was added since the last call.
+  std::string take() { return std::exchange(packed_, {}); }
+
+  // Takes the next cell off the front of what was packed.
+  static std::string_view next(std::string_view& packed) {
+    return packed.empty() ? packed : take_sized(packed);
+  }
+
+ private:
+  std::string packed_;
+  uint64_t rows_ = 0;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,212 @@
+#include "data/dataset/split.h"
+
+#include <cmath>
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "data/dataset/block_source.h"
+#include "data/dataset/layouts.h"
+#include "data/text/cells.h"
+#include "data/text/timestamp.h"
+
+namespace clickmill {
+namespace {
+
+// Calls visit(file, begin, end) for the bytes of each row, until it returns false.
+void scan_rows(const std::vector<LogFile>& files,
+               const std::function<bool(size_t, uint64_t, uint64_t)>& visit) {
+  for (size_t file = 0; file < files.size(); ++file) {
+    pb::Layout layout = files[file].layout;
+    layout.set_streamed(true);
+    const auto source = BlockSource::open(layout, {.rows = 1024});
+    while (const std::optional<CountedBlock> counted = source->next()) {
+      const std::string_view text = counted->block.text();
+      for (size_t at = 0, length = 0; at < text.size(); at += length) {
+        length = record_length(text.substr(at), dialect_of(layout));
+        if (length == 0) length = text.size() - at;
+        const uint64_t begin = counted->block.begin() + at;
+        if (!is_blank(text.substr(at, length)) && !visit(file, begin, begin + length)) return;
+      }
+    }
+  }
+}
+
+// Part i is the rows from ends[i - 1] up to ends[i].
+std::vector<std::vector<LogFile>> cut_at(const std::vector<LogFile>& files,
+                                         const std::vector<int64_t>& ends) {
+  std::vector<std::vector<LogFile>> parts(ends.size());
+  int64_t row = 0;
+  size_t part = 0;
+  size_t last_file = 0;
+  scan_rows(files, [&](size_t file, uint64_t begin, uint64_t end) {
+    while (part < ends.size() && row == ends[part]) ++part;
+    if (part == ends.size()) return false;
+    if (parts[part].empty() || file != last_file) {
+      parts[part].emplace_back(files[file]).layout.set_first_byte(begin);
+    }
+    parts[part].back().layout.set_end_byte(end);
+    last_file = file;
+    ++row;
+    return true;
+  });
+  return parts;
+}
+
+struct Bounds {
+  double from = 0;
+  double to = 1;
+  std::string least;
+  std::string below;
+};
+
+std::vector<LogFile> select(std::vector<LogFile> files, const SplitSettings& split,
+                            const Bounds& bounds) {
+  for (LogFile& file : files) {
+    pb::Selection& selection = *file.layout.mutable_selection();
+    // Not by its place in the list, so that the order of the files changes nothing.
+    selection.set_seed(hash_of(split.seed, file.fingerprint));
+    selection.set_from(bounds.from);
+    selection.set_to(bounds.to);
+    if (!split.column.empty()) {
+      selection.set_column(file.require(split.column, "split.column names"));
+    }
+    selection.set_least(bounds.least);
+    selection.set_below(bounds.below);
+  }
+  return files;
+}
+
+Split split_by_column(const std::vector<LogFile>& files, const SplitSettings& split) {
+  const std::string& valid = split.valid_from;
+  const std::string& test = split.test_from;
+  if (split.column.empty() || (valid.empty() && test.empty()) || split.valid || split.test) {
+    throw bad_input(
+        "a split by column takes split.column with split.valid_from or split.test_from, and no "
+        "shares");
+  }
+  Split parts{select(files, split, {.below = valid.empty() ? test : valid})};
+  const bool halves = valid == test;
+  if (!valid.empty()) {
+    parts.valid = select(files, split,
+                         {0, halves ? 0.5 : 1, valid, halves || test.empty() ? split.until : test});
+  }
+  if (!test.empty()) parts.test = select(files, split, {halves ? 0.5 : 0, 1, test, split.until});
+
+  if (!test.empty() && !valid.empty() && parse_moment(test) < parse_moment(valid)) {
+    throw bad_input("split.test_from comes before split.valid_from");
+  }
+  return parts;
+}
+
+Split split_by_shares(const std::vector<LogFile>& files, const DataSettings& data,
+                      const SplitSettings& split) {
+  const double usual = split.valid || split.test ? 0 : 0.1;
+  const double valid = split.valid.value_or(data.valid.empty() ? usual : 0);
+  const double test = split.test.value_or(data.test.empty() ? usual : 0);
+  if (valid + test >= 1) throw bad_input("split.valid and split.test leave no rows to train on");
+  const std::vector<double> ends = {1 - valid - test, 1 - test, 1};
+  if (split.by != SplitSettings::By::kPosition) {
+    Split parts{select(files, split, {0, ends[0]})};
+    if (valid > 0) parts.valid = select(files, split, {ends[0], ends[1]});
+    if (test > 0) parts.test = select(files, split, {ends[1], 1});
+    return parts;
+  }
+  double rows = 0;
+  scan_rows(files, [&](size_t, uint64_t, uint64_t) { return ++rows > 0; });
+  const auto parts = cut_at(
+      files, {std::llround(ends[0] * rows), std::llround(ends[1] * rows), std::llround(rows)});
+  if ((valid > 0 && parts[1].empty()) || (test > 0 && parts[2].empty())) {
+    throw bad_input("split.valid or split.test is too small a share of {} rows to hold any", rows);
+  }
+  return {parts[0], parts[1], parts[2]};
+}
+
+std::vector<LogFile> among_others(const std::vector<LogFile>& part, std::vector<LogFile> whole,
+                                  bool as_history) {
+  if (part.empty()) return {};
+  for (LogFile& file : whole) {
+    pb::Selection& selection = *file.layout.mutable_selection();  // Of no rows, as it stands.
+    if (const auto own = std::ranges::find(part, file.index, &LogFile::index); own != part.end()) {
+      selection.set_to(1);
+      if (own->layout.has_selection()) selection = own->layout.selection();
+      selection.set_first_byte(own->layout.first_byte());
+      if (own->layout.has_end_byte()) selection.set_end_byte(own->layout.end_byte());
+    }
+    as_history ? selection.set_others_as_history(true) : selection.set_others_for_repeats(true);
+  }
+  return whole;
+}
+
+bool is_among(const LogFile& file, std::span<const LogFile> others) {
+  return std::ranges::any_of(others, [&](const LogFile& other) {
+    return other.fingerprint == file.fingerprint &&
+           std::filesystem::equivalent(other.layout.full_path(), file.layout.full_path());
+  });
+}
+
+}  // namespace
+
+Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history,
+                     const pb::Schema& known) {
+  Split parts{open_log(data.train, data, known)};
+  if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
+    // Cuts are bytes of text, which Parquet has only when it is read in order.
+    for (LogFile& file : parts.train) stream_if_parquet(file.layout);
+  }
+  if (data.limit > 0) parts.train = cut_at(parts.train, {data.limit})[0];
+  const std::vector<LogFile> whole = parts.train;
+  if (split.names_column() && split.by && split.by != SplitSettings::By::kColumn) {
+    throw bad_input("split.column and its values are for split.by = column");
+  }
+  if (split.names_column() || split.by == SplitSettings::By::kColumn) {
+    parts = split_by_column(parts.train, split);
+  } else if (split.is_set()) {
+    parts = split_by_shares(parts.train, data, split);
+  }
+
+  parts.whole = whole;
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if (is_among(whole[i], std::span(whole).first(i)))
+      parts.warnings.push_back(whole[i].layout.path() +
+                               " is given again, so it is trained on again");
+  }
+  if (with_history) {
+    parts.valid = among_others(parts.valid, whole, true);
+    parts.test = among_others(parts.test, whole, true);
+  }
+
+  const auto add_files = [&](std::vector<LogFile>& part, const std::vector<std::string>& patterns,
+                             const char* name) {
+    if (patterns.empty()) return;
+    if (!part.empty()) {
+      throw bad_input("data.{0} names files, and the split makes {0} rows too; drop one", name);
+    }
+    part = open_log(patterns, data, known);
+    if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
+    for (const LogFile& file : part) {
+      if (is_among(file, whole))
+        parts.warnings.push_back(file.layout.path() +
+                                 " is trained on too, so its scores will flatter the model");
+    }
+  };
+  add_files(parts.valid, data.valid, "valid");
+  add_files(parts.test, data.test, "test");
+  return parts;
+}
+
+std::vector<LogFile> among_repeats(const std::vector<LogFile>& part, const Split& split) {
+  return reads_other_rows(part[0].layout) ? part : among_others(part, split.whole, false);
+}
+
+uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows) {
+  uint64_t sum = hash_of(std::llround(rows));
+  for (const LogFile& file : files) {
+    sum += hash_bytes(file.layout.selection().SerializeAsString(), file.fingerprint);
+  }
+  return sum;
+}
+
+}  // namespace clickmill

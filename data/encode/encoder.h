@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "base/hash.h"
+#include "base/keys.h"
+#include "data/text/cells.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+inline constexpr size_t kMostItems = 100'000;
+
+// The key of a field's shared row, for values that have none of their own.
+constexpr Key rare_key(int field) { return hash_of(field, 0); }
+
+// The key of what the row before said, in the last field of a model of sequences.
+inline Key previous_label_key(int field, float label) {
+  return hash_of(field, 4, std::isnan(label) ? 2 : static_cast<int>(label));
+}
+
+// Turns one field's cells into keys. Saved models depend on these rules. It borrows the field.
+class FieldEncoder {
+ public:
+  FieldEncoder(const pb::Field& field, int index);
+
+  // `may_hold_dot` is false if the cell is known to hold none, which saves looking.
+  Key category(std::string_view cell, bool may_hold_dot = true) const {
+    if (cell.empty() || is_missing(cell)) return missing_;
+    return hash_bytes(may_hold_dot ? without_zero_fraction(cell) : cell, seed_);
+  }
+
+  // Nothing if the cell is neither a number nor missing.
+  std::optional<Key> number(std::string_view cell) const {
+    if (cell.empty()) return missing_;
+    if (cell.size() > 3) return long_number(cell);
+    // Most counts have up to three digits, and a loop over those would end where no branch expects.
+    const size_t last = cell.size() - 1;
+    const auto digit = [&](size_t at) { return static_cast<uint8_t>(cell[at] - '0'); };
+    const unsigned ones = digit(last);
+    const unsigned tens = digit(last / 2) * ((last + 1) / 2);
+    const unsigned hundreds = digit(0) * (last / 2);
+    if (std::max({ones, tens, hundreds}) > 9) return long_number(cell);
+    return bucket_keys_[small_buckets_[100 * hundreds + 10 * tens + ones]];
+  }
+
+  // For the kinds that are worked out from a cell. Nothing if it is not what the kind reads.
+  std::optional<Key> derived(std::string_view cell) const;
+
+  // sign(x) log(1 + |x|) of a cell that has a key, or nothing if it is missing.
+  std::optional<float> plain_number(std::string_view cell) const;
+
+  // Appends at least one key: an empty list is a missing cell. The items of a `stored` list are
+  // between kItemSeparators. False if there are more than kMostItems.
+  bool list(std::string_view cell, bool stored, std::vector<Key>& keys) const;
+  // Calls use(item) for a list's items until that is false, and says whether it never was.
+  bool split(std::string_view cell, bool stored,
+             absl::FunctionRef<bool(std::string_view)> use) const;
+
+  uint64_t seed() const { return seed_; }  // Of the hash of a category.
+  const std::vector<Key>& bucket_keys() const { return bucket_keys_; }
+  // Of an hour of the day, or of a weekday from Sunday.
+  Key time_key(unsigned part) const { return hash_of(seed_, part); }
+
+ private:
+  std::optional<Key> long_number(std::string_view cell) const;
+  bool is_marked_missing(double value) const {
+    return field_.has_missing_number() && value == field_.missing_number();
+  }
+  size_t bucket(double value) const;
+  double frequency(std::string_view cell) const;
+
+  const pb::Field& field_;
+  Key missing_;
+  uint64_t seed_;
+  std::vector<double> edges_;
+  std::vector<Key> bucket_keys_;
+  std::vector<uint16_t> small_buckets_;  // Most counts are small, and skip the search.
+};
+
+}  // namespace clickmill

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/keys.h"
+#include "data/dataset/block_reader.h"
+#include "data/encode/encoder.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+// Rows of a log as keys.
+struct Rows {
+  // One for each field of each row. A list's cell is no key, but says where its items are.
+  std::vector<Key> cells;
+  std::vector<Key> items;
+  std::vector<float> numbers;    // plain_number_count() for each row.
+  std::vector<float> labels;     // kNoLabel where there is none.
+  std::vector<float> weights;    // Empty if all are 1.
+  std::vector<uint64_t> groups;  // Empty unless they are read. 0 is none.
+  // Only for a sorted log: the first row of each window, and each row's number in the files.
+  std::vector<uint32_t> window_starts;
+  std::vector<uint64_t> origins;
+  std::string kept;  // The KeptCells of a chunk of blocks.
+
+  size_t size() const { return labels.size(); }
+
+  // Without sequences, each row is a window.
+  size_t windows() const { return origins.empty() ? size() : window_starts.size(); }
+  size_t window_start(size_t window) const {
+    if (origins.empty()) return window;
+    return window < window_starts.size() ? window_starts[window] : size();
+  }
+  int64_t window_size(size_t window) const {
+    return static_cast<int64_t>(window_start(window + 1) - window_start(window));
+  }
+
+  void prefetch(size_t window) const {
+    const size_t fields = cells.size() / size();
+    const Key* row = &cells[window_start(window) * fields];
+    for (size_t f = 0; f < fields; f += 8) __builtin_prefetch(row + f);
+  }
+
+  void clear() {
+    cells.clear();
+    items.clear();
+    numbers.clear();
+    labels.clear();
+    weights.clear();
+    groups.clear();
+    window_starts.clear();
+    origins.clear();
+  }
+
+  // The cell for the items from `first` on.
+  Key list_cell(size_t first) const { return uint64_t{first} << 32 | (items.size() - first); }
+  std::span<const Key> list(Key cell) const { return {&items[cell >> 32], cell & UINT32_MAX}; }
+  // Copies a list of other rows, and returns its cell here.
+  Key add_list(std::span<const Key> list) {
+    items.insert(items.end(), list.begin(), list.end());
+    return list_cell(items.size() - list.size());
+  }
+};
+
+// Reads rows under one schema, which it borrows.
+class RowParser {
+ public:
+  explicit RowParser(const pb::Schema& schema);
+
+  // Replaces `rows`, and returns the bad ones that were skipped. One too many throws an Error that
+  // names the file, the line and the column.
+  pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
+  // Appends one row. Bad input throws a CellError, and leaves spare cells at the end.
+  void parse_row(const pb::Layout& layout, Cells cells, Rows& rows,
+                 bool may_hold_dots = true) const;
+
+  // Appends the first of `rows` to `bytes`, for link_row().
+  void pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const;
+  // Appends the rows that link_row() wrote.
+  void unpack(std::string_view windows, Rows& rows) const;
+
+ private:
+  const pb::Schema& schema_;
+  std::vector<pb::Field::Kind> kinds_;
+  std::vector<int> quantities_;  // The fields that are also plain numbers.
+  std::vector<FieldEncoder> encoders_;
+  BlockReader reader_;
+};
+
+// What only its place in a sequence can say of a row.
+struct RowLink {
+  bool starts_window;
+  bool only_history;  // Then the next row sees its label, and no loss or score does.
+  float previous_label;
+};
+
+// Appends a packed row to a block's windows, and returns its label.
+float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
+               std::string& windows);
+
+// The error for a cell that is not of its field's kind. For one of a file it says what to set.
+[[noreturn]] void throw_wrong_kind(const pb::Layout& layout, const pb::Field& field, size_t column,
+                                   std::string_view cell);
+
+}  // namespace clickmill

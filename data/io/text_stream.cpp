@@ -1,0 +1,153 @@
+#include "data/io/text_stream.h"
+
+#include <optional>
+#include <vector>
+
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/os/piped_input.h"
+#include "data/io/parquet_text.h"
+#include "data/text/records.h"
+
+namespace clickmill {
+namespace {
+
+constexpr size_t kStoredPiece = 64 << 10;
+
+// The stored bytes: a file's, and then those of the pipe whose start it is.
+class PlainText : public TextStream {
+ public:
+  explicit PlainText(File file) : file_(std::move(file)) {}
+
+  uint64_t stored_bytes_read() const override { return offset_; }
+
+  size_t read_some(std::span<char> room) override {
+    size_t count = rest_ ? 0 : file_.read(offset_, room);
+    if (count == 0 && has_piped_rest(file_.path())) {
+      if (!rest_) rest_.emplace(take_piped_rest(file_.path()));
+      count = rest_->read_next(room);
+    }
+    offset_ += count;
+    return count;
+  }
+
+ private:
+  File file_;
+  std::optional<File> rest_;
+  uint64_t offset_ = 0;
+};
+
+// Any number of whole members, as after `cat a.gz b.gz`.
+class CompressedText : public TextStream {
+ public:
+  explicit CompressedText(File file) : stored_(std::move(file)), piece_(kStoredPiece, '\0') {}
+
+  uint64_t stored_bytes_read() const override {
+    return stored_.stored_bytes_read() - input_.size();
+  }
+
+ protected:
+  // Takes what it can off the fronts of both. True if that ended a member.
+  virtual bool decode(std::span<char>& input, std::span<char>& room) = 0;
+
+ private:
+  size_t read_some(std::span<char> room) override {
+    const size_t bytes = room.size();
+    while (room.size() == bytes) {
+      if (input_.empty()) input_ = std::span(piece_).first(stored_.read_some(piece_));
+      const bool ended = input_.empty();
+      if (ended && between_members_) break;
+      between_members_ = decode(input_, room);
+      if (ended && !between_members_ && room.size() == bytes)
+        throw CellError(0, fmt::format("the {} data is cut short here", compression()));
+    }
+    return bytes - room.size();
+  }
+
+  PlainText stored_;
+  std::string piece_;
+  std::span<char> input_;
+  bool between_members_ = false;
+};
+
+class GzipText : public CompressedText {
+ public:
+  explicit GzipText(File file) : CompressedText(std::move(file)) { isal_inflate_init(&state_); }
+
+  std::string_view compression() const override { return "gzip"; }
+
+ private:
+  bool decode(std::span<char>& input, std::span<char>& room) override {
+    if (state_.block_state == ISAL_BLOCK_FINISH) isal_inflate_reset(&state_);
+    state_.crc_flag = ISAL_GZIP;
+    state_.next_in = reinterpret_cast<uint8_t*>(input.data());
+    state_.avail_in = input.size();
+    state_.next_out = reinterpret_cast<uint8_t*>(room.data());
+    state_.avail_out = room.size();
+    if (isal_inflate(&state_) < 0) throw CellError(0, "the gzip data is damaged, here or before");
+    input = input.last(state_.avail_in);
+    room = room.last(state_.avail_out);
+    return state_.block_state == ISAL_BLOCK_FINISH;
+  }
+
+  inflate_state state_{};
+};
+
+class ZstdText : public CompressedText {
+ public:
+  using CompressedText::CompressedText;
+
+  std::string_view compression() const override { return "zstd"; }
+
+ private:
+  bool decode(std::span<char>& input, std::span<char>& room) override {
+    ZSTD_inBuffer in{input.data(), input.size(), 0};
+    ZSTD_outBuffer out{room.data(), room.size(), 0};
+    const size_t wanted = ZSTD_decompressStream(state_.get(), &out, &in);
+    if (ZSTD_isError(wanted) != 0) {
+      throw CellError(0, fmt::format("the zstd data cannot be read, here or before: {}",
+                                     ZSTD_getErrorName(wanted)));
+    }
+    input = input.subspan(in.pos);
+    room = room.subspan(out.pos);
+    return wanted == 0;
+  }
+
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+}  // namespace
+
+std::unique_ptr<TextStream> TextStream::open(const pb::Layout& layout) {
+  if (layout.parquet()) return parquet_as_text(layout);
+  File file = File::open(layout.full_path());
+  std::string start(sizeof(uint32_t), '\0');
+  file.read(0, start);
+  const auto magic = read_at<uint32_t>(start.data(), 0);
+  if (start.starts_with("\x1f\x8b")) return std::make_unique<GzipText>(std::move(file));
+  if (magic == ZSTD_MAGICNUMBER ||
+      (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
+    return std::make_unique<ZstdText>(std::move(file));
+  }
+  return std::make_unique<PlainText>(std::move(file));
+}
+
+bool TextStream::read(std::string& text, size_t bytes) {
+  const size_t before = text.size();
+  size_t end = before;
+  text.resize(before + bytes);
+  try {
+    for (size_t count = 1; count > 0 && end < text.size(); end += count)
+      count = read_some(std::span(text).subspan(end));
+  } catch (const CellError&) {
+    text.resize(end);
+    throw;
+  }
+  text.resize(end);
+  return end > before;
+}
+
+}  // namespace clickmill

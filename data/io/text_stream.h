@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/os/file.h"
+#include "proto/schema.pb.h"
+
+namespace clickmill {
+
+// A file's text from its start, however it is stored: plain, as gzip or zstd, or as Parquet, whose
+// rows become lines of quoted cells between tabs.
+class TextStream {
+ public:
+  // The layout of a text file needs only its path.
+  static std::unique_ptr<TextStream> open(const pb::Layout& layout);
+  virtual ~TextStream() = default;
+
+  // Appends up to `bytes` more to `text`. False, with nothing appended, at the end. Damage throws a
+  // CellError, and leaves in `text` what came before it.
+  bool read(std::string& text, size_t bytes);
+
+  // Empty for plain text.
+  virtual std::string_view compression() const { return {}; }
+  virtual uint64_t stored_bytes_read() const = 0;
+
+ private:
+  // Fills some of `room`, and none only at the end.
+  virtual size_t read_some(std::span<char> room) = 0;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,111 @@
+#include "data/parquet/cursor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <parquet/exception.h>
+#include <parquet/metadata.h>
+
+#include "data/parquet/parquet.h"
+#include "data/text/records.h"
+
+namespace clickmill::columnar {
+namespace {
+
+[[noreturn]] void throw_short_column() {
+  throw parquet::ParquetException("a column ends before its row group does");
+}
+
+}  // namespace
+
+Cursor::Cursor(parquet::RowGroupReader& group, int leaf) {
+  const parquet::RowGroupMetaData& facts = *group.metadata();
+  const parquet::ColumnDescriptor& column = *facts.schema()->Column(leaf);
+  is_list_ = column.max_repetition_level() > 0;
+  defined_ = column.max_definition_level();
+  // The footer has no checksum, and a wrong count there would drop rows in silence.
+  if (!is_list_ && facts.ColumnChunk(leaf)->num_values() != facts.num_rows())
+    throw parquet::ParquetException("a column and its row group differ in length");
+  auto pages = group.GetColumnPageReader(leaf);
+  pages->set_data_page_filter([this](const auto& page) { return skips_page(page); });
+  decoder_ = Decoder::make(column, std::move(pages));
+}
+
+// Arrow calls this with each page's header, before it reads the rest.
+bool Cursor::skips_page(const parquet::DataPageStats& page) {
+  // Of a list's pages, only those of version 2 start with a row and say how many they hold.
+  const int64_t rows = is_list_ ? page.num_rows.value_or(-1) : page.num_values;
+  rows_in_pages_ = rows < 0 || rows_in_pages_ < 0 ? -1 : rows_in_pages_ + rows;
+  if (rows_in_pages_ > row_ && rows_in_pages_ <= target_) {
+    row_ = rows_in_pages_;
+    return true;
+  }
+  left_in_page_ = page.num_values;
+  return page.num_values == 0;  // The decoder would take it for the end.
+}
+
+void Cursor::skip_to(int64_t row) {
+  if (row == row_) return;
+  if (rows_in_pages_ >= 0 && row >= rows_in_pages_) {
+    skip_entries(left_in_page_);
+    at_ = entries_.count;
+    row_ = rows_in_pages_;
+    target_ = row;
+    if (!decoder_->has_next()) throw_short_column();
+  }
+
+  if (!is_list_) {
+    const int64_t held = std::min(row - row_, entries_.count - at_);
+    at_ += held;
+    skip_entries(row - row_ - held);
+    row_ = row;
+    return;
+  }
+  // Past the starts of the rows between, and up to that of `row`.
+  for (int64_t starts = row - std::exchange(row_, row);; ++at_) {
+    if (at_ == entries_.count) read_or_throw();
+    if (entries_.repetitions[at_] == 0 && starts-- == 0) break;
+  }
+  decoder_->spell(entries_);
+}
+
+bool Cursor::read() {
+  decoder_->read(entries_);
+  left_in_page_ -= entries_.count;
+  at_ = 0;
+  return entries_.count > 0;
+}
+
+void Cursor::read_or_throw() {
+  if (!read()) throw_short_column();
+}
+
+void Cursor::skip_entries(int64_t count) {
+  if (decoder_->skip(count) != count) throw_short_column();
+  left_in_page_ -= count;
+}
+
+std::string_view Cursor::next_list() {
+  if (at_ == entries_.count) {
+    read_or_throw();
+    decoder_->spell(entries_);
+  }
+  list_.clear();
+  std::string_view separator;
+  do {
+    if (entries_.definitions[at_] == defined_) {
+      list_.append(std::exchange(separator, kItemSeparator)).append(entries_.texts[at_]);
+      // A few bytes of a file can stand for any number of items.
+      if (list_.size() > kLongestRecord)
+        throw CellError(0, fmt::format("a list is longer than {} MiB", kLongestRecord >> 20));
+    }
+    if (++at_ == entries_.count) {
+      if (!read()) break;
+      decoder_->spell(entries_);
+    }
+  } while (entries_.repetitions[at_] != 0);
+  return list_;
+}
+
+}  // namespace clickmill::columnar

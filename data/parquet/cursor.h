@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <parquet/file_reader.h>
+
+#include "data/parquet/decoder.h"
+
+namespace clickmill::columnar {
+
+// Moves forwards over the cells of one column of one row group. Rows count from the group's start.
+// It may not be asked for a row that the group lacks, nor be used again once it has thrown.
+class Cursor {
+ public:
+  Cursor(parquet::RowGroupReader& group, int leaf);
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+
+  int64_t row() const { return row_; }
+  void skip_to(int64_t row);
+
+  // The cell lasts until the next call.
+  std::string_view next() {
+    ++row_;
+    if (is_list_) return next_list();
+    if (at_ == entries_.count) {
+      read_or_throw();
+      decoder_->spell(entries_);
+    }
+    return entries_.texts[at_++];
+  }
+
+ private:
+  bool skips_page(const parquet::DataPageStats& page);
+  bool read();
+  void read_or_throw();
+  void skip_entries(int64_t count);
+  std::string_view next_list();
+
+  bool is_list_;
+  int16_t defined_;
+  int64_t row_ = 0;
+  int64_t at_ = 0;  // In entries_.
+
+  int64_t target_ = 0;         // Pages that end before this row are not decompressed.
+  int64_t rows_in_pages_ = 0;  // Of the pages met so far; -1 once one has not said.
+  int64_t left_in_page_ = 0;   // Entries that the decoder has yet to give.
+
+  std::unique_ptr<Decoder> decoder_;
+  std::string list_;
+  Entries entries_;
+};
+
+}  // namespace clickmill::columnar

@@ -1,0 +1,91 @@
+#include "data/parquet/formatting.h"
+
+#include <cmath>
+#include <string>
+
+#include <absl/time/civil_time.h>
+#include <arrow/util/float16.h>
+#include <fmt/compile.h>
+
+namespace clickmill::columnar {
+namespace {
+
+template <class Real>
+void spell_any_real(Text& text, Real value) {
+  if (std::isnan(value)) return;
+  // Counts are often stored as floats, so they get the quick way.
+  if (!std::signbit(value) && value < 1e18) {
+    const auto whole = static_cast<int64_t>(value);
+    if (static_cast<Real>(whole) == value) return spell_integer(text, whole);
+  }
+  if (value == std::trunc(value)) {
+    fmt::format_to(fmt::appender(text), "{:.0f}", value);
+  } else {
+    // fmt turns to an exponent below 0.0001, as Python does, and so pandas's CSV.
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), value);
+  }
+}
+
+}  // namespace
+
+void spell_real(Text& text, float value) { spell_any_real(text, value); }
+void spell_real(Text& text, double value) { spell_any_real(text, value); }
+
+void spell_half(Text& text, const uint8_t* little_endian) {
+  using arrow::util::Float16;
+  const Float16 half = Float16::FromLittleEndian(little_endian);
+  const double value = half.ToDouble();
+  if (!half.is_finite() || value == std::trunc(value)) return spell_real(text, value);
+  for (int digits = 1;; ++digits) {  // Five always do.
+    const double rounded = std::stod(fmt::format("{:.{}g}", value, digits));
+    if (Float16::FromDouble(rounded) == half) return spell_real(text, rounded);
+  }
+}
+
+// Arrow's own ToString gives small values an exponent.
+void spell_decimal(Text& text, std::string_view integer, int scale) {
+  if (integer.starts_with('-')) {
+    text.push_back('-');
+    integer.remove_prefix(1);
+  }
+  const auto whole = std::max<ptrdiff_t>(0, std::ssize(integer) - scale);
+  text.append(whole > 0 ? integer.substr(0, whole) : "0");
+  if (scale > 0) fmt::format_to(fmt::appender(text), ".{:0>{}}", integer.substr(whole), scale);
+}
+
+// std::chrono's years wrap at 32,767, and some writers store "infinity" as the largest value.
+void spell_date(Text& text, int64_t days) {
+  const absl::CivilDay day = absl::CivilDay(1970, 1, 1) + days;
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:04}-{:02}-{:02}"), day.year(), day.month(),
+                 day.day());
+}
+
+void spell_time(Text& text, int64_t ticks, int64_t per_second) {
+  const int64_t seconds = ticks / per_second;
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600,
+                 seconds / 60 % 60, seconds % 60);
+  // With no trailing zeros, a moment has one spelling whatever its unit.
+  int64_t rest = ticks % per_second;
+  if (rest > 0) text.push_back('.');
+  for (; rest > 0; rest %= per_second) {
+    per_second /= 10;
+    text.push_back(static_cast<char>('0' + rest / per_second));
+  }
+}
+
+void spell_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second) {
+  const int64_t per_day = 86400 * per_second;
+  const int64_t borrowed = ticks % per_day < 0 ? 1 : 0;
+  spell_date(text, days + ticks / per_day - borrowed);
+  text.push_back(' ');
+  spell_time(text, ticks % per_day + borrowed * per_day, per_second);
+}
+
+void spell_uuid(Text& text, const uint8_t* bytes) {
+  for (int i = 0; i < 16; ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text.push_back('-');
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{:02x}"), bytes[i]);
+  }
+}
+
+}  // namespace clickmill::columnar

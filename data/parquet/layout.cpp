@@ -1,0 +1,58 @@
+#include "data/parquet/layout.h"
+
+#include "data/parquet/decoder.h"
+
+namespace clickmill::columnar {
+namespace {
+
+using parquet::schema::GroupNode;
+using parquet::schema::Node;
+
+const GroupNode& as_group(const Node& node) { return static_cast<const GroupNode&>(node); }
+
+bool is_struct(const Node& node) {
+  return node.is_group() && !node.is_repeated() && node.logical_type()->is_none();
+}
+
+// Writers have wrapped a list's items in two groups, in one, or in none.
+int only_leaf_of(const parquet::SchemaDescriptor& schema, const Node& field) {
+  const Node* node = &field;
+  while (node->is_group()) {
+    if (as_group(*node).field_count() != 1 || node->logical_type()->is_map())
+      return Layout::kNoLeaf;
+    node = as_group(*node).field(0).get();
+  }
+  const int leaf = schema.ColumnIndex(*node);
+  const parquet::ColumnDescriptor& column = *schema.Column(leaf);
+  return column.max_repetition_level() <= 1 && can_decode(column) ? leaf : Layout::kNoLeaf;
+}
+
+void add_fields(const parquet::SchemaDescriptor& schema, const GroupNode& group,
+                const std::string& prefix, Layout& layout) {
+  using Form = ParquetFile::Column::Form;
+  for (int i = 0; i < group.field_count(); ++i) {
+    const Node& field = *group.field(i);
+    const std::string name = prefix + field.name();
+    if (is_struct(field)) {
+      add_fields(schema, as_group(field), name + ".", layout);
+      continue;
+    }
+    const int leaf = only_leaf_of(schema, field);
+    Form form = Form::kUnreadable;
+    if (leaf != Layout::kNoLeaf)
+      form = schema.Column(leaf)->max_repetition_level() > 0 ? Form::kList : Form::kSingle;
+    // In a CSV, pandas gives such an index no name.
+    layout.columns.push_back({name.starts_with("__index_level_") ? "" : name, form});
+    layout.leaves.push_back(leaf);
+  }
+}
+
+}  // namespace
+
+Layout layout_of(const parquet::SchemaDescriptor& schema) {
+  Layout layout;
+  add_fields(schema, *schema.group_node(), "", layout);
+  return layout;
+}
+
+}  // namespace clickmill::columnar

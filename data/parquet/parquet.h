@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/os/file.h"
+
+namespace clickmill {
+
+// Stands between the items of a list that a file stores as one.
+inline constexpr std::string_view kItemSeparator = "\x1f";
+
+// A Parquet file's rows, as the cells that a text file of the same table would have. One thread at
+// a time may use it. A damaged file throws a CellError, with its cause alone.
+class ParquetFile {
+ public:
+  struct Column {
+    enum class Form { kSingle, kList, kUnreadable };
+
+    std::string name;
+    Form form = Form::kSingle;
+  };
+
+  // In a build without Arrow, it throws a CellError that says how to get one with it.
+  static std::unique_ptr<ParquetFile> open(const Path& path);
+  virtual ~ParquetFile() = default;
+
+  virtual const std::vector<Column>& columns() const = 0;
+  // The first row of each row group, and then the number of rows.
+  virtual const std::vector<uint64_t>& group_starts() const = 0;
+
+  // Moves to `row`. From then on, only the `wanted` columns are decoded, and others are empty.
+  virtual void seek(uint64_t row, const std::vector<bool>& wanted) = 0;
+  // A cell for each column, which lasts until the next call; none after the last row.
+  virtual std::span<const std::string_view> next() = 0;
+};
+
+}  // namespace clickmill

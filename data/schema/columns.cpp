@@ -1,0 +1,226 @@
+#include "data/schema/columns.h"
+
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "data/dataset/layouts.h"
+#include "data/text/cells.h"
+
+namespace clickmill {
+namespace {
+
+std::optional<int> find_label(const LogFile& file, const DataSettings& settings,
+                              const Preset& preset) {
+  if (!settings.label.empty()) return file.require(settings.label, "was given as the label");
+  if (!preset.label.empty() && file.find(preset.label)) return file.find(preset.label);
+  if (!file.named)
+    return file.label_like.size() == 1 ? std::optional(file.label_like[0]) : std::nullopt;
+  std::vector<int> found;
+  for (int column = 0; column < std::ssize(file.columns()); ++column) {
+    if (is_label_name(file.columns()[column])) found.push_back(column);
+  }
+  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+}
+
+Error no_label(const LogFile& file) {
+  return bad_input("{}: {}say with --label which column is the label; the columns are {}",
+                   file.place_of(), file.named ? "" : "this line is no header; ",
+                   quoted_text(fmt::to_string(fmt::join(file.columns(), ", "))));
+}
+
+// A column that only later files have would be dropped without a word.
+void refuse_extra_columns(const std::vector<LogFile>& files, const DataSettings& settings) {
+  for (const LogFile& file : files) {
+    for (int i = 0; file.named && std::cmp_less(i, file.layout.columns()); ++i) {
+      const std::string& name = file.columns()[i];
+      const auto is_it = [&](const std::string& ignored) { return same_name(ignored, name); };
+      if (name.empty() || files[0].find(name) || std::ranges::any_of(settings.ignore, is_it)) {
+        continue;
+      }
+      throw bad_input("{}: column {} is not in {}; training files must have the same columns",
+                      file.place_of(i), quoted_text(name), files[0].layout.path());
+    }
+  }
+}
+
+// What a column is. Without a field it is no input, for the reason in `by`.
+struct Claim {
+  std::string by;
+  std::optional<pb::Field> field;
+  bool has_other_use = false;
+};
+using Claims = std::map<int, Claim>;
+
+pb::Field field_of(pb::Field::Kind kind, const std::string& separator = "") {
+  pb::Field field;
+  field.set_kind(kind);
+  field.set_list_separator(separator);
+  return field;
+}
+
+pb::Field time_field() {
+  pb::Field field = field_of(pb::Field::WEEKDAY);
+  field.set_any_time(true);
+  return field;
+}
+
+void add_settings(const LogFile& file, const DataSettings& settings, Claims& claims) {
+  const auto add = [&](const std::vector<std::string>& names, const Claim& claim) {
+    for (const std::string& name : names) {
+      const Claim& held =
+          claims.try_emplace(file.require(name, claim.by + " names"), claim).first->second;
+      if (held.by == claim.by) continue;
+      throw bad_input("{} is in both {} and {}", quoted_text(name), held.by, claim.by);
+    }
+  };
+  if (!settings.weight.empty()) add({settings.weight}, {"data.weight", {}, true});
+  add(settings.ignore, {"data.ignore"});
+  add(settings.categories, {"data.categories", field_of(pb::Field::CATEGORY)});
+  add(settings.numbers, {"data.numbers", field_of(pb::Field::NUMBER)});
+  add(settings.hours, {"data.hours", field_of(pb::Field::WEEKDAY)});
+  add(settings.times, {"data.times", time_field()});
+  add(settings.frequencies, {"data.frequencies", field_of(pb::Field::FREQUENCY)});
+  for (const auto& [name, separator] : settings.lists) {
+    if (separator.empty()) throw bad_input("data.lists gives {} no separator", quoted_text(name));
+    add({name}, {"data.lists", field_of(pb::Field::LIST, separator)});
+  }
+}
+
+Claims preset_claims(const LogFile& file, const Preset& preset, const std::string& unique) {
+  Claims claims;
+  const auto add = [&](const std::vector<std::string>& names, const Claim& claim) {
+    for (const std::string& name : names) {
+      if (!name.empty() && file.find(name)) claims.try_emplace(*file.find(name), claim);
+    }
+  };
+  pb::Field number = field_of(pb::Field::NUMBER);
+  if (preset.missing_number) number.set_missing_number(*preset.missing_number);
+  add({unique}, {"names the row"});
+  add(preset.row_ids, {"names the row"});
+  add(preset.leaks, {"gives the label away"});
+  add(preset.categories, {"", field_of(pb::Field::CATEGORY)});
+  add(preset.numbers, {"", number});
+  add(preset.hours, {"", field_of(pb::Field::WEEKDAY)});
+  add(preset.times, {"", time_field()});
+  for (const auto& [name, separators] : preset.lists) {
+    pb::Field list = field_of(pb::Field::LIST, separators);
+    list.set_several_separators(separators.size() > 1);
+    add({name}, {"", list});
+  }
+  return claims;
+}
+
+// What the file itself says of a column that nothing else claims, if anything.
+std::optional<Claim> claim_of_file(const LogFile& file, int column, bool asked_for) {
+  using Form = ParquetFile::Column::Form;
+  const std::string& name = file.columns()[column];
+  if (name.empty() || (name.starts_with("Unnamed: ") && !asked_for)) return Claim{"has no name"};
+  if (file.form_of(column) == Form::kList) return Claim{"", field_of(pb::Field::LIST)};
+  if (asked_for) return std::nullopt;
+  if (file.form_of(column) == Form::kUnreadable) return Claim{"nested too deep"};
+  // Most often a date, and the same rows in one flat file would not have it.
+  if (std::cmp_greater_equal(column, file.layout.columns()))
+    return Claim{"a folder's name, until a setting gives its kind"};
+  return std::nullopt;
+}
+
+// The parts of a schema that are about the log, and not about the tower's inputs.
+void set_row_columns(const LogFile& file, const DataSettings& settings,
+                     const std::string& usual_unique, pb::Schema& schema) {
+  if (!file.has_header && !settings.names.empty() &&
+      settings.names.size() != file.layout.columns()) {
+    throw bad_input("{}: the file has {}, and data.names has {}", file.place_of(),
+                    count_of(file.layout.columns(), "column"), settings.names.size());
+  }
+  schema.mutable_columns()->Assign(file.columns().begin(),
+                                   file.columns().begin() + file.layout.columns());
+  schema.set_headerless(!file.has_header);
+  if (!file.layout.decimal_commas().empty())
+    schema.set_decimal_comma_separator(file.layout.separator());
+  const auto name_of = [&](const std::string& name, const char* wanted_for) {
+    return name.empty() ? name : file.columns()[file.require(name, wanted_for)];
+  };
+  schema.set_weight(name_of(settings.weight, "data.weight names"));
+  schema.set_unique(
+      name_of(settings.unique.empty() ? usual_unique : settings.unique, "data.unique names"));
+}
+
+}  // namespace
+
+Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& settings,
+                        const Preset& preset, bool label_optional) {
+  const LogFile& file = files[0];
+  Columns columns;
+  set_row_columns(file, settings, preset.unique, columns.schema);
+  Claims claims;
+  if (const std::optional<int> label = find_label(file, settings, preset)) {
+    claims[*label] = {"data.label", {}, true};
+    columns.schema.set_label(file.columns()[*label]);
+  } else if (!label_optional) {
+    throw no_label(file);
+  }
+  add_settings(file, settings, claims);
+  std::set<int> kept;
+  for (const std::string& name : settings.columns) {
+    kept.insert(file.require(name, "data.columns names"));
+  }
+  if (kept.empty()) refuse_extra_columns(files, settings);
+  const Claims known = preset_claims(file, preset, columns.schema.unique());
+
+  const auto claim_on = [&](int column) -> std::optional<Claim> {
+    if (claims.contains(column)) return claims.at(column);
+    const bool asked_for = kept.contains(column);
+    if (!kept.empty() && !asked_for) return Claim{"not in data.columns"};
+    const std::optional<Claim> own = claim_of_file(file, column, asked_for);
+    const bool by_preset = known.contains(column) && (known.at(column).field || !asked_for);
+    return by_preset ? known.at(column) : own;
+  };
+  for (int column = 0; column < std::ssize(file.columns()); ++column) {
+    const std::string& name = file.columns()[column];
+    const std::optional<Claim> claim = claim_on(column);
+    if (!claim || claim->field) {
+      pb::Field& field = *columns.schema.add_fields() = claim ? *claim->field : pb::Field();
+      field.set_name(name);
+      columns.undecided.push_back(!claim);
+    } else if (!claim->has_other_use) {
+      columns.left_out.push_back(
+          {name.empty() ? fmt::format("column{}", column + 1) : name, claim->by});
+    }
+  }
+  if (columns.undecided.empty()) {
+    throw bad_input("{}: no column is left to learn from", file.layout.path());
+  }
+  return columns;
+}
+
+Columns inherit_columns(const LogFile& given, const pb::Schema& source,
+                        const DataSettings& settings) {
+  const LogFile file = with_names(given, source, true);
+  Columns columns;
+  set_row_columns(file, settings, source.unique(), columns.schema);
+  // The keys of a model of format 1 are made as they were.
+  if (source.columns().empty()) columns.schema.clear_columns();
+  columns.schema.set_label(settings.label.empty() ? source.label() : settings.label);
+  std::set<std::optional<int>> used = {file.find(columns.schema.label())};
+  if (!settings.weight.empty()) used.insert(file.find(settings.weight));
+  for (const pb::Field& field : source.fields()) {
+    if (same_name(field.name(), columns.schema.label())) {
+      throw bad_input("the label, {}, is an input of the model that --init-from names",
+                      quoted_text(settings.label));
+    }
+    if (field.kind() == pb::Field::PREVIOUS_LABEL) continue;
+    *columns.schema.add_fields() = field;
+    used.insert(file.find(field.name()));
+  }
+  columns.undecided.resize(columns.schema.fields_size());
+  for (int column = 0; column < std::ssize(file.columns()); ++column) {
+    if (!used.contains(column) && !file.columns()[column].empty())
+      columns.left_out.push_back({file.columns()[column], "not in the saved model"});
+  }
+  return columns;
+}
+
+}  // namespace clickmill

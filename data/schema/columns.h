@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/schema/presets.h"
+
+namespace clickmill {
+
+struct LeftOut {
+  std::string name;
+  std::string why;
+};
+
+// What the settings, and after them a preset, say of a log's columns before any row is read.
+struct Columns {
+  pb::Schema schema;            // A time has only the first of its two fields.
+  std::vector<bool> undecided;  // For each field, whether its rows are to show its kind.
+  std::vector<LeftOut> left_out;
+};
+
+// Throws unless all the files have the first one's columns. With `label_optional`, the schema's
+// label is empty if no column is known to be one.
+Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& settings,
+                        const Preset& preset, bool label_optional);
+
+// Another model's fields, so that its keys keep their meaning.
+Columns inherit_columns(const LogFile& given, const pb::Schema& source,
+                        const DataSettings& settings);
+
+}  // namespace clickmill

@@ -1,0 +1,108 @@
+#include "data/schema/description.h"
+
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "base/text/text.h"
+
+namespace clickmill {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+void add_list(Lines& lines, std::string_view heading, const std::vector<std::string>& names) {
+  if (!names.empty()) lines.push_back(fmt::format("  {}: {}", heading, fmt::join(names, " ")));
+}
+
+}  // namespace
+
+std::string kind_name(const pb::Field& field) {
+  switch (field.kind()) {
+    case pb::Field::CATEGORY:
+    case pb::Field::TRUTH:
+      return "category";
+    case pb::Field::NUMBER:
+      return "number";
+    case pb::Field::LIST:
+      return "list";
+    case pb::Field::WEEKDAY:
+      return "time";
+    case pb::Field::FREQUENCY:
+      return "frequency";
+    default:
+      return "";
+  }
+}
+
+std::string describe_form(const LogFile& file) {
+  if (file.layout.parquet()) return "Parquet";
+  const std::map<uint32_t, const char*> separators = {
+      {'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}, {' ', "space"}, {1, "^A"}};
+  return fmt::format("{}-separated text with {} header{}{}", separators.at(file.layout.separator()),
+                     file.has_header ? "a" : "no",
+                     file.layout.decimal_commas().empty() ? "" : " and decimal commas",
+
+                     file.compression.empty() ? "" : ", in " + file.compression);
+}
+
+std::string describe_size(const Survey& survey) {
+  const std::string rows =
+      survey.endless ? "a stream of rows"
+                     : (survey.exact ? "" : "about ") + count_of(std::llround(survey.rows), "row");
+  const std::string layout = survey.preset.empty() ? "" : fmt::format(" of {}", survey.preset);
+  if (std::isnan(survey.click_rate)) return fmt::format("{}{}, with no label", rows, layout);
+  return fmt::format("{}{}, {:.1f}% with {} = 1", rows, layout, 100 * survey.click_rate,
+                     survey.schema.label());
+}
+
+Lines describe_fields(const pb::Schema& schema) {
+  std::map<std::string, std::vector<std::string>> by_kind;
+  for (const pb::Field& field : schema.fields()) {
+    const std::string& separator = field.list_separator();
+    by_kind[kind_name(field)].push_back(
+        separator.empty() ? field.name() : fmt::format("{}({})", field.name(), separator));
+  }
+  Lines lines;
+  add_list(lines, "numbers", by_kind["number"]);
+  add_list(lines, "categories", by_kind["category"]);
+  add_list(lines, "lists", by_kind["list"]);
+  add_list(lines, "weekday and hour", by_kind["time"]);
+  add_list(lines, "frequencies", by_kind["frequency"]);
+  return lines;
+}
+
+Lines describe_rows(const pb::Schema& schema) {
+  Lines lines;
+  if (!schema.weight().empty()) lines.push_back("  weight: " + schema.weight());
+  if (!schema.unique().empty()) lines.push_back("  one row for each: " + schema.unique());
+  if (schema.has_kept_negatives())
+    lines.push_back(fmt::format("  non-clicks kept: {:g}%", 100 * schema.kept_negatives()));
+  const pb::Sequence& sequence = schema.sequence();
+  if (schema.has_sequence() && sequence.key().empty()) {
+    lines.emplace_back("  the log is one sequence, since sequence.key is empty");
+  }
+  add_list(lines, "sequences by", {sequence.key().begin(), sequence.key().end()});
+  if (!sequence.time().empty()) lines.push_back("  in the order of: " + sequence.time());
+  return lines;
+}
+
+Lines describe_omissions(const Survey& survey) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const LeftOut& column : survey.left_out) by_reason[column.why].push_back(column.name);
+  Lines lines;
+  if (survey.titles > 0) lines.push_back("  passed over: " + count_of(survey.titles, "title line"));
+  if (survey.bad_rows > 0)
+    lines.push_back("  skipped in the sample: " + count_of(survey.bad_rows, "bad row"));
+  for (const auto& [why, names] : by_reason) add_list(lines, "left out (" + why + ")", names);
+  for (const std::string& name : survey.leaks) {
+    lines.push_back(fmt::format(
+        "warning: {} seems to give the label away; if it is not known in advance, put it in "
+        "data.ignore",
+        name));
+  }
+  return lines;
+}
+
+}  // namespace clickmill

@@ -1,0 +1,27 @@
+// A schema and a survey in words, for the start of a job and for `inspect`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/schema/inference.h"
+
+namespace clickmill {
+
+// "category", "number" and so on. Empty for a field that stands for no column of its own.
+std::string kind_name(const pb::Field& field);
+
+// "comma-separated text with a header, gzip"
+std::string describe_form(const LogFile& file);
+
+// "about 45,000 rows, 3.1% with click = 1"
+std::string describe_size(const Survey& survey);
+
+// A line for each kind, with its columns.
+std::vector<std::string> describe_fields(const pb::Schema& schema);
+// Weights, repeats and sequences.
+std::vector<std::string> describe_rows(const pb::Schema& schema);
+// What is not read, and what perhaps should not be.
+std::vector<std::string> describe_omissions(const Survey& survey);
+
+}  // namespace clickmill

@@ -1,0 +1,114 @@
+#include "data/sequence/sorted_dataset.h"
+
+#include "data/dataset/block_reader.h"
+#include "data/dataset/kept_cells.h"
+#include "data/sequence/sequences.h"
+
+namespace clickmill {
+namespace {
+
+constexpr size_t kWrittenAtOnce = 1 << 20;
+
+}  // namespace
+
+// Rows with a name are first sorted by that, which brings each before its repeats.
+void SortedLog::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorter by_name,
+                         Sorter& sorter, File kept_file) {
+  const bool predicting = !files.empty() && !files[0].skip_empty_rows();
+  const auto sort = [&](std::string_view record) {
+    if (use_of_record(record) != RowUse::kOnlyForRepeats) sorter.add(record);
+  };
+  const RowParser parser(schema);
+  RecordMaker records(parser);
+  BlockReader reader;
+  KeptCells kept;
+  scan_log(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
+    kept.add(layout, reader);
+    if (kept.bytes() > kWrittenAtOnce) kept_file.write(kept.take());
+    const RowUse use = reader.selected()                        ? RowUse::kSelected
+                       : layout.selection().others_as_history() ? RowUse::kHistory
+                                                                : RowUse::kOnlyForRepeats;
+    const std::string_view record =
+        records.make(layout, cells, reader.rows_read(), use, reader.may_hold_dots());
+    const std::optional<uint64_t> name = unique_name_of(layout, cells);
+    if (!name) return sort(record);
+    std::string named;
+    append_in_order(named, *name);
+    append_in_order(named, reader.rows_read());
+    by_name.add(named.append(record));
+  });
+  rows_read_ = reader.rows_read();
+  bad_rows_ = reader.bad_rows();
+  kept_file.write(kept.take());
+  kept_ = Pages(kept_file);
+
+  std::optional<uint64_t> last_name;
+  uint64_t first = 0;
+  by_name.finish([&](std::string_view named) {
+    const std::string_view record = named.substr(2 * sizeof(uint64_t));
+    if (last_name != number_in_order(named)) {
+      last_name = number_in_order(named);
+      first = number_of_record(record);
+      return sort(record);
+    }
+    repeated_rows_ += use_of_record(record) == RowUse::kSelected ? 1 : 0;
+    if (predicting) repeats_.emplace_back(first, number_of_record(record));
+  });
+  std::ranges::sort(repeats_);
+}
+
+SortedLog::SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
+                     size_t sort_memory) {
+  Sorter sorter(folder, sort_memory);
+  add_rows(std::move(files), schema, Sorter(folder, sort_memory), sorter, File::scratch(folder));
+
+  // Pieces are as small as a bounded list of them allows, since they are what is shuffled.
+  const uint64_t piece_rows = 1 + (rows_read_ >> 20);
+  File file = File::scratch(folder);
+  std::string unwritten;
+  WindowCutter cutter(schema, [&](std::string_view window, uint32_t rows) {
+    if (pieces_.empty()) pieces_.emplace_back();
+    if (pieces_.back().rows >= piece_rows) {
+      pieces_.push_back({pieces_.back().offset + pieces_.back().bytes});
+    }
+    pieces_.back().bytes += window.size();
+    pieces_.back().rows += rows;
+    rows_ += rows;
+    unwritten += window;
+    if (unwritten.size() > kWrittenAtOnce) file.write(std::exchange(unwritten, {}));
+  });
+  sorter.finish([&](std::string_view record) { cutter.add(record); });
+  cutter.end_window();
+  file.write(unwritten);
+  windows_ = Pages(file);
+}
+
+std::vector<uint64_t> SortedLog::repeats_of(uint64_t row) const {
+  std::vector<uint64_t> rows;
+  for (auto each = std::ranges::lower_bound(repeats_, std::pair(row, row));
+       each != repeats_.end() && each->first == row; ++each)
+    rows.push_back(each->second);
+  return rows;
+}
+
+ChunkSource SortedLog::chunks(const ChunkOptions& options) const {
+  std::vector<Piece> left(pieces_.rbegin(), pieces_.rend());
+  if (options.seed) Random(*options.seed).shuffle(left);
+  return [this, options, left, dealt = uint64_t{0},
+          id = uint64_t{0}]() mutable -> std::optional<pb::Chunk> {
+    if (left.empty()) return std::nullopt;
+    pb::Chunk chunk;
+    chunk.set_id(id++);
+    chunk.set_progress_begin(static_cast<double>(dealt) / static_cast<double>(rows_));
+    std::string& windows = *chunk.mutable_windows();
+    for (const uint64_t goal = dealt + options.rows; dealt < goal && !left.empty();
+         left.pop_back()) {
+      windows += windows_.bytes().substr(left.back().offset, left.back().bytes);
+      dealt += left.back().rows;
+    }
+    chunk.set_progress_end(static_cast<double>(dealt) / static_cast<double>(rows_));
+    return chunk;
+  };
+}
+
+}  // namespace clickmill

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+
+namespace clickmill {
+
+// An endless log in Criteo's layout. Clicks follow a hidden model with an effect for each value and
+// for some pairs of fields, so a tower has something to find that a linear model cannot.
+class SyntheticLog {
+ public:
+  // Each has the numbers of distinct values and the click rate of that Criteo data set.
+  enum class Shape { kKaggle, kTerabyte };
+
+  struct Row {
+    bool clicked;
+    double logit;  // The hidden model's, which no trainer can beat.
+  };
+
+  // `world` picks the hidden model, and `seed` the rows drawn from it.
+  SyntheticLog(Shape shape, uint64_t world, uint64_t seed);
+
+  Row append_row(std::string& text);
+
+ private:
+  struct Pair {
+    int first;
+    int second;
+  };
+
+  uint64_t append_count(int column, std::string& text);
+  uint64_t append_category(int column, std::string& text);
+
+  uint64_t world_;
+  Random random_;
+  double bias_;
+  std::vector<double> tail_shares_;
+  std::vector<Pair> pairs_;
+};
+
+}  // namespace clickmill

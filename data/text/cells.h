@@ -1,0 +1,90 @@
+// What a cell's text means. Saved models depend on these rules.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <absl/strings/match.h>
+
+#include "base/hash.h"
+#include "base/text/text.h"
+
+namespace clickmill {
+
+inline bool same_name(std::string_view a, std::string_view b) {
+  return absl::EqualsIgnoreCase({a.data(), a.size()}, {b.data(), b.size()});
+}
+
+inline bool is_missing(std::string_view cell) {
+  if (cell.size() > 4) return false;
+  return cell.empty() || cell == "NA" || cell == "\\N" || same_name(cell, "NaN") ||
+         same_name(cell, "null");
+}
+
+// Among numbers, these can mean nothing else.
+inline bool is_missing_number(std::string_view cell) {
+  return is_missing(cell) || same_name(cell, "N/A") || cell == "#N/A" || cell == "None";
+}
+
+// "260.0" as "260": a column of whole numbers turns into floats when a tool meets a missing cell.
+inline std::string_view without_zero_fraction(std::string_view cell, char mark = '.') {
+  const size_t dot = cell.find_last_not_of('0');
+  if (dot == std::string_view::npos || dot == 0 || dot + 1 == cell.size() || cell[dot] != mark) {
+    return cell;
+  }
+  const std::string_view whole = cell.substr(0, dot);
+  const size_t sign = whole.starts_with('-') ? 1 : 0;
+  return whole.find_first_not_of("0123456789", sign) == std::string_view::npos ? whole : cell;
+}
+
+// Tells the values of a column apart, whatever their spelling. Nothing for a missing one.
+inline std::optional<uint64_t> name_hash(std::string_view cell, uint64_t seed = 0) {
+  if (is_missing(cell)) return std::nullopt;
+  return hash_bytes(without_zero_fraction(cell), seed);
+}
+
+inline bool has_decimal_point(std::string_view cell) {
+  return cell.find('.') != std::string_view::npos && parse_number(cell);
+}
+
+// "3,5" as "3.5", and "1.694,87" as "1694.87". Nothing unless it is such a number.
+inline std::optional<std::string> with_decimal_point(std::string_view cell) {
+  const size_t comma = cell.find(',');
+  if (comma == std::string_view::npos || comma + 1 == cell.size()) return std::nullopt;
+  std::string number(cell);
+  number[comma] = '.';
+  for (size_t at = comma; at > 4 && number[at - 4] == '.'; at -= 4) number.erase(at - 4, 1);
+  return parse_number(number) ? std::optional(number) : std::nullopt;
+}
+
+inline std::optional<bool> parse_truth(std::string_view cell) {
+  if (same_name(cell, "true")) return true;
+  return same_name(cell, "false") ? std::optional(false) : std::nullopt;
+}
+
+// As pandas, Spark and psql write a list.
+inline bool is_bracketed(std::string_view cell) {
+  return cell.size() > 1 && ((cell.front() == '[' && cell.back() == ']') ||
+                             (cell.front() == '{' && cell.back() == '}'));
+}
+
+inline bool is_label_name(std::string_view name) {
+  return same_name(name, "label") || same_name(name, "click") || same_name(name, "clicked");
+}
+
+inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
+
+// 1 for a click, 0 for none.
+inline std::optional<float> parse_label(std::string_view cell) {
+  if (cell.size() == 1 && (cell[0] & ~1) == '0') return static_cast<float>(cell[0] & 1);
+  const std::optional<double> number = parse_number(cell);
+  if (number == 1.0) return 1;
+  if (number == 0.0 || number == -1.0) return 0;
+  return parse_truth(cell);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,42 @@
+// What the first lines of delimited text say about it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/data_settings.h"
+#include "data/text/records.h"
+
+namespace clickmill {
+
+// What a model, or an earlier file of the same log, leads one to expect of a file.
+struct Expected {
+  std::vector<std::string> names;  // A line that has one of them is the header.
+  bool headerless = false;
+  char decimal_comma_separator = 0;  // That of the files which had decimal commas.
+};
+
+struct TableHead {
+  Dialect dialect;
+  int titles = 0;                  // Lines above the table, less blank ones.
+  size_t first_byte = 0;           // Of the table.
+  size_t first_row = 0;            // The byte at which its rows start.
+  std::vector<std::string> names;  // Empty if it has no header, and not Criteo's layout.
+  size_t width = 0;
+  std::vector<int> label_like;      // Of unnamed columns, those that could be a label.
+  std::vector<int> decimal_commas;  // The columns that may hold numbers with one.
+  bool multiline = false;
+};
+
+// `text` starts a file, after any byte-order mark, and is not blank. Its last line may be cut. A
+// fault in the table's first record throws a CellError, and leaves `first_byte` set.
+void read_table_head(std::string_view text, const DataSettings& settings, const Expected& expected,
+                     TableHead& head);
+
+// I1 to I13, and C1 to C26.
+std::vector<std::string> criteo_fields();
+inline constexpr size_t kCriteoCounts = 13;
+
+}  // namespace clickmill

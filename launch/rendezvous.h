@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/os/file.h"
+#include "launch/cluster_settings.h"
+#include "net/join_file.h"
+
+namespace clickmill {
+
+// Where the scheduler will listen. It is settled before the scheduler starts, so that MPI can hand
+// it round first, and a restarted scheduler keeps it.
+//
+// On one host that is a socket in a folder that only this user can enter, and no port is opened.
+// Otherwise it is a TCP port, and every connection needs the job's secret.
+class MeetingPlace {
+ public:
+  MeetingPlace(const ClusterSettings& settings, bool several_hosts);
+
+  const Ticket& ticket() const { return ticket_; }
+  std::string listen_address() const { return listen_address_; }
+  int socket() const { return socket_ ? socket_->descriptor() : -1; }
+
+ private:
+  Ticket ticket_;
+  std::string listen_address_;
+  std::optional<TempDir> folder_;
+  std::optional<File> socket_;
+};
+
+}  // namespace clickmill

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "metrics/metrics.h"
+
+namespace clickmill {
+
+// The mean of the groups' AUCs, each weighed by its rows. A group with one class has none, and
+// takes no part. A group's rows must come together.
+class GroupAuc {
+ public:
+  void add(uint64_t group, double logit, bool clicked, double weight) {
+    if (group != group_) end_group();
+    group_ = group;
+    metrics_.add(logit, clicked, weight);
+    weight_ += weight;
+  }
+
+  void finish(pb::Scores& scores) {
+    end_group();
+    scores.set_groups(groups_);
+    if (groups_ > 0) scores.set_group_auc(sum_ / total_weight_);
+  }
+
+ private:
+  void end_group() {
+    const pb::Scores own = std::exchange(metrics_, {}).scores();
+    const double weight = std::exchange(weight_, 0);
+    if (!own.has_auc()) return;
+    ++groups_;
+    sum_ += weight * own.auc();
+    total_weight_ += weight;
+  }
+
+  uint64_t group_ = 0;
+  Metrics metrics_;
+  double weight_ = 0;
+  uint64_t groups_ = 0;
+  double sum_ = 0;
+  double total_weight_ = 0;
+};
+
+}  // namespace clickmill

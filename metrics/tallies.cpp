@@ -1,0 +1,45 @@
+#include "metrics/tallies.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace clickmill {
+namespace {
+
+void append_stretch(pb::LossCurve& curve, uint64_t rows, double loss) {
+  if (curve.rows().empty() || *curve.rows().rbegin() >= curve.least_rows()) {
+    curve.add_rows(0);
+    curve.add_losses(0);
+  }
+  *curve.mutable_rows()->rbegin() += rows;
+  *curve.mutable_losses()->rbegin() += loss;
+}
+
+}  // namespace
+
+void add_to(pb::Profile& total, const pb::Profile& part) {
+  if (total.fields().empty()) return total.CopyFrom(part);
+  total.set_rows(total.rows() + part.rows());
+  for (int f = 0; f < part.fields_size(); ++f) {
+    pb::FieldProfile& field = *total.mutable_fields(f);
+    field.set_attention(field.attention() + part.fields(f).attention());
+    for (int g = 0; g < field.groups_size(); ++g)
+      add_to(*field.mutable_groups(g)->mutable_tally(), part.fields(f).groups(g).tally());
+  }
+}
+
+void add_to(pb::LossCurve& curve, uint64_t rows, double loss) {
+  constexpr int kMostStretches = 120;
+  constexpr uint64_t kFewestRows = 1000;  // The loss of fewer is mostly noise.
+  if (rows == 0) return;
+  curve.set_least_rows(std::max(curve.least_rows(), kFewestRows));
+  append_stretch(curve, rows, loss);
+  while (curve.rows_size() > kMostStretches) {
+    const pb::LossCurve finer = std::exchange(curve, {});
+    curve.set_least_rows(2 * finer.least_rows());
+    for (int i = 0; i < finer.rows_size(); ++i)
+      append_stretch(curve, finer.rows(i), finer.losses(i));
+  }
+}
+
+}  // namespace clickmill

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "net/channel.h"
+#include "proto/control.pb.h"
+#include "proto/table.pb.h"
+#include "ps/table.h"
+#include "ps/tower_parts.h"
+#include "store/shard_view.h"
+
+namespace clickmill {
+
+// One server thread, with its own socket, its own shards and its own parts of the tower. Lanes
+// share nothing, so a server scales with its cores.
+class Lane {
+ public:
+  Lane(Channel channel, const TableSpec& spec, int index, int lanes);
+
+  // Answers requests, each client's in the order sent, until the network is interrupted.
+  void serve();
+
+  // Another thread may call these.
+  // Their answers have the saved shards, and the rows evicted or expired since the last answer.
+  pb::Done save(const Path& checkpoint_folder);
+  pb::Done load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& order);
+
+ private:
+  using Leases = std::vector<Table::Lease>;
+
+  void handle(const pb::TableRequest& request, Packet& packet);
+  void pull(pb::TableRequest request, const Packet& packet);
+  size_t read_mapped(const RawFrame& keys, uint8_t* found, char* values);
+  void fetch(const pb::TableRequest& request, const Packet& packet);
+  void push(const pb::TableRequest& request, const Packet& packet);
+
+  Channel channel_;
+  TableSpec spec_;
+  int index_;
+  ShardRange shards_;
+  std::mutex mutex_;
+  std::unique_ptr<Table> table_;
+  std::optional<MappedTable> mapped_;  // In its place, while the job only scores.
+  uint64_t evictions_reported_ = 0;
+  std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
+  Leases spare_;
+  double epochs_ = 0;
+  TowerParts tower_;
+};
+
+}  // namespace clickmill

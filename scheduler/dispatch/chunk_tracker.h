@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "proto/model.pb.h"
+#include "scheduler/dispatch/chunk_feed.h"
+
+namespace clickmill {
+
+// Who has which chunk of an epoch, and how much of it is safely trained. A chunk is kept until all
+// of it is, so that the rest can go to another worker.
+class Ledger {
+ public:
+  // `chunks` are those of the whole epoch, and `place` says which of them are done.
+  Ledger(ChunkSource chunks, const pb::Place& place);
+
+  bool has_chunk() { return free_chunk() != open_.end() || feed_.peek() != nullptr; }
+  pb::Chunk deal(int worker);
+  void mark(int worker, const pb::ChunkMark& mark);
+
+  // What becomes of a worker's chunks when it stops.
+  enum class End { kFinished, kPaused, kLost };
+  void release(int worker, End end);
+
+  bool finished() { return open_.empty() && feed_.peek() == nullptr; }
+  // The share of the epoch that has been dealt.
+  double dealt() const { return dealt_; }
+  // No worker may hold a chunk.
+  void write_to(pb::Place& place) const;
+
+ private:
+  static constexpr int kNobody = -1;
+
+  struct Open {
+    pb::Chunk chunk;
+    int worker = kNobody;
+  };
+
+  std::map<uint64_t, Open>::iterator free_chunk();
+
+  ChunkFeed feed_;
+  std::map<uint64_t, Open> open_;
+  uint64_t next_chunk_;
+  double dealt_ = 0;
+};
+
+}  // namespace clickmill

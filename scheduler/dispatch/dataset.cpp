@@ -1,0 +1,78 @@
+#include "scheduler/dispatch/dataset.h"
+
+#include "base/error.h"
+#include "base/os/piped_input.h"
+#include "data/dataset/bad_rows.h"
+
+namespace clickmill {
+
+Log::Log(std::vector<pb::Layout> files, const pb::Schema& schema, const LogSize& size,
+         const Path& scratch_folder)
+    : files_(std::move(files)), size_(size) {
+  if (!schema.has_sequence() && std::ranges::none_of(files_, &pb::Layout::has_unique_column))
+    return;
+  sorted_ = std::make_unique<SortedLog>(files_, schema,
+                                        scratch_folder.empty() ? temp_folder() : scratch_folder);
+  size_.rows = static_cast<double>(sorted_->rows());
+}
+
+Log Log::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema, bool with_label,
+                     const Path& scratch_folder) {
+  const LogSize size = check_first_rows(layouts, schema);
+  if (size.rows == 0 && with_label && !layouts.empty()) {
+    const pb::Selection& wanted = layouts[0].selection();
+    if (wanted.has_column()) {
+      throw bad_input("{}: split.column has no value from {} on{}, so there are no rows to score",
+                      layouts[0].path(), quoted_text(wanted.least()),
+                      wanted.below().empty() ? "" : " and below " + quoted_text(wanted.below()));
+    }
+    throw bad_input("{}: no rows to score{}", layouts[0].path(),
+                    layouts[0].has_selection() ? "; raise split.valid or split.test" : "");
+  }
+  return {std::move(layouts), schema, size, scratch_folder};
+}
+
+const pb::Layout* Log::endless() const {
+  const auto found = std::ranges::find_if(files_, has_piped_rest, &pb::Layout::full_path);
+  return sorted_ || found == files_.end() ? nullptr : &*found;
+}
+
+void Log::say_repeats(RunLog& log) const {
+  if (sorted_ && sorted_->repeated_rows() > 0)
+    log.say("dropped " + count_of(sorted_->repeated_rows(), "repeated row"));
+}
+
+pb::BadRowTally Log::first_tally() const {
+  pb::BadRowTally tally;
+  if (sorted_) add_bad_rows(sorted_->bad_rows(), UINT64_MAX, tally);
+  return tally;
+}
+
+void Log::count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally) const {
+  add_bad_rows(of_chunk, files_[0].max_bad_rows(), tally);
+}
+
+ChunkSource Log::chunks(int64_t rows_each, std::optional<uint64_t> seed) const {
+  const ChunkOptions options{rows_each, size_.bytes_per_row, seed};
+  if (sorted_) return sorted_->chunks(options);
+  return [planner = std::make_shared<ChunkPlanner>(files_, options)] { return planner->next(); };
+}
+
+int64_t Log::chunk_rows(int64_t batch, int workers) const {
+  constexpr int kChunksEach = 32;
+  constexpr int64_t kMostRows = 1 << 13;
+  const int64_t fair =
+      std::min(kMostRows, static_cast<int64_t>(size_.rows) / kChunksEach / std::max(1, workers));
+  return std::max<int64_t>(1, fair / batch) * batch;
+}
+
+void Log::list_files(pb::WorkerSetup& setup) const {
+  for (const pb::Layout& file : files_) {
+    if (is_kept_pipe(file.full_path())) continue;
+    pb::Layout& listed = *setup.add_files();
+    listed.set_path(file.full_path());
+    listed.set_stored_bytes(file.stored_bytes());
+  }
+}
+
+}  // namespace clickmill

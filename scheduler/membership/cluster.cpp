@@ -1,0 +1,207 @@
+#include "scheduler/membership/cluster.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "base/error.h"
+#include "proto/setting_values.h"
+#include "scheduler/membership/gpu_assignment.h"
+#include "store/model_folder.h"
+
+namespace clickmill {
+namespace {
+
+constexpr auto kWorkers = pb::Hello::WORKER;
+constexpr auto kServers = pb::Hello::SERVER;
+
+}  // namespace
+
+Cluster::Cluster(Members& members, const pb::Job& job, pb::WorkerSetup setup, bool after_setback)
+    : members_(members), job_(job), setup_(std::move(setup)) {
+  members_.gather(job.workers(), job.servers(), after_setback);
+  tower_ = enlist_workers(false)[0];
+  set_up_servers(job.servers());
+  members_.order_all(kWorkers, connect_);
+  members_.wait();
+}
+
+std::vector<pb::Done> Cluster::enlist_workers(bool late) {
+  int first_new = INT_MAX;
+  while (members_.newcomers(kWorkers) > 0) {
+    Member& worker = members_.enlist(kWorkers);
+    worker.dispensable = worker.on_trial = late;
+    first_new = std::min(first_new, worker.id);
+  }
+  if (job_.gpu_use() != pb::Job::NO_GPUS) find_gpus(first_new);
+  for (const Member& worker : members_.of(kWorkers)) {
+    if (worker.id < first_new) continue;
+    pb::Order order;
+    pb::WorkerSetup& setup = *order.mutable_worker_setup() = setup_;
+    setup.set_index(worker.id);
+    // One that needs a GPU and sees none is sent to open one, and so fails with the reason.
+    if (worker.gpu || job_.gpu_use() == pb::Job::SHARED_GPUS) setup.set_gpu(worker.gpu.value_or(0));
+    members_.order(worker, order);
+  }
+  return members_.wait();
+}
+
+void Cluster::find_gpus(int first_new) {
+  std::list<Member>& workers = members_.of(kWorkers);
+  pb::Order order;
+  order.set_list_gpus(true);
+  for (const Member& worker : workers) {
+    if (worker.id >= first_new) members_.order(worker, order);
+  }
+  const bool shared = job_.gpu_use() == pb::Job::SHARED_GPUS;
+  members_.wait({[&](const Member& worker, const pb::Report& report) {
+    if (!report.has_done()) return;
+    const pb::Gpus& gpus = std::ranges::find(workers, worker.id, &Member::id)->gpus =
+        report.done().gpus();
+    if (!shared && gpus.uuids().empty()) {
+      members_.log().say(fmt::format("{} runs on the CPU, as compute.mixed allows: {}",
+                                     worker.name(), gpus.why_none()));
+    }
+  }});
+  assign_gpus(workers, first_new, shared);
+}
+
+void Cluster::set_up_servers(size_t count) {
+  pb::Order order;
+  pb::ServerSetup& setup = *order.mutable_server_setup();
+  *setup.mutable_settings() = setup_.settings();
+  setup.set_dim(tower_.dim());
+  setup.set_fields(setup_.schema().fields_size());
+  setup.set_seed(setup_.seed());
+  if (members_.newcomers(kServers) < count)
+    throw Setback("lost a server while the job was starting");
+  for (size_t i = 0; i < count; ++i)
+    setup.set_lanes(setup.lanes() + members_.enlist(kServers).hello.threads());
+  for (const Member& server : members_.of(kServers)) {
+    members_.order(server, order);
+    setup.set_first_lane(setup.first_lane() + server.hello.threads());
+  }
+  pb::Lanes& lanes = *connect_.mutable_connect();
+  for (const pb::Done& done : members_.wait()) {
+    lanes.mutable_addresses()->MergeFrom(done.lanes());
+    least_memory_ = std::min(least_memory_, done.memory());
+  }
+}
+
+bool Cluster::wants_regrouping() const {
+  return members_.newcomers(kWorkers) > 0 ||
+         std::ranges::any_of(members_.of(kWorkers), &Member::leaving);
+}
+
+bool Cluster::all_leaving() const {
+  return workers() > 0 && std::ranges::all_of(members_.of(kWorkers), &Member::leaving);
+}
+
+void Cluster::regroup() {
+  std::list<Member>& workers = members_.of(kWorkers);
+  pb::Order merge;
+  if (!merging_ && (workers.size() > 1 || wants_regrouping())) {
+    for (const Member& worker : workers) {
+      merge.set_merge(&worker == &workers.front());
+      members_.order(worker, merge);
+    }
+    members_.wait();
+    for (Member& worker : workers) worker.dispensable = true;
+    merging_ = true;
+  }
+  merge.set_merge(false);
+  members_.release_leavers();
+  while (merging_ && (workers.empty() || members_.newcomers(kWorkers) > 0)) {
+    members_.gather(1, 0, false);
+    enlist_workers(true);
+    for (const pb::Order* order : {&connect_, &merge}) {
+      for (const Member& worker : workers) {
+        if (worker.on_trial) members_.order(worker, *order);
+      }
+      members_.wait();
+    }
+    for (Member& worker : workers) worker.on_trial = false;
+  }
+}
+
+pb::Manifest Cluster::save(uint64_t& evicted) {
+  pb::Manifest manifest;
+  manifest.set_checkpoint(create_draft(job_.model_folder()));
+  manifest.set_dim(tower_.dim());
+  pb::Order order;
+  order.set_save(std::filesystem::absolute(job_.model_folder()) / manifest.checkpoint());
+  while (!manifest.has_tower()) {
+    if (workers() == 0) regroup();
+    members_.order(members_.of(kWorkers).front(), order);
+    for (pb::Done& done : members_.wait())
+      *manifest.mutable_tower() = std::move(*done.mutable_tower());
+    if (!manifest.has_tower())
+      std::filesystem::remove(tower_file(order.save()));  // Its worker was lost.
+  }
+  // Only now, since the worker asks the lanes for the merged tower, and one that saves is silent.
+  members_.order_all(kServers, order);
+  for (const pb::Done& done : members_.wait()) {
+    manifest.mutable_shards()->MergeFrom(done.shards());
+    evicted += done.evicted();
+  }
+  return manifest;
+}
+
+pb::Done Cluster::load_from(const Path& folder, const pb::Manifest& manifest, pb::Load how) {
+  how.set_model_folder(std::filesystem::absolute(folder));
+  *how.mutable_manifest() = manifest;
+  how.mutable_manifest()->clear_standing();
+  // Under another tower a row's gradients have another size, and its old sums say nothing of them.
+  SettingValues ours = to_values(job_.settings());
+  SettingValues theirs = to_values(manifest.settings());
+  const auto same = [&](const char* key) { return ours[key] == theirs[key]; };
+  how.set_keep_state(same("model.name") && same("table.optimizer"));
+  how.set_keep_tower_state(same("model.name") && same("tower.optimizer"));
+  pb::Order order;
+  *order.mutable_load() = std::move(how);
+  for (Member& worker : members_.of(kWorkers)) worker.dispensable = false;
+  require_worker();
+  members_.order_all(kWorkers, order);
+  members_.order_all(kServers, order);
+  const std::vector<pb::Done> answers = members_.wait();
+  pb::Done done = answers[0];
+  for (const pb::Done& each : answers) done.set_expired(done.expired() + each.expired());
+  return done;
+}
+
+void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
+  pb::Load how;
+  how.set_only_scoring(only_scoring);
+  load_from(job_.model_folder(), manifest, how);
+}
+
+pb::Done Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
+  if (tower_.dim() > 0 && manifest.dim() > 0 && tower_.dim() != manifest.dim()) {
+    throw bad_input("{}: its vectors have {} numbers, and model.dim is {}", folder.string(),
+                    manifest.dim(), tower_.dim());
+  }
+  pb::Load how;
+  how.set_as_start(true);
+  return load_from(folder, manifest, how);
+}
+
+void run_attempts(Members& members, RunLog& log, const pb::Job& job, const pb::WorkerSetup& setup,
+                  int& setbacks, const std::function<void(Cluster&)>& attempt) {
+  for (bool again = job.restarted();; again = true) {
+    try {
+      Cluster cluster(members, job, setup, again);
+      return attempt(cluster);
+    } catch (const Setback& setback) {
+      if (members.switchboard().interrupted()) throw interruption();
+      members.switchboard().set_unsaved(false);
+      // A supervisor gives up first, and has more to say. This is for roles that have none.
+      if (++setbacks > 4 * static_cast<int>(job.max_restarts())) {
+        throw failure("{}; that is {} losses with no checkpoint between them", setback.what(),
+                      setbacks);
+      }
+      log.say(fmt::format("{}; starting the members afresh", setback.what()));
+      members.dismiss_all();
+    }
+  }
+}
+
+}  // namespace clickmill

@@ -1,0 +1,80 @@
+#include <map>
+
+#include "data/dataset/bad_rows.h"
+#include "data/sequence/sorter.h"
+#include "scheduler/score/scoring_passes.h"
+
+namespace clickmill {
+namespace {
+
+// A repeated row was dropped so that it cannot see its own label, and has its first's prediction.
+void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
+  const SortedLog& log = *pass.rows.sorted();
+  Sorter sorter(temp_folder());
+  const auto add = [&](uint64_t row, std::string_view line) {
+    std::string record;
+    append_in_order(record, row);
+    sorter.add(record.append(line));
+  };
+  for (const uint64_t row : log.bad_rows().places()) add(row, kNoPrediction);
+  pass.on_results = [&](const pb::Report& report) {
+    std::string_view lines = report.predictions().text();
+    for (const uint64_t row : report.predictions().rows()) {
+      const std::string_view line = take_line(lines);
+      add(row, line);
+      for (const uint64_t repeat : log.repeats_of(row)) add(repeat, line);
+    }
+  };
+  pass.run(pb::Job::PREDICT, "predicting");
+  std::string text;
+  std::string_view kept = log.kept();
+  sorter.finish([&](std::string_view record) {
+    text += record.substr(sizeof(uint64_t));
+    if (text.size() > (1 << 20)) out.write(std::exchange(text, {}), kept);
+  });
+  out.write(text, kept);
+}
+
+void predict_in_order(ScoringPass pass, PredictionWriter& out) {
+  struct Unwritten {
+    int worker;
+    pb::BadRows bad;
+    std::optional<std::string> text;
+    std::string kept;
+  };
+  std::map<uint64_t, Unwritten> unwritten;
+  // A slow worker must not make the others' answers pile up. It is never held back itself, since it
+  // may need another chunk to push the last batch of this one through its pipeline.
+  pass.gate = [&](const Member& worker, const pb::Chunk& chunk) {
+    constexpr int kChunksEach = 16;
+    if (std::ssize(unwritten) >= int64_t{kChunksEach} * pass.cluster.workers() &&
+        unwritten.begin()->second.worker != worker.id) {
+      return false;
+    }
+    unwritten[chunk.id()].worker = worker.id;
+    return true;
+  };
+  pass.on_results = [&](const pb::Report& report) {
+    if (report.has_bad_rows()) unwritten.at(report.bad_rows().chunk()).bad = report.bad_rows();
+    if (!report.has_predictions()) return;
+    Unwritten& chunk = unwritten.at(report.predictions().chunk());
+    chunk.text = with_bad_rows(report.predictions().text(), chunk.bad);
+    chunk.kept = report.predictions().kept();
+    for (; !unwritten.empty() && unwritten.begin()->second.text;
+         unwritten.erase(unwritten.begin())) {
+      std::string_view kept = unwritten.begin()->second.kept;
+      out.write(*unwritten.begin()->second.text, kept);
+    }
+  };
+  pass.run(pb::Job::PREDICT, "predicting");
+}
+
+}  // namespace
+
+void predict(Cluster& cluster, const Log& rows, PredictionWriter& out, RunLog& log) {
+  out.start_again();
+  rows.sorted() != nullptr ? predict_and_sort({cluster, rows, log}, out)
+                           : predict_in_order({cluster, rows, log}, out);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,70 @@
+#include <unistd.h>
+
+#include "data/dataset/data_file.h"
+#include "data/schema/value_groups.h"
+#include "proto/job_inputs.h"
+#include "proto/setting_values.h"
+#include "scheduler/score/scoring_passes.h"
+#include "scheduler/tasks.h"
+#include "store/manifest.h"
+
+namespace clickmill {
+
+namespace {
+
+void set_separator(const std::string& name, const std::string& separator, pb::Schema& schema) {
+  for (pb::Field& field : *schema.mutable_fields()) {
+    if (field.kind() != pb::Field::LIST || !same_name(field.name(), name)) continue;
+    if (separator != field.list_separator()) field.clear_several_separators();
+    return field.set_list_separator(separator);
+  }
+  throw bad_input("data.lists names {}, which the model does not read as a list",
+                  quoted_text(name));
+}
+
+}  // namespace
+
+pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
+  const pb::Manifest manifest = read_manifest(job.model_folder());
+  SettingValues settings = to_values(job.settings());
+  pb::Schema schema = manifest.schema();
+  const auto own = read_settings<DataSettings>(settings);
+  for (const auto& [name, separator] : own.lists) set_separator(name, separator, schema);
+  settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own win.
+  const auto data = read_settings<DataSettings>(with_inputs(settings, job));
+  const bool evaluates = job.task() == pb::Job::EVAL;
+  const std::vector<LogFile> files = open_log(data.test, data, schema);
+  for (const LogFile& file : files) {
+    if (file.titles > 0)
+      log.say(fmt::format("{}: passed over {}", file.layout.path(),
+                          count_of(file.titles, "title line")));
+  }
+  const Log rows =
+      Log::for_scoring(bind_columns(files, schema, evaluates, evaluates ? data.group : "",
+                                    {job.keep().begin(), job.keep().end()}),
+                       schema, evaluates, "");
+
+  if (evaluates) rows.say_repeats(log);
+  pb::WorkerSetup setup;
+  *setup.mutable_settings() = to_messages(settings);
+  *setup.mutable_schema() = schema;
+  if (job.profiled())
+    *setup.mutable_watched() = manifest.has_watched() ? manifest.watched() : groups_of(schema);
+  rows.list_files(setup);
+
+  pb::Outcome outcome;
+  PredictionWriter out(job, File(::dup(STDOUT_FILENO), "the predictions"));
+  int setbacks = 0;
+  run_attempts(members, log, job, setup, setbacks, [&](Cluster& cluster) {
+    cluster.load(manifest, /*only_scoring=*/true);
+    if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, log);
+    *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
+  });
+  if (out.changed_cells() > 0) {
+    log.say(count_of(out.changed_cells(), "cell") +
+            " that a spreadsheet would run got an apostrophe in front; for a join, add --verbatim");
+  }
+  return outcome;
+}
+
+}  // namespace clickmill

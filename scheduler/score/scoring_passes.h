@@ -1,0 +1,27 @@
+// Passes that change nothing in the model. The loss of any member in one is a Setback.
+#pragma once
+
+#include "scheduler/dispatch/dataset.h"
+#include "scheduler/membership/cluster.h"
+#include "scheduler/score/prediction_writer.h"
+
+namespace clickmill {
+
+struct ScoringPass {
+  Cluster& cluster;
+  const Log& rows;
+  RunLog& log;
+  // Whether the worker may have the chunk now.
+  std::function<bool(const Member&, const pb::Chunk&)> gate;
+  std::function<void(pb::Report&)> on_results;
+  pb::BadRowTally bad_rows = rows.first_tally();
+
+  std::vector<pb::Done> run(pb::Job::Task task, const std::string& title);
+};
+
+pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title, RunLog& log);
+
+// Writes in the order of the rows. `out` may have had some from an attempt that was cut short.
+void predict(Cluster& cluster, const Log& rows, PredictionWriter& out, RunLog& log);
+
+}  // namespace clickmill

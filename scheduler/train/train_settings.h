@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/settings/settings.h"
+
+namespace clickmill {
+
+struct TrainSettings {
+  std::optional<int> epochs;
+  std::optional<int> batch;
+  int patience = 1;
+  int64_t seed = 1;
+  std::string init_from;
+
+  void declare(Settings& settings) {
+    settings.add("train.epochs", epochs, {1, 1e6},
+                 "Passes over the training files, at most: 1, or 5 with validation files.");
+    settings.add("train.batch", batch, {1, 1 << 18},
+                 "Rows in a step: 1,024, or fewer for a short log. For sequences it is rounded to "
+                 "whole windows.");
+    settings.add(
+        "train.patience", patience, {1, 1e6},
+        "Training stops after this many epochs in a row with no better validation logloss.");
+    settings.add("train.seed", seed, {0, 0x1p53 - 1},
+                 "Sets the starting weights, dropout and row order.");
+    settings.add("train.init_from", init_from,
+                 "A model to start from: its columns, its table, and its tower where names and "
+                 "shapes agree.");
+  }
+};
+
+struct CheckpointSettings {
+  double minutes = 10;
+
+  void declare(Settings& settings) {
+    settings.add("checkpoint.minutes", minutes, {1e-3, 1e6},
+                 "The time between checkpoints. Each epoch ends with one too.");
+  }
+};
+
+}  // namespace clickmill

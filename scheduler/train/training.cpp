@@ -1,0 +1,253 @@
+#include <fmt/format.h>
+
+#include "base/hash.h"
+#include "base/os/role_log.h"
+#include "base/text/text.h"
+#include "data/dataset/bad_rows.h"
+#include "metrics/metrics.h"
+#include "scheduler/score/scoring_passes.h"
+#include "scheduler/tasks.h"
+#include "scheduler/train/epoch.h"
+#include "scheduler/train/training_plan.h"
+#include "store/manifest.h"
+#include "store/model_folder.h"
+
+namespace clickmill {
+namespace {
+
+class Training {
+ public:
+  Training(const pb::Job& job, Members& members, RunLog& log)
+      : job_(job),
+        members_(members),
+        log_(log),
+        plan_(job),
+        last_(plan_.resumed),
+        saving_(read_settings<CheckpointSettings>(plan_.settings)) {}
+
+  pb::Outcome run() {
+    run_attempts(members_, log_, job_, plan_.worker_setup(), setbacks_,
+                 [&](Cluster& cluster) { attempt(cluster); });
+    *outcome_.mutable_model() = standing_.has_best() ? standing_.best() : *last_;
+    standing_.clear_best();
+    standing_.clear_job();
+    *outcome_.mutable_model()->mutable_standing() = standing_;
+    plan_.stamp(*outcome_.mutable_model());
+    outcome_.mutable_model()->clear_test();  // That of a model which this job carried on from.
+    outcome_.set_keys(key_count(outcome_.model()));
+    if (outcome_.has_test()) *outcome_.mutable_model()->mutable_test() = outcome_.test();
+    return outcome_;
+  }
+
+ private:
+  void attempt(Cluster& cluster) {
+    begin(cluster);
+    for (;;) {
+      if (standing_.unscored() && plan_.valid_rows) validate(cluster);
+      const bool enough = std::cmp_greater_equal(standing_.epochs(), *plan_.train.epochs) ||
+                          std::cmp_greater_equal(standing_.worse_epochs(), plan_.train.patience);
+      if (enough && !standing_.has_place()) break;
+      train_epoch(cluster);
+    }
+    if (standing_.has_best() && standing_.best().epochs() != standing_.epochs()) {
+      log_.say(fmt::format("keeping epoch {}, which has the best validation logloss",
+                           standing_.best().epochs()));
+      if (plan_.test_rows) cluster.load(standing_.best(), /*only_scoring=*/true);
+    }
+    if (plan_.test_rows)
+      *outcome_.mutable_test() = evaluate(cluster, *plan_.test_rows, "testing", log_);
+  }
+
+  void begin(Cluster& cluster) {
+    outcome_.set_flops_per_row(cluster.tower().flops_per_row());
+    standing_ = last_ ? last_->standing() : pb::Standing();
+    standing_.set_job(job_.id());
+    pb::Done taken;
+    if (last_) {
+      cluster.load(*last_, /*only_scoring=*/false);
+    } else {
+      if (plan_.source) taken = cluster.start_from(plan_.train.init_from, *plan_.source);
+      // A second pass over the same rows is no second sighting, whichever job makes it.
+      standing_.set_counts_sightings(!plan_.source ||
+                                     plan_.source->log_fingerprint() != plan_.rows_fingerprint);
+    }
+    saved_at_ = Clock::now();
+    log_.record_in(log_folder(job_.model_folder()));
+    const bool first = !std::exchange(begun_, true) && !job_.restarted();
+    if (first) announce(cluster, taken);
+    if (last_ || !first) log_.say("carrying on from " + place_text());
+  }
+
+  void announce(const Cluster& cluster, const pb::Done& taken) {
+    if (!job_.quiet()) plan_.describe_log(log_);
+    for (const std::string& warning : plan_.warnings) log_.say(warning);
+    if (plan_.source && !last_) {
+      log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
+                           plan_.train.init_from, taken.tensors_loaded(),
+                           count_of(taken.tensors(), "tensor")));
+      if (taken.expired() > 0) log_.say(count_of(taken.expired(), "idle key") + " expired");
+    }
+    log_.say(fmt::format("training {} in batches of {}, on {} and {}",
+                         plan_.settings.at("model.name").at(0), *plan_.train.batch,
+                         count_of(cluster.workers(), "worker"),
+                         count_of(job_.servers(), "server")));
+    log_.record(
+        "started",
+        {{"workers", cluster.workers()}, {"servers", job_.servers()}, {"rows", standing_.rows()}});
+    if (const int useful = slow_start().useful_of(cluster.workers()); useful < cluster.workers()) {
+      log_.say(fmt::format(
+          "the log is too short for {} workers without a loss of accuracy, so {} will train",
+          cluster.workers(), useful));
+    }
+  }
+
+  SlowStart slow_start() const {
+    return {plan_.training_rows->rows() / *plan_.train.batch, standing_.epochs() == 0};
+  }
+
+  std::string place_text() const {
+    if (standing_.has_place())
+      return fmt::format("{:.0f}% of epoch {}", 100 * standing_.place().share(),
+                         standing_.epochs() + 1);
+    return standing_.epochs() == 0 ? "the start"
+                                   : fmt::format("the end of epoch {}", standing_.epochs());
+  }
+
+  std::string title_of(uint32_t epoch) const {
+    return fmt::format("epoch {}/{}", epoch, *plan_.train.epochs);
+  }
+
+  bool save_is_due() {
+    save_asked_ = members_.switchboard().take_save_request() || save_asked_;
+    return save_asked_ || members_.switchboard().interrupted() ||
+           Seconds(Clock::now() - saved_at_).count() >= 60 * saving_.minutes;
+  }
+
+  void train_epoch(Cluster& cluster) {
+    const Log& rows = *plan_.training_rows;
+    if (!standing_.has_place()) {
+      standing_.mutable_place()->set_chunk_rows(
+          rows.chunk_rows(*plan_.train.batch, cluster.workers()));
+      standing_.mutable_place()->set_files(plan_.files_fingerprint);
+      *standing_.mutable_place()->mutable_bad_rows() = rows.first_tally();
+    }
+    Epoch epoch(cluster, rows, hash_of(plan_.train.seed, standing_.epochs()), slow_start(),
+                standing_, log_);
+    members_.switchboard().set_unsaved(true);
+    log_.begin_pass(
+        title_of(standing_.epochs() + 1), true,
+        rows.endless() != nullptr ? std::nullopt : std::optional(standing_.place().share()));
+    for (;;) {
+      epoch.run_round([&] { return save_is_due(); });
+      if (epoch.finished()) break;
+      // With no worker the job may come to an end, and then could not be saved.
+      if (save_is_due() || cluster.all_leaving()) save(cluster);
+    }
+    log_.end_pass();
+
+    const pb::Place place = standing_.place();
+    standing_.clear_place();
+    standing_.set_epochs(standing_.epochs() + 1);
+    standing_.set_unscored(true);
+    if (place.bad_rows().rows() > standing_.bad_rows()) log_.say(describe(place.bad_rows()));
+    standing_.set_bad_rows(place.bad_rows().rows());
+    const double loss = place.loss() / static_cast<double>(place.rows());
+    const double rate = static_cast<double>(place.rows()) / place.seconds();
+    summary_ = fmt::format("loss {:.4f}, {} rows/s; ", loss, with_commas(std::llround(rate)));
+    log_.record("epoch", {{"epoch", standing_.epochs()},
+                          {"rows", place.rows()},
+                          {"loss", loss},
+                          {"rows_per_second", rate}});
+    for (const pb::Times& times : standing_.times()) {
+      log_.record("worker", {{"name", times.worker()},
+                             {"rows", times.rows()},
+                             {"reading", times.reading()},
+                             {"waiting", times.waiting()},
+                             {"computing", times.computing()}});
+    }
+    save(cluster);
+    members_.switchboard().set_unsaved(false);
+    if (!plan_.valid_rows)
+      log_.say(title_of(standing_.epochs()) + ": " + summary_.substr(0, summary_.size() - 2));
+  }
+
+  void validate(Cluster& cluster) {
+    const std::string summary = std::exchange(summary_, {});
+    const pb::Scores scores = evaluate(cluster, *plan_.valid_rows, "validating", log_);
+    standing_.set_unscored(false);
+    pb::Validation& point = *standing_.add_validations();
+    point.set_rows_trained(standing_.rows());
+    point.set_logloss(scores.logloss());
+    if (scores.has_auc()) point.set_auc(scores.auc());
+    const bool best = !standing_.has_valid() || scores.logloss() < standing_.valid().logloss();
+    standing_.set_worse_epochs(best ? 0 : standing_.worse_epochs() + 1);
+    if (best) {
+      *standing_.mutable_valid() = scores;
+      standing_.set_valid_fingerprint(plan_.valid_fingerprint);
+      last_->clear_standing();
+      *standing_.mutable_best() = *last_;
+    }
+    commit(*last_);
+    log_.say(fmt::format("{}: {}validation {}", title_of(standing_.epochs()), summary,
+                         describe(scores)));
+    log_.record("validation", {{"epoch", standing_.epochs()},
+                               {"auc", scores.has_auc() ? scores.auc() : NAN},
+                               {"logloss", scores.logloss()}});
+  }
+
+  // If the job is interrupted, it ends here.
+  void save(Cluster& cluster) {
+    const Clock::time_point start = Clock::now();
+    uint64_t evicted = standing_.evicted();
+    pb::Manifest manifest = cluster.save(evicted);
+    if (evicted > 0 && standing_.evicted() == 0) {
+      log_.say(
+          fmt::format("the table has reached {} on a server, so its least useful rows are evicted; "
+                      "see table.memory",
+                      size_text(cluster.least_table_memory())));
+    }
+    standing_.set_evicted(evicted);
+    plan_.stamp(manifest);
+    manifest.set_epochs(standing_.epochs());
+    manifest.set_rows(standing_.rows());
+    commit(std::move(manifest));
+    saved_at_ = Clock::now();
+    setbacks_ = 0;
+    log_.record("checkpoint", {{"rows", standing_.rows()},
+                               {"evicted", evicted},
+                               {"seconds", Seconds(saved_at_ - start).count()}});
+    if (members_.switchboard().interrupted()) {
+      throw Error(interruption().exit_code(), std::string(kInterruptedAt) + place_text());
+    }
+    if (std::exchange(save_asked_, false) || standing_.has_place())
+      log_.say("saved a checkpoint at " + place_text());
+  }
+
+  void commit(pb::Manifest manifest) {
+    *manifest.mutable_standing() = standing_;
+    commit_checkpoint(job_.model_folder(), manifest);
+    last_ = std::move(manifest);
+  }
+
+  const pb::Job& job_;
+  Members& members_;
+  RunLog& log_;
+  const TrainingPlan plan_;
+  std::optional<pb::Manifest> last_;  // The last checkpoint.
+  CheckpointSettings saving_;
+  pb::Standing standing_;
+  std::string summary_;  // Of the epoch that is to be validated.
+  Clock::time_point saved_at_;
+  bool save_asked_ = false;
+  bool begun_ = false;
+  int setbacks_ = 0;
+  pb::Outcome outcome_;
+};
+
+}  // namespace
+
+pb::Outcome run_training(const pb::Job& job, Members& members, RunLog& log) {
+  return Training(job, members, log).run();
+}
+
+}  // namespace clickmill

@@ -1,0 +1,218 @@
+#include "scheduler/train/training_plan.h"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/os/piped_input.h"
+#include "base/text/text.h"
+#include "data/dataset/split.h"
+#include "data/schema/description.h"
+#include "proto/job_inputs.h"
+#include "proto/schema_facts.h"
+#include "proto/setting_values.h"
+#include "store/extents.h"
+#include "store/manifest.h"
+
+namespace clickmill {
+namespace {
+
+// A tower needs a few hundred steps before it adds anything, and some thousands to find what is
+// there. Late gradients do harm unless each worker has many.
+int default_batch(double rows, uint32_t workers) {
+  const double largest = rows < 2e6 ? 512 : 1024;
+  const double steps = std::max(190.0, 90.0 * workers);
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, largest))));
+}
+
+// A restarted scheduler takes only its own job's, since --overwrite may have left an older one.
+std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
+  const Path folder = job.model_folder();
+  if ((job.resume() || job.restarted()) && std::filesystem::exists(folder / kResumeName)) {
+    try {
+      pb::Manifest last = read_manifest(folder, kResumeName);
+      if (job.resume() || last.standing().job() == job.id()) return last;
+    } catch (const Error&) {
+      if (job.resume()) throw;
+    }
+  }
+  if (!job.resume() || !std::filesystem::exists(folder / kManifestName)) return std::nullopt;
+  pb::Manifest model = read_manifest(folder);
+  if (!model.has_standing()) {
+    model.mutable_standing()->set_epochs(model.epochs());
+    model.mutable_standing()->set_rows(model.rows());
+    model.mutable_standing()->set_unscored(true);
+  }
+  if (model.standing().has_valid()) {
+    pb::Manifest best = model;
+    best.clear_standing();
+    *model.mutable_standing()->mutable_best() = std::move(best);
+  }
+  return model;
+}
+
+Error cannot_resume(const pb::Job& job, const std::string& how) {
+  return bad_input(
+      "{}: cannot resume, since {}; --overwrite starts again, and --init-from starts from a "
+      "finished model",
+      job.model_folder(), how);
+}
+
+bool may_change_on_resume(const std::string& key) {
+  return std::ranges::any_of(
+      std::initializer_list<const char*>{"data.train", "data.valid", "data.test", "data.group",
+                                         "data.max_bad_rows", "train.epochs", "train.patience",
+                                         "table.memory", "train.init_from", "compute.", "cluster.",
+                                         "checkpoint."},
+      [&](const char* start) { return key.starts_with(start); });
+}
+
+}  // namespace
+
+TrainingPlan::TrainingPlan(const pb::Job& job)
+    : settings(to_values(job.settings())),
+      train(read_settings<TrainSettings>(settings)),
+      resumed(find_checkpoint(job)) {
+  if (!train.init_from.empty()) source = read_manifest(train.init_from);
+  if (resumed) check_resumed_settings(job);
+  survey_files(job);
+  complete_settings(job);
+  if (resumed) check_resumed_files(job);
+}
+
+void TrainingPlan::survey_files(const pb::Job& job) {
+  const auto data = read_settings<DataSettings>(with_inputs(settings, job));
+  const auto split = read_settings<SplitSettings>(settings);
+  const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
+  const Split files =
+      open_and_split(data, split, job.sequences(), earlier ? earlier->schema() : pb::Schema());
+  SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
+  if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
+  if (earlier) needs.inherited = earlier->schema();
+  needs.resumed = resumed.has_value();
+  survey = survey_log(files.train, data, needs);
+  rows_fingerprint = fingerprint_of(files.train, survey.rows);
+  for (const LogFile& file : files.train) {
+    files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
+                                file.layout.streamed());
+  }
+  warnings = files.warnings;
+  // Every part of a split is a pass over the same files.
+  if (survey.endless && split.is_set())
+    throw bad_input("{}", read_once_message(files.train[0].layout.path()));
+  open_logs(files, data, split.is_set(), job.model_folder());
+}
+
+void TrainingPlan::open_logs(const Split& files, const DataSettings& data, bool is_split,
+                             const Path& scratch) {
+  const pb::Schema& schema = survey.schema;
+  const auto layouts_of = [&](const std::vector<LogFile>& part, bool own_files,
+                              const std::string& group) {
+    const bool repeats_elsewhere = !schema.unique().empty() && is_split && !own_files;
+    return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, schema, true, group);
+  };
+  const auto to_score = [&](const std::vector<LogFile>& part, bool own_files) {
+    return Log::for_scoring(layouts_of(part, own_files, data.group), schema, true, scratch);
+  };
+  if (!files.valid.empty()) valid_rows = to_score(files.valid, !data.valid.empty());
+  if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
+  if (!files.test.empty()) test_rows = to_score(files.test, !data.test.empty());
+  if (!data.group.empty() && !valid_rows && !test_rows)
+    throw bad_input("--group is for scores, so it needs --valid, --test or a split");
+  std::vector<pb::Layout> layouts = layouts_of(files.train, false, "");
+  LogSize size{survey.rows, survey.bytes_per_row};
+  if (schema.has_kept_negatives()) {
+    for (size_t i = 0; i < layouts.size(); ++i) {
+      layouts[i].set_kept_negatives(data.keep_negatives);
+      layouts[i].set_sampling_seed(hash_of(files.whole[i].fingerprint, train.seed, 1));
+    }
+    size.rows *= std::lerp(data.keep_negatives, 1, survey.click_rate);
+  }
+  training_rows.emplace(std::move(layouts), schema, size, scratch);
+}
+
+void TrainingPlan::complete_settings(const pb::Job& job) {
+  constexpr int kEpochsWithValidation = 5;
+  const TrainSettings before =
+      resumed ? read_settings<TrainSettings>(to_values(resumed->settings())) : TrainSettings();
+  const pb::Layout* endless = training_rows->endless();
+  if (endless == nullptr && valid_rows) endless = valid_rows->endless();
+  train.epochs = train.epochs.value_or(
+      before.epochs.value_or(valid_rows && endless == nullptr ? kEpochsWithValidation : 1));
+  if (endless != nullptr && train.epochs > 1)
+    throw bad_input("{}", read_once_message(endless->path()));
+  const auto window = static_cast<int>(window_of(survey.schema));
+  const int rows = train.batch.value_or(
+      before.batch.value_or(default_batch(training_rows->rows(), job.workers())));
+  train.batch = window * std::max(1, (rows + window / 2) / window);
+  settings["train.epochs"] = {std::to_string(*train.epochs)};
+  settings["train.batch"] = {std::to_string(*train.batch)};
+}
+
+void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
+  SettingValues ours = settings;
+  SettingValues theirs = to_values(resumed->settings());
+  theirs.merge(to_values(job.default_settings()));  // For those that an earlier version lacked.
+  for (const SettingValues& each : {ours, theirs}) {
+    for (const auto& [key, items] : each) {
+      if (may_change_on_resume(key) || (key == "train.batch" && !train.batch) ||
+          ours[key] == theirs[key])
+        continue;
+      const auto text = [](const SettingItems& value) {
+        return value.empty() ? "unset" : quoted_text(fmt::to_string(fmt::join(value, ",")));
+      };
+      throw cannot_resume(
+          job, fmt::format("{} was {} and is now {}", key, text(theirs[key]), text(ours[key])));
+    }
+  }
+}
+
+void TrainingPlan::check_resumed_files(const pb::Job& job) const {
+  const pb::Standing& standing = resumed->standing();
+  if (resumed->log_fingerprint() != rows_fingerprint ||
+      (standing.has_place() && standing.place().files() != files_fingerprint)) {
+    throw cannot_resume(job, "the training files are not the same");
+  }
+  if (standing.has_valid() && standing.valid_fingerprint() != valid_fingerprint)
+    throw cannot_resume(job, "the validation rows are not the same");
+  // No member reads this one, and it may yet become the model.
+  if (standing.has_best() && standing.best().checkpoint() != resumed->checkpoint())
+    Checkpoint(job.model_folder(), standing.best()).verify();
+}
+
+void TrainingPlan::describe_log(RunLog& log) const {
+  log.say(describe_size(survey));
+  log.say("  read as " + survey.form);
+  for (const auto& lines :
+       {describe_fields(survey.schema), describe_rows(survey.schema), describe_omissions(survey)}) {
+    for (const std::string& line : lines) log.say(line);
+  }
+  training_rows->say_repeats(log);
+}
+
+pb::WorkerSetup TrainingPlan::worker_setup() const {
+  pb::WorkerSetup setup;
+  *setup.mutable_settings() = to_messages(settings);
+  *setup.mutable_schema() = survey.schema;
+  *setup.mutable_watched() = survey.watched;
+  for (const std::optional<Log>* rows : {&training_rows, &valid_rows, &test_rows}) {
+    if (*rows) (*rows)->list_files(setup);
+  }
+  setup.set_training(true);
+  setup.set_batch(*train.batch);
+  setup.set_seed(train.seed);
+  return setup;
+}
+
+void TrainingPlan::stamp(pb::Manifest& manifest) const {
+  *manifest.mutable_schema() = survey.schema;
+  *manifest.mutable_watched() = survey.watched;
+  *manifest.mutable_settings() = to_messages(settings);
+  manifest.set_log_fingerprint(rows_fingerprint);
+}
+
+}  // namespace clickmill

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/settings/settings.h"
+#include "data/dataset/split.h"
+#include "data/schema/inference.h"
+#include "metrics/run_log.h"
+#include "scheduler/dispatch/dataset.h"
+#include "scheduler/train/train_settings.h"
+
+namespace clickmill {
+
+// All that is settled before any member is needed: the files, the schema and the settings, and what
+// the job starts from.
+struct TrainingPlan {
+  // Surveys the log. Throws if there is a checkpoint to resume that this job does not fit.
+  explicit TrainingPlan(const pb::Job& job);
+
+  void describe_log(RunLog& log) const;
+  pb::WorkerSetup worker_setup() const;
+  // Fills in what every checkpoint of the job has alike.
+  void stamp(pb::Manifest& manifest) const;
+
+  SettingValues settings;
+  TrainSettings train;
+  Survey survey;
+  std::optional<Log> training_rows;
+  std::optional<Log> valid_rows;
+  std::optional<Log> test_rows;
+  std::vector<std::string> warnings;
+  uint64_t rows_fingerprint = 0;   // The same for the same rows in any form.
+  uint64_t files_fingerprint = 0;  // Only for the same files in the same order.
+  uint64_t valid_fingerprint = 0;
+  std::optional<pb::Manifest> source;  // That --init-from names.
+  std::optional<pb::Manifest> resumed;
+
+ private:
+  void survey_files(const pb::Job& job);
+  void open_logs(const Split& files, const DataSettings& data, bool is_split, const Path& scratch);
+  void complete_settings(const pb::Job& job);
+  void check_resumed_settings(const pb::Job& job) const;
+  void check_resumed_files(const pb::Job& job) const;
+};
+
+}  // namespace clickmill

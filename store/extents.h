@@ -1,0 +1,70 @@
+// A checkpoint's files are runs of checksummed bytes. The manifest says what each one is.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/os/file.h"
+#include "base/os/pages.h"
+#include "proto/model.pb.h"
+
+namespace clickmill {
+
+class ExtentWriter {
+ public:
+  explicit ExtentWriter(const Path& path) : file_(File::create(path)) {}
+
+  // Each extent starts on a cache line, so it can be used as an array where it is mapped.
+  pb::Extent append(std::string_view bytes);
+  // Returns once all is safe on disk.
+  void finish() { file_.sync(); }
+
+ private:
+  void drop_old_pages();
+
+  File file_;
+  uint64_t size_ = 0;
+  uint64_t flushed_ = 0;
+  uint64_t dropped_ = 0;
+};
+
+// A manifest with its files mapped. They stay readable even if the model is replaced meanwhile.
+// Any thread may read.
+class Checkpoint {
+ public:
+  Checkpoint(const Path& model_folder, pb::Manifest manifest);
+
+  const pb::Manifest& manifest() const { return manifest_; }
+
+  // Throws, naming the file, unless the extent is `count` whole elements with the right checksum.
+  template <class T>
+  std::span<const T> read(const pb::Extent& extent, uint64_t count) const {
+    return {reinterpret_cast<const T*>(verified(extent, count * sizeof(T)).data()), count};
+  }
+  // Null if the tower has none of that name and shape, and then the second throws.
+  const pb::SavedTensor* find_tensor(std::string_view name, std::span<const int64_t> shape) const;
+  const pb::SavedTensor& require_tensor(std::string_view name,
+                                        std::span<const int64_t> shape) const;
+  std::map<Path, std::string_view> mapped_files() const;
+  // Reads every extent.
+  void verify() const;
+  // For a reader that goes through the shards in order: the kernel then reads far ahead, in large
+  // pages, and each shard is given up once it is read.
+  void expect_one_pass() const;
+  // With `uncache`, a large file's pages leave the kernel's cache too.
+  void release(int shard, bool uncache = false) const;
+
+ private:
+  std::string_view verified(const pb::Extent& extent, uint64_t bytes) const;
+
+  pb::Manifest manifest_;
+  Path folder_;
+  std::map<std::string, Pages> files_;
+};
+
+// Throws if any value is infinite or NaN. A model like that must not be saved.
+void require_finite(std::span<const float> values);
+
+}  // namespace clickmill
