@@ -21,10 +21,10 @@ constexpr int shard_of(Key key) { return static_cast<int>(key >> (64 - kShardBit
 // The distinct keys of one batch, field by field. Each field's first key is its rare key, whose row
 // stands in for the field's keys that have no row.
 struct KeySet {
-  static constexpr uint8_t kMostSightings = 255;
+  static constexpr uint8_t kMostOccurrences = 255;
 
   std::vector<Key> keys;
-  std::vector<uint8_t> sightings;     // How often the batch holds each key, capped.
+  std::vector<uint8_t> occurrences;   // How often the batch holds each key, capped.
   std::vector<int32_t> field_starts;  // Field f has keys [field_starts[f], field_starts[f + 1]).
 
   int fields() const { return static_cast<int>(field_starts.size()) - 1; }
@@ -32,22 +32,22 @@ struct KeySet {
 
 // A table row, or its gradient, for each key of a KeySet.
 struct KeyRows {
-  std::vector<float> vectors;  // [keys, dim]
-  std::vector<float> weights;  // [keys], the first-order weights
+  std::vector<float> embeddings;      // [keys, dim]
+  std::vector<float> linear_weights;  // [keys], the first-order weights
 
   void resize(size_t keys, int dim) {
-    vectors.resize(keys * dim);
-    weights.resize(keys);
+    embeddings.resize(keys * dim);
+    linear_weights.resize(keys);
   }
 
   // On the wire and on disk a row is its vector, then its weight. `packed` may be unaligned.
   void set(size_t key, int dim, const void* packed) {
-    copy_floats(vectors.data() + key * dim, packed, dim);
-    weights[key] = read_at<float>(packed, dim);
+    copy_floats(embeddings.data() + key * dim, packed, dim);
+    linear_weights[key] = read_at<float>(packed, dim);
   }
   void get(size_t key, int dim, void* packed) const {
-    copy_floats(packed, vectors.data() + key * dim, dim);
-    write_at(packed, dim, weights[key]);
+    copy_floats(packed, embeddings.data() + key * dim, dim);
+    write_at(packed, dim, linear_weights[key]);
   }
 };
 

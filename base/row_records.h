@@ -14,7 +14,7 @@ struct RowRecords {
   // vector, the first-order weight, and Adagrad's sum for each of the two.
   enum RowWord { kUpdates = 2, kAge, kFloats };
   // Of a key that has no row yet: its sightings so far.
-  enum CountWord { kSightings = 2, kCountWords };
+  enum CountWord { kOccurrences = 2, kCountWords };
 
   static constexpr int row_floats(int dim) { return dim + 3; }
   static constexpr int row_words(int dim) { return kFloats + row_floats(dim); }

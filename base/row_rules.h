@@ -29,8 +29,8 @@ struct RowRules {
 
   // Key dropout: whether a key with a row takes its field's rare row in this batch all the same.
   // One that the batch holds very often never does, and a rare key counts as such.
-  constexpr bool withholds(Key key, uint32_t sightings, uint32_t updates, uint64_t draws) const {
-    if (key_dropout == 0 || sightings >= KeySet::kMostSightings) return false;
+  constexpr bool withholds(Key key, uint32_t occurrences, uint32_t updates, uint64_t draws) const {
+    if (key_dropout == 0 || occurrences >= KeySet::kMostOccurrences) return false;
     const float draw = static_cast<float>(mix(key + draws) >> 40) * 0x1p-24F;
     return draw * (key_dropout + static_cast<float>(updates) + 1) < key_dropout;
   }

@@ -20,7 +20,7 @@
 namespace clickmill {
 namespace {
 
-constexpr const char* kDraft = "draft";
+constexpr const char* kStaged = "draft";
 
 // One lane in a process of its own, which saves or loads when it is told to.
 class ServerProcess {
@@ -37,17 +37,18 @@ class ServerProcess {
     Network network({secret, /*encrypted=*/false});
     Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
     line_->write(channel.address());
-    Lane lane(std::move(channel), {{.min_count = 1}, kDim}, index, count);
-    std::thread(&Lane::serve, &lane).detach();
+    ShardServer shard_server(std::move(channel), {{.min_count = 1}, kDim}, index, count);
+    std::thread(&ShardServer::serve, &shard_server).detach();
     pb::Load load;
     load.set_keep_state(true);
-    for (std::string order; !(order = hear()).empty();) {
-      pb::Done done =
-          order == "save"
-              ? lane.save(folder / kDraft)
-              : lane.load(std::make_shared<Checkpoint>(folder, read_manifest(folder)), load);
-      done.set_paused(true);  // So that the answer is never empty.
-      line_->write(done.SerializeAsString());
+    for (std::string command; !(command = hear()).empty();) {
+      pb::Reply reply =
+          command == "save"
+              ? shard_server.save(folder / kStaged)
+              : shard_server.load(std::make_shared<Checkpoint>(folder, read_manifest(folder)),
+                                  load);
+      reply.set_paused(true);  // So that the answer is never empty.
+      line_->write(reply.SerializeAsString());
     }
     std::_Exit(0);
   }
@@ -58,7 +59,7 @@ class ServerProcess {
     ::waitpid(pid_, nullptr, 0);
   }
 
-  void tell(std::string_view order) { line_->write(order); }
+  void tell(std::string_view command) { line_->write(command); }
   std::string hear() {
     std::string text(1 << 17, '\0');
     text.resize(line_->read_next(text));
@@ -85,13 +86,14 @@ struct Servers {
       addresses.push_back(all.emplace_back(secret, folder, i, count).hear());
   }
 
-  pb::Manifest obey(std::string_view order) {
-    for (ServerProcess& server : all) server.tell(order);
+  pb::Manifest obey(std::string_view command) {
+    for (ServerProcess& server : all) server.tell(command);
     pb::Manifest manifest;
     for (ServerProcess& server : all) {
-      pb::Done done;
-      if (!done.ParseFromString(server.hear()) || !done.paused()) throw failure("a server failed");
-      manifest.mutable_shards()->MergeFrom(done.shards());
+      pb::Reply reply;
+      if (!reply.ParseFromString(server.hear()) || !reply.paused())
+        throw failure("a server failed");
+      manifest.mutable_shards()->MergeFrom(reply.shards());
     }
     return manifest;
   }
@@ -144,7 +146,7 @@ std::pair<double, double> disk_speeds(const Path& parent, double bytes) {
 void measure(uint64_t keys, const Path& parent) {
   constexpr int kRequests = 2000;
   const TempDir folder(parent);
-  create_directory(folder / kDraft);
+  create_directory(folder / kStaged);
   const std::string secret = Network::new_secret();
   // Both are forked before this process has threads.
   std::optional<Servers> four(std::in_place, secret, folder.path(), 4);
@@ -167,17 +169,17 @@ void measure(uint64_t keys, const Path& parent) {
   const double saving = seconds_of([&] { manifest = four->obey("save"); });
   figures["bytes_per_key"] = four->peak_bytes() / static_cast<double>(keys);
   four.reset();
-  manifest.set_checkpoint(kDraft);
+  manifest.set_checkpoint(kStaged);
   manifest.set_dim(kDim);
   write_manifest(folder.path(), manifest);
-  const double bytes = uncache(folder / kDraft);
+  const double bytes = uncache(folder / kStaged);
   figures["save"] = bytes / saving;
   figures["load"] = bytes / seconds_of([&] { three.obey("load"); });
   figures["bytes_per_key_loaded"] = three.peak_bytes() / static_cast<double>(keys);
   if (TableTraffic({network, three.addresses}).sample(keys / kKeys) != sample)
     throw failure("the rows that were loaded differ");
   three.all.clear();
-  remove_all(folder / kDraft);
+  remove_all(folder / kStaged);
   std::tie(figures["disk_write"], figures["disk_read"]) = disk_speeds(parent, bytes);
 
   std::vector<std::string> members;

@@ -46,13 +46,14 @@ void serve_bare(zmq::socket_t socket) {
   bare.bind("tcp://127.0.0.1:*");
   addresses.write(channel.address() + " " + bare.get(zmq::sockopt::last_endpoint));
   const std::jthread other(serve_bare, std::move(bare));
-  Lane(std::move(channel), {{.min_count = 1}, kDim}, 0, 1).serve();
+  ShardServer(std::move(channel), {{.min_count = 1}, kDim}, 0, 1).serve();
   std::_Exit(1);
 }
 
-void measure(const std::string& secret, const std::string& lane, const std::string& bare_address) {
+void measure(const std::string& secret, const std::string& shard_server,
+             const std::string& bare_address) {
   Network network({secret, /*encrypted=*/false});
-  TableTraffic traffic({network, {lane}});
+  TableTraffic traffic({network, {shard_server}});
   zmq::context_t context;
   zmq::socket_t bare(context, zmq::socket_type::dealer);
   bare.set(zmq::sockopt::linger, 0);

@@ -35,7 +35,7 @@ Pace pace_of(int64_t requests, const auto& pull, const auto& receive_and_push) {
 // Its keys are new until the table has as many as are wanted, and then random ones of those.
 class TableTraffic {
  public:
-  explicit TableTraffic(const LaneRoutes& routes) : client_(routes, kDim) {}
+  explicit TableTraffic(const ShardRoutes& routes) : client_(routes, kDim) {}
 
   Pace grow_to(uint64_t keys) {
     wanted_ = keys;
@@ -65,7 +65,7 @@ class TableTraffic {
     for (size_t i = 0; i < kKeys; ++i) sets_[0].keys[i] = hash_of(i * step);
     client_.request(sets_[0]);
     client_.receive(sets_[0], rows_);
-    return rows_.vectors;
+    return rows_.embeddings;
   }
 
  private:

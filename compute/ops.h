@@ -44,9 +44,9 @@ Var broadcast(const Var& x, const Shape& shape);
 // Swaps the last two axes.
 Var transpose(const Var& x);
 // The given columns of the last axis, in that order. They may repeat.
-Var take(const Var& x, const std::vector<int>& columns);
+Var index_select(const Var& x, const std::vector<int>& columns);
 // The other way: each column is added to the given one of `width`, and the others are 0.
-Var spread(const Var& x, const std::vector<int>& columns, int64_t width);
+Var index_add(const Var& x, const std::vector<int>& columns, int64_t width);
 // `count` columns of the last axis, from `first`.
 Var slice(const Var& x, int64_t first, int64_t count);
 // Joins along the last axis.

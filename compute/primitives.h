@@ -30,13 +30,13 @@ struct Max {
 struct Transpose {};
 
 // [R, n] -> [R, columns.size()], where out[r, i] = in[r, columns[i]].
-struct Take {
+struct IndexSelect {
   std::vector<int> columns;
 };
 
-// Take's adjoint: out[r, columns[i]] += in[r, i], from zero. After join_spreads(), `in` is several
-// inputs side by side.
-struct Spread {
+// Take's adjoint: out[r, columns[i]] += in[r, i], from zero. After join_index_adds(), `in` is
+// several inputs side by side.
+struct IndexAdd {
   std::vector<int> columns;
 };
 
@@ -97,8 +97,8 @@ struct Gather {};
 // Field f owns table rows [starts[f], starts[f + 1]), so fields can be summed side by side.
 struct Scatter {};
 
-using Op = std::variant<Map, Sum, Max, Transpose, Take, Spread, Narrow, Uniform, MatMul, RowMatMul,
-                        FieldMatMul, FieldOuter, Bilinear, BilinearGradient, Recurrence,
+using Op = std::variant<Map, Sum, Max, Transpose, IndexSelect, IndexAdd, Narrow, Uniform, MatMul,
+                        RowMatMul, FieldMatMul, FieldOuter, Bilinear, BilinearGradient, Recurrence,
                         RecurrenceGradient, Gather, Scatter>;
 
 }  // namespace clickmill::op

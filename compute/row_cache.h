@@ -19,20 +19,20 @@ struct RowCacheSpec {
   std::optional<uint64_t> most_bytes;  // Half of the GPU's free memory, if it is not given.
   // The training graph's inputs that the cache fills in, and the outputs that it takes, by slot.
   struct Slots {
-    int vectors;
-    int weights;
+    int embeddings;
+    int linear_weights;
     int field_starts;
     int index;
     int offsets;  // This one is still the caller's to give.
-    int vector_gradients;
-    int weight_gradients;
+    int embedding_gradients;
+    int linear_weight_gradients;
   } slots{};
 };
 
 // What a training step needs if its rows are in the cache.
 struct CachedStep {
   RowRecords fetched;  // What the servers know of the keys that missing() gave for this batch.
-  bool count_sightings = true;
+  bool count_occurrences = true;
   uint64_t seed = 0;  // Of key dropout.
   float rate_scale = 1;
 };

@@ -99,13 +99,14 @@ struct DataSettings {
 };
 
 // What a job that scores may set, since these are about its files and not about the model.
-inline constexpr std::array kKeysOfOneLog = {"data.test",      "data.header", "data.decimal",
-                                             "data.multiline", "data.group",  "data.max_bad_rows"};
+inline constexpr std::array kKeysOfOneDataset = {"data.test",    "data.header",
+                                                 "data.decimal", "data.multiline",
+                                                 "data.group",   "data.max_bad_rows"};
 // Likewise, but here a model's own are the defaults.
-inline constexpr std::array kKeysOfLikeLogs = {"data.quotes", "data.names", "data.lists"};
+inline constexpr std::array kKeysOfLikeDatasets = {"data.quotes", "data.names", "data.lists"};
 
 inline SettingValues for_other_files(SettingValues of_model) {
-  for (const char* key : kKeysOfOneLog) of_model.erase(key);
+  for (const char* key : kKeysOfOneDataset) of_model.erase(key);
   return of_model;
 }
 

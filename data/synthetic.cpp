@@ -33,7 +33,7 @@ double effect(uint64_t salt, uint64_t value) {
 
 }  // namespace
 
-SyntheticLog::SyntheticLog(Shape shape, uint64_t world, uint64_t seed)
+SyntheticDataset::SyntheticDataset(Shape shape, uint64_t world, uint64_t seed)
     : world_(world), random_(hash_of(world, seed)), bias_(shape == Shape::kKaggle ? -1.4 : -4.2) {
   for (const double values : shape == Shape::kKaggle ? kKaggleValues : kTerabyteValues) {
     tail_shares_.push_back(1 - std::pow(values + 1, -kTail));
@@ -56,14 +56,14 @@ SyntheticLog::SyntheticLog(Shape shape, uint64_t world, uint64_t seed)
   random_ = own;
 }
 
-uint64_t SyntheticLog::append_count(int column, std::string& text) {
+uint64_t SyntheticDataset::append_count(int column, std::string& text) {
   if (random_.uniform() < 0.15 * (column % 4)) return kAbsent;
   const auto count = static_cast<uint64_t>(std::exp(0.5 + column % 5 + 1.3 * random_.bell()));
   fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}"), count);
   return std::bit_width(count + 2);
 }
 
-uint64_t SyntheticLog::append_category(int column, std::string& text) {
+uint64_t SyntheticDataset::append_category(int column, std::string& text) {
   if (column >= 21 && random_.uniform() < 0.4) return kAbsent;
   const auto rank =
       static_cast<uint64_t>(std::pow(1 - random_.uniform() * tail_shares_[column], -1 / kTail));
@@ -72,7 +72,7 @@ uint64_t SyntheticLog::append_category(int column, std::string& text) {
   return rank;
 }
 
-SyntheticLog::Row SyntheticLog::append_row(std::string& text) {
+SyntheticDataset::Row SyntheticDataset::append_row(std::string& text) {
   const size_t label = text.size();
   text += '0';
   std::array<uint64_t, kCounts + kCategories> values{};

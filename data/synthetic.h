@@ -10,7 +10,7 @@ namespace clickmill {
 
 // An endless log in Criteo's layout. Clicks follow a hidden model with an effect for each value and
 // for some pairs of fields, so a tower has something to find that a linear model cannot.
-class SyntheticLog {
+class SyntheticDataset {
  public:
   // Each has the numbers of distinct values and the click rate of that Criteo data set.
   enum class Shape { kKaggle, kTerabyte };
@@ -21,7 +21,7 @@ class SyntheticLog {
   };
 
   // `world` picks the hidden model, and `seed` the rows drawn from it.
-  SyntheticLog(Shape shape, uint64_t world, uint64_t seed);
+  SyntheticDataset(Shape shape, uint64_t world, uint64_t seed);
 
   Row append_row(std::string& text);
 

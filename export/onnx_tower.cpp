@@ -130,15 +130,15 @@ class Translation {
     return out_.node("ReduceMax", {in(0)}, {{"axes", {max.axis}}});
   }
   std::string write(const op::Transpose& /*op*/) { return out_.transpose(in(0), {0, 2, 1}); }
-  std::string write(const op::Take& take) {
-    return out_.gather(in(0), 1, {take.columns.begin(), take.columns.end()});
+  std::string write(const op::IndexSelect& index_select) {
+    return out_.gather(in(0), 1, {index_select.columns.begin(), index_select.columns.end()});
   }
   // Only a gradient spreads two columns to one place.
-  std::string write(const op::Spread& spread) {
+  std::string write(const op::IndexAdd& index_add) {
     const int64_t zeros = shape(0)[1];
     std::vector<int64_t> sources(made()[1], zeros);
     for (int64_t i = 0; i < zeros; ++i)
-      CHECK_EQ(std::exchange(sources[spread.columns[i]], i), zeros);
+      CHECK_EQ(std::exchange(sources[index_add.columns[i]], i), zeros);
     return out_.gather(out_.node("Pad", {in(0), out_.integers({0, 0, 0, 1})}), 1, sources);
   }
 
@@ -202,7 +202,7 @@ class Translation {
   }
 
   std::string write(const op::Gather& /*op*/) {
-    if (graph_.storages[node_->inputs[0].storage].slot == slot::kWeights)
+    if (graph_.storages[node_->inputs[0].storage].slot == slot::kLinearWeights)
       return add_input("weights", {made()[1]}, made());
     return add_input("vectors", {made()[1], made()[2]}, made());
   }

@@ -23,7 +23,7 @@ Json field_json(const pb::Field& field, int index) {
                {"kind", absl::AsciiStrToLower(pb::Field::Kind_Name(field.kind()))},
                {"seed", hex(encoder.seed())},
                {"missing", hex(encoder.category(""))},
-               {"rare", hex(rare_key(index))}};
+               {"rare", hex(oov_key(index))}};
   switch (field.kind()) {
     case pb::Field::FREQUENCY:
       json["counts"] = Json::array();

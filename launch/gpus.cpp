@@ -41,11 +41,11 @@ void adapt_to_gpus(World& world, int hosts, const ClusterSettings& settings, pb:
   plan.mutable_worker_ranks()->Assign(ranks.begin(), ranks.end());
   if (compute.mixed || settings.server_threads) return;
   // No tower needs the CPUs, so they are left to parsing, the sockets and the table.
-  constexpr int kCpusForEachLane = 3;
-  constexpr int kMostLanes = 16;  // A worker sends each lane two messages at every step.
+  constexpr int kCpusForEachShardServer = 3;
+  constexpr int kMostShardServers = 16;  // A worker sends each lane two messages at every step.
   const int servers_here = std::max(1, static_cast<int>(plan.servers()) / hosts);
   plan.set_server_threads(
-      std::clamp(usable_cpus() / kCpusForEachLane / servers_here, 1, kMostLanes));
+      std::clamp(usable_cpus() / kCpusForEachShardServer / servers_here, 1, kMostShardServers));
 }
 
 }  // namespace clickmill

@@ -9,7 +9,7 @@
 
 namespace clickmill {
 
-MeetingPlace::MeetingPlace(const ClusterSettings& settings, bool several_hosts) {
+Rendezvous::Rendezvous(const ClusterSettings& settings, bool several_hosts) {
   if (!several_hosts && settings.interface.empty() && settings.port == 0) {
     // The path of a socket holds 107 characters, and a cluster's TMPDIR is often long.
     constexpr size_t kLongestParent = 60;
@@ -18,7 +18,7 @@ MeetingPlace::MeetingPlace(const ClusterSettings& settings, bool several_hosts) 
     folder_.emplace(usual.is_absolute() && usual.native().size() <= kLongestParent ? usual
                                                                                    : "/tmp");
     listen_address_ = "ipc://" + (*folder_ / "job").string();
-    ticket_.addresses = {listen_address_};
+    join_info_.addresses = {listen_address_};
     return;
   }
 
@@ -38,10 +38,10 @@ MeetingPlace::MeetingPlace(const ClusterSettings& settings, bool several_hosts) 
   const int port = ntohs(address.sin_port);
   listen_address_ = fmt::format("tcp://{}:{}", ip, port);
   for (const std::string& own : own_ips(settings.interface))
-    ticket_.addresses.push_back(fmt::format("tcp://{}:{}", own, port));
-  ticket_.secret = secret_from_environment();
-  if (ticket_.secret.empty()) ticket_.secret = Network::new_secret();
-  const Network checked({ticket_.secret});
+    join_info_.addresses.push_back(fmt::format("tcp://{}:{}", own, port));
+  join_info_.secret = secret_from_environment();
+  if (join_info_.secret.empty()) join_info_.secret = Network::new_secret();
+  const Network checked({join_info_.secret});
 }
 
 }  // namespace clickmill

@@ -14,16 +14,16 @@ namespace clickmill {
 //
 // On one host that is a socket in a folder that only this user can enter, and no port is opened.
 // Otherwise it is a TCP port, and every connection needs the job's secret.
-class MeetingPlace {
+class Rendezvous {
  public:
-  MeetingPlace(const ClusterSettings& settings, bool several_hosts);
+  Rendezvous(const ClusterSettings& settings, bool several_hosts);
 
-  const Ticket& ticket() const { return ticket_; }
+  const JoinInfo& join_info() const { return join_info_; }
   std::string listen_address() const { return listen_address_; }
   int socket() const { return socket_ ? socket_->descriptor() : -1; }
 
  private:
-  Ticket ticket_;
+  JoinInfo join_info_;
   std::string listen_address_;
   std::optional<TempDir> folder_;
   std::optional<File> socket_;

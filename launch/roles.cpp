@@ -32,10 +32,10 @@ void Roles::launch(Role& role) {
   int ends[2] = {-1, -1};
   if (::pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
     throw failure("cannot start {}: {}", role.name, errno_text());
-  role.pulse.emplace(ends[0], "pipe");
+  role.heartbeat.emplace(ends[0], "pipe");
   const File theirs(ends[1], "pipe");
   ChildOptions options = role.options;
-  options.inherit("--pulse-fd", theirs.descriptor());
+  options.inherit("--heartbeat-fd", theirs.descriptor());
   options.add("--restarts", std::to_string(role.restarts));
   role.child.emplace(options);
   role.silence = {};
@@ -53,11 +53,11 @@ void Roles::pass_on(int signal) {
     role.child->signal(signal == kSaveSignal ? kSaveSignal : kInterruptSignal);
 }
 
-void Roles::feel_pulse(Role& role) const {
+void Roles::check_heartbeat(Role& role) const {
   char signs[256];
-  for (ssize_t count = 0; (count = ::read(role.pulse->descriptor(), signs, sizeof(signs))) > 0;
+  for (ssize_t count = 0; (count = ::read(role.heartbeat->descriptor(), signs, sizeof(signs))) > 0;
        ++role.beats) {
-    if (std::memchr(signs, Pulse::kFarewell, count) != nullptr) role.said_farewell = true;
+    if (std::memchr(signs, Heartbeat::kFarewell, count) != nullptr) role.said_farewell = true;
   }
   // Loading the program takes a while on a busy host.
   const double allowed =
@@ -73,7 +73,7 @@ void Roles::wait(const Interrupts& interrupts,
     pass_on(interrupts.wait(kTick));
     for (auto role = roles_.begin(); role != roles_.end();) {
       const std::optional<int> status = role->child->status();
-      feel_pulse(*role);
+      check_heartbeat(*role);
       if (status && is_over && is_over(role->name)) return;
       // During an interrupt, the others may still be able to save.
       if (status && *status != 0 && interrupt_ == 0 &&

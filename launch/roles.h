@@ -38,7 +38,7 @@ class Roles {
     ChildOptions options;
     bool restartable;
     std::optional<Child> child;
-    std::optional<File> pulse;
+    std::optional<File> heartbeat;
     uint64_t beats = 0;
     Silence silence;
     bool said_farewell = false;
@@ -49,7 +49,7 @@ class Roles {
 
   static void launch(Role& role);
   void pass_on(int signal);
-  void feel_pulse(Role& role) const;
+  void check_heartbeat(Role& role) const;
   void revive(Role& role, int status);
 
   const pb::Plan& plan_;

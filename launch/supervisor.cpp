@@ -36,7 +36,8 @@ void start_members(const World& world, const pb::Plan& plan, Roles& roles) {
   const std::vector<int> servers = place_roles(world.hosts(), static_cast<int>(plan.servers()));
   for (size_t i = 0; i < servers.size(); ++i) {
     if (servers[i] == world.rank())
-      start("server", i, plan.server_threads(), cpus / kCpusPerLane / sharing_cpus(world, servers),
+      start("server", i, plan.server_threads(),
+            cpus / kCpusPerShardServer / sharing_cpus(world, servers),
             {{"--on-host", std::to_string(on_this_host(world, servers))}});
   }
   const std::vector<int> workers(plan.worker_ranks().begin(), plan.worker_ranks().end());
@@ -72,7 +73,7 @@ pb::Plan plan_for(World& world, int hosts, pb::Job& job, const ClusterSettings& 
   pb::Welcome& welcome = *plan.mutable_welcome();
   welcome.set_timeout(settings.timeout);
   welcome.set_interface(settings.interface);
-  welcome.set_unencrypted_lanes(!settings.encrypt);
+  welcome.set_unencrypted_shards(!settings.encrypt);
   if (trains) welcome.set_out(std::filesystem::absolute(job.model_folder()));
 
   job.set_id(unique_suffix());
@@ -91,12 +92,12 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   const auto hosts = static_cast<int>(std::set(world.hosts().begin(), world.hosts().end()).size());
   pb::Plan plan = plan_for(world, hosts, job, settings);
   std::list<PipedInput> pipes = find_inputs(job, [&] { interrupts.check(); });
-  const MeetingPlace place(settings, hosts > 1 || settings.by_hand);
-  plan.set_secret(place.ticket().secret);
-  plan.mutable_addresses()->Assign(place.ticket().addresses.begin(),
-                                   place.ticket().addresses.end());
-  std::optional<PostedTicket> posted;
-  if (job.task() == pb::Job::TRAIN) posted.emplace(job.model_folder(), place.ticket());
+  const Rendezvous rendezvous(settings, hosts > 1 || settings.by_hand);
+  plan.set_secret(rendezvous.join_info().secret);
+  plan.mutable_addresses()->Assign(rendezvous.join_info().addresses.begin(),
+                                   rendezvous.join_info().addresses.end());
+  std::optional<JoinFile> posted;
+  if (job.task() == pb::Job::TRAIN) posted.emplace(job.model_folder(), rendezvous.join_info());
   world.share(plan);
   if (settings.by_hand)
     tell_user(fmt::format("the scheduler listens at {}\n", fmt::join(plan.addresses(), " and ")));
@@ -104,12 +105,12 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   File job_file = File::in_memory("job");
   job_file.write(job.SerializeAsString());
   const File outcome_file = File::in_memory("outcome");
-  ChildOptions scheduler{.arguments = {"scheduler", "--listen", place.listen_address()},
+  ChildOptions scheduler{.arguments = {"scheduler", "--listen", rendezvous.listen_address()},
                          .standard_output = output,
                          .own_group = world.under_mpi()};
   scheduler.inherit("--job-fd", job_file.descriptor());
   scheduler.inherit("--outcome-fd", outcome_file.descriptor());
-  if (place.socket() >= 0) scheduler.inherit("--socket-fd", place.socket());
+  if (rendezvous.socket() >= 0) scheduler.inherit("--socket-fd", rendezvous.socket());
 
   Roles roles(plan);
   // A new one could not tell which predictions have been written.

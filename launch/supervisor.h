@@ -7,7 +7,7 @@
 
 namespace clickmill {
 
-inline constexpr int kCpusPerLane = 8;
+inline constexpr int kCpusPerShardServer = 8;
 // OpenMP's threads spin for milliseconds by default, on cores that readers and servers need.
 inline constexpr const char* kSpinVariable = "GOMP_SPINCOUNT";
 inline constexpr const char* kShortSpins = "3000";

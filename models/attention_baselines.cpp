@@ -38,7 +38,7 @@ Var relations(const Scope& net, const Var& e, const ModelSettings& settings) {
 
 // Song et al. 2019.
 Var autoint(const Scope& net, const Features& x, const ModelSettings& settings) {
-  Var e = x.vectors * *settings.scale;
+  Var e = x.embeddings * *settings.scale;
   for (int layer = 0; layer < *settings.cross_layers; ++layer) {
     e = attend_with_residual(net / layer, e, settings, 1);
   }
@@ -48,26 +48,26 @@ Var autoint(const Scope& net, const Features& x, const ModelSettings& settings) 
 // Lu et al. 2020: a factorization machine whose fields are weighed anew for each row. Our reading:
 // the factors are 1 plus the two networks' sum, so that it starts as the plain machine.
 Var difm(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var e = x.vectors * *settings.scale;
+  const Var e = x.embeddings * *settings.scale;
   const Var by_vector =
       attend_with_residual(net, e, settings, 1 / std::sqrt(*settings.cross_width));
   const Var vector_factors = project(net / "vector_factors", flatten(by_vector), e[1], 0.1);
   const Var by_bit = hidden_layers(net / "deep", flatten(e), settings);
   const Var factors = 1 + vector_factors + project(net / "bit_factors", by_bit, e[1], 0.1);
-  const Var linear = sum(x.weights * factors, 1) + x.bias;
-  return linear + factorization_machine(scale_fields(x.vectors, factors));
+  const Var linear = sum(x.linear_weights * factors, 1) + x.bias;
+  return linear + factorization_machine(scale_fields(x.embeddings, factors));
 }
 
 // Wang et al. 2022, on a factorization machine: a gate chooses, number by number, between a vector
 // and its complement.
 Var frnet(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var e = x.vectors * *settings.scale;
+  const Var e = x.embeddings * *settings.scale;
   // The large products come first, so that all the work within a row fuses with its gradient.
   const Var scales = row_context(net / "complement", e, settings) * (1 / *settings.scale);
   const Var choices = row_context(net / "selection", e, settings);
   const Var complement = relations(net / "complement", e, settings) * scales;
   const Var kept = sigmoid(relations(net / "selection", e, settings) * choices);
-  const Var pairs = factorization_machine(complement + kept * (x.vectors - complement));
+  const Var pairs = factorization_machine(complement + kept * (x.embeddings - complement));
   return pairs + x.linear();
 }
 

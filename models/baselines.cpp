@@ -5,7 +5,7 @@ namespace {
 
 Var deep_and_cross(const Scope& net, const Features& x, const ModelSettings& settings,
                    bool matrix) {
-  const Var x0 = flatten(x.vectors * *settings.scale);
+  const Var x0 = flatten(x.embeddings * *settings.scale);
   const Var crossed = cross_layers(net / "cross", x0, *settings.cross_layers, matrix);
   const Var cross = output(net / "cross_output", crossed) + x.bias;
   return cross + deep_logit(net, x0, settings);
@@ -19,43 +19,44 @@ Var lr(const Scope& /*net*/, const Features& x, const ModelSettings& /*settings*
 
 // Rendle 2010.
 Var fm(const Scope& /*net*/, const Features& x, const ModelSettings& /*settings*/) {
-  return x.linear() + factorization_machine(x.vectors);
+  return x.linear() + factorization_machine(x.embeddings);
 }
 
 Var dnn(const Scope& net, const Features& x, const ModelSettings& settings) {
-  return deep_logit(net, x.vectors * *settings.scale, settings) + x.bias;
+  return deep_logit(net, x.embeddings * *settings.scale, settings) + x.bias;
 }
 
 // Zhang, Du and Wang 2016: the layers read each field's weight beside its vector.
 Var fnn(const Scope& net, const Features& x, const ModelSettings& settings) {
-  return deep_logit(net, concat({x.weights, flatten(x.vectors)}) * *settings.scale, settings) +
+  return deep_logit(net, concat({x.linear_weights, flatten(x.embeddings)}) * *settings.scale,
+                    settings) +
          x.bias;
 }
 
 // Cheng et al. 2016. The wide part has the log's own columns; a crossed one is another column.
 Var wide_deep(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var wide = x.linear();
-  return wide + deep_logit(net, x.vectors * *settings.scale, settings);
+  return wide + deep_logit(net, x.embeddings * *settings.scale, settings);
 }
 
 // Guo et al. 2017.
 Var deepfm(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var shallow = fm(net, x, settings);
-  return shallow + deep_logit(net, x.vectors * *settings.scale, settings);
+  return shallow + deep_logit(net, x.embeddings * *settings.scale, settings);
 }
 
 // Lian et al. 2018.
 Var xdeepfm(const Scope& net, const Features& x, const ModelSettings& settings) {
   Var rest = wide_deep(net, x, settings);
   if (settings.cross_layers == 0) return rest;
-  const Var maps = compressed_interactions(net / "cin", x.vectors * *settings.scale,
+  const Var maps = compressed_interactions(net / "cin", x.embeddings * *settings.scale,
                                            *settings.cross_layers, *settings.cross_width);
   return rest + output(net / "cin_output", maps);
 }
 
 // Huang, Zhang and Zhang 2019. Unlike FIDE's, its two bilinears have weights of their own.
 Var fibinet(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var e = x.vectors * *settings.scale;
+  const Var e = x.embeddings * *settings.scale;
   const Var weighted = scale_fields(e, relu(field_attention(net / "attention", e, settings)));
   const Var pairs =
       concat({flatten(bilinear(net / "bilinear", e, settings.bilinear)),

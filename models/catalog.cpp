@@ -23,7 +23,7 @@ std::span<const Model> all_models() {
       {.name = "rnn", .tower = rnn, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
       {.name = "ladder", .tower = ladder, .input = Input::kColumns, .dim = std::nullopt, .width = 800,
        .depth = 4, .deep = Deep::kNone},
-      {.name = "lr", .tower = lr, .input = Input::kWeights, .dim = std::nullopt, .deep = Deep::kNone},
+      {.name = "lr", .tower = lr, .input = Input::kLinearWeights, .dim = std::nullopt, .deep = Deep::kNone},
       {.name = "fm", .tower = fm, .deep = Deep::kNone},
       {.name = "dnn", .tower = dnn},
       {.name = "fnn", .tower = fnn, .dropout = 0.5},
@@ -55,7 +55,7 @@ const Model& find_model(std::string_view name) {
 
 void complete_settings(ModelSettings& settings) {
   const Model& model = find_model(settings.name);
-  if (!settings.dim || model.input == Model::Input::kWeights) settings.dim = model.dim;
+  if (!settings.dim || model.input == Model::Input::kLinearWeights) settings.dim = model.dim;
   settings.width = settings.width.value_or(model.width);
   settings.depth = settings.depth.value_or(model.depth);
   settings.dropout = settings.dropout.value_or(model.dropout);

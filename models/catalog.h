@@ -10,16 +10,16 @@ namespace clickmill {
 struct Model {
   // What it reads of a row.
   enum class Input {
-    kWeights,    // First-order weights alone.
-    kVectors,    // Also a vector for each field.
-    kNumbers,    // Those vectors, and each quantity as a plain number.
-    kSequences,  // Vectors, in windows of one key's rows. Labels may be missing.
-    kColumns,    // Plain numbers, and vectors sized for each column. Labels may be missing.
+    kLinearWeights,  // First-order weights alone.
+    kEmbeddings,     // Also a vector for each field.
+    kNumbers,        // Those vectors, and each quantity as a plain number.
+    kSequences,      // Vectors, in windows of one key's rows. Labels may be missing.
+    kColumns,        // Plain numbers, and vectors sized for each column. Labels may be missing.
   };
 
   std::string_view name;
   TowerFunction* tower;
-  Input input = Input::kVectors;
+  Input input = Input::kEmbeddings;
 
   // Its defaults. One whose `deep` or `gate` is none gets those from outside, if they are asked
   // for.

@@ -7,14 +7,14 @@ namespace clickmill {
 namespace {
 
 // The vectors of the fields that are not quantities, end to end. None if there are no such fields.
-Var category_vectors(const Features& x) {
-  const auto dim = static_cast<int>(x.vectors[2]);
+Var category_embeddings(const Features& x) {
+  const auto dim = static_cast<int>(x.embeddings[2]);
   std::vector<int> columns;
   for (int f = 0; f < x.schema.fields_size(); ++f) {
     if (is_quantity(x.schema.fields(f))) continue;
     for (int i = 0; i < dim; ++i) columns.push_back(f * dim + i);
   }
-  return columns.empty() ? Var() : take(flatten(x.vectors), columns);
+  return columns.empty() ? Var() : index_select(flatten(x.embeddings), columns);
 }
 
 }  // namespace
@@ -23,11 +23,11 @@ Var category_vectors(const Features& x) {
 // and the dot products of all pairs of vectors.
 Var dlrm(const Scope& net, const Features& x, const ModelSettings& settings) {
   if (x.numbers[1] == 0)
-    return deep_logit(net, pair_dots(x.vectors * *settings.scale), settings) + x.bias;
-  const int64_t dim = x.vectors[2];
+    return deep_logit(net, pair_dots(x.embeddings * *settings.scale), settings) + x.bias;
+  const int64_t dim = x.embeddings[2];
   const Var hidden = relu(dense(net / "bottom" / 0, x.numbers, 4 * dim));
   const Var bottom = relu(dense(net / "bottom" / 1, hidden, dim));
-  const Var categories = category_vectors(x);
+  const Var categories = category_embeddings(x);
   if (!categories) return deep_logit(net, bottom, settings) + x.bias;
   const Var e = reshape(concat({bottom, categories * *settings.scale}), {bottom[0], -1, dim});
   return deep_logit(net, concat({bottom, pair_dots(e)}), settings) + x.bias;

@@ -16,7 +16,7 @@ Var importance_of(const Scope& net, const Var& e, const ModelSettings& settings)
 
 // It reads the pairs of e, and those of e weighed by each field's importance.
 Var fide(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var e = x.vectors * *settings.scale;
+  const Var e = x.embeddings * *settings.scale;
   const Var importance = importance_of(net, e, settings);
   const Var deep =
       deep_logit(net, bilinear(net / "bilinear", e, settings.bilinear, importance), settings);
@@ -24,7 +24,7 @@ Var fide(const Scope& net, const Features& x, const ModelSettings& settings) {
 }
 
 Var fide_shallow(const Scope& net, const Features& x, const ModelSettings& settings) {
-  Vars es = {x.vectors * *settings.scale};
+  Vars es = {x.embeddings * *settings.scale};
   if (const Var importance = importance_of(net, es[0], settings))
     es.push_back(scale_fields(es[0], importance));
   const Var pairs = sum_of_pairs(es, pair_matrices(net / "bilinear", es[0], settings.bilinear));

@@ -25,7 +25,7 @@ Var pair_dots(const Var& e) {
   for (int i = 0; i < fields; ++i) {
     for (int j = i + 1; j < fields; ++j) above_diagonal.push_back(i * fields + j);
   }
-  return take(flatten(inner_products(e, e)), above_diagonal);
+  return index_select(flatten(inner_products(e, e)), above_diagonal);
 }
 
 Var gate(const Scope& net, const Var& e, Gate kind) {
@@ -59,7 +59,7 @@ Var pair_matrices(const Scope& net, const Var& e, BilinearKind kind, std::option
       columns.push_back((each ? i * k : 0) + column % k);
     }
   }
-  return take(matrices(each ? fields - 1 : 1), columns);
+  return index_select(matrices(each ? fields - 1 : 1), columns);
 }
 
 Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales) {
@@ -79,7 +79,7 @@ Var sum_of_pairs(const Vars& es, const Var& w) {
     }
   }
   const Var blocks =
-      reshape(spread(reshape(w, {1, -1}), places, int64_t{width} * width), {width, width});
+      reshape(index_add(reshape(w, {1, -1}), places, int64_t{width} * width), {width, width});
   Var total;
   for (const Var& e : es) {
     const Var own = sum(matmul(flatten(e), blocks) * flatten(e), 1);

@@ -10,16 +10,16 @@ namespace clickmill {
 namespace {
 
 Var ladder_input(const Features& x, const ModelSettings& settings) {
-  if (settings.dim) return flatten(x.vectors);
+  if (settings.dim) return flatten(x.embeddings);
   std::vector<int> columns;
   for (int f = 0; f < x.schema.fields_size(); ++f) {
     for (int i = 0; i < ladder_size(x.schema.fields(f)); ++i) {
-      columns.push_back(f * static_cast<int>(x.vectors[2]) + i);
+      columns.push_back(f * static_cast<int>(x.embeddings[2]) + i);
     }
   }
   Vars parts;
   if (x.numbers[1] > 0) parts.push_back(x.numbers);
-  if (!columns.empty()) parts.push_back(take(flatten(x.vectors), columns));
+  if (!columns.empty()) parts.push_back(index_select(flatten(x.embeddings), columns));
   return concat(parts);
 }
 

@@ -25,7 +25,7 @@ Var bit_level(const Scope& net, const Var& e, const ModelSettings& settings) {
 }  // namespace
 
 Var sefm(const Scope& net, const Features& x, const ModelSettings& settings) {
-  const Var e = x.vectors * *settings.scale;
+  const Var e = x.embeddings * *settings.scale;
   const Var importance = settings.attention
                              ? attention_weights(field_attention(net / "attention", e, settings))
                              : Var();
@@ -33,7 +33,7 @@ Var sefm(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var deep =
       deep_logit(net, bilinear(net / "bilinear", e, settings.bilinear, importance), settings);
   const Var logit = deep + x.linear();
-  return settings.bit ? logit + bit_level(net / "bit", x.vectors, settings) : logit;
+  return settings.bit ? logit + bit_level(net / "bit", x.embeddings, settings) : logit;
 }
 
 }  // namespace clickmill

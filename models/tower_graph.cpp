@@ -12,15 +12,16 @@ namespace {
 // none. A model without vectors gives them its first-order weights.
 Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
   const Model& model = find_model(settings.name);
-  if (model.gate == Gate::kNone && x.vectors) {
-    x.vectors = gate(net / "gate", x.vectors, *settings.gate);
+  if (model.gate == Gate::kNone && x.embeddings) {
+    x.embeddings = gate(net / "gate", x.embeddings, *settings.gate);
   } else if (model.gate == Gate::kNone) {
-    x.weights =
-        flatten(gate(net / "gate", reshape(x.weights, {x.weights[0], -1, 1}), *settings.gate));
+    x.linear_weights = flatten(gate(
+        net / "gate", reshape(x.linear_weights, {x.linear_weights[0], -1, 1}), *settings.gate));
   }
   Var logits = model.tower(net, x, settings);
   if (model.deep != Deep::kNone || settings.deep == Deep::kNone) return logits;
-  return logits + deep_logit(net / "beside", (x.vectors ? x.vectors : x.weights) * *settings.scale,
+  return logits + deep_logit(net / "beside",
+                             (x.embeddings ? x.embeddings : x.linear_weights) * *settings.scale,
                              settings);
 }
 
@@ -29,16 +30,17 @@ Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
 Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema, int64_t batch_rows,
                         Mode mode, Parameters& parameters) {
   GraphBuilder graph(parameters);
-  const Var vectors = graph.input({kVarying, table_dim(settings, schema)});
-  const Var weights = graph.input({kVarying, 1});
+  const Var embeddings = graph.input({kVarying, table_dim(settings, schema)});
+  const Var linear_weights = graph.input({kVarying, 1});
   CellIndex cells{batch_rows, graph.input({schema.fields_size() + 1}, DType::kInt),
                   graph.input({kVarying}, DType::kInt),
                   graph.input({schema.fields_size() * batch_rows + 1}, DType::kInt)};
   if (!has_lists(schema)) cells.offsets = {};
   const Scope net(graph, mode == Mode::kTraining);
   const double prior = std::log(schema.click_rate() / (1 - schema.click_rate()));
-  Features features{schema, vectors[1] > 0 ? gather(vectors, cells) : Var(),
-                    flatten(gather(weights, cells)), net.param("bias", {1}, Init::constant(prior))};
+  Features features{schema, embeddings[1] > 0 ? gather(embeddings, cells) : Var(),
+                    flatten(gather(linear_weights, cells)),
+                    net.param("bias", {1}, Init::constant(prior))};
   features.numbers = graph.input({batch_rows, plain_number_count(schema)});
   features.continues = graph.input({batch_rows / window_of(schema), window_of(schema)});
   features.mask = graph.input({batch_rows, 1});
@@ -58,7 +60,7 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema,
   Var losses = logloss(seen, labels) * row_weights;
   for (const Var& extra : Vars(graph.extra_losses())) losses = losses + extra * features.mask;
   const Var loss = sum(losses, 0);
-  const Vars gradients = graph.differentiate(losses, {weights, vectors});
+  const Vars gradients = graph.differentiate(losses, {linear_weights, embeddings});
   graph.output(loss);
   for (const Var& gradient : gradients) graph.output(gradient);
   return graph.finish();

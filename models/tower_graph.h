@@ -11,8 +11,8 @@ namespace clickmill {
 namespace slot {
 
 enum Input {
-  kVectors,
-  kWeights,
+  kEmbeddings,
+  kLinearWeights,
   kFieldStarts,
   kIndex,
   kOffsets,
@@ -24,7 +24,7 @@ enum Input {
   kInputs
 };
 // The loss and the gradients are sums over the batch. A gradient that is all zeros is not written.
-enum TrainingOutput { kLoss, kWeightGradients, kVectorGradients };
+enum TrainingOutput { kLoss, kLinearWeightGradients, kEmbeddingGradients };
 // Only some towers have the second.
 enum ScoringOutput { kLogits, kAttention };
 

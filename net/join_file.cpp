@@ -18,37 +18,37 @@ std::string secret_from_environment() {
   return secret == nullptr ? "" : std::string(absl::StripAsciiWhitespace(secret));
 }
 
-Ticket find_ticket(const std::string& join) {
-  Ticket ticket;
+JoinInfo find_join_info(const std::string& join) {
+  JoinInfo join_info;
   const size_t colon = join.rfind(':');
   const bool has_port = colon != std::string::npos && parse_number(join.substr(colon + 1)) &&
                         join.find('/') == std::string::npos;
   if (join.starts_with("ipc://")) return {"", {join}};
   if (join.starts_with("tcp://") || has_port) {
-    ticket.secret = secret_from_environment();
-    if (ticket.secret.empty()) {
+    join_info.secret = secret_from_environment();
+    if (join_info.secret.empty()) {
       throw bad_input("--join {} needs the job's secret in {}; or give the job's --out folder",
                       join, kSecretVariable);
     }
-    ticket.addresses = absl::StrSplit(has_port ? "tcp://" + join : join, ',');
-    return ticket;
+    join_info.addresses = absl::StrSplit(has_port ? "tcp://" + join : join, ',');
+    return join_info;
   }
-  const Path path = ticket_file(join);
+  const Path path = join_file_path(join);
   std::ifstream lines(path);
   if (!lines && errno != ENOENT) throw bad_input("{}: {}", path.string(), errno_text());
-  std::getline(lines, ticket.secret);
+  std::getline(lines, join_info.secret);
   // A line without its end is still being written.
   for (std::string line; std::getline(lines, line) && !lines.eof();)
-    ticket.addresses.push_back(line);
-  return ticket;
+    join_info.addresses.push_back(line);
+  return join_info;
 }
 
-PostedTicket::PostedTicket(const Path& out, const Ticket& ticket) : path_(ticket_file(out)) {
+JoinFile::JoinFile(const Path& out, const JoinInfo& join_info) : path_(join_file_path(out)) {
   ::unlink(path_.c_str());
   File::create(path_, 0600)
-      .write(fmt::format("{}\n{}\n", ticket.secret, fmt::join(ticket.addresses, "\n")));
+      .write(fmt::format("{}\n{}\n", join_info.secret, fmt::join(join_info.addresses, "\n")));
 }
 
-PostedTicket::~PostedTicket() { ::unlink(path_.c_str()); }
+JoinFile::~JoinFile() { ::unlink(path_.c_str()); }
 
 }  // namespace clickmill

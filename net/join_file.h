@@ -11,27 +11,27 @@ namespace clickmill {
 
 inline constexpr const char* kSecretVariable = "CLICKMILL_SECRET";
 
-struct Ticket {
+struct JoinInfo {
   std::string secret;
   std::vector<std::string> addresses;  // Any of them may be the one that reaches the scheduler.
 
-  bool operator==(const Ticket&) const = default;
+  bool operator==(const JoinInfo&) const = default;
 };
 
-inline Path ticket_file(const Path& out) { return out / "clickmill.join"; }
+inline Path join_file_path(const Path& out) { return out / "clickmill.join"; }
 
 std::string secret_from_environment();
 
 // `join` is a job's output folder, or addresses with commas between them. A folder in which no job
 // runs yet gives no addresses.
-Ticket find_ticket(const std::string& join);
+JoinInfo find_join_info(const std::string& join);
 
-class PostedTicket {
+class JoinFile {
  public:
-  PostedTicket(const Path& out, const Ticket& ticket);
-  PostedTicket(const PostedTicket&) = delete;
-  PostedTicket& operator=(const PostedTicket&) = delete;
-  ~PostedTicket();
+  JoinFile(const Path& out, const JoinInfo& join_info);
+  JoinFile(const JoinFile&) = delete;
+  JoinFile& operator=(const JoinFile&) = delete;
+  ~JoinFile();
 
  private:
   Path path_;

@@ -33,7 +33,7 @@ RoleLink::RoleLink(RoleOptions options, pb::Hello::Role role)
   hello.set_version(CLICKMILL_VERSION);
   hello.set_threads(options_.threads);
   hello.set_name(options_.name);
-  hello.set_supervised(options_.pulse.supervised());
+  hello.set_supervised(options_.heartbeat.supervised());
   hello.set_restarts(options_.restarts);
   channel_->send(report);
   while (welcome_.timeout() == 0) mind_line();
@@ -46,17 +46,17 @@ RoleLink::RoleLink(RoleOptions options, pb::Hello::Role role)
 void RoleLink::find_scheduler() {
   std::vector<Channel> tries;
   for (Silence waited; waited.after(0).count() < options_.join_timeout;) {
-    options_.pulse.send();
-    if (const int signal = options_.pulse.supervised()
+    options_.heartbeat.send();
+    if (const int signal = options_.heartbeat.supervised()
                                ? (take_signal(kInterruptSignal) ? SIGTERM : 0)
                                : take_any_signal(stop_signals())) {
       throw Error(kExitSignalBase + signal, "");
     }
-    if (Ticket now = find_ticket(options_.join); now != ticket_) {
-      ticket_ = std::move(now);
+    if (JoinInfo now = find_join_info(options_.join); now != join_info_) {
+      join_info_ = std::move(now);
       tries.clear();
-      network_.emplace(Security{ticket_.secret});
-      for (const std::string& address : ticket_.addresses) {
+      network_.emplace(Security{join_info_.secret});
+      for (const std::string& address : join_info_.addresses) {
         tries.push_back(Channel::connect(*network_, address));
         tries.back().set_linger(false);
       }
@@ -65,18 +65,18 @@ void RoleLink::find_scheduler() {
     for (size_t i = 0; i < tries.size(); ++i) {
       tries[i].receive(std::chrono::milliseconds(5));
       if (tries[i].signs_from() == 0) continue;
-      address_ = ticket_.addresses[i];
+      address_ = join_info_.addresses[i];
       channel_.emplace(std::move(tries[i])).set_linger(true);
       return channel_->set_patience(Seconds(options_.join_timeout));
     }
   }
-  if (ticket_.addresses.empty()) {
+  if (join_info_.addresses.empty()) {
     throw failure("after {} s, no job runs in {}", options_.join_timeout, options_.join);
   }
   throw failure(
       "after {} s, {} on host {} has no answer from a scheduler at {}; it is down or out of reach, "
       "or has another secret",
-      options_.join_timeout, options_.name, host_name(), fmt::join(ticket_.addresses, " or "));
+      options_.join_timeout, options_.name, host_name(), fmt::join(join_info_.addresses, " or "));
 }
 
 void RoleLink::check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>& files) const {
@@ -85,7 +85,7 @@ void RoleLink::check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>&
                     path, options_.name, host_name(), how);
   };
   const std::string& out = welcome_.out();
-  if (!out.empty() && ::access(ticket_file(out).c_str(), F_OK) != 0)
+  if (!out.empty() && ::access(join_file_path(out).c_str(), F_OK) != 0)
     refuse(out, "cannot see the job's folder");
   if (!out.empty() && ::access(out.c_str(), W_OK) != 0) refuse(out, "cannot write there");
   for (const pb::Layout& file : files) {
@@ -95,18 +95,18 @@ void RoleLink::check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>&
   }
 }
 
-void RoleLink::obey(const std::function<pb::Done(const pb::Order&)>& carry_out) {
+void RoleLink::obey(const std::function<pb::Reply(const pb::Command&)>& carry_out) {
   std::thread([&] { work(carry_out); }).detach();
   for (;;) mind_line();
 }
 
-void RoleLink::work(const std::function<pb::Done(const pb::Order&)>& carry_out) {
-  while (const std::optional<pb::Order> order = orders_.pop()) {
-    if (order->has_save()) LOG(INFO) << "saving to " << order->save();
-    if (order->has_load()) LOG(INFO) << "loading " << order->load().manifest().checkpoint();
+void RoleLink::work(const std::function<pb::Reply(const pb::Command&)>& carry_out) {
+  while (const std::optional<pb::Command> command = commands_.pop()) {
+    if (command->has_save()) LOG(INFO) << "saving to " << command->save();
+    if (command->has_load()) LOG(INFO) << "loading " << command->load().manifest().checkpoint();
     pb::Report answer;
     try {
-      *answer.mutable_done() = carry_out(*order);
+      *answer.mutable_reply() = carry_out(*command);
     } catch (const PeerLost& error) {
       LOG(WARNING) << error.what();
       lost_a_server_ = true;
@@ -123,32 +123,32 @@ void RoleLink::mind_line() {
   try {
     for (const pb::Report& each : outbox_.take_all()) channel_->send(each);
     const std::optional<Packet> packet = channel_->receive(kTick, outbox_.descriptor());
-    if (pb::Order order; packet && packet->parse(order)) take(std::move(order));
+    if (pb::Command command; packet && packet->parse(command)) take(std::move(command));
   } catch (const PeerLost& error) {
     start_afresh(error.what());
   }
   if (Clock::now() < tick_at_) return;
   tick_at_ = Clock::now() + kTick;
-  options_.pulse.send();
+  options_.heartbeat.send();
   pass_on_signals();
   if (lost_a_server_) start_afresh("a server is lost");
 }
 
-void RoleLink::take(pb::Order order) {
-  if (order.has_stop()) stop(order.stop());
-  if (order.restart()) start_afresh("the job goes back to its last checkpoint");
-  if (order.has_welcome()) {
-    welcome_ = order.welcome();
-  } else if (order.has_deal()) {
-    deals_.push(std::move(*order.mutable_deal()));
-  } else if (order.pause()) {
+void RoleLink::take(pb::Command command) {
+  if (command.has_stop()) stop(command.stop());
+  if (command.restart()) start_afresh("the job goes back to its last checkpoint");
+  if (command.has_welcome()) {
+    welcome_ = command.welcome();
+  } else if (command.has_assignment()) {
+    assignments_.push(std::move(*command.mutable_assignment()));
+  } else if (command.pause()) {
     pausing_ = true;
   } else {
     // The last order has been answered, so these are left over from it.
-    while (next_deal({})) {
+    while (next_assignment({})) {
     }
     pausing_ = false;
-    orders_.push(std::move(order));
+    commands_.push(std::move(command));
   }
 }
 
@@ -157,7 +157,7 @@ void RoleLink::take(pb::Order order) {
 void RoleLink::pass_on_signals() {
   pb::Report wish;
   if (take_signal(kInterruptSignal)) wish.set_interrupted(true);
-  if (const int signal = options_.pulse.supervised() ? 0 : take_any_signal(stop_signals())) {
+  if (const int signal = options_.heartbeat.supervised() ? 0 : take_any_signal(stop_signals())) {
     if (std::exchange(leaving_, true)) std::_Exit(kExitSignalBase + signal);
     role_ == pb::Hello::SERVER ? wish.set_interrupted(true) : wish.set_leaving(true);
   }
@@ -167,7 +167,7 @@ void RoleLink::pass_on_signals() {
 void RoleLink::stop(const pb::Failure& why) {
   LOG(INFO) << "stopped" << (why.message().empty() ? "" : ": ") << why.message();
   if (why.exit_code() != 0) tell_user(fmt::format("clickmill: {}\n", printable(why.message())));
-  options_.pulse.send(Pulse::kFarewell);
+  options_.heartbeat.send(Heartbeat::kFarewell);
   pb::Report goodbye;
   goodbye.set_goodbye(true);
   channel_->send(goodbye);

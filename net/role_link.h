@@ -15,11 +15,11 @@ namespace clickmill {
 
 // How a role finds its job.
 struct RoleOptions {
-  std::string join;  // For find_ticket().
+  std::string join;  // For find_join_info().
   double join_timeout = 60;
   std::string name;
   int threads = 1;
-  Pulse pulse;
+  Heartbeat heartbeat;
   int restarts = 0;
 };
 
@@ -35,12 +35,12 @@ class RoleLink {
 
   // Carries out orders, and ends the process when told to stop. If one throws, the scheduler is
   // told and ends the job, so that the user sees one message however many roles fail.
-  [[noreturn]] void obey(const std::function<pb::Done(const pb::Order&)>& carry_out);
+  [[noreturn]] void obey(const std::function<pb::Reply(const pb::Command&)>& carry_out);
 
   // Any thread may call the rest.
   void report(pb::Report report) { outbox_.post(std::move(report)); }
-  std::optional<pb::Deal> next_deal(std::chrono::milliseconds timeout) {
-    return deals_.pop(timeout);
+  std::optional<pb::Assignment> next_assignment(std::chrono::milliseconds timeout) {
+    return assignments_.pop(timeout);
   }
   bool pausing() const { return pausing_; }
 
@@ -49,19 +49,19 @@ class RoleLink {
 
   const pb::Welcome& welcome() const { return welcome_; }
   const std::string& scheduler_address() const { return address_; }
-  Security lane_security() const { return {ticket_.secret, !welcome_.unencrypted_lanes()}; }
+  Security shard_security() const { return {join_info_.secret, !welcome_.unencrypted_shards()}; }
 
  private:
   void find_scheduler();
-  void work(const std::function<pb::Done(const pb::Order&)>& carry_out);
+  void work(const std::function<pb::Reply(const pb::Command&)>& carry_out);
   void mind_line();
-  void take(pb::Order order);
+  void take(pb::Command command);
   void pass_on_signals();
   [[noreturn]] void stop(const pb::Failure& why);
 
   RoleOptions options_;
   pb::Hello::Role role_;
-  Ticket ticket_;
+  JoinInfo join_info_;
   std::string address_;
   std::optional<Network> network_;
   std::optional<Channel> channel_;
@@ -69,8 +69,8 @@ class RoleLink {
   bool leaving_ = false;
   Clock::time_point tick_at_;
   Mailbox<pb::Report> outbox_;
-  Queue<pb::Order> orders_;
-  Queue<pb::Deal> deals_;
+  Queue<pb::Command> commands_;
+  Queue<pb::Assignment> assignments_;
   std::atomic<bool> pausing_ = false;
   std::atomic<bool> lost_a_server_ = false;
 };

@@ -14,7 +14,7 @@ namespace clickmill {
 // uses it must be the table's only writer. It belongs to one thread.
 class RecordClient {
  public:
-  RecordClient(const LaneRoutes& routes, int dim);
+  RecordClient(const ShardRoutes& routes, int dim);
 
   // Starts a read. Several may be under way, and receive() ends them in the same order.
   void fetch(std::span<const Key> keys);
@@ -30,7 +30,7 @@ class RecordClient {
              std::vector<RawFrames>& frames) const;
   void await_stores(int most_left);
 
-  LaneLinks lanes_;
+  ShardLinks shard_servers_;
   size_t row_words_;
   std::deque<std::vector<int>> asked_;  // For each fetch, the lanes that will answer.
   int stores_ = 0;                      // Those that have not been answered.

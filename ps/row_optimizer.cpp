@@ -35,9 +35,9 @@ RowOptimizer::RowOptimizer(const TableSpec& spec)
   if (settings.l1 > 0 && kind_ != Optimizer::kFtrl) {
     throw bad_input("table.l1 needs table.optimizer = ftrl");
   }
-  const auto brake = static_cast<float>(settings.brake * spec.fields);
-  vector_ = {0, dim_, dim_ + 1, rules_.rate, brake * static_cast<float>(dim_), 0};
-  weight_ = {dim_, 1, dim_ + 2, rules_.linear_rate, brake, static_cast<float>(settings.l1)};
+  const auto damping = static_cast<float>(settings.damping * spec.fields);
+  vector_ = {0, dim_, dim_ + 1, rules_.rate, damping * static_cast<float>(dim_), 0};
+  weight_ = {dim_, 1, dim_ + 2, rules_.linear_rate, damping, static_cast<float>(settings.l1)};
 }
 
 void RowOptimizer::start_state(float* row) const {
@@ -74,11 +74,11 @@ __attribute__((always_inline)) inline void RowOptimizer::update_part(const Part 
   float updates[kMostRows];
   for (size_t i = 0; i < steps.size(); ++i) {
     sums[i] = steps[i].row[part.sum] += sum_of_squares(slopes + i * row_bytes, count) * share;
-    drags[i] = static_cast<float>(steps[i].late);
+    drags[i] = static_cast<float>(steps[i].staleness);
     updates[i] = static_cast<float>(steps[i].updates);
   }
   for (size_t i = 0; i < steps.size(); ++i)
-    drags[i] *= (1 + drags[i] / 64) * part.brake * (sums[i] - 1) / updates[i];
+    drags[i] *= (1 + drags[i] / 64) * part.damping * (sums[i] - 1) / updates[i];
   for (size_t i = 0; keeps_pairs_ && i < steps.size(); ++i) {
     const char* gradient = static_cast<const char*>(gradients) + i * row_bytes;
     kind_ == Optimizer::kAdam ? adam(part, steps[i], gradient, scale, drags[i])

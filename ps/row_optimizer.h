@@ -31,7 +31,7 @@ class RowOptimizer {
 
   struct Step {
     float* row;
-    uint32_t late;
+    uint32_t staleness;
     uint32_t updates;  // Of the row, with this one.
   };
 
@@ -57,7 +57,7 @@ class RowOptimizer {
     int count;
     int sum;  // Where its Adagrad sum is in the row.
     float rate;
-    float brake;
+    float damping;
     float l1;
   };
 

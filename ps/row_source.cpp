@@ -11,18 +11,18 @@ namespace {
 template <class Visit>
 void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const Visit& visit) {
   for (int f = 0; f < keys.fields(); ++f) {
-    const size_t rare = keys.field_starts[f];
+    const size_t oov = keys.field_starts[f];
     const size_t end = keys.field_starts[f + 1];
     // Which keys are absent is a coin toss, so they are listed without a branch.
     constexpr size_t kAtOnce = 256;
-    for (size_t first = rare + 1; first < end; first += kAtOnce) {
+    for (size_t first = oov + 1; first < end; first += kAtOnce) {
       uint32_t absent[kAtOnce];
       size_t count = 0;
       for (size_t key = first; key < std::min(end, first + kAtOnce); ++key) {
         absent[count] = key;
         count += found[key] == 0 ? 1 : 0;
       }
-      for (size_t i = 0; i < count; ++i) visit(absent[i], rare);
+      for (size_t i = 0; i < count; ++i) visit(absent[i], oov);
     }
   }
 }
@@ -42,7 +42,7 @@ class MappedRows : public RowSource {
       found_[i] = row != nullptr ? 1 : 0;
       if (row != nullptr) rows.set(i, dim, row);
     }
-    share_rare_rows(keys, found_, dim, rows);
+    share_oov_rows(keys, found_, dim, rows);
   }
 
  private:
@@ -56,20 +56,20 @@ std::unique_ptr<RowSource> map_rows(MappedTable table) {
   return std::make_unique<MappedRows>(std::move(table));
 }
 
-void share_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows) {
-  float* vectors = rows.vectors.data();
-  for_each_absent(keys, found, [&](size_t key, size_t rare) {
-    copy_floats(vectors + key * dim, vectors + rare * dim, dim);
-    rows.weights[key] = rows.weights[rare];
+void share_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows) {
+  float* embeddings = rows.embeddings.data();
+  for_each_absent(keys, found, [&](size_t key, size_t oov) {
+    copy_floats(embeddings + key * dim, embeddings + oov * dim, dim);
+    rows.linear_weights[key] = rows.linear_weights[oov];
   });
 }
 
-void sum_into_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
-                        KeyRows& gradients) {
-  float* vectors = gradients.vectors.data();
-  for_each_absent(keys, found, [&](size_t key, size_t rare) {
-    add_scaled_floats(vectors + rare * dim, vectors + key * dim, dim, 1);
-    gradients.weights[rare] += gradients.weights[key];
+void sum_into_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
+                       KeyRows& gradients) {
+  float* embeddings = gradients.embeddings.data();
+  for_each_absent(keys, found, [&](size_t key, size_t oov) {
+    add_scaled_floats(embeddings + oov * dim, embeddings + key * dim, dim, 1);
+    gradients.linear_weights[oov] += gradients.linear_weights[key];
   });
 }
 

@@ -24,10 +24,10 @@ class RowSource {
 std::unique_ptr<RowSource> map_rows(MappedTable table);
 
 // Copies each field's rare row to its keys that were not found.
-void share_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows);
+void share_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows);
 
 // The other way: adds those keys' gradients to the rare row's.
-void sum_into_rare_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
-                        KeyRows& gradients);
+void sum_into_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
+                       KeyRows& gradients);
 
 }  // namespace clickmill

@@ -16,9 +16,9 @@ namespace clickmill {
 namespace {
 
 // Workers would wait for ever on a lane that had stopped. The supervisor sees the exit.
-void serve_or_exit(Lane& lane) {
+void serve_or_exit(ShardServer& shard_server) {
   try {
-    lane.serve();
+    shard_server.serve();
   } catch (const std::exception& error) {
     LOG(ERROR) << error.what();
     std::_Exit(kExitFailure);
@@ -31,64 +31,66 @@ class Server {
       : threads_(options.threads),
         on_host_(on_host),
         link_(options, pb::Hello::SERVER),
-        network_(link_.lane_security(), options.threads) {}
+        network_(link_.shard_security(), options.threads) {}
 
   void run() {
-    link_.obey([&](const pb::Order& order) {
-      pb::Done done;
-      if (order.has_server_setup()) set_up(order.server_setup(), done);
-      if (order.has_save())
-        done = on_each_lane([&](Lane& lane) { return lane.save(order.save()); });
-      if (order.has_load()) done = load(order.load());
-      return done;
+    link_.obey([&](const pb::Command& command) {
+      pb::Reply reply;
+      if (command.has_server_setup()) set_up(command.server_setup(), reply);
+      if (command.has_save())
+        reply = on_each_shard_server(
+            [&](ShardServer& shard_server) { return shard_server.save(command.save()); });
+      if (command.has_load()) reply = load(command.load());
+      return reply;
     });
   }
 
  private:
-  void set_up(const pb::ServerSetup& setup, pb::Done& done) {
+  void set_up(const pb::ServerSetup& setup, pb::Reply& reply) {
     link_.check_paths();
     const auto settings = read_settings<TableSettings>(to_values(setup.settings()));
     // The rest is for workers, the sockets' queues and the kernel.
-    done.set_memory(settings.memory.value_or(usable_memory() / 10 * 6 / on_host_));
+    reply.set_memory(settings.memory.value_or(usable_memory() / 10 * 6 / on_host_));
     const TableSpec spec{settings, static_cast<int>(setup.dim()), static_cast<int>(setup.fields()),
-                         setup.seed(), done.memory() / threads_};
+                         setup.seed(), reply.memory() / threads_};
     const std::string& scheduler = link_.scheduler_address();
     const std::string& interface = link_.welcome().interface();
     for (int i = 0; i < threads_; ++i) {
       Channel channel = Channel::listen(network_, listen_address_beside(scheduler, interface));
-      done.add_lanes(address_for_others(channel.address(), scheduler));
-      LOG(INFO) << "lane " << setup.first_lane() + i << " listens at " << channel.address();
-      lanes_.push_back(
-          std::make_unique<Lane>(std::move(channel), spec, setup.first_lane() + i, setup.lanes()));
-      serving_.emplace_back(serve_or_exit, std::ref(*lanes_.back()));
+      reply.add_shard_servers(address_for_others(channel.address(), scheduler));
+      LOG(INFO) << "lane " << setup.first_shard_server() + i << " listens at " << channel.address();
+      shard_servers_.push_back(std::make_unique<ShardServer>(
+          std::move(channel), spec, setup.first_shard_server() + i, setup.shard_servers()));
+      serving_.emplace_back(serve_or_exit, std::ref(*shard_servers_.back()));
     }
   }
 
-  pb::Done on_each_lane(const std::function<pb::Done(Lane&)>& work) {
-    std::vector<std::future<pb::Done>> parts;
-    for (auto& lane : lanes_)
-      parts.push_back(std::async(std::launch::async, work, std::ref(*lane)));
-    pb::Done done;
+  pb::Reply on_each_shard_server(const std::function<pb::Reply(ShardServer&)>& work) {
+    std::vector<std::future<pb::Reply>> parts;
+    for (auto& shard_server : shard_servers_)
+      parts.push_back(std::async(std::launch::async, work, std::ref(*shard_server)));
+    pb::Reply reply;
     for (auto& future : parts) {
-      const pb::Done part = future.get();
-      done.mutable_shards()->MergeFrom(part.shards());
-      done.set_evicted(done.evicted() + part.evicted());
-      done.set_expired(done.expired() + part.expired());
+      const pb::Reply part = future.get();
+      reply.mutable_shards()->MergeFrom(part.shards());
+      reply.set_evicted(reply.evicted() + part.evicted());
+      reply.set_expired(reply.expired() + part.expired());
     }
-    return done;
+    return reply;
   }
 
-  pb::Done load(const pb::Load& order) {
+  pb::Reply load(const pb::Load& command) {
     const auto checkpoint =
-        std::make_shared<const Checkpoint>(order.model_folder(), order.manifest());
-    return on_each_lane([&](Lane& lane) { return lane.load(checkpoint, order); });
+        std::make_shared<const Checkpoint>(command.model_folder(), command.manifest());
+    return on_each_shard_server(
+        [&](ShardServer& shard_server) { return shard_server.load(checkpoint, command); });
   }
 
   int threads_;
   int on_host_;
   RoleLink link_;
   Network network_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<ShardServer>> shard_servers_;
   std::vector<std::jthread> serving_;
 };
 

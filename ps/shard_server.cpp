@@ -20,14 +20,14 @@ std::vector<T> array_of(const RawFrame& frame) {
 
 }  // namespace
 
-Lane::Lane(Channel channel, const TableSpec& spec, int index, int lanes)
+ShardServer::ShardServer(Channel channel, const TableSpec& spec, int index, int shard_servers)
     : channel_(std::move(channel)),
       spec_(spec),
       index_(index),
-      shards_(shards_of(index, lanes)),
+      shards_(shards_of(index, shard_servers)),
       table_(std::make_unique<Table>(spec)) {}
 
-void Lane::serve() {
+void ShardServer::serve() {
   pb::TableRequest request;
   try {
     for (;;) {
@@ -40,7 +40,7 @@ void Lane::serve() {
   }
 }
 
-void Lane::handle(const pb::TableRequest& request, Packet& packet) {
+void ShardServer::handle(const pb::TableRequest& request, Packet& packet) {
   switch (request.kind()) {
     case pb::TableRequest::READ:
     case pb::TableRequest::PULL:
@@ -65,11 +65,12 @@ void Lane::handle(const pb::TableRequest& request, Packet& packet) {
   }
 }
 
-void Lane::pull(pb::TableRequest request, const Packet& packet) {
-  const auto& [keys, sightings] = packet.frames;
+void ShardServer::pull(pb::TableRequest request, const Packet& packet) {
+  const auto& [keys, occurrences] = packet.frames;
   const size_t count = keys.size() / sizeof(Key);
-  const bool training = request.kind() == pb::TableRequest::PULL && sightings.size() == count;
-  const Table::Training how{sightings.data<uint8_t>(), request.count_sightings(), request.seed()};
+  const bool training = request.kind() == pb::TableRequest::PULL && occurrences.size() == count;
+  const Table::Training how{occurrences.data<uint8_t>(), request.count_occurrences(),
+                            request.seed()};
 
   Leases leases = std::exchange(spare_, {});
   leases.clear();
@@ -91,7 +92,7 @@ void Lane::pull(pb::TableRequest request, const Packet& packet) {
   (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
 }
 
-size_t Lane::read_mapped(const RawFrame& keys, uint8_t* found, char* values) {
+size_t ShardServer::read_mapped(const RawFrame& keys, uint8_t* found, char* values) {
   const size_t width = table_->width();
   size_t rows = 0;
   for (size_t i = 0; i < keys.size() / sizeof(Key); ++i) {
@@ -102,7 +103,7 @@ size_t Lane::read_mapped(const RawFrame& keys, uint8_t* found, char* values) {
   return rows;
 }
 
-void Lane::push(const pb::TableRequest& request, const Packet& packet) {
+void ShardServer::push(const pb::TableRequest& request, const Packet& packet) {
   auto pulled = awaiting_push_.extract({packet.peer, request.id()});
   const RawFrame& gradients = packet.frames[0];
   if (!pulled || gradients.size() != pulled.mapped().size() * table_->width() * sizeof(float)) {
@@ -113,38 +114,40 @@ void Lane::push(const pb::TableRequest& request, const Packet& packet) {
   spare_ = std::move(pulled.mapped());
 }
 
-void Lane::fetch(const pb::TableRequest& request, const Packet& packet) {
+void ShardServer::fetch(const pb::TableRequest& request, const Packet& packet) {
   std::vector<uint32_t> rows;
   std::vector<uint32_t> counts;
   table_->fetch(array_of<Key>(packet.frames[0]), rows, counts);
   channel_.send_to(packet.peer, request, {RawFrame(bytes_of(rows)), RawFrame(bytes_of(counts))});
 }
 
-pb::Done Lane::save(const Path& checkpoint_folder) {
+pb::Reply ShardServer::save(const Path& checkpoint_folder) {
   const std::lock_guard lock(mutex_);
   ExtentWriter file(table_file(checkpoint_folder, index_));
-  pb::Done done;
-  for (pb::SavedShard& shard : table_->save(shards_, file)) *done.add_shards() = std::move(shard);
+  pb::Reply reply;
+  for (pb::SavedShard& shard : table_->save(shards_, file)) *reply.add_shards() = std::move(shard);
   file.finish();
-  done.set_evicted(table_->evicted() - std::exchange(evictions_reported_, table_->evicted()));
-  return done;
+  reply.set_evicted(table_->evicted() - std::exchange(evictions_reported_, table_->evicted()));
+  return reply;
 }
 
-pb::Done Lane::load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& order) {
+pb::Reply ShardServer::load(const std::shared_ptr<const Checkpoint>& checkpoint,
+                            const pb::Load& command) {
   const std::lock_guard lock(mutex_);
   awaiting_push_.clear();
   table_ = std::make_unique<Table>(spec_);
   evictions_reported_ = 0;
   mapped_.reset();
-  pb::Done done;
-  if (order.only_scoring()) {
+  pb::Reply reply;
+  if (command.only_scoring()) {
     mapped_.emplace(checkpoint);
     // Damage is reported now, with its file, and not as the death of a lane.
     mapped_->verify(shards_.first, shards_.end);
   } else {
-    done.set_expired(table_->load(shards_, *checkpoint, {order.keep_state(), order.as_start()}));
+    reply.set_expired(
+        table_->load(shards_, *checkpoint, {command.keep_state(), command.as_start()}));
   }
-  return done;
+  return reply;
 }
 
 }  // namespace clickmill

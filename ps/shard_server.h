@@ -18,17 +18,17 @@ namespace clickmill {
 
 // One server thread, with its own socket, its own shards and its own parts of the tower. Lanes
 // share nothing, so a server scales with its cores.
-class Lane {
+class ShardServer {
  public:
-  Lane(Channel channel, const TableSpec& spec, int index, int lanes);
+  ShardServer(Channel channel, const TableSpec& spec, int index, int shard_servers);
 
   // Answers requests, each client's in the order sent, until the network is interrupted.
   void serve();
 
   // Another thread may call these.
   // Their answers have the saved shards, and the rows evicted or expired since the last answer.
-  pb::Done save(const Path& checkpoint_folder);
-  pb::Done load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& order);
+  pb::Reply save(const Path& checkpoint_folder);
+  pb::Reply load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& command);
 
  private:
   using Leases = std::vector<Table::Lease>;

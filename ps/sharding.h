@@ -11,10 +11,13 @@ struct ShardRange {
 };
 
 // Each lane of a cluster owns a run of the shards.
-constexpr int lane_of(int shard, int lanes) { return shard * lanes / kShards; }
+constexpr int shard_server_of(int shard, int shard_servers) {
+  return shard * shard_servers / kShards;
+}
 
-constexpr ShardRange shards_of(int lane, int lanes) {
-  return {(lane * kShards + lanes - 1) / lanes, ((lane + 1) * kShards + lanes - 1) / lanes};
+constexpr ShardRange shards_of(int shard_server, int shard_servers) {
+  return {(shard_server * kShards + shard_servers - 1) / shard_servers,
+          ((shard_server + 1) * kShards + shard_servers - 1) / shard_servers};
 }
 
 }  // namespace clickmill

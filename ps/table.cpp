@@ -74,34 +74,34 @@ Row* Table::add(Key key) {
   return row;
 }
 
-uint32_t* Table::find_sightings(Key key) {
+uint32_t* Table::find_occurrences(Key key) {
   return shards_[shard_of(key)].sketch.find(key, [](uint32_t /*count*/) { return true; });
 }
 
-bool Table::seen_enough(Key key, uint32_t sightings) {
+bool Table::seen_enough(Key key, uint32_t occurrences) {
   auto& sketch = shards_[shard_of(key)].sketch;
-  uint32_t* entry = find_sightings(key);
+  uint32_t* entry = find_occurrences(key);
   const uint32_t before = entry == nullptr ? 0 : *entry & sketch.kValueMask;
-  const bool enough = std::cmp_greater_equal(before + sightings, settings_.min_count);
+  const bool enough = std::cmp_greater_equal(before + occurrences, settings_.min_count);
   if (entry != nullptr && enough) {
     sketch.erase(entry);
     --sketch_size_;
   } else if (entry != nullptr) {
-    *entry += sightings;
-  } else if (!enough && sightings > 0) {
+    *entry += occurrences;
+  } else if (!enough && occurrences > 0) {
     // A full sketch forgets a random key, which then needs one more sighting.
     if (sketch_size_ >= budget_.most_sketch(rows_.size())) {
       if (!sketch.erase_near(key)) return false;
       --sketch_size_;
     }
-    sketch.insert(sketch.tag_of(key) | sightings, sketch_memory_);
+    sketch.insert(sketch.tag_of(key) | occurrences, sketch_memory_);
     budget_.note_sketch(++sketch_size_);
   }
   return enough;
 }
 
-Row* Table::admit(Key key, uint32_t sightings) {
-  if (!seen_enough(key, sightings)) return nullptr;
+Row* Table::admit(Key key, uint32_t occurrences) {
+  if (!seen_enough(key, occurrences)) return nullptr;
   Row* row = add(key);
   optimizer_.start_values(key, unpacked_.data());
   optimizer_.start_state(unpacked_.data());
@@ -109,11 +109,11 @@ Row* Table::admit(Key key, uint32_t sightings) {
   return row;
 }
 
-inline Row* Table::for_training(Key key, Row* row, uint8_t sightings, const Training& training) {
+inline Row* Table::for_training(Key key, Row* row, uint8_t occurrences, const Training& training) {
   // Even uncounted, a key may have been seen often enough, by a model with a higher minimum.
-  if (row == nullptr) row = admit(key, training.count ? sightings : 0);
+  if (row == nullptr) row = admit(key, training.count ? occurrences : 0);
   const bool withheld =
-      row != nullptr && optimizer_.rules().withholds(key, sightings, row->updates, training.step);
+      row != nullptr && optimizer_.rules().withholds(key, occurrences, row->updates, training.step);
   return withheld ? nullptr : row;
 }
 
@@ -147,7 +147,7 @@ void Table::lease(const void* keys, size_t count, std::optional<Training> traini
       const auto key = read_at<Key>(keys, i);
       Row* row = likely[i % (2 * kGroup)];
       if (row == nullptr || row->key != key) row = find(key);
-      if (training) row = for_training(key, row, training->sightings[i], *training);
+      if (training) row = for_training(key, row, training->occurrences[i], *training);
       found[i] = row != nullptr ? 1 : 0;
       if (row == nullptr) continue;
       rows_.read(row, width, std::exchange(next_values, next_values + width * sizeof(float)));
@@ -180,11 +180,11 @@ void Table::update(std::span<const Lease> leases, const void* gradients, float r
         steps[i] = {unpacked, 0, 1};
         continue;
       }
-      const uint32_t late = row->updates - lease.updates;
+      const uint32_t staleness = row->updates - lease.updates;
       if (row->updates < UINT32_MAX) ++row->updates;
       row->stamp = clock_;
       if (narrow) rows_.read(row, rows_.floats(), unpacked);
-      steps[i] = {narrow ? unpacked : RowSlabs::floats_of(row), late, row->updates};
+      steps[i] = {narrow ? unpacked : RowSlabs::floats_of(row), staleness, row->updates};
     }
     optimizer_.update({steps, count},
                       static_cast<const char*>(gradients) + first * width_ * sizeof(float),

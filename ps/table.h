@@ -39,9 +39,9 @@ class Table {
 
   // What a training pull adds to a read.
   struct Training {
-    const uint8_t* sightings;  // As in KeySet.
-    bool count;                // Whether they are new, and count towards a row.
-    uint64_t step;             // Seeds key dropout.
+    const uint8_t* occurrences;  // As in KeySet.
+    bool count;                  // Whether they are new, and count towards a row.
+    uint64_t step;               // Seeds key dropout.
   };
 
   // Sets found[i] for each key. For each one found it appends a lease, and puts width() floats in
@@ -87,11 +87,11 @@ class Table {
   Row* add(Key key);
   uint32_t evict();
   float usefulness(uint32_t updates, uint32_t stamp) const;
-  uint32_t* find_sightings(Key key);
+  uint32_t* find_occurrences(Key key);
   void prefetch(Key key) const;
-  bool seen_enough(Key key, uint32_t sightings);
-  Row* admit(Key key, uint32_t sightings);
-  Row* for_training(Key key, Row* row, uint8_t sightings, const Training& training);
+  bool seen_enough(Key key, uint32_t occurrences);
+  Row* admit(Key key, uint32_t occurrences);
+  Row* for_training(Key key, Row* row, uint8_t occurrences, const Training& training);
   pb::SavedShard save_shard(int shard, ExtentWriter& file, std::vector<uint32_t>& words) const;
   void load_sketch(int shard, const Checkpoint& checkpoint, double share);
   uint64_t load_rows(int shard, const Checkpoint& checkpoint, Loading how, double share);

@@ -8,24 +8,24 @@
 
 namespace clickmill {
 
-TableClient::TableClient(const LaneRoutes& routes, int dim)
-    : lanes_(routes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
+TableClient::TableClient(const ShardRoutes& routes, int dim)
+    : shard_servers_(routes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
 
 // A counting sort by lane. It is stable, so a shard sees its keys in one order on any cluster.
 void TableClient::route(const KeySet& keys, Request& request) const {
-  const int lanes = lanes_.size();
+  const int shard_servers = shard_servers_.size();
   const auto count = static_cast<int32_t>(keys.keys.size());
   request.order.resize(count);
-  std::vector<int32_t>& starts = request.lane_starts;
-  if (lanes == 1) {
+  std::vector<int32_t>& starts = request.shard_server_starts;
+  if (shard_servers == 1) {
     starts = {0, count};
     return std::iota(request.order.begin(), request.order.end(), 0);
   }
-  starts.assign(lanes + 2, 0);
-  for (const Key key : keys.keys) ++starts[lane_of(shard_of(key), lanes) + 2];
+  starts.assign(shard_servers + 2, 0);
+  for (const Key key : keys.keys) ++starts[shard_server_of(shard_of(key), shard_servers) + 2];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   for (int32_t i = 0; i < count; ++i) {
-    request.order[starts[lane_of(shard_of(keys.keys[i]), lanes) + 1]++] = i;
+    request.order[starts[shard_server_of(shard_of(keys.keys[i]), shard_servers) + 1]++] = i;
   }
 }
 
@@ -38,21 +38,21 @@ void TableClient::send(const KeySet& keys, const std::optional<Pull>& pull) {
   header.set_kind(training ? pb::TableRequest::PULL : pb::TableRequest::READ);
   header.set_id(request.id);
   if (pull) {
-    header.set_count_sightings(pull->count_sightings);
+    header.set_count_occurrences(pull->count_occurrences);
     header.set_seed(pull->seed);
     header.set_epochs(pull->epochs);
   }
-  for (int lane = 0; lane < lanes_.size(); ++lane) {
-    const std::span<const int32_t> own = request.of_lane(lane);
+  for (int shard_server = 0; shard_server < shard_servers_.size(); ++shard_server) {
+    const std::span<const int32_t> own = request.of_shard_server(shard_server);
     if (own.empty() && !training) continue;
     RawFrames frames = {RawFrame(own.size() * sizeof(Key)), RawFrame(training ? own.size() : 0)};
     void* sent_keys = frames[0].data();
-    auto* sightings = frames[1].data<uint8_t>();
+    auto* occurrences = frames[1].data<uint8_t>();
     for (size_t i = 0; i < own.size(); ++i) {
       write_at(sent_keys, i, keys.keys[own[i]]);
-      if (training) sightings[i] = keys.sightings[own[i]];
+      if (training) occurrences[i] = keys.occurrences[own[i]];
     }
-    lanes_[lane].send(header, std::move(frames));
+    shard_servers_[shard_server].send(header, std::move(frames));
   }
 }
 
@@ -63,13 +63,13 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
   request.found.resize(keys.keys.size());
   request.found_order.resize(keys.keys.size());
   request.found_starts.assign(1, 0);
-  for (int lane = 0; lane < lanes_.size(); ++lane) {
-    const std::span<const int32_t> own = request.of_lane(lane);
+  for (int shard_server = 0; shard_server < shard_servers_.size(); ++shard_server) {
+    const std::span<const int32_t> own = request.of_shard_server(shard_server);
     const size_t first = request.found_starts.back();
     size_t& end = request.found_starts.emplace_back(first);
     if (own.empty() && !request.training) continue;
 
-    const Packet answer = lanes_[lane].receive();
+    const Packet answer = shard_servers_[shard_server].receive();
     const auto& [found, values] = answer.frames;
     const auto* flags = found.data<uint8_t>();
     size_t count = 0;
@@ -81,7 +81,8 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
     pb::TableRequest header;
     if (!answer.parse(header) || found.size() != own.size() ||
         values.size() != count * row_bytes_) {
-      throw failure("the server at {} sent a malformed answer", lanes_[lane].address());
+      throw failure("the server at {} sent a malformed answer",
+                    shard_servers_[shard_server].address());
     }
     cluster_epochs_ = std::max(cluster_epochs_, header.epochs());
     const char* packed = values.data<char>();
@@ -90,23 +91,24 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
     }
     end += count;
   }
-  share_rare_rows(keys, request.found, dim_, rows);
+  share_oov_rows(keys, request.found, dim_, rows);
   (request.training ? unpushed_.emplace_back() : spare_) = std::move(request);
 }
 
 void TableClient::push(const KeySet& keys, KeyRows& gradients, float rate_scale) {
   const Request& request = spare_ = std::move(unpushed_.front());
   unpushed_.pop_front();
-  sum_into_rare_rows(keys, request.found, dim_, gradients);
-  for (int lane = 0; lane < lanes_.size(); ++lane) {
-    const size_t first = request.found_starts[lane];
-    const size_t count = request.found_starts[lane + 1] - first;
+  sum_into_oov_rows(keys, request.found, dim_, gradients);
+  for (int shard_server = 0; shard_server < shard_servers_.size(); ++shard_server) {
+    const size_t first = request.found_starts[shard_server];
+    const size_t count = request.found_starts[shard_server + 1] - first;
     RawFrames frames = {RawFrame(count * row_bytes_)};
     char* packed = frames[0].data<char>();
     for (size_t i = 0; i < count; ++i) {
       gradients.get(request.found_order[first + i], dim_, packed + i * row_bytes_);
     }
-    lanes_.send(lane, pb::TableRequest::PUSH, request.id, std::move(frames), rate_scale);
+    shard_servers_.send(shard_server, pb::TableRequest::PUSH, request.id, std::move(frames),
+                        rate_scale);
   }
 }
 

@@ -22,12 +22,12 @@ namespace clickmill {
 class TableClient : public RowSource {
  public:
   struct Pull {
-    bool count_sightings = true;  // False for rows of the log that an earlier epoch has counted.
+    bool count_occurrences = true;  // False for rows of the log that an earlier epoch has counted.
     uint64_t seed = 0;
     double epochs = 0;  // How far this worker has come.
   };
 
-  TableClient(const LaneRoutes& routes, int dim);
+  TableClient(const ShardRoutes& routes, int dim);
 
   void request(const KeySet& keys) override { send(keys, std::nullopt); }
   // As request(), for rows that will be pushed. Once they are received, every push before this call
@@ -37,7 +37,7 @@ class TableClient : public RowSource {
   // For the oldest pull that was received and not pushed.
   // `gradients` is used as scratch.
   void push(const KeySet& keys, KeyRows& gradients, float rate_scale = 1);
-  void flush() { lanes_.flush(); }
+  void flush() { shard_servers_.flush(); }
 
   // How far the foremost worker had come, by the last answers.
   double cluster_epochs() const { return cluster_epochs_; }
@@ -46,22 +46,23 @@ class TableClient : public RowSource {
   struct Request {
     uint64_t id = 0;
     std::vector<int32_t> order;  // Positions in the key set, lane by lane.
-    std::vector<int32_t> lane_starts;
+    std::vector<int32_t> shard_server_starts;
     bool training = false;
     // From the answer:
     std::vector<uint8_t> found;
     std::vector<int32_t> found_order;  // Those that were found, lane by lane.
     std::vector<size_t> found_starts;
 
-    std::span<const int32_t> of_lane(int lane) const {
-      return {order.data() + lane_starts[lane], order.data() + lane_starts[lane + 1]};
+    std::span<const int32_t> of_shard_server(int shard_server) const {
+      return {order.data() + shard_server_starts[shard_server],
+              order.data() + shard_server_starts[shard_server + 1]};
     }
   };
 
   void route(const KeySet& keys, Request& request) const;
   void send(const KeySet& keys, const std::optional<Pull>& pull);
 
-  LaneLinks lanes_;
+  ShardLinks shard_servers_;
   int dim_;
   size_t row_bytes_;
   uint64_t requests_ = 0;

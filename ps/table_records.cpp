@@ -31,8 +31,8 @@ void Table::fetch(std::span<const Key> keys, std::vector<uint32_t>& rows,
       uint32_t* record = append_record(rows, RowRecords::kFloats + rows_.floats(), keys[i]);
       record[RowRecords::kUpdates] = row->updates;
       rows_.read(row, rows_.floats(), record + RowRecords::kFloats);
-    } else if (const uint32_t* entry = find_sightings(keys[i])) {
-      append_record(counts, RowRecords::kCountWords, keys[i])[RowRecords::kSightings] =
+    } else if (const uint32_t* entry = find_occurrences(keys[i])) {
+      append_record(counts, RowRecords::kCountWords, keys[i])[RowRecords::kOccurrences] =
           *entry & Sketch::kValueMask;
     }
   }
@@ -48,10 +48,10 @@ void Table::store(const RowRecords& records, uint32_t steps) {
     }
   };
   for_each(records.counts, RowRecords::kCountWords, [&](Key key, const uint32_t* record) {
-    const uint32_t* entry = find_sightings(key);
+    const uint32_t* entry = find_occurrences(key);
     const uint32_t before = entry == nullptr ? 0 : *entry & Sketch::kValueMask;
-    if (record[RowRecords::kSightings] > before)
-      admit(key, record[RowRecords::kSightings] - before);
+    if (record[RowRecords::kOccurrences] > before)
+      admit(key, record[RowRecords::kOccurrences] - before);
   });
   for_each(records.rows, RowRecords::kFloats + rows_.floats(),
            [&](Key key, const uint32_t* record) {

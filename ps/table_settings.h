@@ -18,7 +18,7 @@ struct TableSettings {
   double l1 = 0;
   double l2 = 0;
   double start_deviation = 0.01;
-  double brake = 0.25;
+  double damping = 0.25;
   int min_count = 2;
   double key_dropout = 1;
   std::optional<uint64_t> memory;
@@ -41,7 +41,7 @@ struct TableSettings {
                  "The L2 penalty on a row, each time that a batch has it. FTRL applies it once.");
     settings.add("table.start_deviation", start_deviation, {0, 10},
                  "The standard deviation of a new row's vector.");
-    settings.add("table.brake", brake, {0, 1000},
+    settings.add("table.brake", damping, {0, 1000},
                  "How hard to shorten the step of a late gradient, for each number in a row of the "
                  "log. 0 turns the brake off.");
     settings.add("table.min_count", min_count, {1, 32},

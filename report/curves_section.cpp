@@ -10,11 +10,11 @@ namespace {
 using Points = std::vector<Series::Point>;
 
 // Neighbouring stretches are averaged, since the loss of one is as much luck as learning.
-Points loss_points(const pb::Standing& standing) {
-  const pb::LossCurve& curve = standing.curve();
+Points loss_points(const pb::TrainerState& trainer_state) {
+  const pb::LossCurve& curve = trainer_state.curve();
   const int reach = curve.rows_size() / 25;
   Points points;
-  auto trained = static_cast<double>(standing.rows());
+  auto trained = static_cast<double>(trainer_state.rows());
   for (int i = curve.rows_size() - 1; i >= 0; trained -= static_cast<double>(curve.rows(i--))) {
     const int near = std::min(reach, i);
     double rows = 0;
@@ -73,14 +73,14 @@ Html curves_section(const std::vector<ReportedModel>& models) {
                     true};
   for (int i = 0; i < std::ssize(models); ++i) {
     const ReportedModel& model = models[i];
-    const pb::Standing& standing = model.manifest.standing();
+    const pb::TrainerState& trainer_state = model.manifest.trainer_state();
     Points losses;
     Points aucs;
-    for (const pb::Validation& point : standing.validations()) {
+    for (const pb::Validation& point : trainer_state.validations()) {
       losses.push_back({static_cast<double>(point.rows_trained()), point.logloss()});
       if (point.has_auc()) aucs.push_back({losses.back().x, point.auc()});
     }
-    const Points training = loss_points(standing);
+    const Points training = loss_points(trainer_state);
     learning.series.push_back({model.name, i, training, true, training.size() == 1});
     learning.series.push_back({"", i, losses, false, true});
     if (aucs.size() > 1) auc.series.push_back({model.name, i, aucs, true, true});

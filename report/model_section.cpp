@@ -115,9 +115,9 @@ Html values_part(const pb::Schema& schema, const pb::Profile& profile) {
   return part;
 }
 
-Html times_part(const pb::Standing& standing) {
+Html times_part(const pb::TrainerState& trainer_state) {
   std::vector<Bar> bars;
-  for (const pb::Times& times : standing.times()) {
+  for (const pb::Times& times : trainer_state.times()) {
     const double all = times.computing() + times.reading() + times.waiting();
     if (all == 0) continue;
     const std::vector<double> parts = {times.computing() / all, times.reading() / all,
@@ -150,7 +150,7 @@ Html settings_part(const pb::Manifest& manifest) {
 Html model_section(const ReportedModel& model) {
   const pb::Schema& schema = model.manifest.schema();
   return attention_part(schema, model.scores.profile()) +
-         values_part(schema, model.scores.profile()) + times_part(model.manifest.standing()) +
+         values_part(schema, model.scores.profile()) + times_part(model.manifest.trainer_state()) +
          settings_part(model.manifest);
 }
 

@@ -18,7 +18,7 @@ Html overview(const std::vector<ReportedModel>& models) {
   if (grouped) rows[0].insert(rows[0].begin() + 2, "per group");
   for (const ReportedModel& model : models) {
     const pb::Scores& scores = model.scores;
-    const pb::Standing& standing = model.manifest.standing();
+    const pb::TrainerState& trainer_state = model.manifest.trainer_state();
     const bool scored = scores.rows() > 0;
     const auto figure = [](bool known, double value) {
       return known ? fmt::format("{:.4f}", value) : "";
@@ -28,9 +28,9 @@ Html overview(const std::vector<ReportedModel>& models) {
                     figure(scored, scores.mean_prediction()),
                     scored ? fmt::format("{} {}", with_commas(scores.rows()), model.scored_on) : "",
                     fmt::format("{} of {}", model.manifest.epochs(),
-                                std::max(model.manifest.epochs(), standing.epochs())),
-                    count_of(std::max(standing.rows(), model.manifest.rows()), "row"),
-                    standing.seconds() > 0 ? duration_text(standing.seconds()) : ""});
+                                std::max(model.manifest.epochs(), trainer_state.epochs())),
+                    count_of(std::max(trainer_state.rows(), model.manifest.rows()), "row"),
+                    trainer_state.seconds() > 0 ? duration_text(trainer_state.seconds()) : ""});
     if (grouped)
       rows.back().insert(rows.back().begin() + 2,
                          figure(scores.has_group_auc(), scores.group_auc()));
@@ -67,7 +67,7 @@ Html cautions(const std::vector<ReportedModel>& models) {
 ReportedModel reported(std::string name, pb::Manifest manifest) {
   ReportedModel model{std::move(name), std::move(manifest)};
   const pb::Manifest& saved = model.manifest;
-  model.scores = saved.has_test() ? saved.test() : saved.standing().valid();
+  model.scores = saved.has_test() ? saved.test() : saved.trainer_state().valid();
   if (model.scores.rows() > 0) model.scored_on = saved.has_test() ? "test rows" : "validation rows";
   return model;
 }

@@ -13,12 +13,12 @@ void run_scheduler(const SchedulerOptions& options, pb::Job job, File outcome_fi
   job.set_restarted(options.restarts > 0);
   if (!job.welcome().out().empty()) keep_role_log_in(log_file(job.welcome().out(), "scheduler"));
   Network network({secret_from_environment()});
-  Switchboard switchboard(Channel::listen(network, options.address, options.socket), job.welcome(),
-                          options.pulse);
+  ControlServer control_server(Channel::listen(network, options.address, options.socket),
+                               job.welcome(), options.heartbeat);
   pb::Outcome outcome;
   try {
     RunLog log(job.terminal());
-    Members members(switchboard, log, Seconds(job.join_timeout()));
+    Members members(control_server, log, Seconds(job.join_timeout()));
     outcome = job.task() == pb::Job::TRAIN ? run_training(job, members, log)
                                            : run_scoring(job, members, log);
     outcome.set_restarts(options.restarts + members.restarts());
@@ -29,7 +29,7 @@ void run_scheduler(const SchedulerOptions& options, pb::Job job, File outcome_fi
   outcome.set_workers(job.workers());
   outcome.set_servers(job.servers());
   outcome_file.write(outcome.SerializeAsString());
-  switchboard.close(outcome.failure());
+  control_server.close(outcome.failure());
 }
 
 }  // namespace clickmill

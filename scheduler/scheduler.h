@@ -11,7 +11,7 @@ namespace clickmill {
 struct SchedulerOptions {
   std::string address;
   int socket = -1;  // A TCP socket that already listens there.
-  Pulse pulse;
+  Heartbeat heartbeat;
   int restarts = 0;
 };
 

@@ -84,18 +84,18 @@ class RequestReader::Reading {
   struct Name {
     std::string_view text;
     std::optional<int> column;
-    bool of_training_log = false;
+    bool of_training_data = false;
     std::optional<int> perhaps;  // The column that it may have been meant for.
   };
 
   void look_up(Name& name) const {
     const pb::Schema& schema = reader_.schema_;
     name.column = reader_.file_.find(trimmed(name.text));
-    name.of_training_log =
+    name.of_training_data =
         name.column || std::ranges::any_of(schema.columns(), [&](const auto& own) {
           return same_name(own, name.text);
         });
-    if (name.of_training_log) return;
+    if (name.of_training_data) return;
     if (is_label_name(name.text)) name.perhaps = reader_.file_.find(schema.label());
     for (int column = 0; column < std::ssize(cells_); ++column) {
       if (is_slip(name.text, reader_.columns()[column])) name.perhaps = column;
@@ -122,7 +122,7 @@ class RequestReader::Reading {
     for (json::field member : row) {
       const Name& name = name_at(position++, member.unescaped_key().value());
       if (name.column) read_cell(*name.column, member.value());
-      if (!name.of_training_log) strangers_.push_back(&name);
+      if (!name.of_training_data) strangers_.push_back(&name);
     }
     if (!strangers_.empty()) refuse_misspelling(strangers_.size() == position);
     for (int f = 0; f < layout_.field_columns_size(); ++f) {

@@ -31,7 +31,7 @@ class RequestReader {
 
   const pb::Schema& schema_;
   RowParser parser_;
-  LogFile file_;  // As which a request is read.
+  DataFile file_;  // As which a request is read.
   pb::Layout layout_;
 };
 

@@ -57,7 +57,7 @@ void ServedModel::warm_up(Tower& tower, RowSource& source) const {
     Batch batch;
     batcher.add(request.rows, 0);
     batcher.hand_over(batch);
-    KeyNumbering(manifest().schema()).number(batch);
+    KeyDeduplicator(manifest().schema()).deduplicate(batch);
     scorer.begin(batch);
     scorer.finish(batch);
   }
@@ -115,7 +115,7 @@ void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
 void ServedModel::score_batches(const std::stop_token& stop, Tower& tower, RowSource& source) {
   const pb::Schema& schema = manifest().schema();
   Scorer scorer(tower, source);
-  KeyNumbering numbering(schema);
+  KeyDeduplicator deduplicator(schema);
   std::map<int64_t, std::pair<Batcher, Batch>> by_size;
   for (const int64_t size : tower.scoring_sizes())
     by_size.try_emplace(size, Batcher(schema, size), Batch());
@@ -134,7 +134,7 @@ void ServedModel::score_batches(const std::stop_token& stop, Tower& tower, RowSo
     std::exception_ptr error;
     try {
       batcher.hand_over(batch);
-      numbering.number(batch);
+      deduplicator.deduplicate(batch);
       scorer.begin(batch);
       const std::span<const float> logits = scorer.finish(batch);
       for (const Part& part : parts) {

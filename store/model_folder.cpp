@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kDraft = "draft-";
+constexpr std::string_view kStaged = "draft-";
 constexpr std::string_view kPublished = "checkpoint-";
 constexpr const char* kSettingsName = "settings.toml";
 
@@ -34,7 +34,7 @@ std::vector<std::string> names_in(const Path& folder) {
 
 void remove_checkpoint(const Path& model_folder, const std::string& name) {
   const Path folder = model_folder / name;
-  if (!has_our_name(name, kDraft) && !has_our_name(name, kPublished)) return;
+  if (!has_our_name(name, kStaged) && !has_our_name(name, kPublished)) return;
   if (fs::is_symlink(folder)) return;  // What it points to is some other model's.
   for (const std::string& file : names_in(folder)) {
     if (file == kSettingsName || file == tower_file("") ||
@@ -53,30 +53,30 @@ std::optional<pb::Manifest> readable_manifest(const Path& folder, const char* na
   }
 }
 
-void remove_unused_drafts(const Path& folder) {
+void remove_unused_staged(const Path& folder) {
   const std::optional<pb::Manifest> kept = readable_manifest(folder, kResumeName);
   if (!kept && ::access((folder / kResumeName).c_str(), F_OK) == 0) return;  // Any may be its own.
   for (const std::string& name : names_in(folder)) {
     const bool used =
-        kept && (name == kept->checkpoint() || name == kept->standing().best().checkpoint());
-    if (name.starts_with(kDraft) && !used) remove_checkpoint(folder, name);
+        kept && (name == kept->checkpoint() || name == kept->trainer_state().best().checkpoint());
+    if (name.starts_with(kStaged) && !used) remove_checkpoint(folder, name);
   }
 }
 
 std::string published_name(const std::string& name) {
-  return name.starts_with(kDraft) ? std::string(kPublished) + name.substr(kDraft.size()) : name;
+  return name.starts_with(kStaged) ? std::string(kPublished) + name.substr(kStaged.size()) : name;
 }
 
 }  // namespace
 
-Path table_file(const Path& checkpoint, int lane) {
-  return checkpoint / fmt::format("table-{}", lane);
+Path table_file(const Path& checkpoint, int shard_server) {
+  return checkpoint / fmt::format("table-{}", shard_server);
 }
 
 Path tower_file(const Path& checkpoint) { return checkpoint / "tower"; }
 
-std::string create_draft(const Path& model_folder) {
-  std::string name = std::string(kDraft) + unique_suffix();
+std::string stage_checkpoint(const Path& model_folder) {
+  std::string name = std::string(kStaged) + unique_suffix();
   create_folder(model_folder / name);
   return name;
 }
@@ -85,7 +85,7 @@ void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest) {
   File::open(model_folder / manifest.checkpoint()).sync();
   File::open(model_folder).sync();
   write_manifest(model_folder, manifest, kResumeName);
-  remove_unused_drafts(model_folder);
+  remove_unused_staged(model_folder);
 }
 
 ModelFolder::ModelFolder(Path path, Existing existing)
@@ -103,11 +103,11 @@ ModelFolder::ModelFolder(Path path, Existing existing)
   if (existing == Existing::kRefuse && fs::exists(path_ / kManifestName)) {
     throw bad_input("{}: holds a model already; add --overwrite to replace it", path_.string());
   }
-  remove_unused_drafts(path_);  // Of a job that was killed.
+  remove_unused_staged(path_);  // Of a job that was killed.
 }
 
 ModelFolder::~ModelFolder() {
-  remove_unused_drafts(path_);
+  remove_unused_staged(path_);
   if (created_) ::rmdir(path_.c_str());
 }
 
@@ -115,27 +115,28 @@ ModelFolder::~ModelFolder() {
 void ModelFolder::mend_publication() const {
   const std::optional<pb::Manifest> last = readable_manifest(path_, kResumeName);
   if (!last) return;
-  const std::string& draft =
-      (last->standing().has_best() ? last->standing().best() : *last).checkpoint();
-  const std::string published = published_name(draft);
-  if (fs::exists(path_ / draft) || !has_our_name(draft, kDraft) || !fs::exists(path_ / published))
+  const std::string& staged =
+      (last->trainer_state().has_best() ? last->trainer_state().best() : *last).checkpoint();
+  const std::string published = published_name(staged);
+  if (fs::exists(path_ / staged) || !has_our_name(staged, kStaged) ||
+      !fs::exists(path_ / published))
     return;
   const std::optional<pb::Manifest> model = readable_manifest(path_, kManifestName);
   if (model && model->checkpoint() == published) {
     fs::remove(path_ / kResumeName);
   } else {
-    fs::rename(path_ / published, path_ / draft);
+    fs::rename(path_ / published, path_ / staged);
   }
 }
 
 void ModelFolder::publish(pb::Manifest manifest, std::string_view settings_toml) {
   // The files of a model that cannot be read cannot be told from the user's.
   const std::optional<pb::Manifest> old = readable_manifest(path_, kManifestName);
-  const Path draft = path_ / manifest.checkpoint();
-  replace_file(draft / kSettingsName, settings_toml);
+  const Path staged = path_ / manifest.checkpoint();
+  replace_file(staged / kSettingsName, settings_toml);
 
   manifest.set_checkpoint(published_name(manifest.checkpoint()));
-  fs::rename(draft, path_ / manifest.checkpoint());
+  fs::rename(staged, path_ / manifest.checkpoint());
   lock_.sync();
   write_manifest(path_, manifest);
   fs::remove(path_ / kResumeName);

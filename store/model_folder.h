@@ -37,12 +37,12 @@ class ModelFolder {
 };
 
 // Makes an empty draft, and returns its name.
-std::string create_draft(const Path& model_folder);
+std::string stage_checkpoint(const Path& model_folder);
 // Makes `manifest` what --resume starts from. Once that is on disk, removes the drafts that it does
 // not name.
 void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest);
 
-Path table_file(const Path& checkpoint, int lane);
+Path table_file(const Path& checkpoint, int shard_server);
 Path tower_file(const Path& checkpoint);
 
 }  // namespace clickmill

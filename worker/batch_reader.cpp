@@ -30,7 +30,7 @@ BatchReader::BatchReader(RoleLink& scheduler, const pb::Schema& schema, const Re
       schema_(schema),
       options_(options),
       most_parsing_(options.threads),
-      places_(schema, options.batch_rows),
+      slots_(schema, options.batch_rows),
       writer_(schema, options.batch_rows),
       ready_(batches_held(options)),
       spare_(batches_held(options)) {
@@ -57,7 +57,7 @@ std::unique_ptr<Work> BatchReader::next() {
 // But a worker must leave the others their share, above all near the end.
 bool BatchReader::may_ask_early() const {
   constexpr double kLeftForEachHeld = 16;
-  const pb::Deal& last = parsing_.back().chunk->deal;
+  const pb::Assignment& last = parsing_.back().chunk->assignment;
   const double progress = last.chunk().progress_end();
   const double held =
       static_cast<double>(parsing_.size()) * (progress - last.chunk().progress_begin());
@@ -69,7 +69,7 @@ void BatchReader::read(const std::stop_token& stop) {
   using namespace std::chrono_literals;
   bool asked = false;
   bool ended = false;
-  pb::Deal last;
+  pb::Assignment last;
   planned_ = spare_.pop().value_or(nullptr);
   while (planned_ && !stop.stop_requested() && !(ended && parsing_.empty())) {
     if (!ended && !asked && (parsing_.empty() || may_ask_early())) {
@@ -82,10 +82,10 @@ void BatchReader::read(const std::stop_token& stop) {
     const bool room = asked && parsing_.size() < most_parsing_;
     const bool waits = parsing_.empty() || (room && parsing_.front().parsed.wait_for(0s) ==
                                                         std::future_status::timeout);
-    if (auto deal = room ? scheduler_.next_deal(waits ? 1ms : 0ms) : std::nullopt) {
+    if (auto assignment = room ? scheduler_.next_assignment(waits ? 1ms : 0ms) : std::nullopt) {
       asked = false;
-      ended = !deal->has_chunk();
-      if (!ended) parse(std::move(*deal));
+      ended = !assignment->has_chunk();
+      if (!ended) parse(std::move(*assignment));
     } else if (!waits) {
       Parsing oldest = std::move(parsing_.front());
       parsing_.pop_front();
@@ -93,34 +93,34 @@ void BatchReader::read(const std::stop_token& stop) {
       *skipped.mutable_bad_rows() = oldest.parsed.get();
       if (skipped.bad_rows().has_first()) scheduler_.report(std::move(skipped));
       if (!batch_rows(oldest.chunk)) return;
-      last.Swap(&oldest.chunk->deal);
+      last.Swap(&oldest.chunk->assignment);
     }
   }
   if (planned_ && (planned_->plan.begun || !planned_->plan.windows.empty())) emit(last, 1, true);
 }
 
-void BatchReader::parse(pb::Deal deal) {
+void BatchReader::parse(pb::Assignment assignment) {
   // A slice of Parquet is so long that the tower would run dry while it was parsed.
-  if (has_slices(deal.chunk())) most_parsing_ = std::max<size_t>(most_parsing_, 2);
+  if (has_slices(assignment.chunk())) most_parsing_ = std::max<size_t>(most_parsing_, 2);
   std::unique_ptr<ParsedChunk> spare =
       spare_chunks_.pop(std::chrono::milliseconds(0)).value_or(nullptr);
   const std::shared_ptr<ParsedChunk> chunk(
       spare ? spare.release() : new ParsedChunk(schema_),
       [this](ParsedChunk* used) { spare_chunks_.push(std::unique_ptr<ParsedChunk>(used)); });
-  chunk->deal = std::move(deal);
+  chunk->assignment = std::move(assignment);
   const auto parse_and_order = [&own = *chunk, seed = options_.seed] {
-    pb::BadRows bad = own.parser.parse(own.deal.chunk(), own.rows);
+    pb::BadRows bad = own.parser.parse(own.assignment.chunk(), own.rows);
     own.order.resize(own.rows.windows());
     std::iota(own.order.begin(), own.order.end(), 0);
-    if (seed) Random(hash_of(*seed, own.deal.chunk().id())).shuffle(own.order);
+    if (seed) Random(hash_of(*seed, own.assignment.chunk().id())).shuffle(own.order);
     return bad;
   };
   parsing_.push_back({chunk, std::async(policy_for(most_parsing_), parse_and_order)});
 }
 
 bool BatchReader::batch_rows(const std::shared_ptr<const ParsedChunk>& parsed) {
-  const auto& [deal, parser, rows, order] = *parsed;
-  const pb::Chunk& chunk = deal.chunk();
+  const auto& [assignment, parser, rows, order] = *parsed;
+  const pb::Chunk& chunk = assignment.chunk();
   const size_t count = order.size();
   const auto windows = static_cast<double>(count);
   const double share = (chunk.progress_end() - chunk.progress_begin()) / windows;
@@ -132,15 +132,15 @@ bool BatchReader::batch_rows(const std::shared_ptr<const ParsedChunk>& parsed) {
   };
   for (size_t i = chunk.windows_done(); i < count; ++i) {
     const int64_t size = rows.window_size(order[i]);
-    std::optional<int64_t> place = places_.take(size);
-    if (!place) {
+    std::optional<int64_t> slot = slots_.take(size);
+    if (!slot) {
       mark(i);
-      if (!emit(deal, static_cast<double>(i) / windows, false)) return false;
-      place = places_.take(size);
+      if (!emit(assignment, static_cast<double>(i) / windows, false)) return false;
+      slot = slots_.take(size);
     }
     BatchPlan& plan = planned_->plan;
     if (plan.chunks.empty() || plan.chunks.back() != parsed) plan.chunks.push_back(parsed);
-    plan.windows.push_back({&rows, order[i], static_cast<uint32_t>(*place)});
+    plan.windows.push_back({&rows, order[i], static_cast<uint32_t>(*slot)});
     held_.set_share(held_.share() + share);
     if (chunk.again()) held_.set_rows_again(held_.rows_again() + size);
   }
@@ -148,23 +148,23 @@ bool BatchReader::batch_rows(const std::shared_ptr<const ParsedChunk>& parsed) {
   kept_ = rows.kept;
   // Then the next chunk is parsed into the same memory, which is still in the CPU's cache.
   if (options_.threads == 1 && !planned_->plan.windows.empty()) copy_rows(*planned_);
-  return options_.seed || emit(deal, 1, true);
+  return options_.seed || emit(assignment, 1, true);
 }
 
-bool BatchReader::emit(const pb::Deal& deal, double chunk_done, bool ends_chunk) {
+bool BatchReader::emit(const pb::Assignment& assignment, double chunk_done, bool ends_chunk) {
   std::unique_ptr<Work> work = std::move(planned_);
-  places_.clear();
+  slots_.clear();
   work->filled = std::async(policy_for(options_.threads), [this, &own = *work] {
     copy_rows(own);
     own.plan.begun = false;
     options_.prepare(own);
   });
   if (options_.threads == 1) work->filled.wait();  // Here, and not on the tower's thread.
-  const pb::Chunk& chunk = deal.chunk();
+  const pb::Chunk& chunk = assignment.chunk();
   work->done = std::exchange(held_, {});
   work->progress =
       std::lerp(chunk.progress_begin(), chunk.progress_end(), chunk_done) - work->done.share() / 2;
-  work->active_workers = static_cast<int>(deal.active_workers());
+  work->active_workers = static_cast<int>(assignment.active_workers());
   work->chunk = chunk.id();
   work->ends_chunk = ends_chunk;
   work->kept = std::exchange(kept_, {});
@@ -178,7 +178,7 @@ void BatchReader::copy_rows(Work& work) const {
   if (!std::exchange(work.plan.begun, true)) writer_.clear(work.batch);
   for (size_t i = 0; i < windows.size(); ++i) {
     if (i + kAhead < windows.size()) windows[i + kAhead].rows->prefetch(windows[i + kAhead].window);
-    writer_.write(*windows[i].rows, windows[i].window, windows[i].place, work.batch);
+    writer_.write(*windows[i].rows, windows[i].window, windows[i].slot, work.batch);
   }
   windows.clear();
   work.plan.chunks.clear();

@@ -19,7 +19,7 @@ namespace clickmill {
 struct ParsedChunk {
   explicit ParsedChunk(const pb::Schema& schema) : parser(schema) {}
 
-  pb::Deal deal;
+  pb::Assignment assignment;
   RowParser parser;
   Rows rows;
   std::vector<uint32_t> order;  // In which its windows are taken.
@@ -30,7 +30,7 @@ struct BatchPlan {
   struct Window {
     const Rows* rows;
     uint32_t window;
-    uint32_t place;
+    uint32_t slot;
   };
 
   bool begun = false;           // Whether some rows are in the batch already.
@@ -40,7 +40,7 @@ struct BatchPlan {
 
 // A batch, and its place in the pass.
 struct Work {
-  explicit Work(const pb::Schema& schema) : numbering(schema) {}
+  explicit Work(const pb::Schema& schema) : deduplicator(schema) {}
 
   Batch batch;
   double progress = 0;  // Of the whole pass, at about this batch.
@@ -50,7 +50,7 @@ struct Work {
   bool ends_chunk = false;
   std::string kept;  // The chunk's KeptCells, if this batch ends it.
   BatchPlan plan;
-  KeyNumbering numbering;
+  KeyDeduplicator deduplicator;
   // For a row cache, in place of the batch's keys and index.
   std::span<const Key> items;
   std::shared_ptr<Key> item_memory;
@@ -67,7 +67,9 @@ struct ReadOptions {
   int threads = 1;
   bool light_tower = false;  // Whether it takes a batch about as fast as one is read.
   // The last thing done to a batch on the reader's threads.
-  std::function<void(Work&)> prepare = [](Work& work) { work.numbering.number(work.batch); };
+  std::function<void(Work&)> prepare = [](Work& work) {
+    work.deduplicator.deduplicate(work.batch);
+  };
   size_t at_once = 1;  // How many batches the tower may have started.
   size_t ahead = 1;    // How many more may have begun.
 };
@@ -116,9 +118,9 @@ class BatchReader {
   std::unique_ptr<Work> next();
   void read(const std::stop_token& stop);
   bool may_ask_early() const;
-  void parse(pb::Deal deal);
+  void parse(pb::Assignment assignment);
   bool batch_rows(const std::shared_ptr<const ParsedChunk>& parsed);
-  bool emit(const pb::Deal& deal, double chunk_done, bool ends_chunk);
+  bool emit(const pb::Assignment& assignment, double chunk_done, bool ends_chunk);
   void copy_rows(Work& work) const;
 
   RoleLink& scheduler_;
@@ -127,7 +129,7 @@ class BatchReader {
   size_t most_parsing_;
   Queue<std::unique_ptr<ParsedChunk>> spare_chunks_;  // It outlives all that hold a chunk.
   std::deque<Parsing> parsing_;                       // The oldest first.
-  BatchPlaces places_;
+  BatchSlots slots_;
   BatchWriter writer_;
   std::unique_ptr<Work> planned_;  // The batch that rows are going into.
   pb::Progress held_;              // For the rows of that batch.

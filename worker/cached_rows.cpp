@@ -18,7 +18,7 @@ class CachedRows : public TrainingRows {
 
   void adapt(ReadOptions& options) override {
     options.prepare = [&cache = cache_](Work& work) {
-      work.items = work.numbering.list_items(work.batch, [&](size_t count) {
+      work.items = work.deduplicator.list_items(work.batch, [&](size_t count) {
         if (count > work.item_capacity) {
           work.item_capacity = count + work.item_capacity / 2;
           work.item_memory = cache.allocate_keys(static_cast<int64_t>(work.item_capacity));
@@ -45,7 +45,7 @@ class CachedRows : public TrainingRows {
     const TableClient::Pull pull = requested_.front().pull;
     requested_.pop_front();
     tower_.start_training(work.batch, std::ssize(work.items),
-                          {fetched_, pull.count_sightings, pull.seed, table_scale}, tower_rate);
+                          {fetched_, pull.count_occurrences, pull.seed, table_scale}, tower_rate);
   }
 
   void push(Work& /*work*/, KeyRows& /*gradients*/) override {}

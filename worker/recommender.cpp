@@ -12,7 +12,7 @@
 
 namespace clickmill {
 
-Recommender::Recommender(const pb::Schema& schema, LogFile users, const LogFile& items)
+Recommender::Recommender(const pb::Schema& schema, DataFile users, const DataFile& items)
     : schema_(schema), users_(std::move(users)) {
   if (schema.has_sequence()) throw bad_input("recommend needs a model without sequences");
   bool any_of_user = false;
@@ -36,7 +36,7 @@ Recommender::Recommender(const pb::Schema& schema, LogFile users, const LogFile&
   if (items_.names.empty()) throw bad_input("{}: no items", items.layout.path());
 }
 
-void Recommender::read(const LogFile& file, const std::function<void(Named&)>& after_block,
+void Recommender::read(const DataFile& file, const std::function<void(Named&)>& after_block,
                        Named& named, bool once_each) const {
   std::set<uint64_t> seen;
   pb::Layout layout = bind_fields(file, schema_, /*partial=*/true);
@@ -52,7 +52,7 @@ void Recommender::read(const LogFile& file, const std::function<void(Named&)>& a
     parser.parse_row(layout, cells, named.rows);
     named.names.emplace_back(cells[file.naming_column()]);
   };
-  scan_log({layout}, reader, add_row, [&] {
+  scan_dataset({layout}, reader, add_row, [&] {
     if (after_block) after_block(named);
   });
 }
@@ -90,11 +90,11 @@ void Recommender::recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool
   };
 
   Batcher batcher(schema_, batch_rows);
-  KeyNumbering numbering(schema_);
+  KeyDeduplicator deduplicator(schema_);
   Batch batch;
   const auto score_batch = [&] {
     batcher.hand_over(batch);
-    numbering.number(batch);
+    deduplicator.deduplicate(batch);
     scorer.begin(batch);
     for (const float logit : scorer.finish(batch).first(batch.rows)) {
       choices.push_back({&items_.names[choices.size()], logit});

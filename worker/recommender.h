@@ -20,7 +20,7 @@ class Recommender {
   using Use = std::function<void(const std::string& user, const std::vector<Choice>& best)>;
 
   // It borrows the schema. Items are held in memory, a repeated line once, and users are streamed.
-  Recommender(const pb::Schema& schema, LogFile users, const LogFile& items);
+  Recommender(const pb::Schema& schema, DataFile users, const DataFile& items);
 
   const std::vector<std::string>& missing_columns() const { return missing_; }
 
@@ -33,12 +33,12 @@ class Recommender {
     std::vector<std::string> names;
   };
 
-  void read(const LogFile& file, const std::function<void(Named&)>& after_block, Named& named,
+  void read(const DataFile& file, const std::function<void(Named&)>& after_block, Named& named,
             bool once_each = false) const;
   void join(const Rows& users, size_t user, size_t item, Rows& pair) const;
 
   const pb::Schema& schema_;
-  LogFile users_;
+  DataFile users_;
   Named items_;
   std::vector<bool> of_item_;  // For each field.
   std::vector<std::string> missing_;

@@ -77,8 +77,8 @@ Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
 }
 
 Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
-  feed_.inputs[slot::kVectors] = rows.vectors.data();
-  feed_.inputs[slot::kWeights] = rows.weights.data();
+  feed_.inputs[slot::kEmbeddings] = rows.embeddings.data();
+  feed_.inputs[slot::kLinearWeights] = rows.linear_weights.data();
   feed_.inputs[slot::kFieldStarts] = batch.keys.field_starts.data();
   feed_.inputs[slot::kIndex] = batch.index.data();
   feed_.inputs[slot::kOffsets] = batch.offsets.data();
@@ -87,7 +87,7 @@ Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
   feed_.inputs[slot::kMask] = batch.mask.data();
   feed_.inputs[slot::kLabels] = batch.labels.data();
   feed_.inputs[slot::kRowWeights] = batch.weights.data();
-  feed_.keys = std::ssize(rows.weights);
+  feed_.keys = std::ssize(rows.linear_weights);
   feed_.items = std::ssize(batch.index);
   feed_.cached = nullptr;
   return under_way_[started_++ % under_way_.size()];
@@ -95,8 +95,8 @@ Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
 
 void Tower::start_training(const Batch& batch, const KeyRows& rows, double rate) {
   auto& [loss, gradients] = begin_step(batch, rows).trained;
-  gradients.resize(rows.weights.size(), dim_);
-  feed_.outputs = {&loss, gradients.weights.data(), gradients.vectors.data()};
+  gradients.resize(rows.linear_weights.size(), dim_);
+  feed_.outputs = {&loss, gradients.linear_weights.data(), gradients.embeddings.data()};
   start_update(batch, rate);
 }
 
@@ -108,8 +108,9 @@ void Tower::start_training(const Batch& batch, int64_t keys, const CachedStep& s
 }
 
 std::unique_ptr<RowCache> Tower::make_row_cache(RowCacheSpec spec) {
-  spec.slots = {slot::kVectors, slot::kWeights,         slot::kFieldStarts,    slot::kIndex,
-                slot::kOffsets, slot::kVectorGradients, slot::kWeightGradients};
+  spec.slots = {
+      slot::kEmbeddings, slot::kLinearWeights,      slot::kFieldStarts,          slot::kIndex,
+      slot::kOffsets,    slot::kEmbeddingGradients, slot::kLinearWeightGradients};
   return backend_->make_row_cache(*training_, spec);
 }
 
@@ -118,11 +119,11 @@ void Tower::start_update(const Batch& batch, double rate) {
   // Running statistics remember a quarter of the steps so far, up to a limit. A short batch counts
   // less.
   constexpr float kRememberedBatches = 20;
-  const float per_place = 1 / static_cast<float>(batch.mask.size());
-  const float fullness = static_cast<float>(batch.rows) * per_place;
+  const float per_slot = 1 / static_cast<float>(batch.mask.size());
+  const float fullness = static_cast<float>(batch.rows) * per_slot;
   const fn::Update step{
       .rate = static_cast<float>(rate),
-      .gradient_scale = per_place,
+      .gradient_scale = per_slot,
       .l2 = static_cast<float>(settings_.l2),
       .statistics_rate =
           fullness / (std::min(static_cast<float>(steps_ - 1) / 4, kRememberedBatches) + fullness)};

@@ -12,10 +12,11 @@ namespace {
 
 // A pull never waits long behind one part, and every lane gets as much of the tower, unless that
 // would be too little to be worth a message.
-int64_t part_floats(int64_t floats, int lanes) {
+int64_t part_floats(int64_t floats, int shard_servers) {
   constexpr int64_t kLeast = 1 << 11;
   constexpr int64_t kMost = 1 << 16;
-  const int64_t parts = lanes * std::max<int64_t>(1, ceil_div(floats, lanes * kMost));
+  const int64_t parts =
+      shard_servers * std::max<int64_t>(1, ceil_div(floats, shard_servers * kMost));
   return std::max(kLeast, ceil_div(floats, parts));
 }
 
@@ -28,15 +29,15 @@ Seconds thread_time() {
 
 }  // namespace
 
-TowerMerger::TowerMerger(const LaneRoutes& routes, Tower& tower, int least_interval)
-    : lanes_(routes),
+TowerMerger::TowerMerger(const ShardRoutes& routes, Tower& tower, int least_interval)
+    : shard_servers_(routes),
       backend_(tower.backend()),
       buffer_(backend_.make_merge_buffer()),
       on_gpu_(tower.on_gpu()),
       least_interval_(least_interval),
       trained_size_(tower.parameters().trained_size()),
       part_starts_{0} {
-  const int64_t longest = part_floats(trained_size_, lanes_.size());
+  const int64_t longest = part_floats(trained_size_, shard_servers_.size());
   for (const int64_t end : {trained_size_, tower.parameters().arena_size()}) {
     while (part_starts_.back() < end)
       part_starts_.push_back(std::min(part_starts_.back() + longest, end));
@@ -50,16 +51,17 @@ std::span<float> TowerMerger::part_of(std::span<float> tower, int64_t part) cons
 void TowerMerger::send_part(pb::TableRequest::Kind kind, std::span<float> tower, int64_t part,
                             float scale) {
   const std::span<float> values = part_of(tower, part);
-  lanes_.send(lane_for(part), kind, part, {RawFrame(values.data(), values.size_bytes())}, scale);
+  shard_servers_.send(shard_server_for(part), kind, part,
+                      {RawFrame(values.data(), values.size_bytes())}, scale);
 }
 
 void TowerMerger::receive_parts(std::span<float> tower) {
   for (int64_t part = 0; part < parts(); ++part) {
-    Channel& lane = lanes_[lane_for(part)];
-    const Packet answer = lane.receive();
+    Channel& shard_server = shard_servers_[shard_server_for(part)];
+    const Packet answer = shard_server.receive();
     const std::span<float> values = part_of(tower, part);
     if (answer.frames[0].size() != values.size_bytes())
-      throw failure("the server at {} sent a tower of the wrong size", lane.address());
+      throw failure("the server at {} sent a tower of the wrong size", shard_server.address());
     std::memcpy(values.data(), answer.frames[0].data(), values.size_bytes());
   }
 }
@@ -69,12 +71,12 @@ void TowerMerger::publish() {
   backend_.read(Arena::kWeights, 0, weights);
   for (int64_t part = 0; part < parts(); ++part)
     send_part(pb::TableRequest::SET_TOWER, weights, part, 1);
-  lanes_.flush();
+  shard_servers_.flush();
 }
 
 void TowerMerger::refresh() {
   for (int64_t part = 0; part < parts(); ++part)
-    lanes_.send(lane_for(part), pb::TableRequest::MERGE_TOWER, part);
+    shard_servers_.send(shard_server_for(part), pb::TableRequest::MERGE_TOWER, part);
   const std::span<float> merged = buffer_->values();
   receive_parts(merged);
   backend_.write(Arena::kWeights, 0, merged);

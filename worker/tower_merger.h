@@ -20,7 +20,7 @@ namespace clickmill {
 // time is kept on top of the answer.
 class TowerMerger {
  public:
-  TowerMerger(const LaneRoutes& routes, Tower& tower, int least_interval);
+  TowerMerger(const ShardRoutes& routes, Tower& tower, int least_interval);
 
   // Makes this worker's tower the merged one.
   void publish();
@@ -39,7 +39,9 @@ class TowerMerger {
 
  private:
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
-  int lane_for(int64_t part) const { return static_cast<int>(part % lanes_.size()); }
+  int shard_server_for(int64_t part) const {
+    return static_cast<int>(part % shard_servers_.size());
+  }
   std::span<float> part_of(std::span<float> tower, int64_t part) const;
   void send_part(pb::TableRequest::Kind kind, std::span<float> tower, int64_t part, float scale);
   void receive_parts(std::span<float> tower);
@@ -47,7 +49,7 @@ class TowerMerger {
   void begin_merge(int active_workers);
   void advance(bool wait);
 
-  LaneLinks lanes_;
+  ShardLinks shard_servers_;
   Backend& backend_;
   std::unique_ptr<MergeBuffer> buffer_;
   bool on_gpu_;

@@ -41,7 +41,7 @@ bool TrainingRound::run() const {
     // Not before its first batch, which the slow start may hold back for long.
     if (merger != nullptr && begun == 0) merger->refresh();
     active_workers = work.active_workers;
-    rows.request(work, {pass.count_sightings(), hash_of(setup.index(), first_step + begun++),
+    rows.request(work, {pass.count_occurrences(), hash_of(setup.index(), first_step + begun++),
                         pass.epoch() + work.progress});
     reporter.pulled();
   };

@@ -28,39 +28,39 @@ class Worker {
   explicit Worker(const RoleOptions& options)
       : threads_(options.threads),
         link_(options, pb::Hello::WORKER),
-        network_(link_.lane_security(), std::clamp(options.threads / 8, 1, 8)),
+        network_(link_.shard_security(), std::clamp(options.threads / 8, 1, 8)),
         routes_{network_} {}
 
   void run() {
-    link_.obey([&](const pb::Order& order) {
-      pb::Done done;
-      if (order.has_list_gpus()) {
-        *done.mutable_gpus() = gpus_from(list_gpus);
-      } else if (order.has_worker_setup()) {
-        set_up(order.worker_setup());
-        done.set_dim(tower_->dim());
-        done.set_flops_per_row(tower_->flops_per_row());
-        done.set_scoring_rows(tower_->scoring_rows());
-      } else if (order.has_connect()) {
-        connect(order.connect());
-      } else if (order.has_merge()) {
+    link_.obey([&](const pb::Command& command) {
+      pb::Reply reply;
+      if (command.has_list_gpus()) {
+        *reply.mutable_gpus() = gpus_from(list_gpus);
+      } else if (command.has_worker_setup()) {
+        set_up(command.worker_setup());
+        reply.set_dim(tower_->dim());
+        reply.set_flops_per_row(tower_->flops_per_row());
+        reply.set_scoring_rows(tower_->scoring_rows());
+      } else if (command.has_connect()) {
+        connect(command.connect());
+      } else if (command.has_merge()) {
         cache_.reset();  // Others are about to change the table.
         merger_.emplace(routes_, *tower_, settings_.merge_every);
-        if (order.merge()) merger_->publish();
+        if (command.merge()) merger_->publish();
         behind_ = true;
-      } else if (order.has_load()) {
-        load(order.load(), done);
-      } else if (order.has_save()) {
+      } else if (command.has_load()) {
+        load(command.load(), reply);
+      } else if (command.has_save()) {
         catch_up();
-        *done.mutable_tower() = tower_->save(order.save());
-      } else if (order.pass().task() == pb::Job::TRAIN) {
-        done.set_paused(train(order.pass()));
-      } else if (order.pass().task() == pb::Job::EVAL) {
-        evaluate(order.pass(), done);
+        *reply.mutable_tower() = tower_->save(command.save());
+      } else if (command.pass().task() == pb::Job::TRAIN) {
+        reply.set_paused(train(command.pass()));
+      } else if (command.pass().task() == pb::Job::EVAL) {
+        evaluate(command.pass(), reply);
       } else {
         predict();
       }
-      return done;
+      return reply;
     });
   }
 
@@ -78,9 +78,9 @@ class Worker {
                   setup.seed(), static_cast<int>(setup.index()), static_cast<int>(setup.gpu())});
   }
 
-  void connect(const pb::Lanes& lanes) {
-    if (lanes.addresses().empty()) return;
-    for (const std::string& address : lanes.addresses())
+  void connect(const pb::ShardServers& shard_servers) {
+    if (shard_servers.addresses().empty()) return;
+    for (const std::string& address : shard_servers.addresses())
       routes_.addresses.push_back(address_from_here(address, link_.scheduler_address()));
     // The scheduler notices a lost server first. This is for one that only this worker cannot
     // reach.
@@ -92,11 +92,12 @@ class Worker {
     }
   }
 
-  void load(const pb::Load& order, pb::Done& done) {
-    auto checkpoint = std::make_shared<const Checkpoint>(order.model_folder(), order.manifest());
-    done.set_tensors(tower_->parameters().all().size());
-    order.as_start()
-        ? done.set_tensors_loaded(tower_->start_from(*checkpoint, order.keep_tower_state()))
+  void load(const pb::Load& command, pb::Reply& reply) {
+    auto checkpoint =
+        std::make_shared<const Checkpoint>(command.model_folder(), command.manifest());
+    reply.set_tensors(tower_->parameters().all().size());
+    command.as_start()
+        ? reply.set_tensors_loaded(tower_->start_from(*checkpoint, command.keep_tower_state()))
         : tower_->load(*checkpoint);
     behind_ = false;
     cache_.reset();
@@ -170,7 +171,7 @@ class Worker {
     reporter.finish();
   }
 
-  void evaluate(const pb::Pass& pass, pb::Done& done) {
+  void evaluate(const pb::Pass& pass, pb::Reply& reply) {
     Metrics metrics;
     Profiler profiler(setup_.watched(), pass.profiled_share());
     score([&](const Work& work, std::span<const float> logits) {
@@ -189,8 +190,8 @@ class Worker {
       }
       if (report.has_grouped_rows()) link_.report(std::move(report));
     });
-    *done.mutable_metrics() = metrics.part();
-    *done.mutable_profile() = profiler.profile();
+    *reply.mutable_metrics() = metrics.part();
+    *reply.mutable_profile() = profiler.profile();
   }
 
   void predict() {
@@ -215,7 +216,7 @@ class Worker {
   int threads_;
   RoleLink link_;
   Network network_;
-  LaneRoutes routes_;
+  ShardRoutes routes_;
   pb::WorkerSetup setup_;
   TowerSettings settings_;
   std::optional<Tower> tower_;

@@ -34,7 +34,7 @@ Output::Output(const std::string& path, const Path& model, const std::vector<std
     return;
   }
   if (std::filesystem::exists(path)) refuse_to_replace_input(path, model, inputs);
-  draft_.emplace(path);
+  staged_.emplace(path);
 }
 
 }  // namespace clickmill

@@ -14,13 +14,13 @@ class Output {
  public:
   Output(const std::string& path, const Path& model, const std::vector<std::string>& inputs);
 
-  File& file() { return draft_ ? draft_->file() : *standard_output_; }
+  File& file() { return staged_ ? staged_->file() : *standard_output_; }
   void commit() {
-    if (draft_) draft_->commit();
+    if (staged_) staged_->commit();
   }
 
  private:
-  std::optional<AtomicFile> draft_;
+  std::optional<AtomicFile> staged_;
   std::optional<File> standard_output_;
 };
 

@@ -30,15 +30,17 @@ std::string scores_text(const pb::Scores& scores) {
 }
 
 double rows_per_second(const pb::Outcome& outcome) {
-  const pb::Standing& standing = outcome.model().standing();
-  return standing.seconds() > 0 ? static_cast<double>(standing.rows()) / standing.seconds() : 0;
+  const pb::TrainerState& trainer_state = outcome.model().trainer_state();
+  return trainer_state.seconds() > 0
+             ? static_cast<double>(trainer_state.rows()) / trainer_state.seconds()
+             : 0;
 }
 
 std::string times_text(const pb::Outcome& outcome) {
   double reading = 0;
   double waiting = 0;
   double computing = 0;
-  for (const pb::Times& times : outcome.model().standing().times()) {
+  for (const pb::Times& times : outcome.model().trainer_state().times()) {
     reading += times.reading();
     waiting += times.waiting();
     computing += times.computing();
@@ -50,30 +52,30 @@ std::string times_text(const pb::Outcome& outcome) {
 }
 
 Json training_json(const pb::Outcome& outcome) {
-  const pb::Standing& standing = outcome.model().standing();
-  Json json = {{"rows", standing.rows()},
+  const pb::TrainerState& trainer_state = outcome.model().trainer_state();
+  Json json = {{"rows", trainer_state.rows()},
                {"seconds", outcome.seconds()},
                {"rows_per_second", rows_per_second(outcome)},
                {"flops_per_row", outcome.flops_per_row()},
-               {"epochs", standing.epochs()},
+               {"epochs", trainer_state.epochs()},
                {"best_epoch", outcome.model().epochs()},
                {"keys", outcome.keys()},
-               {"evicted", standing.evicted()},
+               {"evicted", trainer_state.evicted()},
                {"workers", outcome.workers()},
                {"servers", outcome.servers()},
                {"restarts", outcome.restarts()},
-               {"rows_repeated", standing.rows_again()},
-               {"bad_rows", standing.bad_rows()},
-               {"batches_in_flight", standing.in_flight_seconds() / standing.seconds()},
-               {"busy_workers", standing.busy_seconds() / standing.seconds()},
+               {"rows_repeated", trainer_state.rows_again()},
+               {"bad_rows", trainer_state.bad_rows()},
+               {"batches_in_flight", trainer_state.in_flight_seconds() / trainer_state.seconds()},
+               {"busy_workers", trainer_state.busy_seconds() / trainer_state.seconds()},
                {"worker_seconds", Json::object()}};
-  for (const pb::Times& times : standing.times()) {
+  for (const pb::Times& times : trainer_state.times()) {
     json["worker_seconds"][times.worker()] = {{"rows", times.rows()},
                                               {"reading", times.reading()},
                                               {"waiting", times.waiting()},
                                               {"computing", times.computing()}};
   }
-  if (standing.has_valid()) json["valid"] = scores_json(standing.valid());
+  if (trainer_state.has_valid()) json["valid"] = scores_json(trainer_state.valid());
   if (outcome.has_test()) json["test"] = scores_json(outcome.test());
   return json;
 }

@@ -15,8 +15,8 @@ void run_demo(World& world) {
   const Interrupts interrupts;
   const TempDir folder;
   const auto write = [&](const char* name, uint64_t seed, int64_t rows) {
-    return write_synthetic_log(folder / name, {SyntheticLog::Shape::kKaggle, 1, seed}, rows,
-                               interrupts);
+    return write_synthetic_dataset(folder / name, {SyntheticDataset::Shape::kKaggle, 1, seed}, rows,
+                                   interrupts);
   };
   fmt::print(stderr, "writing a synthetic click log\n");
   write("train.tsv", 1, kTrainingRows);

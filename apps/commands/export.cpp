@@ -33,10 +33,10 @@ void run_export(const ExportOptions& options) {
   }
   create_folder(folder);
   // All are written before any appears, so that a failure leaves no mix of two models.
-  std::list<AtomicFile> drafts;
-  for (const auto& [name, write] : parts) write(drafts.emplace_back(folder / name).file());
+  std::list<AtomicFile> staged;
+  for (const auto& [name, write] : parts) write(staged.emplace_back(folder / name).file());
   interrupts.check();
-  for (AtomicFile& draft : drafts) draft.commit();
+  for (AtomicFile& file : staged) file.commit();
   for (const auto& [name, write] : parts) {
     fmt::print("{:>10}  {}\n", size_text(std::filesystem::file_size(folder / name)),
                printable((folder / name).string()));

@@ -43,15 +43,15 @@ Json columns_json(const pb::Schema& schema, const std::vector<FieldFacts>& facts
   return columns;
 }
 
-void print_log(const LogFile& first, size_t files, const Survey& survey) {
+void print_dataset(const DataFile& first, size_t files, const InferredSchema& inferred) {
   constexpr size_t kLongestValue = 32;
   print_lines(
       {fmt::format("{}{}: {}", first.layout.path(),
-                   files > 1 ? " and " + count_of(files - 1, "more file") : "", survey.form),
-       describe_size(survey), ""});
+                   files > 1 ? " and " + count_of(files - 1, "more file") : "", inferred.form),
+       describe_size(inferred), ""});
   std::vector<std::vector<std::string>> table = {
       {"column", "kind", "distinct", "missing", "commonest"}};
-  for (const Json& column : columns_json(survey.schema, survey.facts)) {
+  for (const Json& column : columns_json(inferred.schema, inferred.facts)) {
     const std::string value = column["commonest"];
     table.push_back(
         {column["name"],
@@ -62,45 +62,45 @@ void print_log(const LogFile& first, size_t files, const Survey& survey) {
          shortened(value, kLongestValue)});
   }
   fmt::print("{}", table_text(table, "llrrl"));
-  if (survey.sampled_rows < survey.rows) {
+  if (inferred.sampled_rows < inferred.rows) {
     fmt::print("Columns are judged by a sample of {}.\n",
-               count_of(std::llround(survey.sampled_rows), "row"));
+               count_of(std::llround(inferred.sampled_rows), "row"));
   }
-  print_lines(describe_rows(survey.schema));
-  print_lines(describe_omissions(survey));
+  print_lines(describe_rows(inferred.schema));
+  print_lines(describe_omissions(inferred));
 }
 
-Json log_json(size_t files, const Survey& survey) {
+Json dataset_json(size_t files, const InferredSchema& inferred) {
   Json left_out = Json::array();
-  for (const LeftOut& column : survey.left_out)
+  for (const LeftOut& column : inferred.left_out)
     left_out.push_back({{"name", column.name}, {"why", column.why}});
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"files", files},
-          {"form", survey.form},
-          {"preset", or_null(survey.preset)},
-          {"rows", survey.endless ? Json() : Json(std::llround(survey.rows))},
-          {"exact", survey.exact},
-          {"bad_rows", survey.bad_rows},
-          {"sampled_rows", std::llround(survey.sampled_rows)},
-          {"label", or_null(survey.schema.label())},
-          {"click_rate", survey.click_rate},
-          {"weight", or_null(survey.schema.weight())},
-          {"columns", columns_json(survey.schema, survey.facts)},
+          {"form", inferred.form},
+          {"preset", or_null(inferred.preset)},
+          {"rows", inferred.endless ? Json() : Json(std::llround(inferred.rows))},
+          {"exact", inferred.exact},
+          {"bad_rows", inferred.bad_rows},
+          {"sampled_rows", std::llround(inferred.sampled_rows)},
+          {"label", or_null(inferred.schema.label())},
+          {"click_rate", inferred.click_rate},
+          {"weight", or_null(inferred.schema.weight())},
+          {"columns", columns_json(inferred.schema, inferred.facts)},
           {"left_out", left_out},
-          {"leaks", survey.leaks}};
+          {"leaks", inferred.leaks}};
 }
 
-void inspect_log(DataSettings data, bool json) {
+void inspect_dataset(DataSettings data, bool json) {
   const Interrupts interrupts;
   std::list<PipedInput> pipes;
   for (const Path& path : find_files(std::exchange(data.train, {})))
     data.train.push_back(readable_path(path, pipes, [&] { interrupts.check(); }));
   data.valid = data.test = {};
-  const std::vector<LogFile> files = open_and_split(data, {}).train;
-  const Survey survey = survey_log(files, data, {.inspecting = true});
-  check_first_rows(bind_columns(files, survey.schema, true), survey.schema);
-  if (json) return print_json(log_json(files.size(), survey));
-  print_log(files[0], files.size(), survey);
+  const std::vector<DataFile> files = open_and_split(data, {}).train;
+  const InferredSchema inferred = infer_schema(files, data, {.inspecting = true});
+  check_first_rows(bind_columns(files, inferred.schema, true), inferred.schema);
+  if (json) return print_json(dataset_json(files.size(), inferred));
+  print_dataset(files[0], files.size(), inferred);
 }
 
 void inspect_model(const Path& folder, bool json) {
@@ -112,7 +112,7 @@ void inspect_model(const Path& folder, bool json) {
   for (const pb::SavedTensor& tensor : manifest.tower().tensors())
     parameters += tensor.weights().bytes() / sizeof(float);
   const std::string name = model_name(manifest);
-  const pb::Standing& standing = manifest.standing();
+  const pb::TrainerState& trainer_state = manifest.trainer_state();
   if (json) {
     Json model = {{"model", name},
                   {"finished", finished},
@@ -124,7 +124,7 @@ void inspect_model(const Path& folder, bool json) {
                   {"dim", manifest.dim()},
                   {"parameters", parameters},
                   {"columns", columns_json(schema, {})}};
-    if (standing.has_valid()) model["valid"] = scores_json(standing.valid());
+    if (trainer_state.has_valid()) model["valid"] = scores_json(trainer_state.valid());
     return print_json(model);
   }
   print_lines({fmt::format("{}: {} {} that predicts {}", folder.string(), name,
@@ -133,7 +133,7 @@ void inspect_model(const Path& folder, bool json) {
                            count_of(manifest.epochs(), "whole epoch")),
                fmt::format("{} with vectors of {}, and {} in the tower", count_of(keys, "key"),
                            manifest.dim(), count_of(parameters, "parameter"))});
-  if (standing.has_valid()) fmt::print("validation: {}\n", scores_text(standing.valid()));
+  if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
   print_lines(describe_fields(schema));
   print_lines(describe_rows(schema));
 }
@@ -167,7 +167,7 @@ void add_inspect_command(CLI::App& program) {
     options->flags.apply(all);
     if (!paths.empty()) settings.data.train = paths;
     if (settings.data.train.empty()) throw bad_input("name a log or a model; see --help");
-    inspect_log(settings.data, options->json);
+    inspect_dataset(settings.data, options->json);
   });
 }
 

@@ -24,8 +24,10 @@ struct RecommendOptions {
   int threads = usable_cpus();
 };
 
-LogFile open_one(const std::string& path, const SettingValues& settings, const pb::Schema& schema) {
-  std::vector<LogFile> files = open_log({path}, read_settings<DataSettings>(settings), schema);
+DataFile open_one(const std::string& path, const SettingValues& settings,
+                  const pb::Schema& schema) {
+  std::vector<DataFile> files =
+      open_data_files({path}, read_settings<DataSettings>(settings), schema);
   if (files.size() != 1) throw bad_input("{}: one file is needed, with a header", path);
   return std::move(files[0]);
 }
@@ -39,8 +41,8 @@ void run_recommend(const RecommendOptions& options) {
       std::make_shared<const Checkpoint>(options.model, read_manifest(options.model));
   const pb::Schema& schema = saved->manifest().schema();
   const SettingValues settings = for_other_files(to_values(saved->manifest().settings()));
-  const LogFile users = open_one(options.users, settings, schema);
-  const LogFile items = open_one(options.items, settings, schema);
+  const DataFile users = open_one(options.users, settings, schema);
+  const DataFile items = open_one(options.items, settings, schema);
   const Recommender recommender(schema, users, items);
   Output out(options.out, options.model, {options.users, options.items});
   if (!recommender.missing_columns().empty()) {

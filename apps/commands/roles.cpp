@@ -31,8 +31,8 @@ void become_role() {
   raise_file_limit();
 }
 
-void add_supervised_flags(CLI::App& command, Pulse& pulse, int& restarts) {
-  command.add_option("--pulse-fd", pulse.descriptor)->group(kHidden);
+void add_supervised_flags(CLI::App& command, Heartbeat& heartbeat, int& restarts) {
+  command.add_option("--heartbeat-fd", heartbeat.descriptor)->group(kHidden);
   command.add_option("--restarts", restarts)->group(kHidden);
 }
 
@@ -57,7 +57,7 @@ void add_scheduler(CLI::App& program, World& world) {
   command.add_option("--socket-fd", options->scheduler.socket)->group(kHidden);
   command.add_option("--job-fd", options->job)->group(kHidden);
   command.add_option("--outcome-fd", options->outcome)->group(kHidden);
-  add_supervised_flags(command, options->scheduler.pulse, options->scheduler.restarts);
+  add_supervised_flags(command, options->scheduler.heartbeat, options->scheduler.restarts);
   command.callback([options, train] {
     if (options->job < 0 && !options->scheduler.address.empty()) {
       throw bad_input(
@@ -90,7 +90,7 @@ CLI::App& add_member(CLI::App& program, const std::string& role, const char* hel
       ->type_name("N")
       ->check(CLI::Range(1, 1024));
   command.add_option("--name", options.name)->group(kHidden);
-  add_supervised_flags(command, options.pulse, options.restarts);
+  add_supervised_flags(command, options.heartbeat, options.restarts);
   return command;
 }
 
@@ -99,7 +99,7 @@ void add_server(CLI::App& program) {
     int on_host = 1;
   };
   const auto options = std::make_shared<Options>();
-  options->threads = std::max(1, usable_cpus() / kCpusPerLane);
+  options->threads = std::max(1, usable_cpus() / kCpusPerShardServer);
   CLI::App& command = add_member(program, "server", "Hold a share of a job's table", *options);
   command
       .add_option("--on-host", options->on_host, "How many servers share this host's memory (1)")

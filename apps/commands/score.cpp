@@ -72,7 +72,8 @@ pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& f
     const auto& [key, items] = setting;
     if (key.starts_with("compute.") || key.starts_with("cluster.")) return false;
     if (!given.contains(key)) return true;
-    if (std::ranges::count(kKeysOfOneLog, key) + std::ranges::count(kKeysOfLikeLogs, key) > 0)
+    if (std::ranges::count(kKeysOfOneDataset, key) + std::ranges::count(kKeysOfLikeDatasets, key) >
+        0)
       return false;
     if (defaults.contains(key) && defaults.at(key) == items) return true;
     throw bad_input("{} was settled when the model was trained, and cannot be set now", key);

@@ -8,15 +8,15 @@
 
 namespace clickmill {
 
-pb::Scores write_synthetic_log(const Path& path, SyntheticLog log, int64_t rows,
-                               const Interrupts& interrupts) {
+pb::Scores write_synthetic_dataset(const Path& path, SyntheticDataset log, int64_t rows,
+                                   const Interrupts& interrupts) {
   constexpr size_t kPieceBytes = 4 << 20;
   AtomicFile out(path);
   Metrics best;
   std::string text;
   for (int64_t left = rows; left > 0; text.clear()) {
     for (; left > 0 && text.size() < kPieceBytes; --left) {
-      const SyntheticLog::Row row = log.append_row(text);
+      const SyntheticDataset::Row row = log.append_row(text);
       best.add(row.logit, row.clicked);
     }
     if (path.extension() == ".gz") text = gzip(text);
@@ -60,10 +60,10 @@ void add_synth_command(CLI::App& program) {
         !std::filesystem::is_empty(path)) {
       throw bad_input("{}: the file exists; add --overwrite to replace it", path.string());
     }
-    using enum SyntheticLog::Shape;
-    const SyntheticLog log(options->shape == "kaggle" ? kKaggle : kTerabyte, options->world,
-                           options->seed);
-    const pb::Scores best = write_synthetic_log(path, log, options->rows, Interrupts());
+    using enum SyntheticDataset::Shape;
+    const SyntheticDataset log(options->shape == "kaggle" ? kKaggle : kTerabyte, options->world,
+                               options->seed);
+    const pb::Scores best = write_synthetic_dataset(path, log, options->rows, Interrupts());
     fmt::print(stderr, "{}, click rate {:.4f}; best possible {}\n", count_of(best.rows(), "row"),
                best.click_rate(), describe(best));
   });

@@ -8,7 +8,7 @@
 namespace clickmill {
 
 // Writes `rows` rows, as gzip if the name ends in .gz. Returns the hidden model's own scores.
-pb::Scores write_synthetic_log(const Path& path, SyntheticLog log, int64_t rows,
-                               const Interrupts& interrupts);
+pb::Scores write_synthetic_dataset(const Path& path, SyntheticDataset log, int64_t rows,
+                                   const Interrupts& interrupts);
 
 }  // namespace clickmill

@@ -19,18 +19,21 @@ namespace clickmill {
 namespace {
 
 void print_training(const pb::Outcome& outcome, const std::string& out) {
-  const pb::Standing& standing = outcome.model().standing();
-  fmt::print("trained on {} in {} ({} rows/s); saved {} in {}\n", count_of(standing.rows(), "row"),
-             duration_text(outcome.seconds()), with_commas(std::llround(rows_per_second(outcome))),
-             count_of(outcome.keys(), "key"), printable(out));
-  if (outcome.restarts() > 0 || standing.rows_again() > 0) {
+  const pb::TrainerState& trainer_state = outcome.model().trainer_state();
+  fmt::print("trained on {} in {} ({} rows/s); saved {} in {}\n",
+             count_of(trainer_state.rows(), "row"), duration_text(outcome.seconds()),
+             with_commas(std::llround(rows_per_second(outcome))), count_of(outcome.keys(), "key"),
+             printable(out));
+  if (outcome.restarts() > 0 || trainer_state.rows_again() > 0) {
     fmt::print("recovered from {}; at most {} trained twice\n",
-               count_of(outcome.restarts(), "lost role"), count_of(standing.rows_again(), "row"));
+               count_of(outcome.restarts(), "lost role"),
+               count_of(trainer_state.rows_again(), "row"));
   }
-  if (standing.evicted() > 0)
-    fmt::print("evicted {} to stay within table.memory\n", count_of(standing.evicted(), "key"));
-  if (!standing.times().empty()) fmt::print("{}\n", times_text(outcome));
-  if (standing.has_valid()) fmt::print("validation: {}\n", scores_text(standing.valid()));
+  if (trainer_state.evicted() > 0)
+    fmt::print("evicted {} to stay within table.memory\n",
+               count_of(trainer_state.evicted(), "key"));
+  if (!trainer_state.times().empty()) fmt::print("{}\n", times_text(outcome));
+  if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
   if (outcome.has_test()) fmt::print("test: {}\n", scores_text(outcome.test()));
   if (const Path report = Path(out) / kReportName; is_report(report))
     fmt::print("report: {}\n", printable(report.string()));

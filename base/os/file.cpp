@@ -104,25 +104,26 @@ void File::sync() {
 
 AtomicFile::AtomicFile(const Path& path)
     : target_(is_replaceable(path) ? fs::weakly_canonical(fs::absolute(path)) : path),
-      draft_(is_replaceable(path) ? target_.parent_path() / (".clickmill-" + unique_suffix()) : ""),
-      file_(draft_.empty() ? ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
-                           : create_descriptor(draft_),
+      staged_(is_replaceable(path) ? target_.parent_path() / (".clickmill-" + unique_suffix())
+                                   : ""),
+      file_(staged_.empty() ? ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
+                            : create_descriptor(staged_),
             path) {
   // A private file stays private when it is replaced.
-  if (!draft_.empty() && fs::is_regular_file(target_)) {
-    fs::permissions(draft_, fs::status(target_).permissions());
+  if (!staged_.empty() && fs::is_regular_file(target_)) {
+    fs::permissions(staged_, fs::status(target_).permissions());
   }
 }
 
 AtomicFile::~AtomicFile() {
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!staged_.empty()) ::unlink(staged_.c_str());
 }
 
 void AtomicFile::commit() {
-  if (draft_.empty()) return;
+  if (staged_.empty()) return;
   file_.sync();
-  if (::rename(draft_.c_str(), target_.c_str()) != 0) throw file_error(target_);
-  draft_.clear();
+  if (::rename(staged_.c_str(), target_.c_str()) != 0) throw file_error(target_);
+  staged_.clear();
   File::open(target_.parent_path()).sync();
 }
 

@@ -61,7 +61,7 @@ class AtomicFile {
 
  private:
   Path target_;
-  Path draft_;  // Empty when there is nothing to rename or remove.
+  Path staged_;  // Empty when there is nothing to rename or remove.
   File file_;
 };
 

@@ -41,7 +41,7 @@ class Silence {
 };
 
 // A role's end of a pipe to its supervisor, if it has one.
-struct Pulse {
+struct Heartbeat {
   static constexpr char kBeat = '.';
   static constexpr char kFarewell = '!';  // Its work is over, however it now ends.
 

@@ -63,11 +63,11 @@ class Binder {
   BoundKernel operator()(const op::Transpose& /*op*/) const {
     return with(kernels_.transpose, Block{1, in()[1], in()[2]});
   }
-  BoundKernel operator()(const op::Take& take) const {
-    return with_columns(kernels_.take, take.columns, in()[1], node_.outputs);
+  BoundKernel operator()(const op::IndexSelect& index_select) const {
+    return with_columns(kernels_.index_select, index_select.columns, in()[1], node_.outputs);
   }
-  BoundKernel operator()(const op::Spread& spread) const {
-    return with_columns(kernels_.spread, spread.columns, out()[1], node_.inputs);
+  BoundKernel operator()(const op::IndexAdd& index_add) const {
+    return with_columns(kernels_.index_add, index_add.columns, out()[1], node_.inputs);
   }
   BoundKernel operator()(const op::Narrow& /*op*/) const {
     return with(kernels_.narrow, size_of(in(), 1));

@@ -13,7 +13,8 @@ class CpuBackend : public Backend {
  public:
   CpuBackend(const Parameters& parameters, const Options& options)
       : parameters_(parameters),
-        machine_{Team(options.threads, parameters.arena_size() > kLightTower), options.kernels} {
+        machine_{ThreadPool(options.threads, parameters.arena_size() > kLightTower),
+                 options.kernels} {
     using Precision = ComputeSettings::Precision;
     const bool automatic = options.precision == Precision::kAuto;
     bfloat_ = options.precision == Precision::kBf16 || (automatic && options.matrix_unit);
@@ -31,7 +32,7 @@ class CpuBackend : public Backend {
     tile_products(graph, integers);
     if (integers) multiply_pairs_as_made(graph);
     repeat_outer_products(graph);
-    join_spreads(graph, Tile::kMostOperands);
+    join_index_adds(graph, Tile::kMostOperands);
     if (bfloat_) lower_precision(graph);
     return std::make_unique<CpuProgram>(machine_, graph, parameters_, at(Arena::kWeights),
                                         at(Arena::kGradients));
@@ -44,8 +45,8 @@ class CpuBackend : public Backend {
       at(Arena::kWeights)[i] =
           step.statistic_step(at(Arena::kWeights)[i], at(Arena::kGradients)[i]);
     }
-    const int64_t parts = machine_.team.parts_for(size * kArenas * bytes_of_one(DType::kFloat));
-    machine_.team.run(parts, [&](int64_t part, int /*thread*/) {
+    const int64_t parts = machine_.pool.parts_for(size * kArenas * bytes_of_one(DType::kFloat));
+    machine_.pool.run(parts, [&](int64_t part, int /*thread*/) {
       // The same share of every matrix, so that a thread keeps to the rows whose gradients it made.
       for (const Parameter& parameter : parameters_.all()) {
         if (parameter.statistic) continue;

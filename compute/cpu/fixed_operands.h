@@ -42,9 +42,9 @@ struct FixedOperands {
     return {first, std::min(lines, part_start(panels, index + 1, pieces) * panel) - first};
   }
 
-  int64_t parts_for(const Team& team) const {
+  int64_t parts_for(const ThreadPool& pool) const {
     constexpr int64_t kProductsPerByte = 8;  // About as long as moving one takes.
-    return team.parts_for(a.count * b.count * a.length / kProductsPerByte);
+    return pool.parts_for(a.count * b.count * a.length / kProductsPerByte);
   }
 
   int64_t panel;

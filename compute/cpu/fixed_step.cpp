@@ -23,7 +23,7 @@ class FixedStep : public Step, FixedOperands {
     return strips_ * ranges_ > 1 ? Threads::kTeam : Threads::kOne;
   }
   int64_t scratch_bytes() const override {
-    return machine_.team.threads() * kThreadBytes + (b_lasts ? 0 : packed_bytes());
+    return machine_.pool.threads() * kThreadBytes + (b_lasts ? 0 : packed_bytes());
   }
 
   void run(const Frame& frame) override {
@@ -33,9 +33,9 @@ class FixedStep : public Step, FixedOperands {
     const auto scratch_of = [&](int thread) {
       return reinterpret_cast<int32_t*>(frame.scratch + thread * kThreadBytes);
     };
-    int32_t* packed = b_lasts ? kept_.as<int32_t>() : scratch_of(machine_.team.threads());
+    int32_t* packed = b_lasts ? kept_.as<int32_t>() : scratch_of(machine_.pool.threads());
     if (needs_packing(machine_.weights_version)) pack_b(packed);
-    machine_.team.run(strips_ * ranges_, [&](int64_t task, int thread) {
+    machine_.pool.run(strips_ * ranges_, [&](int64_t task, int thread) {
       const auto [row, rows] = piece(a.count, task / ranges_, strips_);
       const auto [column, columns] = piece(b.count, task % ranges_, ranges_);
       const FixedProduct product{a.some(row, rows),
@@ -83,8 +83,8 @@ class FixedStep : public Step, FixedOperands {
   // Narrow strips cost only a little more memory traffic, and narrow ranges pack A again.
   void cut_into_tasks() {
     constexpr int64_t kLeastLines = 32;
-    const int64_t wanted = parts_for(machine_.team);
-    const int64_t threads = std::min<int64_t>(wanted, machine_.team.threads());
+    const int64_t wanted = parts_for(machine_.pool);
+    const int64_t threads = std::min<int64_t>(wanted, machine_.pool.threads());
     const auto cut = [&](int64_t lines, int64_t most_lines, int64_t pieces) {
       return std::max(ceil_div(lines, most_lines), std::min(pieces, lines / kLeastLines));
     };
@@ -98,8 +98,8 @@ class FixedStep : public Step, FixedOperands {
   void pack_b(int32_t* packed) const {
     const int64_t ranges = ceil_div(b.count, kMostColumns);
     const int64_t pieces = b.blocks() * ranges;
-    const int64_t parts = std::min(pieces, machine_.team.parts_for(4 * packed_bytes()));
-    machine_.team.run(parts, [&](int64_t part, int /*thread*/) {
+    const int64_t parts = std::min(pieces, machine_.pool.parts_for(4 * packed_bytes()));
+    machine_.pool.run(parts, [&](int64_t part, int /*thread*/) {
       for (int64_t i = part_start(pieces, part, parts); i < part_start(pieces, part + 1, parts);
            ++i) {
         // In the order of B's memory.

@@ -136,8 +136,8 @@ struct Kernels {
   void (*max_within_rows)(const Block&, const Tile&);
   void (*sum_across_rows)(int64_t width, const Tile&);
   void (*transpose)(const Block&, const Tile&);
-  void (*take)(const ColumnRuns&, const Tile&);
-  void (*spread)(const ColumnRuns&, const Tile&);
+  void (*index_select)(const ColumnRuns&, const Tile&);
+  void (*index_add)(const ColumnRuns&, const Tile&);
   void (*narrow)(int64_t width, const Tile&);
   void (*uniform)(int64_t width, uint64_t key, const Tile&);
   FieldKernel* row_matmul[2];  // Of [fields, dim], or its transpose, by [dim, out_dim].

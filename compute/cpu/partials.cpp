@@ -6,8 +6,8 @@ namespace clickmill::cpu {
 
 void sum_partials(const Machine& machine, const Lines& partials, float* sums) {
   const int64_t pieces =
-      machine.team.parts_for(partials.count * partials.length * bytes_of_one(DType::kFloat));
-  machine.team.run(pieces, [&](int64_t piece, int /*thread*/) {
+      machine.pool.parts_for(partials.count * partials.length * bytes_of_one(DType::kFloat));
+  machine.pool.run(pieces, [&](int64_t piece, int /*thread*/) {
     const int64_t first = part_start(partials.length, piece, pieces);
     const int64_t count = part_start(partials.length, piece + 1, pieces) - first;
     std::copy_n(partials.numbers + first, count, sums + first);

@@ -46,7 +46,7 @@ std::vector<bool> take_tile_only(const std::vector<Stage>& stages, std::vector<L
 
 CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Parameters& parameters,
                        float* weights, float* gradients)
-    : team_(machine.team), storages_(graph.storages), addresses_(graph.storages.size()) {
+    : pool_(machine.pool), storages_(graph.storages), addresses_(graph.storages.size()) {
   const std::vector<Stage> stages = fuse(graph);
   std::vector<Lifetime> lives = lifetimes_of(graph, stages);
   const std::vector<bool> tile_only = take_tile_only(stages, lives);
@@ -97,7 +97,7 @@ void CpuProgram::run(const Feed& feed) {
   const auto run_steps = [&] {
     for (const auto& step : steps_) step->run(frame);
   };
-  threads_ == Step::Threads::kTeam ? team_.standing_by(run_steps) : run_steps();
+  threads_ == Step::Threads::kTeam ? pool_.standing_by(run_steps) : run_steps();
 }
 
 }  // namespace clickmill::cpu

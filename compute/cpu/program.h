@@ -18,7 +18,7 @@ class CpuProgram : public Program {
   void run(const Feed& feed) override;
 
  private:
-  const Team& team_;
+  const ThreadPool& pool_;
   Step::Threads threads_ = Step::Threads::kOne;
   std::vector<Storage> storages_;
   std::vector<char*> addresses_;

@@ -14,8 +14,8 @@ class ScatterStep : public Step {
     const Shape& dy = node_.inputs[0].shape;
     const FieldSizes sizes{dy[0], dy[1], dy[2]};
     const int64_t parts =
-        std::min(sizes.fields, machine_.team.parts_for(size_of(dy) * bytes_of_one(DType::kFloat)));
-    machine_.team.run(parts, [&](int64_t part, int /*thread*/) {
+        std::min(sizes.fields, machine_.pool.parts_for(size_of(dy) * bytes_of_one(DType::kFloat)));
+    machine_.pool.run(parts, [&](int64_t part, int /*thread*/) {
       Tile tile{};
       std::ranges::transform(node_.inputs, tile.inputs,
                              [&](const View& view) { return frame.addresses[view.storage]; });

@@ -14,7 +14,7 @@ class ShortStep : public Step, FixedOperands {
   ShortStep(const Machine& machine, const Graph& graph, const Node& node)
       : FixedOperands(machine, graph, node), machine_(machine), node_(node) {
     constexpr int64_t kLeastLength = 96;
-    const int64_t threads = std::min<int64_t>(parts_for(machine.team), machine.team.threads());
+    const int64_t threads = std::min<int64_t>(parts_for(machine.pool), machine.pool.threads());
     if (b.step != 1) depths_ = std::clamp<int64_t>(b.length / kLeastLength, 1, threads);
     ranges_ = round_up(ceil_div(b.count, kMostColumns), ceil_div(threads, depths_));
     ranges_ = std::min(ranges_, ceil_div(b.count, machine.kernels->panel));
@@ -24,7 +24,7 @@ class ShortStep : public Step, FixedOperands {
     return depths_ * ranges_ > 1 ? Threads::kTeam : Threads::kOne;
   }
   int64_t scratch_bytes() const override {
-    return (machine_.team.threads() * kThreadWords + depths_ * a.count * b.count) *
+    return (machine_.pool.threads() * kThreadWords + depths_ * a.count * b.count) *
            int64_t{sizeof(float)};
   }
 
@@ -33,9 +33,9 @@ class ShortStep : public Step, FixedOperands {
     b.numbers = frame.floats(node_.inputs[1]);
     float* c = frame.floats(node_.outputs[0]);
     auto* scratch = reinterpret_cast<int32_t*>(frame.scratch);
-    auto* partials = reinterpret_cast<float*>(scratch + machine_.team.threads() * kThreadWords);
+    auto* partials = reinterpret_cast<float*>(scratch + machine_.pool.threads() * kThreadWords);
     const int64_t size = a.count * b.count;
-    machine_.team.run(depths_ * ranges_, [&](int64_t task, int thread) {
+    machine_.pool.run(depths_ * ranges_, [&](int64_t task, int thread) {
       const int64_t depth = task / ranges_;
       const auto [column, columns] = piece(b.count, task % ranges_, ranges_);
       const auto [first, length] = piece(b.length, depth, depths_);

@@ -13,7 +13,7 @@ namespace clickmill::cpu {
 
 // What steps are made with.
 struct Machine {
-  Team team;
+  ThreadPool pool;
   const Kernels* kernels;
   bool fixed = false;           // Whether large products of floats are done on 16-bit integers.
   bool byte_gradients = false;  // And those of the backward pass on bytes.

@@ -31,7 +31,7 @@ void wait_for_change(const std::atomic<T>& value, T old) {
 
 // oneDNN cuts a product up for the threads that were asked for. If the environment let OpenMP give
 // it fewer, the other parts would be left undone.
-Team::Team(int threads, bool fine_parts)
+ThreadPool::ThreadPool(int threads, bool fine_parts)
     : threads_(std::min(threads, omp_get_thread_limit())),
       least_bytes_(fine_parts ? 128 << 10 : 512 << 10),
       board_(std::make_unique<Board>(threads_)) {
@@ -42,13 +42,13 @@ Team::Team(int threads, bool fine_parts)
   flush_denormals();
 }
 
-int64_t Team::parts_for(int64_t bytes) const {
+int64_t ThreadPool::parts_for(int64_t bytes) const {
   constexpr int64_t kPartsPerThread = 4;
   if (threads_ == 1 || bytes < 2 * least_bytes_) return 1;
   return std::min(kPartsPerThread * threads_, round_up(bytes / least_bytes_, 2));
 }
 
-void Team::run(int64_t parts, Work work) const {
+void ThreadPool::run(int64_t parts, Work work) const {
   Board& board = *board_;
   if (parts == 1) return work(0, 0);
   if (!board.open) return standing_by([&] { run(parts, work); });
@@ -67,7 +67,7 @@ void Team::run(int64_t parts, Work work) const {
     wait_for_change(board.undone, undone);
 }
 
-void Team::take_parts(int thread) const {
+void ThreadPool::take_parts(int thread) const {
   Board& board = *board_;
   for (int turn = 0; turn < threads_; ++turn) {
     Share& share = board.shares[(thread + turn) % threads_];
@@ -78,7 +78,7 @@ void Team::take_parts(int thread) const {
   }
 }
 
-void Team::standing_by(absl::FunctionRef<void()> body) const {
+void ThreadPool::standing_by(absl::FunctionRef<void()> body) const {
   Board& board = *board_;
   board.open = true;
 #pragma omp parallel num_threads(threads_)

@@ -10,14 +10,14 @@
 namespace clickmill::cpu {
 
 // The compute threads. They are OpenMP's, because oneDNN's are, and two pools would fight.
-class Team {
+class ThreadPool {
  public:
   using Work = absl::FunctionRef<void(int64_t part, int thread)>;
 
   // Also sets the calling thread and the team to flush denormals to zero: Adam's state decays into
   // them, and some CPUs take a hundred cycles for each. `fine_parts` suits a tower that keeps the
   // team awake.
-  explicit Team(int threads, bool fine_parts = false);
+  explicit ThreadPool(int threads, bool fine_parts = false);
 
   int threads() const { return threads_; }
 

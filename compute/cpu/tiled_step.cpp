@@ -24,13 +24,13 @@ class TiledStep : public Step {
       const Tiling tiling = tiling_of(node);
       Call call{bind_kernel(machine, graph, node), tiling.rows / rows_, {}, {}};
       const auto split = [&](const View& view) {
-        return Operand{tile_only[view.storage] ? Place::kTile : Place::kWhole, view.storage,
-                       graph.storages[view.storage].bytes() / rows_};
+        return Operand{tile_only[view.storage] ? DataCursor::kTile : DataCursor::kWhole,
+                       view.storage, graph.storages[view.storage].bytes() / rows_};
       };
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const View& view = node.inputs[i];
         call.inputs.push_back(tiling.inputs[i] ? split(view)
-                                               : Operand{Place::kWhole, view.storage});
+                                               : Operand{DataCursor::kWhole, view.storage});
       }
       for (size_t i = 0; i < node.outputs.size(); ++i) {
         const View& view = node.outputs[i];
@@ -44,15 +44,15 @@ class TiledStep : public Step {
 
   Threads threads() const override { return parts_ > 1 ? Threads::kTeam : Threads::kOne; }
   int64_t scratch_bytes() const override {
-    return machine_.team.threads() * thread_bytes_ + parts_ * part_bytes_;
+    return machine_.pool.threads() * thread_bytes_ + parts_ * part_bytes_;
   }
 
   void run(const Frame& frame) override {
     for (const Call& call : calls_) {
       if (call.kernel.prepare) call.kernel.prepare(frame.addresses);
     }
-    char* partials = frame.scratch + machine_.team.threads() * thread_bytes_;
-    machine_.team.run(parts_, [&](int64_t part, int thread) {
+    char* partials = frame.scratch + machine_.pool.threads() * thread_bytes_;
+    machine_.pool.run(parts_, [&](int64_t part, int thread) {
       run_part(frame, part, frame.scratch + thread * thread_bytes_, partials + part * part_bytes_);
     });
     for (const Total& total : totals_) {
@@ -66,10 +66,10 @@ class TiledStep : public Step {
   static constexpr int64_t kFloatBytes = sizeof(float);
   static constexpr int64_t kCacheLine = 64;
 
-  enum class Place { kWhole, kTile, kPartial };
+  enum class DataCursor { kWhole, kTile, kPartial };
 
   struct Operand {
-    Place place;
+    DataCursor place;
     int storage;
     int64_t row_bytes = 0;  // 0 unless it is split.
     int64_t offset = 0;     // In the thread's or the part's scratch.
@@ -92,7 +92,7 @@ class TiledStep : public Step {
   Operand add_total(const View& view) {
     totals_.push_back({view.storage, size_of(view.shape), part_bytes_});
     part_bytes_ += round_up(totals_.back().size * kFloatBytes, kCacheLine);
-    return {Place::kPartial, view.storage, 0, totals_.back().offset};
+    return {DataCursor::kPartial, view.storage, 0, totals_.back().offset};
   }
 
   template <class Visit>
@@ -115,14 +115,14 @@ class TiledStep : public Step {
       least_rows = std::max(
           least_rows, ceil_div(calls_[index].kernel.least_tile_rows, calls_[index].rows_each));
     });
-    parts_ = std::min(rows_, machine_.team.parts_for(touched));
+    parts_ = std::min(rows_, machine_.pool.parts_for(touched));
     // Each part clears its own totals, and they are all added up.
     constexpr int64_t kLargeTotals = 256 << 10;
-    if (part_bytes_ > kLargeTotals) parts_ = std::min<int64_t>(parts_, machine_.team.threads());
+    if (part_bytes_ > kLargeTotals) parts_ = std::min<int64_t>(parts_, machine_.pool.threads());
     tile_rows_ = std::max(least_rows, kTileBytes / widest);
     tile_rows_ = std::min(rows_, tile_rows_ > 2 ? round_up(tile_rows_, 4) : tile_rows_);
     if (!calls_[0].kernel.one_tile_each) return;
-    parts_ = std::min<int64_t>(parts_, machine_.team.threads());
+    parts_ = std::min<int64_t>(parts_, machine_.pool.threads());
     tile_rows_ = (rows_ + parts_ - 1) / parts_;
   }
 
@@ -135,14 +135,15 @@ class TiledStep : public Step {
       kernel_floats =
           std::max(kernel_floats, kernel.scratch_floats + kernel.scratch_floats_per_row *
                                                               tile_rows_ * calls_[index].rows_each);
-      if (operand.place != Place::kTile) return;
+      if (operand.place != DataCursor::kTile) return;
       const auto [at, is_new] = buffer_of.try_emplace(operand.storage, buffers.size());
       if (is_new) buffers.push_back({operand.row_bytes * tile_rows_, index, index});
       buffers[at->second].last = index;
     });
     const MemoryPlan plan = plan_memory(buffers);
     for_each_operand([&](Operand& operand, int /*index*/) {
-      if (operand.place == Place::kTile) operand.offset = plan.offsets[buffer_of[operand.storage]];
+      if (operand.place == DataCursor::kTile)
+        operand.offset = plan.offsets[buffer_of[operand.storage]];
     });
     tile_bytes_ = plan.bytes;
     thread_bytes_ = round_up(tile_bytes_ + kernel_floats * kFloatBytes, kCacheLine);
@@ -153,8 +154,8 @@ class TiledStep : public Step {
     const int64_t end = part_start(rows_, part + 1, parts_);
     for (int64_t row = part_start(rows_, part, parts_); row < end; row += tile_rows_) {
       const auto address = [&](const Operand& operand) {
-        if (operand.place == Place::kTile) return tiles + operand.offset;
-        if (operand.place == Place::kPartial) return partials + operand.offset;
+        if (operand.place == DataCursor::kTile) return tiles + operand.offset;
+        if (operand.place == DataCursor::kPartial) return partials + operand.offset;
         return frame.addresses[operand.storage] + row * operand.row_bytes;
       };
       for (const Call& call : calls_) {

@@ -57,16 +57,17 @@ class NodeLowering {
     schedule_.add(TransposeKernel{in(0), out(), out_size(), extent(0, 1), extent(0, 2)});
   }
 
-  void operator()(const op::Take& take) {
+  void operator()(const op::IndexSelect& index_select) {
     std::vector<std::vector<int>> sources;
-    sources.reserve(take.columns.size());
-    for (const int column : take.columns) sources.push_back({column});
+    sources.reserve(index_select.columns.size());
+    for (const int column : index_select.columns) sources.push_back({column});
     sum_columns(sources);
   }
 
-  void operator()(const op::Spread& spread) {
+  void operator()(const op::IndexAdd& index_add) {
     std::vector<std::vector<int>> sources(out_extent(1));
-    for (int i = 0; i < std::ssize(spread.columns); ++i) sources[spread.columns[i]].push_back(i);
+    for (int i = 0; i < std::ssize(index_add.columns); ++i)
+      sources[index_add.columns[i]].push_back(i);
     sum_columns(sources);
   }
 
@@ -191,10 +192,10 @@ class NodeLowering {
   void recur(Cell /*cell*/) {
     TimeStep step{in(3), extent(0, 0), extent(0, 1), extent(1, 0), 0};
     const int gates = extent(1, 1);
-    float* product = schedule_.scratch(int64_t{step.lanes} * gates);
+    float* product = schedule_.scratch(int64_t{step.sequences} * gates);
     for (; step.now < step.steps; ++step.now) {
       if (step.now > 0) {
-        multiply(step.lanes, gates, step.units, {out(1) + step.at(0), step.steps * step.units},
+        multiply(step.sequences, gates, step.units, {out(1) + step.at(0), step.steps * step.units},
                  {in(1), gates}, {product, gates});
       }
       schedule_.add(CellKernel<Cell>{step, in(0), product, in(2), out(0), out(1), out(2)});
@@ -205,11 +206,11 @@ class NodeLowering {
   void recur_backwards(Cell /*cell*/) {
     TimeStep step{in(3), extent(0, 0), extent(0, 1), extent(1, 0), extent(0, 1) - 1};
     const int gates = extent(1, 1);
-    float* d_start = schedule_.scratch(int64_t{step.lanes} * step.units);
+    float* d_start = schedule_.scratch(int64_t{step.sequences} * step.units);
     for (; step.now >= 0; --step.now) {
       schedule_.add(CellGradientKernel<Cell>{step, in(0), in(2), in(4), d_start, out(0), out(1)});
       if (step.now == 0) break;
-      multiply(step.lanes, step.units, gates,
+      multiply(step.sequences, step.units, gates,
                {out(1) + step.at(0, Cell::kGates), step.steps * gates}, {in(1), gates, 0, true},
                {d_start, step.units}, 1, /*beta=*/1);
     }

@@ -17,11 +17,11 @@ constexpr int64_t kAlignment = 256;
 
 // A block starts with the orders of the update and of the cache, and the keys of the random streams
 // follow.
-struct Orders {
-  UpdateOrder update;
-  CacheOrder cache;
+struct StepArguments {
+  UpdateArguments update;
+  CacheArguments cache;
 };
-constexpr int64_t kRandomKeysOffset = sizeof(Orders);
+constexpr int64_t kRandomKeysOffset = sizeof(StepArguments);
 
 // A key for each cell and a rare key for each field. Only lists can bring more.
 int64_t usual_capacity(const Graph& graph) {
@@ -100,7 +100,7 @@ void CudaProgram::build(int64_t capacity) {
   MemoryPlan plan = plan_temporaries(needs);
   const int64_t block_bytes = place_transfers(needs, plan.offsets);
 
-  lanes_ = {};
+  streams_ = {};
   memory_.reset();  // First, so that the old and the new need not fit together.
   const auto table_bytes = static_cast<int64_t>(needs.tables().size() * sizeof(int));
   memory_ = allocate_or_refuse(device, plan.bytes + table_bytes);
@@ -108,10 +108,10 @@ void CudaProgram::build(int64_t capacity) {
   if (table_bytes > 0) device.upload(0, tables, needs.tables().data(), table_bytes);
   device.wait(0);
 
-  for (Lane& lane : lanes_) {
-    lane.on_device = allocate_or_refuse(device, block_bytes);
-    lane.on_host = device.allocate_pinned(block_bytes);
-    char* block = lane.on_device.get();
+  for (StreamState& state : streams_) {
+    state.on_device = allocate_or_refuse(device, block_bytes);
+    state.on_host = device.allocate_pinned(block_bytes);
+    char* block = state.on_device.get();
     Addresses addresses{{}, tables, block + kRandomKeysOffset};
     for (size_t id = 0; id < plan.offsets.size(); ++id) {
       const Storage storage = needs.storage_of(id);
@@ -127,10 +127,10 @@ void CudaProgram::build(int64_t capacity) {
     Schedule schedule(graph_, capacity, &addresses);
     lower(schedule, machine_.tf32);
     UpdateKernel update = machine_.arenas;
-    update.order = &reinterpret_cast<const Orders*>(block)->update;
-    lane.launches = schedule.launches();
-    if (updates_ && update.size > 0) lane.launches.emplace_back(update);
-    lane.recording = device.record(lane.launches);
+    update.arguments = &reinterpret_cast<const StepArguments*>(block)->update;
+    state.launches = schedule.launches();
+    if (updates_ && update.size > 0) state.launches.emplace_back(update);
+    state.recording = device.record(state.launches);
   }
   if (cache_ != nullptr) record_with_cache();
 }
@@ -143,32 +143,32 @@ void CudaProgram::use_cache(CudaRowCache* cache) {
 void CudaProgram::record_with_cache() {
   const RowCacheSpec& spec = cache_->spec();
   key_slots_ = allocate_or_refuse(machine_.device, (1 + capacity_) * int64_t{sizeof(int)});
-  for (Lane& lane : lanes_) {
-    char* block = lane.on_device.get();
+  for (StreamState& state : streams_) {
+    char* block = state.on_device.get();
     const auto find = [&](const std::vector<Transfer>& transfers, int slot) -> void* {
       const auto found = std::ranges::find(transfers, slot,
                                            [](const Transfer& each) { return each.storage.slot; });
       return found == transfers.end() ? nullptr : block + found->offset;
     };
-    const CacheStep step{&reinterpret_cast<const Orders*>(block)->cache,
+    const CacheStep step{&reinterpret_cast<const StepArguments*>(block)->cache,
                          spec.rules,
                          checked_size(spec.batch_rows),
                          spec.fields,
                          checked_size(capacity_),
                          reinterpret_cast<int*>(key_slots_.get()),
                          reinterpret_cast<int*>(key_slots_.get()) + 1,
-                         static_cast<float*>(find(inputs_, spec.slots.vectors)),
-                         static_cast<float*>(find(inputs_, spec.slots.weights)),
+                         static_cast<float*>(find(inputs_, spec.slots.embeddings)),
+                         static_cast<float*>(find(inputs_, spec.slots.linear_weights)),
                          static_cast<int*>(find(inputs_, spec.slots.field_starts)),
                          static_cast<int*>(find(inputs_, spec.slots.index)),
                          static_cast<int*>(find(inputs_, spec.slots.offsets)),
-                         static_cast<float*>(find(outputs_, spec.slots.vector_gradients)),
-                         static_cast<float*>(find(outputs_, spec.slots.weight_gradients))};
+                         static_cast<float*>(find(outputs_, spec.slots.embedding_gradients)),
+                         static_cast<float*>(find(outputs_, spec.slots.linear_weight_gradients))};
     std::vector<Launch> launches = {InstallKernel{step}, NumberKeysKernel{step},
                                     ReadRowsKernel{step}, IndexKernel{step}};
-    launches.insert(launches.end(), lane.launches.begin(), lane.launches.end());
+    launches.insert(launches.end(), state.launches.begin(), state.launches.end());
     launches.emplace_back(UpdateRowsKernel{step});
-    lane.cached_recording = machine_.device.record(launches);
+    state.cached_recording = machine_.device.record(launches);
   }
 }
 
@@ -187,13 +187,14 @@ void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step)
   }
   Device& device = machine_.device;
   const auto stream = static_cast<int>(started_++ % Device::kStepStreams);
-  Lane& lane = lanes_[stream];
-  char* on_host = lane.on_host.get();
-  char* on_device = lane.on_device.get();
+  StreamState& state = streams_[stream];
+  char* on_host = state.on_host.get();
+  char* on_device = state.on_device.get();
 
-  const Orders orders{{step.has_value(), step.value_or(fn::Update())},
-                      feed.cached != nullptr ? cache_->begin_step(*feed.cached) : CacheOrder()};
-  std::memcpy(on_host, &orders, sizeof(orders));
+  const StepArguments arguments{
+      {step.has_value(), step.value_or(fn::Update())},
+      feed.cached != nullptr ? cache_->begin_step(*feed.cached) : CacheArguments()};
+  std::memcpy(on_host, &arguments, sizeof(arguments));
   for (int i = 0; i < random_streams_; ++i) {
     reinterpret_cast<uint64_t*>(on_host + kRandomKeysOffset)[i] = feed.random_key(i);
   }
@@ -206,23 +207,23 @@ void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step)
     device.upload(stream, on_device + input.offset, on_host + input.offset, bytes);
   }
   device.upload(stream, on_device, on_host, fixed_bytes_);
-  device.play(stream, feed.cached != nullptr ? lane.cached_recording : lane.recording);
+  device.play(stream, feed.cached != nullptr ? state.cached_recording : state.recording);
   for (const Transfer& output : outputs_) {
     if (stays_on_device(output, feed)) continue;
     device.download(stream, on_host + output.offset, on_device + output.offset, output.bytes(feed));
   }
-  lane.feed = feed;
-  lane.undelivered = true;
+  state.feed = feed;
+  state.undelivered = true;
 }
 
 void CudaProgram::deliver(int stream) {
-  Lane& lane = lanes_[stream];
-  if (!std::exchange(lane.undelivered, false)) return;
+  StreamState& state = streams_[stream];
+  if (!std::exchange(state.undelivered, false)) return;
   machine_.device.wait(stream);
   for (const Transfer& output : outputs_) {
-    if (stays_on_device(output, lane.feed)) continue;
-    std::memcpy(lane.feed.outputs[output.storage.slot], lane.on_host.get() + output.offset,
-                output.bytes(lane.feed));
+    if (stays_on_device(output, state.feed)) continue;
+    std::memcpy(state.feed.outputs[output.storage.slot], state.on_host.get() + output.offset,
+                output.bytes(state.feed));
   }
 }
 

@@ -62,7 +62,7 @@ class CudaProgram : public Program {
     int64_t bytes(const Feed& feed) const;
   };
 
-  struct Lane {
+  struct StreamState {
     Device::Memory on_host;
     Device::Memory on_device;
     std::vector<Launch> launches;
@@ -87,7 +87,7 @@ class CudaProgram : public Program {
   std::vector<Transfer> inputs_;
   std::vector<Transfer> outputs_;
   Device::Memory memory_;  // The temporaries, and then the tables.
-  std::array<Lane, Device::kStepStreams> lanes_;
+  std::array<StreamState, Device::kStepStreams> streams_;
   CudaRowCache* cache_ = nullptr;
   Device::Memory
       key_slots_;  // How many distinct keys the batch has, and then their slots in the cache.

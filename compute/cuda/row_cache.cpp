@@ -122,7 +122,7 @@ std::span<const Key> CudaRowCache::missing() {
   return {missing_, count};
 }
 
-CacheOrder CudaRowCache::begin_step(const CachedStep& step) {
+CacheArguments CudaRowCache::begin_step(const CachedStep& step) {
   CHECK_LT(started_, looked_up_);
   const auto clock = static_cast<uint32_t>(started_);
   Batch& batch = batches_[started_++ % kMostBatches];
@@ -136,7 +136,7 @@ CacheOrder CudaRowCache::begin_step(const CachedStep& step) {
           fetched + rows.size(),
           static_cast<int>(rows.size() / RowRecords::row_words(table_.dim)),
           static_cast<int>(counts.size() / RowRecords::kCountWords),
-          step.count_sightings,
+          step.count_occurrences,
           spec_.rules.draws_for(step.seed),
           step.rate_scale,
           clock};

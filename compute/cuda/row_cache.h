@@ -29,7 +29,7 @@ class CudaRowCache : public RowCache {
   // For the program.
   const RowCacheSpec& spec() const { return spec_; }
   // For the step of the oldest batch that was looked up.
-  CacheOrder begin_step(const CachedStep& step);
+  CacheArguments begin_step(const CachedStep& step);
 
  private:
   // Memory that grows when it is asked for more, and then loses what it held.

@@ -14,7 +14,7 @@ std::vector<int> run_of_columns(int64_t first, int64_t count) {
   return columns;
 }
 
-// Take and Spread are each other's gradient.
+// Take and IndexAdd are each other's gradient.
 template <class Op, class Adjoint>
 Var move_columns(const Var& x, const std::vector<int>& columns, int64_t width) {
   const Var rows = reshape(x, {-1, x[-1]});
@@ -49,17 +49,17 @@ Var transpose(const Var& x) {
   return reshape(swapped, shape);
 }
 
-Var take(const Var& x, const std::vector<int>& columns) {
+Var index_select(const Var& x, const std::vector<int>& columns) {
   CHECK_LT(std::ranges::max(columns), x[-1]);
-  return move_columns<op::Take, op::Spread>(x, columns, std::ssize(columns));
+  return move_columns<op::IndexSelect, op::IndexAdd>(x, columns, std::ssize(columns));
 }
 
-Var spread(const Var& x, const std::vector<int>& columns, int64_t width) {
-  return move_columns<op::Spread, op::Take>(x, columns, width);
+Var index_add(const Var& x, const std::vector<int>& columns, int64_t width) {
+  return move_columns<op::IndexAdd, op::IndexSelect>(x, columns, width);
 }
 
 Var slice(const Var& x, int64_t first, int64_t count) {
-  return take(x, run_of_columns(first, count));
+  return index_select(x, run_of_columns(first, count));
 }
 
 Var concat(const Vars& parts) {
@@ -69,7 +69,7 @@ Var concat(const Vars& parts) {
   Var joined;
   int64_t first = 0;
   for (const Var& part : parts) {
-    const Var placed = spread(part, run_of_columns(first, part[-1]), width);
+    const Var placed = index_add(part, run_of_columns(first, part[-1]), width);
     joined = joined ? joined + placed : placed;
     first += part[-1];
   }

@@ -45,7 +45,7 @@ void repeat_outer_products(Graph& graph);
 
 // Turns a sum of Spreads, as from concat() or the gradient of slices, into one of up to `most`
 // inputs.
-void join_spreads(Graph& graph, size_t most);
+void join_index_adds(Graph& graph, size_t most);
 
 // How a node splits along its leading axis. An input that is not split is read whole by every
 // tile; an output that is not split is the sum of every tile's part.

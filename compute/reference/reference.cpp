@@ -62,10 +62,13 @@ class Evaluator {
     for (Index i = 0; i < shape(0)[0]; ++i) out_matrix(0, i) = matrix(0, i).transpose();
   }
 
-  void operator()(const op::Take& take) { out_matrix() = matrix(0)(Eigen::all, take.columns); }
+  void operator()(const op::IndexSelect& index_select) {
+    out_matrix() = matrix(0)(Eigen::all, index_select.columns);
+  }
 
-  void operator()(const op::Spread& spread) {
-    for (Index i = 0; i < shape(0)[1]; ++i) out_matrix().col(spread.columns[i]) += matrix(0).col(i);
+  void operator()(const op::IndexAdd& index_add) {
+    for (Index i = 0; i < shape(0)[1]; ++i)
+      out_matrix().col(index_add.columns[i]) += matrix(0).col(i);
   }
 
   void operator()(const op::Narrow& /*op*/) { out() = in(0); }  // evaluate() does the rounding.
@@ -171,19 +174,19 @@ class Evaluator {
   template <class Cell>
   void recur(Cell /*cell*/) {
     const Index units = shape(1)[0];
-    for (Index lane = 0; lane < shape(0)[0]; ++lane) {
+    for (Index sequence = 0; sequence < shape(0)[0]; ++sequence) {
       Matrix state = Matrix::Zero(1, units);
       for (Index t = 0; t < shape(0)[1]; ++t) {
-        state *= matrix(3)(lane, t);
-        out_matrix(1, lane).row(t) = state;
-        const Eigen::MatrixXd x = by_unit(matrix(0, lane).row(t), units);
+        state *= matrix(3)(sequence, t);
+        out_matrix(1, sequence).row(t) = state;
+        const Eigen::MatrixXd x = by_unit(matrix(0, sequence).row(t), units);
         const Eigen::MatrixXd h = by_unit(times(state, matrix(1)) + matrix(2), units);
         Eigen::MatrixXd kept(Cell::kKept, units);
         for (Index u = 0; u < units; ++u) {
           state(u) = Cell::forward(&x(0, u), &h(0, u), state(u), &kept(0, u));
         }
-        out_matrix(0, lane).row(t) = state;
-        out_matrix(2, lane).row(t) = by_gate(kept);
+        out_matrix(0, sequence).row(t) = state;
+        out_matrix(2, sequence).row(t) = by_gate(kept);
       }
     }
   }
@@ -191,20 +194,20 @@ class Evaluator {
   template <class Cell>
   void recur_backwards(Cell /*cell*/) {
     const Index units = shape(1)[0];
-    for (Index lane = 0; lane < shape(0)[0]; ++lane) {
+    for (Index sequence = 0; sequence < shape(0)[0]; ++sequence) {
       Matrix d_state = Matrix::Zero(1, units);
       for (Index t = shape(0)[1] - 1; t >= 0; --t) {
-        d_state += matrix(0, lane).row(t);
-        const Eigen::MatrixXd kept = by_unit(matrix(4, lane).row(t), units);
+        d_state += matrix(0, sequence).row(t);
+        const Eigen::MatrixXd kept = by_unit(matrix(4, sequence).row(t), units);
         Eigen::MatrixXd dx(Cell::kGates, units);
         Eigen::MatrixXd dh(Cell::kGates, units);
         for (Index u = 0; u < units; ++u) {
-          d_state(u) =
-              Cell::backward(d_state(u), &kept(0, u), matrix(2, lane)(t, u), &dx(0, u), &dh(0, u));
+          d_state(u) = Cell::backward(d_state(u), &kept(0, u), matrix(2, sequence)(t, u), &dx(0, u),
+                                      &dh(0, u));
         }
-        out_matrix(0, lane).row(t) = by_gate(dx);
-        out_matrix(1, lane).row(t) = by_gate(dh);
-        d_state = (d_state + times(by_gate(dh), matrix(1).transpose())) * matrix(3)(lane, t);
+        out_matrix(0, sequence).row(t) = by_gate(dx);
+        out_matrix(1, sequence).row(t) = by_gate(dh);
+        d_state = (d_state + times(by_gate(dh), matrix(1).transpose())) * matrix(3)(sequence, t);
       }
     }
   }

@@ -6,24 +6,25 @@
 
 namespace clickmill {
 
-BatchPlaces::BatchPlaces(const pb::Schema& schema, int64_t capacity)
-    : window_(window_of(schema)), lane_rows_(capacity / window_) {}
+BatchSlots::BatchSlots(const pb::Schema& schema, int64_t capacity)
+    : window_(window_of(schema)), sequence_rows_(capacity / window_) {}
 
-std::optional<int64_t> BatchPlaces::take(int64_t count) {
-  size_t lane = first_open_lane_;
-  while (lane < lane_rows_.size() && lane_rows_[lane] + count > window_) ++lane;
-  if (lane == lane_rows_.size()) return std::nullopt;
-  const int64_t first = static_cast<int64_t>(lane) * window_ + lane_rows_[lane];
-  lane_rows_[lane] += count;
-  while (first_open_lane_ < lane_rows_.size() && lane_rows_[first_open_lane_] == window_) {
-    ++first_open_lane_;
+std::optional<int64_t> BatchSlots::take(int64_t count) {
+  size_t sequence = first_open_sequence_;
+  while (sequence < sequence_rows_.size() && sequence_rows_[sequence] + count > window_) ++sequence;
+  if (sequence == sequence_rows_.size()) return std::nullopt;
+  const int64_t first = static_cast<int64_t>(sequence) * window_ + sequence_rows_[sequence];
+  sequence_rows_[sequence] += count;
+  while (first_open_sequence_ < sequence_rows_.size() &&
+         sequence_rows_[first_open_sequence_] == window_) {
+    ++first_open_sequence_;
   }
   return first;
 }
 
-void BatchPlaces::clear() {
-  std::ranges::fill(lane_rows_, 0);
-  first_open_lane_ = 0;
+void BatchSlots::clear() {
+  std::ranges::fill(sequence_rows_, 0);
+  first_open_sequence_ = 0;
 }
 
 BatchWriter::BatchWriter(const pb::Schema& schema, int64_t capacity)
@@ -69,19 +70,19 @@ void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& bat
 }
 
 Batcher::Batcher(const pb::Schema& schema, int64_t capacity)
-    : places_(schema, capacity), writer_(schema, capacity) {
+    : slots_(schema, capacity), writer_(schema, capacity) {
   writer_.clear(next_);
 }
 
 bool Batcher::add(const Rows& rows, size_t window) {
-  const std::optional<int64_t> at = places_.take(rows.window_size(window));
+  const std::optional<int64_t> at = slots_.take(rows.window_size(window));
   if (at) writer_.write(rows, window, last_start_ = *at, next_);
   return at.has_value();
 }
 
 void Batcher::hand_over(Batch& batch) {
   std::swap(batch, next_);
-  places_.clear();
+  slots_.clear();
   writer_.clear(next_);
 }
 

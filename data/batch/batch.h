@@ -14,7 +14,7 @@ namespace clickmill {
 // fit.
 struct Batch {
   int64_t rows = 0;  // Without the padding.
-  Rows cells;        // Of each place. KeyNumbering makes the next three of them.
+  Rows cells;        // Of each place. KeyDeduplicator makes the next three of them.
   KeySet keys;
   // Positions in `keys`, field by field and then place by place. If any field is a list, cell c has
   // index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
@@ -31,9 +31,9 @@ struct Batch {
 };
 
 // Decides where in a batch each window goes.
-class BatchPlaces {
+class BatchSlots {
  public:
-  BatchPlaces(const pb::Schema& schema, int64_t capacity);
+  BatchSlots(const pb::Schema& schema, int64_t capacity);
 
   // The first place for a window of `count` rows. Nothing if it does not fit, which it always does
   // in an empty batch.
@@ -42,8 +42,8 @@ class BatchPlaces {
 
  private:
   int64_t window_;
-  std::vector<int64_t> lane_rows_;
-  size_t first_open_lane_ = 0;
+  std::vector<int64_t> sequence_rows_;
+  size_t first_open_sequence_ = 0;
 };
 
 // Copies rows into batches. Several threads may use one, each for its own batch.
@@ -79,7 +79,7 @@ class Batcher {
   void hand_over(Batch& batch);
 
  private:
-  BatchPlaces places_;
+  BatchSlots slots_;
   BatchWriter writer_;
   int64_t last_start_ = 0;
   Batch next_;

@@ -11,16 +11,16 @@
 
 namespace clickmill {
 
-KeyNumbering::KeyNumbering(const pb::Schema& schema) : has_lists_(has_lists(schema)) {
+KeyDeduplicator::KeyDeduplicator(const pb::Schema& schema) : has_lists_(has_lists(schema)) {
   for (const pb::Field& field : schema.fields())
     is_list_.push_back(field.kind() == pb::Field::LIST);
 }
 
-void KeyNumbering::number(Batch& batch) {
+void KeyDeduplicator::deduplicate(Batch& batch) {
   batch.index.clear();
   batch.offsets.assign(has_lists_ ? 1 : 0, 0);
   batch.keys.keys.clear();
-  batch.keys.sightings.clear();
+  batch.keys.occurrences.clear();
   batch.keys.field_starts.assign(1, 0);
   for (int field = 0; field < std::ssize(is_list_); ++field) {
     read_field(field, batch);
@@ -29,8 +29,8 @@ void KeyNumbering::number(Batch& batch) {
   }
 }
 
-std::span<const Key> KeyNumbering::list_items(Batch& batch,
-                                              absl::FunctionRef<Key*(size_t)> room_for) {
+std::span<const Key> KeyDeduplicator::list_items(Batch& batch,
+                                                 absl::FunctionRef<Key*(size_t)> room_for) {
   const auto fields = static_cast<int>(is_list_.size());
   batch.offsets.assign(has_lists_ ? 1 : 0, 0);
   all_items_.clear();
@@ -41,31 +41,31 @@ std::span<const Key> KeyNumbering::list_items(Batch& batch,
   const std::vector<Key>& items = has_lists_ ? all_items_ : batch.cells.cells;
   const std::span keys(room_for(items.size() + fields), items.size() + fields);
   std::ranges::copy(items, keys.begin());
-  const std::span rare = keys.last(fields);
-  for (int field = 0; field < fields; ++field) rare[field] = rare_key(field);
+  const std::span oov = keys.last(fields);
+  for (int field = 0; field < fields; ++field) oov[field] = oov_key(field);
   for (size_t at = 0; !has_lists_ && at < batch.mask.size(); ++at) {
-    if (batch.mask[at] == 0) std::ranges::copy(rare, &keys[at * fields]);
+    if (batch.mask[at] == 0) std::ranges::copy(oov, &keys[at * fields]);
   }
   return keys;
 }
 
-void KeyNumbering::read_field(int field, Batch& batch) {
-  const size_t places = batch.mask.size();
+void KeyDeduplicator::read_field(int field, Batch& batch) {
+  const size_t slots = batch.mask.size();
   const size_t fields = is_list_.size();
-  const Key rare = rare_key(field);
+  const Key oov = oov_key(field);
   const Key* cells = batch.cells.cells.data() + field;
   const float* mask = batch.mask.data();
-  items_.resize(is_list_[field] ? 1 : 1 + places);
-  items_[0] = rare;
+  items_.resize(is_list_[field] ? 1 : 1 + slots);
+  items_[0] = oov;
   if (!is_list_[field]) {
     Key* items = items_.data() + 1;
     const bool full = batch.rows == std::ssize(batch.mask);
-    for (size_t at = 0; at < places; ++at)
-      items[at] = full || mask[at] != 0 ? cells[at * fields] : rare;
+    for (size_t at = 0; at < slots; ++at)
+      items[at] = full || mask[at] != 0 ? cells[at * fields] : oov;
   }
-  for (size_t at = 0; has_lists_ && at < places; ++at) {
+  for (size_t at = 0; has_lists_ && at < slots; ++at) {
     const auto list = is_list_[field] && mask[at] != 0 ? batch.cells.list(cells[at * fields])
-                                                       : std::span(&rare, 1);
+                                                       : std::span(&oov, 1);
     if (is_list_[field]) items_.insert(items_.end(), list.begin(), list.end());
     batch.offsets.push_back(batch.offsets.back() + static_cast<int32_t>(list.size()));
   }
@@ -73,7 +73,7 @@ void KeyNumbering::read_field(int field, Batch& batch) {
 
 // Each slot is won by its first item. Those with another key than the winner's try again, under
 // another hash; all the items of a key win or lose together.
-void KeyNumbering::find_firsts() {
+void KeyDeduplicator::find_firsts() {
   const auto count = static_cast<int32_t>(items_.size());
   slots_.resize(std::max(slots_.size(), std::bit_floor(4 * items_.size())));
   firsts_.resize(count);
@@ -101,7 +101,7 @@ void KeyNumbering::find_firsts() {
   }
 }
 
-void KeyNumbering::number_field(Batch& batch) {
+void KeyDeduplicator::number_field(Batch& batch) {
   const auto count = static_cast<int32_t>(items_.size());
   numbers_.resize(count);
   const int32_t start = batch.keys.field_starts.back();
@@ -118,15 +118,15 @@ void KeyNumbering::number_field(Batch& batch) {
   int32_t* index = &batch.index.back() + 1 - (count - 1);
   for (int32_t i = 1; i < count; ++i) index[i - 1] = numbers[firsts[i]];
 
-  int32_t* sightings = numbers;
-  std::fill_n(sightings, distinct, 0);
-  sightings[0] = KeySet::kMostSightings;
-  for (int32_t i = 0; i + 1 < count; ++i) ++sightings[index[i] - start];
+  int32_t* occurrences = numbers;
+  std::fill_n(occurrences, distinct, 0);
+  occurrences[0] = KeySet::kMostOccurrences;
+  for (int32_t i = 0; i + 1 < count; ++i) ++occurrences[index[i] - start];
   KeySet& keys = batch.keys;
   keys.keys.insert(keys.keys.end(), items, items + distinct);
-  keys.sightings.resize(start + distinct);
-  std::transform(sightings, sightings + distinct, &keys.sightings[start],
-                 [](int32_t seen) { return std::min<int32_t>(seen, KeySet::kMostSightings); });
+  keys.occurrences.resize(start + distinct);
+  std::transform(occurrences, occurrences + distinct, &keys.occurrences[start],
+                 [](int32_t seen) { return std::min<int32_t>(seen, KeySet::kMostOccurrences); });
   keys.field_starts.push_back(start + distinct);
 }
 

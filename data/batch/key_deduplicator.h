@@ -11,12 +11,12 @@
 namespace clickmill {
 
 // Keeps each key of a batch once, field by field, in the order of their first places.
-class KeyNumbering {
+class KeyDeduplicator {
  public:
-  explicit KeyNumbering(const pb::Schema& schema);
+  explicit KeyDeduplicator(const pb::Schema& schema);
 
   // Fills in the batch's keys, index and offsets from its cells.
-  void number(Batch& batch);
+  void deduplicate(Batch& batch);
   // Or, for a GPU that numbers them itself, fills in only the offsets. It writes every item to the
   // memory that room_for(count) gives, and then each field's rare key. Items go row by row, unless
   // there are lists; then they are in the order of the index.

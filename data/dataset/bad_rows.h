@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "proto/chunk.pb.h"
 #include "proto/schema.pb.h"
 
 namespace clickmill {

@@ -11,8 +11,8 @@ namespace clickmill {
 namespace {
 
 bool comes_before(std::string_view cell, size_t column, const std::string& bound) {
-  const std::optional<Moment> limit = parse_moment(bound);
-  const std::optional<Moment> value = parse_moment(cell);
+  const std::optional<Timestamp> limit = parse_timestamp(bound);
+  const std::optional<Timestamp> value = parse_timestamp(cell);
   if (limit && value && limit->is_date == value->is_date) return *value < *limit;
   throw CellError(
       column,
@@ -114,7 +114,7 @@ void BlockReader::amend_cells() {
 uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
 
 // A range of text does not know its rows' numbers.
-uint64_t BlockReader::row_place() const {
+uint64_t BlockReader::row_position() const {
   return layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
 }
 
@@ -122,7 +122,7 @@ uint64_t BlockReader::row_place() const {
 bool BlockReader::is_dropped_negative() const {
   if (label_of(cells_, *layout_) != 0) return false;
   const std::optional<uint64_t> name = unique_name_of(*layout_, cells_);
-  return Random(name.value_or(hash_of(layout_->sampling_seed(), row_place()))).uniform() >=
+  return Random(name.value_or(hash_of(layout_->sampling_seed(), row_position()))).uniform() >=
          layout_->kept_negatives();
 }
 
@@ -132,7 +132,7 @@ bool BlockReader::is_selected() const {
   if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
     return false;
   }
-  const double draw = Random(hash_of(wanted.seed(), row_place())).uniform();
+  const double draw = Random(hash_of(wanted.seed(), row_position())).uniform();
   if (draw < wanted.from() || draw >= wanted.to()) return false;
   if (!wanted.has_column()) return true;
   const auto before = [&](const std::string& bound) {

@@ -13,7 +13,7 @@
 #include "data/io/text_range.h"
 #include "data/parquet/parquet.h"
 #include "data/text/records.h"
-#include "proto/schema.pb.h"
+#include "proto/chunk.pb.h"
 
 namespace clickmill {
 
@@ -64,7 +64,7 @@ class BlockReader {
   bool is_selected() const;
   bool is_dropped_negative() const;
   uint64_t row_offset() const;
-  uint64_t row_place() const;
+  uint64_t row_position() const;
   void refuse_swallowed_rows() const;
   void skip_row(const CellError& error);
 

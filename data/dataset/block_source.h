@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "proto/schema.pb.h"
+#include "proto/chunk.pb.h"
 
 namespace clickmill {
 

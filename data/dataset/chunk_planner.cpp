@@ -70,8 +70,8 @@ double ChunkPlanner::expected_rows() const {
 std::optional<pb::Chunk> ChunkPlanner::next() {
   pb::Chunk chunk;
   std::map<size_t, int> layout_of_file;
-  const double goal = rows_dealt_ + static_cast<double>(options_.rows);
-  for (uint64_t bytes = 0; rows_dealt_ < goal && bytes < kLargestChunk;) {
+  const double goal = rows_planned_ + static_cast<double>(options_.rows);
+  for (uint64_t bytes = 0; rows_planned_ < goal && bytes < kLargestChunk;) {
     std::optional<Pooled> drawn = draw_block();
     if (!drawn) break;
     const auto [layout, is_new] = layout_of_file.try_emplace(drawn->file, chunk.layouts_size());
@@ -79,12 +79,12 @@ std::optional<pb::Chunk> ChunkPlanner::next() {
     pb::Block& block = *chunk.add_blocks() = std::move(drawn->counted.block);
     block.set_layout(layout->second);
     bytes += block.end() - block.begin();
-    rows_dealt_ += drawn->counted.rows;
+    rows_planned_ += drawn->counted.rows;
   }
   if (chunk.blocks().empty()) return std::nullopt;
   chunk.set_id(chunks_++);
   chunk.set_progress_begin(progress_);
-  progress_ = std::clamp(rows_dealt_ / std::max(1.0, expected_rows()), progress_, 1.0);
+  progress_ = std::clamp(rows_planned_ / std::max(1.0, expected_rows()), progress_, 1.0);
   chunk.set_progress_end(progress_);
   return chunk;
 }

@@ -62,14 +62,14 @@ class ChunkPlanner {
   uint64_t total_bytes_ = 0;
   uint64_t closed_bytes_ = 0;
   double rows_read_ = 0;
-  double rows_dealt_ = 0;
+  double rows_planned_ = 0;
   double progress_ = 0;
   uint64_t chunks_ = 0;
 };
 
 // Calls visit(layout, cells) for every row, in order, and after_chunk() now and then.
 template <class Visit>
-void scan_log(
+void scan_dataset(
     std::vector<pb::Layout> files, BlockReader& reader, const Visit& visit,
     const std::function<void()>& after_chunk = [] {}) {
   ChunkPlanner planner(std::move(files), {});

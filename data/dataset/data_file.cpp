@@ -88,7 +88,7 @@ uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
 }
 
 // Up to a whole line that is not blank, or the end of the file.
-std::string read_head(LogFile& file) {
+std::string read_head(DataFile& file) {
   std::string text;
   try {
     const std::unique_ptr<TextStream> stream = TextStream::open(file.layout);
@@ -103,7 +103,7 @@ std::string read_head(LogFile& file) {
   return text;
 }
 
-void name_columns(TableHead& head, const DataSettings& settings, LogFile& file) {
+void name_columns(TableHead& head, const DataSettings& settings, DataFile& file) {
   if (!file.has_header && settings.names.size() == head.width) head.names = settings.names;
   file.named = !head.names.empty();
   file.said_to_be_headerless = settings.header == false || !settings.names.empty();
@@ -113,7 +113,7 @@ void name_columns(TableHead& head, const DataSettings& settings, LogFile& file) 
 }
 
 // False if it is blank.
-bool open_text(const DataSettings& settings, const Expected& expected, LogFile& file) {
+bool open_text(const DataSettings& settings, const Expected& expected, DataFile& file) {
   pb::Layout& layout = file.layout;
   const std::string text = read_head(file);
   const auto line_at = [&](size_t byte) {
@@ -144,7 +144,7 @@ bool open_text(const DataSettings& settings, const Expected& expected, LogFile& 
   return true;
 }
 
-void open_parquet(LogFile& file) {
+void open_parquet(DataFile& file) {
   pb::Layout& layout = file.layout;
   layout.set_parquet(true);
   layout.set_separator('\t');
@@ -169,8 +169,8 @@ void open_parquet(LogFile& file) {
   }
 }
 
-std::optional<LogFile> open_file(const Path& path, const DataSettings& settings,
-                                 const Expected& expected) {
+std::optional<DataFile> open_file(const Path& path, const DataSettings& settings,
+                                  const Expected& expected) {
   // Opening a named pipe would wait for its writer, so the kind of file is checked first.
   if (is_pipe(path) || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
     throw bad_input("{}: is a pipe or a device; save the log to a file first", path.string());
@@ -178,7 +178,7 @@ std::optional<LogFile> open_file(const Path& path, const DataSettings& settings,
   // Progress is then next to none until the pipe ends, so the rate stays constant.
   constexpr uint64_t kUnknownLength = uint64_t{1} << 50;
   const File stored = File::open(path);
-  LogFile file;
+  DataFile file;
   pb::Layout& layout = file.layout;
   layout.set_path(shown_name(path));
   layout.set_full_path(std::filesystem::absolute(path));
@@ -197,7 +197,7 @@ std::optional<LogFile> open_file(const Path& path, const DataSettings& settings,
 
 }  // namespace
 
-void LogFile::set_columns(std::vector<std::string> names) {
+void DataFile::set_columns(std::vector<std::string> names) {
   layout.set_columns(names.size());
   layout.clear_folder_cells();
   columns_.clear();
@@ -216,7 +216,7 @@ void LogFile::set_columns(std::vector<std::string> names) {
   }
 }
 
-std::optional<int> LogFile::find(std::string_view column) const {
+std::optional<int> DataFile::find(std::string_view column) const {
   std::optional<int> found;
   const auto alike = by_lower_case_.equal_range(lower_case(trimmed(column)));
   for (auto each = alike.first; each != alike.second; ++each) {
@@ -226,7 +226,7 @@ std::optional<int> LogFile::find(std::string_view column) const {
   return found;
 }
 
-int LogFile::require(std::string_view column, std::string_view wanted_for) const {
+int DataFile::require(std::string_view column, std::string_view wanted_for) const {
   if (const auto found = find(column)) return *found;
   throw bad_input("{}: no column is named {}, which {}{}", place_of(), quoted_text(column),
                   wanted_for,
@@ -236,16 +236,16 @@ int LogFile::require(std::string_view column, std::string_view wanted_for) const
                                       layout.columns()));
 }
 
-std::string LogFile::place_of(int column) const {
+std::string DataFile::place_of(int column) const {
   return fmt::format("{}:{}:{}", layout.path(), header_line, column + 1);
 }
 
-std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
-                              const DataSettings& settings, const pb::Schema& known) {
+std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
+                                      const DataSettings& settings, const pb::Schema& known) {
   // A log this small is held in memory while it is shuffled anyway. Streaming it makes the order of
   // rows, and so the model, the same whatever the form of the files.
-  constexpr uint64_t kSmallLog = 64 << 20;
-  std::vector<LogFile> files;
+  constexpr uint64_t kSmallDataset = 64 << 20;
+  std::vector<DataFile> files;
   uint64_t bytes = 0;
   Expected expected{settings.names, known.headerless() || !settings.names.empty(),
                     static_cast<char>(known.decimal_comma_separator())};
@@ -262,8 +262,8 @@ std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
       files.push_back(std::move(*file));
     }
   }
-  for (LogFile& file : files) {
-    if (settings.multiline || bytes <= kSmallLog) file.layout.set_streamed(true);
+  for (DataFile& file : files) {
+    if (settings.multiline || bytes <= kSmallDataset) file.layout.set_streamed(true);
   }
   return files;
 }

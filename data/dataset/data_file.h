@@ -9,11 +9,14 @@
 #include "base/os/file.h"
 #include "data/data_settings.h"
 #include "data/parquet/parquet.h"
+#include "proto/chunk.pb.h"
 #include "proto/schema.pb.h"
 
 namespace clickmill {
 
-class LogFile {
+using ColumnForm = ParquetFile::Column::Form;
+
+class DataFile {
  public:
   pb::Layout layout;  // With no field or label bound yet.
   std::string compression;
@@ -21,17 +24,17 @@ class LogFile {
   int titles = 0;
   bool named = true;  // If not, its columns are column1, column2 and so on.
   bool has_header = true;
-  bool said_to_be_headerless = false;            // By a setting, and not only by its looks.
-  std::vector<int> label_like;                   // Of unnamed columns, those that could be a label.
-  std::vector<ParquetFile::Column::Form> forms;  // Empty for text.
-  uint64_t fingerprint = 0;                      // Of its first rows.
-  size_t index = 0;                              // Among the files that were opened with it.
+  bool said_to_be_headerless = false;  // By a setting, and not only by its looks.
+  std::vector<int> label_like;         // Of unnamed columns, those that could be a label.
+  std::vector<ColumnForm> forms;       // Empty for text.
+  uint64_t fingerprint = 0;            // Of its first rows.
+  size_t index = 0;                    // Among the files that were opened with it.
 
   // Its own, and then those that the names of its folders give, as in dt=2024-01-07.
   const std::vector<std::string>& columns() const { return columns_; }
   // Names its own.
   void set_columns(std::vector<std::string> names);
-  ParquetFile::Column::Form form_of(int column) const {
+  ColumnForm form_of(int column) const {
     return column < std::ssize(forms) ? forms[column] : ParquetFile::Column::Form::kSingle;
   }
 
@@ -51,7 +54,8 @@ class LogFile {
 
 // The files that the patterns name, less those that hold no text. `known` is of the model that
 // will read them, if there is one.
-std::vector<LogFile> open_log(const std::vector<std::string>& patterns,
-                              const DataSettings& settings, const pb::Schema& known = pb::Schema());
+std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
+                                      const DataSettings& settings,
+                                      const pb::Schema& known = pb::Schema());
 
 }  // namespace clickmill

@@ -5,7 +5,7 @@
 
 namespace clickmill {
 
-LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema) {
+DatasetSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema) {
   constexpr double kCheckedRows = 20'000;
   constexpr double kMostBytes = 64 << 20;
   ChunkPlanner planner(for_sampling(files), {.rows = 4096});
@@ -23,7 +23,7 @@ LogSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema&
       bytes += static_cast<double>(block.end() - block.begin());
     }
   }
-  return rows > 0 ? LogSize{rows / share, bytes / rows} : LogSize();
+  return rows > 0 ? DatasetSize{rows / share, bytes / rows} : DatasetSize();
 }
 
 }  // namespace clickmill

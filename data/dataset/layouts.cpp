@@ -9,21 +9,19 @@
 namespace clickmill {
 namespace {
 
-using Form = ParquetFile::Column::Form;
-
-void check_form(const LogFile& file, int column, const pb::Field& field) {
+void check_form(const DataFile& file, int column, const pb::Field& field) {
   const auto refuse = [&](const char* cause) {
     throw bad_input("{}: {} {}", file.place_of(column), quoted_text(field.name()), cause);
   };
-  const Form form = file.form_of(column);
+  const ColumnForm form = file.form_of(column);
   const bool list = field.kind() == pb::Field::LIST;
-  if (form == Form::kUnreadable) refuse("is nested too deep to read");
-  if (form == Form::kList && !list) refuse("holds lists, and is not read as a list");
-  if (form == Form::kSingle && list && field.list_separator().empty())
+  if (form == ColumnForm::kUnreadable) refuse("is nested too deep to read");
+  if (form == ColumnForm::kList && !list) refuse("holds lists, and is not read as a list");
+  if (form == ColumnForm::kSingle && list && field.list_separator().empty())
     refuse("is a list in other files; give its separator in data.lists");
 }
 
-pb::Layout bind_file(const LogFile& file, const pb::Schema& schema, bool with_label) {
+pb::Layout bind_file(const DataFile& file, const pb::Schema& schema, bool with_label) {
   pb::Layout layout = bind_fields(file, schema, false);
   for (const std::string& name : schema.sequence().key()) {
     layout.add_key_columns(file.require(name, "sequence.key names"));
@@ -50,7 +48,7 @@ pb::Layout bind_file(const LogFile& file, const pb::Schema& schema, bool with_la
 
 }  // namespace
 
-LogFile with_names(LogFile file, const pb::Schema& schema, bool with_label) {
+DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label) {
   if (file.named || schema.columns().empty()) return file;
   std::vector<std::string> names(schema.columns().begin(), schema.columns().end());
   if (!schema.headerless() && !file.said_to_be_headerless) {
@@ -85,7 +83,7 @@ LogFile with_names(LogFile file, const pb::Schema& schema, bool with_label) {
   return file;
 }
 
-pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool partial) {
+pb::Layout bind_fields(const DataFile& file, const pb::Schema& schema, bool partial) {
   pb::Layout layout = file.layout;
   std::map<uint32_t, pb::Field::Kind> kinds;
   for (const pb::Field& field : schema.fields()) {
@@ -93,7 +91,8 @@ pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool parti
         field.kind() == pb::Field::PREVIOUS_LABEL || (partial && !file.find(field.name()));
     const int column = absent ? -1 : file.require(field.name(), "the model reads");
     layout.add_field_columns(column);
-    if (layout.parquet()) layout.add_stored_lists(!absent && file.form_of(column) == Form::kList);
+    if (layout.parquet())
+      layout.add_stored_lists(!absent && file.form_of(column) == ColumnForm::kList);
     if (absent) continue;
     check_form(file, column, field);
     kinds[column] = field.kind();
@@ -112,12 +111,12 @@ pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool parti
   return layout;
 }
 
-std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
+std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const pb::Schema& schema,
                                      bool with_label, const std::string& group,
                                      const std::vector<std::string>& keep) {
   std::vector<pb::Layout> layouts;
-  for (const LogFile& given : files) {
-    const LogFile file = with_names(given, schema, with_label);
+  for (const DataFile& given : files) {
+    const DataFile file = with_names(given, schema, with_label);
     pb::Layout& layout = layouts.emplace_back(bind_file(file, schema, with_label));
     if (!group.empty()) layout.set_group_column(file.require(group, "--group names"));
     const std::vector<bool> read = columns_read(layout);

@@ -6,23 +6,24 @@
 
 #include "data/dataset/data_file.h"
 #include "data/text/records.h"
+#include "proto/chunk.pb.h"
 #include "proto/schema.pb.h"
 
 namespace clickmill {
 
 // A file with no names has the columns of the log that the schema came from, with or without the
 // label and the weight; but only if that log had none either, or a setting says so.
-LogFile with_names(LogFile file, const pb::Schema& schema, bool with_label);
+DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label);
 
 // Finds the schema's columns in each file, by name. `with_label` is false for prediction, when only
 // a model of sequences reads labels, and takes those that there are. `group` names a column for
 // per-group AUC, and `keep` those for `predict` to write.
-std::vector<pb::Layout> bind_columns(const std::vector<LogFile>& files, const pb::Schema& schema,
+std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const pb::Schema& schema,
                                      bool with_label, const std::string& group = "",
                                      const std::vector<std::string>& keep = {});
 
 // Only the fields. One that the file lacks is an error, or with `partial` always missing.
-pb::Layout bind_fields(const LogFile& file, const pb::Schema& schema, bool partial);
+pb::Layout bind_fields(const DataFile& file, const pb::Schema& schema, bool partial);
 
 // For each of the file's own columns, whether anything reads it; all, until fields are bound.
 std::vector<bool> columns_read(const pb::Layout& layout);

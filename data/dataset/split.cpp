@@ -16,7 +16,7 @@ namespace clickmill {
 namespace {
 
 // Calls visit(file, begin, end) for the bytes of each row, until it returns false.
-void scan_rows(const std::vector<LogFile>& files,
+void scan_rows(const std::vector<DataFile>& files,
                const std::function<bool(size_t, uint64_t, uint64_t)>& visit) {
   for (size_t file = 0; file < files.size(); ++file) {
     pb::Layout layout = files[file].layout;
@@ -35,9 +35,9 @@ void scan_rows(const std::vector<LogFile>& files,
 }
 
 // Part i is the rows from ends[i - 1] up to ends[i].
-std::vector<std::vector<LogFile>> cut_at(const std::vector<LogFile>& files,
-                                         const std::vector<int64_t>& ends) {
-  std::vector<std::vector<LogFile>> parts(ends.size());
+std::vector<std::vector<DataFile>> cut_at(const std::vector<DataFile>& files,
+                                          const std::vector<int64_t>& ends) {
+  std::vector<std::vector<DataFile>> parts(ends.size());
   int64_t row = 0;
   size_t part = 0;
   size_t last_file = 0;
@@ -62,9 +62,9 @@ struct Bounds {
   std::string below;
 };
 
-std::vector<LogFile> select(std::vector<LogFile> files, const SplitSettings& split,
-                            const Bounds& bounds) {
-  for (LogFile& file : files) {
+std::vector<DataFile> select(std::vector<DataFile> files, const SplitSettings& split,
+                             const Bounds& bounds) {
+  for (DataFile& file : files) {
     pb::Selection& selection = *file.layout.mutable_selection();
     // Not by its place in the list, so that the order of the files changes nothing.
     selection.set_seed(hash_of(split.seed, file.fingerprint));
@@ -79,7 +79,7 @@ std::vector<LogFile> select(std::vector<LogFile> files, const SplitSettings& spl
   return files;
 }
 
-Split split_by_column(const std::vector<LogFile>& files, const SplitSettings& split) {
+Split split_by_column(const std::vector<DataFile>& files, const SplitSettings& split) {
   const std::string& valid = split.valid_from;
   const std::string& test = split.test_from;
   if (split.column.empty() || (valid.empty() && test.empty()) || split.valid || split.test) {
@@ -95,13 +95,13 @@ Split split_by_column(const std::vector<LogFile>& files, const SplitSettings& sp
   }
   if (!test.empty()) parts.test = select(files, split, {halves ? 0.5 : 0, 1, test, split.until});
 
-  if (!test.empty() && !valid.empty() && parse_moment(test) < parse_moment(valid)) {
+  if (!test.empty() && !valid.empty() && parse_timestamp(test) < parse_timestamp(valid)) {
     throw bad_input("split.test_from comes before split.valid_from");
   }
   return parts;
 }
 
-Split split_by_shares(const std::vector<LogFile>& files, const DataSettings& data,
+Split split_by_shares(const std::vector<DataFile>& files, const DataSettings& data,
                       const SplitSettings& split) {
   const double usual = split.valid || split.test ? 0 : 0.1;
   const double valid = split.valid.value_or(data.valid.empty() ? usual : 0);
@@ -124,12 +124,12 @@ Split split_by_shares(const std::vector<LogFile>& files, const DataSettings& dat
   return {parts[0], parts[1], parts[2]};
 }
 
-std::vector<LogFile> among_others(const std::vector<LogFile>& part, std::vector<LogFile> whole,
-                                  bool as_history) {
+std::vector<DataFile> among_others(const std::vector<DataFile>& part, std::vector<DataFile> whole,
+                                   bool as_history) {
   if (part.empty()) return {};
-  for (LogFile& file : whole) {
+  for (DataFile& file : whole) {
     pb::Selection& selection = *file.layout.mutable_selection();  // Of no rows, as it stands.
-    if (const auto own = std::ranges::find(part, file.index, &LogFile::index); own != part.end()) {
+    if (const auto own = std::ranges::find(part, file.index, &DataFile::index); own != part.end()) {
       selection.set_to(1);
       if (own->layout.has_selection()) selection = own->layout.selection();
       selection.set_first_byte(own->layout.first_byte());
@@ -140,8 +140,8 @@ std::vector<LogFile> among_others(const std::vector<LogFile>& part, std::vector<
   return whole;
 }
 
-bool is_among(const LogFile& file, std::span<const LogFile> others) {
-  return std::ranges::any_of(others, [&](const LogFile& other) {
+bool is_among(const DataFile& file, std::span<const DataFile> others) {
+  return std::ranges::any_of(others, [&](const DataFile& other) {
     return other.fingerprint == file.fingerprint &&
            std::filesystem::equivalent(other.layout.full_path(), file.layout.full_path());
   });
@@ -151,13 +151,13 @@ bool is_among(const LogFile& file, std::span<const LogFile> others) {
 
 Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history,
                      const pb::Schema& known) {
-  Split parts{open_log(data.train, data, known)};
+  Split parts{open_data_files(data.train, data, known)};
   if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
     // Cuts are bytes of text, which Parquet has only when it is read in order.
-    for (LogFile& file : parts.train) stream_if_parquet(file.layout);
+    for (DataFile& file : parts.train) stream_if_parquet(file.layout);
   }
   if (data.limit > 0) parts.train = cut_at(parts.train, {data.limit})[0];
-  const std::vector<LogFile> whole = parts.train;
+  const std::vector<DataFile> whole = parts.train;
   if (split.names_column() && split.by && split.by != SplitSettings::By::kColumn) {
     throw bad_input("split.column and its values are for split.by = column");
   }
@@ -178,15 +178,15 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     parts.test = among_others(parts.test, whole, true);
   }
 
-  const auto add_files = [&](std::vector<LogFile>& part, const std::vector<std::string>& patterns,
+  const auto add_files = [&](std::vector<DataFile>& part, const std::vector<std::string>& patterns,
                              const char* name) {
     if (patterns.empty()) return;
     if (!part.empty()) {
       throw bad_input("data.{0} names files, and the split makes {0} rows too; drop one", name);
     }
-    part = open_log(patterns, data, known);
+    part = open_data_files(patterns, data, known);
     if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
-    for (const LogFile& file : part) {
+    for (const DataFile& file : part) {
       if (is_among(file, whole))
         parts.warnings.push_back(file.layout.path() +
                                  " is trained on too, so its scores will flatter the model");
@@ -197,13 +197,13 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
   return parts;
 }
 
-std::vector<LogFile> among_repeats(const std::vector<LogFile>& part, const Split& split) {
+std::vector<DataFile> among_repeats(const std::vector<DataFile>& part, const Split& split) {
   return reads_other_rows(part[0].layout) ? part : among_others(part, split.whole, false);
 }
 
-uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows) {
+uint64_t fingerprint_of(const std::vector<DataFile>& files, double rows) {
   uint64_t sum = hash_of(std::llround(rows));
-  for (const LogFile& file : files) {
+  for (const DataFile& file : files) {
     sum += hash_bytes(file.layout.selection().SerializeAsString(), file.fingerprint);
   }
   return sum;

@@ -7,10 +7,10 @@
 namespace clickmill {
 
 struct Split {
-  std::vector<LogFile> train;
-  std::vector<LogFile> valid;
-  std::vector<LogFile> test;
-  std::vector<LogFile> whole;         // What was split.
+  std::vector<DataFile> train;
+  std::vector<DataFile> valid;
+  std::vector<DataFile> test;
+  std::vector<DataFile> whole;        // What was split.
   std::vector<std::string> warnings;  // Of files that were given twice.
 };
 
@@ -24,9 +24,9 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split,
                      bool with_history = false, const pb::Schema& known = pb::Schema());
 
 // A part of the split that also reads the rest of the log, to find the rows that it repeats.
-std::vector<LogFile> among_repeats(const std::vector<LogFile>& part, const Split& split);
+std::vector<DataFile> among_repeats(const std::vector<DataFile>& part, const Split& split);
 
 // The same for the same rows, whatever the files' names, order and compression.
-uint64_t fingerprint_of(const std::vector<LogFile>& files, double rows);
+uint64_t fingerprint_of(const std::vector<DataFile>& files, double rows);
 
 }  // namespace clickmill

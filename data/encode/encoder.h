@@ -16,7 +16,7 @@ namespace clickmill {
 inline constexpr size_t kMostItems = 100'000;
 
 // The key of a field's shared row, for values that have none of their own.
-constexpr Key rare_key(int field) { return hash_of(field, 0); }
+constexpr Key oov_key(int field) { return hash_of(field, 0); }
 
 // The key of what the row before said, in the last field of a model of sequences.
 inline Key previous_label_key(int field, float label) {

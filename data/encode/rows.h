@@ -8,6 +8,7 @@
 #include "base/keys.h"
 #include "data/dataset/block_reader.h"
 #include "data/encode/encoder.h"
+#include "proto/chunk.pb.h"
 #include "proto/schema.pb.h"
 
 namespace clickmill {

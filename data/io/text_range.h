@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/os/file.h"
-#include "proto/schema.pb.h"
+#include "proto/chunk.pb.h"
 
 namespace clickmill {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/os/file.h"
-#include "proto/schema.pb.h"
+#include "proto/chunk.pb.h"
 
 namespace clickmill {
 

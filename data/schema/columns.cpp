@@ -12,7 +12,7 @@
 namespace clickmill {
 namespace {
 
-std::optional<int> find_label(const LogFile& file, const DataSettings& settings,
+std::optional<int> find_label(const DataFile& file, const DataSettings& settings,
                               const Preset& preset) {
   if (!settings.label.empty()) return file.require(settings.label, "was given as the label");
   if (!preset.label.empty() && file.find(preset.label)) return file.find(preset.label);
@@ -25,15 +25,15 @@ std::optional<int> find_label(const LogFile& file, const DataSettings& settings,
   return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
-Error no_label(const LogFile& file) {
+Error no_label(const DataFile& file) {
   return bad_input("{}: {}say with --label which column is the label; the columns are {}",
                    file.place_of(), file.named ? "" : "this line is no header; ",
                    quoted_text(fmt::to_string(fmt::join(file.columns(), ", "))));
 }
 
 // A column that only later files have would be dropped without a word.
-void refuse_extra_columns(const std::vector<LogFile>& files, const DataSettings& settings) {
-  for (const LogFile& file : files) {
+void refuse_extra_columns(const std::vector<DataFile>& files, const DataSettings& settings) {
+  for (const DataFile& file : files) {
     for (int i = 0; file.named && std::cmp_less(i, file.layout.columns()); ++i) {
       const std::string& name = file.columns()[i];
       const auto is_it = [&](const std::string& ignored) { return same_name(ignored, name); };
@@ -67,7 +67,7 @@ pb::Field time_field() {
   return field;
 }
 
-void add_settings(const LogFile& file, const DataSettings& settings, Claims& claims) {
+void add_settings(const DataFile& file, const DataSettings& settings, Claims& claims) {
   const auto add = [&](const std::vector<std::string>& names, const Claim& claim) {
     for (const std::string& name : names) {
       const Claim& held =
@@ -89,7 +89,7 @@ void add_settings(const LogFile& file, const DataSettings& settings, Claims& cla
   }
 }
 
-Claims preset_claims(const LogFile& file, const Preset& preset, const std::string& unique) {
+Claims preset_claims(const DataFile& file, const Preset& preset, const std::string& unique) {
   Claims claims;
   const auto add = [&](const std::vector<std::string>& names, const Claim& claim) {
     for (const std::string& name : names) {
@@ -114,13 +114,12 @@ Claims preset_claims(const LogFile& file, const Preset& preset, const std::strin
 }
 
 // What the file itself says of a column that nothing else claims, if anything.
-std::optional<Claim> claim_of_file(const LogFile& file, int column, bool asked_for) {
-  using Form = ParquetFile::Column::Form;
+std::optional<Claim> claim_of_file(const DataFile& file, int column, bool asked_for) {
   const std::string& name = file.columns()[column];
   if (name.empty() || (name.starts_with("Unnamed: ") && !asked_for)) return Claim{"has no name"};
-  if (file.form_of(column) == Form::kList) return Claim{"", field_of(pb::Field::LIST)};
+  if (file.form_of(column) == ColumnForm::kList) return Claim{"", field_of(pb::Field::LIST)};
   if (asked_for) return std::nullopt;
-  if (file.form_of(column) == Form::kUnreadable) return Claim{"nested too deep"};
+  if (file.form_of(column) == ColumnForm::kUnreadable) return Claim{"nested too deep"};
   // Most often a date, and the same rows in one flat file would not have it.
   if (std::cmp_greater_equal(column, file.layout.columns()))
     return Claim{"a folder's name, until a setting gives its kind"};
@@ -128,7 +127,7 @@ std::optional<Claim> claim_of_file(const LogFile& file, int column, bool asked_f
 }
 
 // The parts of a schema that are about the log, and not about the tower's inputs.
-void set_row_columns(const LogFile& file, const DataSettings& settings,
+void set_row_columns(const DataFile& file, const DataSettings& settings,
                      const std::string& usual_unique, pb::Schema& schema) {
   if (!file.has_header && !settings.names.empty() &&
       settings.names.size() != file.layout.columns()) {
@@ -150,9 +149,9 @@ void set_row_columns(const LogFile& file, const DataSettings& settings,
 
 }  // namespace
 
-Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& settings,
+Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& settings,
                         const Preset& preset, bool label_optional) {
-  const LogFile& file = files[0];
+  const DataFile& file = files[0];
   Columns columns;
   set_row_columns(file, settings, preset.unique, columns.schema);
   Claims claims;
@@ -196,9 +195,9 @@ Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& s
   return columns;
 }
 
-Columns inherit_columns(const LogFile& given, const pb::Schema& source,
+Columns inherit_columns(const DataFile& given, const pb::Schema& source,
                         const DataSettings& settings) {
-  const LogFile file = with_names(given, source, true);
+  const DataFile file = with_names(given, source, true);
   Columns columns;
   set_row_columns(file, settings, source.unique(), columns.schema);
   // The keys of a model of format 1 are made as they were.

@@ -21,11 +21,11 @@ struct Columns {
 
 // Throws unless all the files have the first one's columns. With `label_optional`, the schema's
 // label is empty if no column is known to be one.
-Columns declare_columns(const std::vector<LogFile>& files, const DataSettings& settings,
+Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& settings,
                         const Preset& preset, bool label_optional);
 
 // Another model's fields, so that its keys keep their meaning.
-Columns inherit_columns(const LogFile& given, const pb::Schema& source,
+Columns inherit_columns(const DataFile& given, const pb::Schema& source,
                         const DataSettings& settings);
 
 }  // namespace clickmill

@@ -36,7 +36,7 @@ std::string kind_name(const pb::Field& field) {
   }
 }
 
-std::string describe_form(const LogFile& file) {
+std::string describe_form(const DataFile& file) {
   if (file.layout.parquet()) return "Parquet";
   const std::map<uint32_t, const char*> separators = {
       {'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}, {' ', "space"}, {1, "^A"}};
@@ -47,14 +47,14 @@ std::string describe_form(const LogFile& file) {
                      file.compression.empty() ? "" : ", in " + file.compression);
 }
 
-std::string describe_size(const Survey& survey) {
-  const std::string rows =
-      survey.endless ? "a stream of rows"
-                     : (survey.exact ? "" : "about ") + count_of(std::llround(survey.rows), "row");
-  const std::string layout = survey.preset.empty() ? "" : fmt::format(" of {}", survey.preset);
-  if (std::isnan(survey.click_rate)) return fmt::format("{}{}, with no label", rows, layout);
-  return fmt::format("{}{}, {:.1f}% with {} = 1", rows, layout, 100 * survey.click_rate,
-                     survey.schema.label());
+std::string describe_size(const InferredSchema& inferred) {
+  const std::string rows = inferred.endless ? "a stream of rows"
+                                            : (inferred.exact ? "" : "about ") +
+                                                  count_of(std::llround(inferred.rows), "row");
+  const std::string layout = inferred.preset.empty() ? "" : fmt::format(" of {}", inferred.preset);
+  if (std::isnan(inferred.click_rate)) return fmt::format("{}{}, with no label", rows, layout);
+  return fmt::format("{}{}, {:.1f}% with {} = 1", rows, layout, 100 * inferred.click_rate,
+                     inferred.schema.label());
 }
 
 Lines describe_fields(const pb::Schema& schema) {
@@ -88,15 +88,16 @@ Lines describe_rows(const pb::Schema& schema) {
   return lines;
 }
 
-Lines describe_omissions(const Survey& survey) {
+Lines describe_omissions(const InferredSchema& inferred) {
   std::map<std::string, std::vector<std::string>> by_reason;
-  for (const LeftOut& column : survey.left_out) by_reason[column.why].push_back(column.name);
+  for (const LeftOut& column : inferred.left_out) by_reason[column.why].push_back(column.name);
   Lines lines;
-  if (survey.titles > 0) lines.push_back("  passed over: " + count_of(survey.titles, "title line"));
-  if (survey.bad_rows > 0)
-    lines.push_back("  skipped in the sample: " + count_of(survey.bad_rows, "bad row"));
+  if (inferred.titles > 0)
+    lines.push_back("  passed over: " + count_of(inferred.titles, "title line"));
+  if (inferred.bad_rows > 0)
+    lines.push_back("  skipped in the sample: " + count_of(inferred.bad_rows, "bad row"));
   for (const auto& [why, names] : by_reason) add_list(lines, "left out (" + why + ")", names);
-  for (const std::string& name : survey.leaks) {
+  for (const std::string& name : inferred.leaks) {
     lines.push_back(fmt::format(
         "warning: {} seems to give the label away; if it is not known in advance, put it in "
         "data.ignore",

@@ -12,16 +12,16 @@ namespace clickmill {
 std::string kind_name(const pb::Field& field);
 
 // "comma-separated text with a header, gzip"
-std::string describe_form(const LogFile& file);
+std::string describe_form(const DataFile& file);
 
 // "about 45,000 rows, 3.1% with click = 1"
-std::string describe_size(const Survey& survey);
+std::string describe_size(const InferredSchema& inferred);
 
 // A line for each kind, with its columns.
 std::vector<std::string> describe_fields(const pb::Schema& schema);
 // Weights, repeats and sequences.
 std::vector<std::string> describe_rows(const pb::Schema& schema);
 // What is not read, and what perhaps should not be.
-std::vector<std::string> describe_omissions(const Survey& survey);
+std::vector<std::string> describe_omissions(const InferredSchema& inferred);
 
 }  // namespace clickmill

@@ -50,7 +50,7 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
 
   BlockReader reader;
   size_t values = 0;
-  scan_log(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
+  scan_dataset(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
     for (Counter& counter : counters) {
       const Key key = counter.encoder.category(cells[layout.field_columns(counter.field)]);
       if (counter.counts[key]++ == 0) ++values;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "proto/chunk.pb.h"
 #include "proto/schema.pb.h"
 
 namespace clickmill {

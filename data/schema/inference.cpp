@@ -108,15 +108,15 @@ void add_sequences(const SequenceSettings& settings, const SequenceSettings& pre
 
 // Gives each field what the sample shows of it, and each new time its second field.
 void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNeeds& needs,
-                   Survey& survey) {
+                   InferredSchema& inferred) {
   google::protobuf::RepeatedPtrField<pb::Field> fields;
-  fields.Swap(survey.schema.mutable_fields());
+  fields.Swap(inferred.schema.mutable_fields());
   for (int f = 0; f < fields.size(); ++f) {
     FieldSample& seen = sample.fields[f];
     pb::Field& field = fields[f];
-    if (!needs.inherited) seen.settle(field, settings, survey.rows);
+    if (!needs.inherited) seen.settle(field, settings, inferred.rows);
     if (field.kind() != pb::Field::HOUR_OF_DAY && seen.gives_label_away(field))
-      survey.leaks.push_back(field.name());
+      inferred.leaks.push_back(field.name());
     const auto add = [&](uint64_t most_distinct) {
       constexpr double kFurthestGuess = 1e4;  // A pipe's length is unknown.
       if (needs.plain_numbers && field.distinct() == 0) {
@@ -124,11 +124,11 @@ void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNee
             seen.distinct_values(field, std::min(kFurthestGuess, 1 / sample.share));
         field.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
       }
-      *survey.watched.add_fields() =
-          groups_of(field, survey.schema.fields_size(), seen.common_values(field));
-      *survey.schema.add_fields() = field;
+      *inferred.watched.add_fields() =
+          groups_of(field, inferred.schema.fields_size(), seen.common_values(field));
+      *inferred.schema.add_fields() = field;
       if (needs.inspecting)
-        survey.facts.push_back(
+        inferred.facts.push_back(
             {seen.distinct_values(field, 1), seen.missing_share(), seen.commonest()});
     };
     if (field.kind() == pb::Field::WEEKDAY) {
@@ -143,8 +143,8 @@ void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNee
 
 }  // namespace
 
-Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings,
-                  const SchemaNeeds& needs) {
+InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettings& settings,
+                            const SchemaNeeds& needs) {
   const auto refuse = [&](std::string_view cause) {
     const std::string more = files.size() > 1 ? " and the other files" : "";
     throw bad_input("{}{}: {}",
@@ -156,8 +156,8 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   const Columns columns = needs.inherited
                               ? inherit_columns(files[0], *needs.inherited, settings)
                               : declare_columns(files, settings, preset, needs.inspecting);
-  Survey survey{columns.schema, preset.name, columns.left_out};
-  pb::Schema& schema = survey.schema;
+  InferredSchema inferred{columns.schema, preset.name, columns.left_out};
+  pb::Schema& schema = inferred.schema;
   schema.set_plain_numbers(needs.plain_numbers);
   schema.set_unlabelled(needs.unlabelled || needs.inspecting);
 
@@ -176,16 +176,16 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   sample.read(for_sampling(bind_columns(files, provisional, true)), schema);
   const char* fault = sample.fault(files[0].layout.has_selection());
   if (fault != nullptr && (sample.rows == 0 || !needs.inspecting)) refuse(fault);
-  survey.exact = sample.whole;
-  survey.form = describe_form(files[0]);
-  survey.bad_rows = sample.bad_rows;
-  for (const LogFile& file : files) survey.titles += file.titles;
-  survey.endless = std::ranges::any_of(
-      files, [](const LogFile& file) { return has_piped_rest(file.layout.full_path()); });
-  survey.rows = std::round(sample.rows / sample.share);
-  survey.sampled_rows = sample.rows;
-  survey.bytes_per_row = sample.bytes / sample.rows;
-  survey.click_rate = sample.clicks / sample.labelled;
+  inferred.exact = sample.whole;
+  inferred.form = describe_form(files[0]);
+  inferred.bad_rows = sample.bad_rows;
+  for (const DataFile& file : files) inferred.titles += file.titles;
+  inferred.endless = std::ranges::any_of(
+      files, [](const DataFile& file) { return has_piped_rest(file.layout.full_path()); });
+  inferred.rows = std::round(sample.rows / sample.share);
+  inferred.sampled_rows = sample.rows;
+  inferred.bytes_per_row = sample.bytes / sample.rows;
+  inferred.click_rate = sample.clicks / sample.labelled;
 
   const double mean_weight = sample.weight / sample.rows;
   // A model that goes on training keeps its scale, which its optimizers' sums have.
@@ -193,7 +193,7 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   if (!schema.weight().empty())
     schema.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
   schema.set_click_rate((sample.clicks + mean_weight / 2) / (sample.labelled + mean_weight));
-  settle_fields(sample, settings, needs, survey);
+  settle_fields(sample, settings, needs, inferred);
   if (!needs.inherited && !needs.inspecting)
     count_frequencies(bind_columns(files, schema, true), schema);
   if (settings.keep_negatives < 1) {
@@ -207,12 +207,12 @@ Survey survey_log(const std::vector<LogFile>& files, const DataSettings& setting
   for (int f = 0; f < schema.fields_size(); ++f) {
     const pb::Field& field = schema.fields(f);
     if (field.kind() == pb::Field::FREQUENCY)
-      *survey.watched.mutable_fields(f) = groups_of(field, f);
+      *inferred.watched.mutable_fields(f) = groups_of(field, f);
     if (field.kind() == pb::Field::PREVIOUS_LABEL)
-      *survey.watched.add_fields() = groups_of(field, f);
+      *inferred.watched.add_fields() = groups_of(field, f);
   }
   if (needs.resumed) schema = *needs.inherited;
-  return survey;
+  return inferred;
 }
 
 }  // namespace clickmill

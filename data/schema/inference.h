@@ -28,7 +28,7 @@ struct FieldFacts {
   std::string commonest;
 };
 
-struct Survey {
+struct InferredSchema {
   pb::Schema schema;
   std::string preset;
   std::vector<LeftOut> left_out;
@@ -47,7 +47,7 @@ struct Survey {
 };
 
 // Settles the schema from the settings and from a bounded sample of the training files.
-Survey survey_log(const std::vector<LogFile>& files, const DataSettings& settings,
-                  const SchemaNeeds& needs = {});
+InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettings& settings,
+                            const SchemaNeeds& needs = {});
 
 }  // namespace clickmill

@@ -27,7 +27,7 @@ bool is_date(std::string_view cell) {
   constexpr size_t kShortest = 8;
   return cell.size() >= kShortest && (cell[4] == '-' || cell[4] == '/') &&
          cell.find(cell[4], 5) < kShortest && (cell.starts_with("19") || cell.starts_with("20")) &&
-         parse_moment(cell);
+         parse_timestamp(cell);
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ Preset alimama() {
 
 }  // namespace
 
-Preset find_preset(const LogFile& file, const DataSettings& settings) {
+Preset find_preset(const DataFile& file, const DataSettings& settings) {
   const auto has = [&](const std::string& name) { return file.find(name).has_value(); };
   for (Preset preset : {criteo(), avazu(), assistments(), prepared_assistments(), alimama()}) {
     if (settings.presets && std::ranges::all_of(preset.marks, has)) return preset;

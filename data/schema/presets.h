@@ -28,6 +28,6 @@ struct Preset {
   SequenceSettings sequence;
 };
 
-Preset find_preset(const LogFile& file, const DataSettings& settings);
+Preset find_preset(const DataFile& file, const DataSettings& settings);
 
 }  // namespace clickmill

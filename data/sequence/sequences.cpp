@@ -14,17 +14,17 @@ constexpr size_t kSequenceBytes = 8;
 constexpr size_t kNumberAt = kSequenceBytes + 16;
 constexpr size_t kOrderBytes = kNumberAt + 8;
 
-void append_moment(std::string& record, const Moment& moment) {
+void append_timestamp(std::string& record, const Timestamp& timestamp) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
-  const auto bits = std::bit_cast<uint64_t>(moment.value);
+  const auto bits = std::bit_cast<uint64_t>(timestamp.value);
   append_in_order(record, (bits & kSign) != 0 ? ~bits : bits | kSign);
-  append_in_order(record, static_cast<uint64_t>(moment.fine) ^ kSign);
+  append_in_order(record, static_cast<uint64_t>(timestamp.fine) ^ kSign);
 }
 
-Moment time_of(Cells cells, const pb::Layout& layout) {
+Timestamp time_of(Cells cells, const pb::Layout& layout) {
   if (!layout.has_time_column()) return {};
   const std::string_view cell = cells[layout.time_column()];
-  if (const std::optional<Moment> time = parse_moment(cell)) return *time;
+  if (const std::optional<Timestamp> time = parse_timestamp(cell)) return *time;
   throw CellError(
       layout.time_column(),
       fmt::format("the time is {}; sequence.time needs numbers, or dates that start with the year",
@@ -40,7 +40,7 @@ std::string_view RecordMaker::make(const pb::Layout& layout, Cells cells, uint64
     sequence = name_hash(cells[column], sequence).value_or(hash_bytes("", sequence));
   record_.clear();
   append_in_order(record_, sequence);
-  append_moment(record_, time_of(cells, layout));
+  append_timestamp(record_, time_of(cells, layout));
   append_in_order(record_, number);
   record_ += static_cast<char>(use);
   rows_.clear();

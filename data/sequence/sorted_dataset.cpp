@@ -12,8 +12,8 @@ constexpr size_t kWrittenAtOnce = 1 << 20;
 }  // namespace
 
 // Rows with a name are first sorted by that, which brings each before its repeats.
-void SortedLog::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorter by_name,
-                         Sorter& sorter, File kept_file) {
+void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema,
+                             Sorter by_name, Sorter& sorter, File kept_file) {
   const bool predicting = !files.empty() && !files[0].skip_empty_rows();
   const auto sort = [&](std::string_view record) {
     if (use_of_record(record) != RowUse::kOnlyForRepeats) sorter.add(record);
@@ -22,7 +22,7 @@ void SortedLog::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema
   RecordMaker records(parser);
   BlockReader reader;
   KeptCells kept;
-  scan_log(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
+  scan_dataset(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
     kept.add(layout, reader);
     if (kept.bytes() > kWrittenAtOnce) kept_file.write(kept.take());
     const RowUse use = reader.selected()                        ? RowUse::kSelected
@@ -57,8 +57,8 @@ void SortedLog::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema
   std::ranges::sort(repeats_);
 }
 
-SortedLog::SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
-                     size_t sort_memory) {
+SortedDataset::SortedDataset(std::vector<pb::Layout> files, const pb::Schema& schema,
+                             const Path& folder, size_t sort_memory) {
   Sorter sorter(folder, sort_memory);
   add_rows(std::move(files), schema, Sorter(folder, sort_memory), sorter, File::scratch(folder));
 
@@ -83,7 +83,7 @@ SortedLog::SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, co
   windows_ = Pages(file);
 }
 
-std::vector<uint64_t> SortedLog::repeats_of(uint64_t row) const {
+std::vector<uint64_t> SortedDataset::repeats_of(uint64_t row) const {
   std::vector<uint64_t> rows;
   for (auto each = std::ranges::lower_bound(repeats_, std::pair(row, row));
        each != repeats_.end() && each->first == row; ++each)
@@ -91,22 +91,22 @@ std::vector<uint64_t> SortedLog::repeats_of(uint64_t row) const {
   return rows;
 }
 
-ChunkSource SortedLog::chunks(const ChunkOptions& options) const {
+ChunkSource SortedDataset::chunks(const ChunkOptions& options) const {
   std::vector<Piece> left(pieces_.rbegin(), pieces_.rend());
   if (options.seed) Random(*options.seed).shuffle(left);
-  return [this, options, left, dealt = uint64_t{0},
+  return [this, options, left, assigned = uint64_t{0},
           id = uint64_t{0}]() mutable -> std::optional<pb::Chunk> {
     if (left.empty()) return std::nullopt;
     pb::Chunk chunk;
     chunk.set_id(id++);
-    chunk.set_progress_begin(static_cast<double>(dealt) / static_cast<double>(rows_));
+    chunk.set_progress_begin(static_cast<double>(assigned) / static_cast<double>(rows_));
     std::string& windows = *chunk.mutable_windows();
-    for (const uint64_t goal = dealt + options.rows; dealt < goal && !left.empty();
+    for (const uint64_t goal = assigned + options.rows; assigned < goal && !left.empty();
          left.pop_back()) {
       windows += windows_.bytes().substr(left.back().offset, left.back().bytes);
-      dealt += left.back().rows;
+      assigned += left.back().rows;
     }
-    chunk.set_progress_end(static_cast<double>(dealt) / static_cast<double>(rows_));
+    chunk.set_progress_end(static_cast<double>(assigned) / static_cast<double>(rows_));
     return chunk;
   };
 }

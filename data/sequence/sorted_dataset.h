@@ -13,10 +13,10 @@ namespace clickmill {
 // A log that is sorted by key and time, rid of repeated rows, and cut into windows; without
 // sequences each row is a window. Making it reads the whole log once, in fixed memory; the result
 // lies in a nameless file in `folder`.
-class SortedLog {
+class SortedDataset {
  public:
-  SortedLog(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
-            size_t sort_memory = 128 << 20);
+  SortedDataset(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
+                size_t sort_memory = 128 << 20);
 
   uint64_t rows() const { return rows_; }
   // Rows are numbered in the files' order, the repeated and the bad ones too.

@@ -60,7 +60,7 @@ struct DateText {
   }
 };
 
-std::optional<Moment> parse_date(std::string_view cell) {
+std::optional<Timestamp> parse_date(std::string_view cell) {
   DateText text{cell};
   const std::string_view year = text.digits();
   const std::optional<int> month = text.number_after("-/.");
@@ -78,21 +78,21 @@ std::optional<Moment> parse_date(std::string_view cell) {
     return std::nullopt;
   }
   const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
-  return Moment{true,
-                static_cast<double>(((days * 24 + hour) * 60 + minute - offset) * 60 + second),
-                nanoseconds};
+  return Timestamp{true,
+                   static_cast<double>(((days * 24 + hour) * 60 + minute - offset) * 60 + second),
+                   nanoseconds};
 }
 
 }  // namespace
 
-std::optional<Moment> parse_moment(std::string_view cell) {
+std::optional<Timestamp> parse_timestamp(std::string_view cell) {
   const std::optional<double> number = parse_number(cell);
   if (!number) return parse_date(cell);
-  Moment moment{false, *number + 0.0};  // Which turns -0 into 0.
+  Timestamp timestamp{false, *number + 0.0};  // Which turns -0 into 0.
   if (std::abs(*number) >= 0x1p53) {
-    std::from_chars(cell.data(), cell.data() + cell.size(), moment.fine);
+    std::from_chars(cell.data(), cell.data() + cell.size(), timestamp.fine);
   }
-  return moment;
+  return timestamp;
 }
 
 std::optional<Hour> parse_hour(std::string_view cell) {
@@ -113,10 +113,10 @@ std::optional<Hour> parse_hour(std::string_view cell) {
 std::optional<Hour> hour_of_time(std::string_view cell) {
   constexpr double kEarliest = 1e8;  // Below it, a number is more likely YYYYMMDD.
   constexpr double kLatest = 7.3e9;
-  const std::optional<Moment> moment = parse_moment(cell);
-  if (!moment) return std::nullopt;
-  double seconds = moment->value;
-  if (!moment->is_date) {
+  const std::optional<Timestamp> timestamp = parse_timestamp(cell);
+  if (!timestamp) return std::nullopt;
+  double seconds = timestamp->value;
+  if (!timestamp->is_date) {
     for (int finer = 0; finer < 3 && seconds > kLatest; ++finer) seconds /= 1000;
     if (seconds < kEarliest || seconds > kLatest) return std::nullopt;
   }

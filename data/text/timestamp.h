@@ -8,20 +8,20 @@
 namespace clickmill {
 
 // A cell's place in time, or in any other order. Only two of the same kind can be compared.
-struct Moment {
+struct Timestamp {
   bool is_date = false;
   double value = 0;  // For a date, whole seconds since 1970.
   int64_t fine = 0;  // What a double cannot hold: a date's nanoseconds, or a long number's digits.
 
-  bool operator==(const Moment&) const = default;
-  bool operator<(const Moment& other) const {
+  bool operator==(const Timestamp&) const = default;
+  bool operator<(const Timestamp& other) const {
     return std::pair(value, fine) < std::pair(other.value, other.fine);
   }
 };
 
 // A number, or a date that starts with its year, with any time of day, AM or PM, and UTC offset.
 // Nothing for all else: whether 01/02/2024 is in January cannot be told.
-std::optional<Moment> parse_moment(std::string_view cell);
+std::optional<Timestamp> parse_timestamp(std::string_view cell);
 
 struct Hour {
   unsigned weekday;

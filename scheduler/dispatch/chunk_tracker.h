@@ -9,13 +9,13 @@ namespace clickmill {
 
 // Who has which chunk of an epoch, and how much of it is safely trained. A chunk is kept until all
 // of it is, so that the rest can go to another worker.
-class Ledger {
+class ChunkTracker {
  public:
   // `chunks` are those of the whole epoch, and `place` says which of them are done.
-  Ledger(ChunkSource chunks, const pb::Place& place);
+  ChunkTracker(ChunkSource chunks, const pb::DataCursor& cursor);
 
   bool has_chunk() { return free_chunk() != open_.end() || feed_.peek() != nullptr; }
-  pb::Chunk deal(int worker);
+  pb::Chunk assign(int worker);
   void mark(int worker, const pb::ChunkMark& mark);
 
   // What becomes of a worker's chunks when it stops.
@@ -24,9 +24,9 @@ class Ledger {
 
   bool finished() { return open_.empty() && feed_.peek() == nullptr; }
   // The share of the epoch that has been dealt.
-  double dealt() const { return dealt_; }
+  double assigned() const { return assigned_; }
   // No worker may hold a chunk.
-  void write_to(pb::Place& place) const;
+  void write_to(pb::DataCursor& cursor) const;
 
  private:
   static constexpr int kNobody = -1;
@@ -41,7 +41,7 @@ class Ledger {
   ChunkFeed feed_;
   std::map<uint64_t, Open> open_;
   uint64_t next_chunk_;
-  double dealt_ = 0;
+  double assigned_ = 0;
 };
 
 }  // namespace clickmill

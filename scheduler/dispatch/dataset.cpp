@@ -6,19 +6,19 @@
 
 namespace clickmill {
 
-Log::Log(std::vector<pb::Layout> files, const pb::Schema& schema, const LogSize& size,
-         const Path& scratch_folder)
+Dataset::Dataset(std::vector<pb::Layout> files, const pb::Schema& schema, const DatasetSize& size,
+                 const Path& scratch_folder)
     : files_(std::move(files)), size_(size) {
   if (!schema.has_sequence() && std::ranges::none_of(files_, &pb::Layout::has_unique_column))
     return;
-  sorted_ = std::make_unique<SortedLog>(files_, schema,
-                                        scratch_folder.empty() ? temp_folder() : scratch_folder);
+  sorted_ = std::make_unique<SortedDataset>(
+      files_, schema, scratch_folder.empty() ? temp_folder() : scratch_folder);
   size_.rows = static_cast<double>(sorted_->rows());
 }
 
-Log Log::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema, bool with_label,
-                     const Path& scratch_folder) {
-  const LogSize size = check_first_rows(layouts, schema);
+Dataset Dataset::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema,
+                             bool with_label, const Path& scratch_folder) {
+  const DatasetSize size = check_first_rows(layouts, schema);
   if (size.rows == 0 && with_label && !layouts.empty()) {
     const pb::Selection& wanted = layouts[0].selection();
     if (wanted.has_column()) {
@@ -32,33 +32,33 @@ Log Log::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema, 
   return {std::move(layouts), schema, size, scratch_folder};
 }
 
-const pb::Layout* Log::endless() const {
+const pb::Layout* Dataset::endless() const {
   const auto found = std::ranges::find_if(files_, has_piped_rest, &pb::Layout::full_path);
   return sorted_ || found == files_.end() ? nullptr : &*found;
 }
 
-void Log::say_repeats(RunLog& log) const {
+void Dataset::say_repeats(RunLog& log) const {
   if (sorted_ && sorted_->repeated_rows() > 0)
     log.say("dropped " + count_of(sorted_->repeated_rows(), "repeated row"));
 }
 
-pb::BadRowTally Log::first_tally() const {
+pb::BadRowTally Dataset::first_tally() const {
   pb::BadRowTally tally;
   if (sorted_) add_bad_rows(sorted_->bad_rows(), UINT64_MAX, tally);
   return tally;
 }
 
-void Log::count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally) const {
+void Dataset::count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally) const {
   add_bad_rows(of_chunk, files_[0].max_bad_rows(), tally);
 }
 
-ChunkSource Log::chunks(int64_t rows_each, std::optional<uint64_t> seed) const {
+ChunkSource Dataset::chunks(int64_t rows_each, std::optional<uint64_t> seed) const {
   const ChunkOptions options{rows_each, size_.bytes_per_row, seed};
   if (sorted_) return sorted_->chunks(options);
   return [planner = std::make_shared<ChunkPlanner>(files_, options)] { return planner->next(); };
 }
 
-int64_t Log::chunk_rows(int64_t batch, int workers) const {
+int64_t Dataset::chunk_rows(int64_t batch, int workers) const {
   constexpr int kChunksEach = 32;
   constexpr int64_t kMostRows = 1 << 13;
   const int64_t fair =
@@ -66,7 +66,7 @@ int64_t Log::chunk_rows(int64_t batch, int workers) const {
   return std::max<int64_t>(1, fair / batch) * batch;
 }
 
-void Log::list_files(pb::WorkerSetup& setup) const {
+void Dataset::list_files(pb::WorkerSetup& setup) const {
   for (const pb::Layout& file : files_) {
     if (is_kept_pipe(file.full_path())) continue;
     pb::Layout& listed = *setup.add_files();

@@ -12,20 +12,20 @@
 namespace clickmill {
 
 // Files that are bound to a schema, ready for any number of passes.
-class Log {
+class Dataset {
  public:
   // A log of sequences, or one whose repeats are dropped, is sorted now, into `scratch_folder`, or
   // if that is empty into the temporary one.
-  Log(std::vector<pb::Layout> files, const pb::Schema& schema, const LogSize& size,
-      const Path& scratch_folder);
+  Dataset(std::vector<pb::Layout> files, const pb::Schema& schema, const DatasetSize& size,
+          const Path& scratch_folder);
 
   // A fault in files to be scored should not come to light only after an epoch of training, so this
   // parses the first rows.
-  static Log for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema, bool with_label,
-                         const Path& scratch_folder);
+  static Dataset for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema,
+                             bool with_label, const Path& scratch_folder);
 
   double rows() const { return size_.rows; }  // An estimate, for a long log.
-  const SortedLog* sorted() const { return sorted_.get(); }
+  const SortedDataset* sorted() const { return sorted_.get(); }
   // The file that can be read only once, and whose length is unknown, if there is one.
   const pb::Layout* endless() const;
   bool weighted() const { return !files_.empty() && files_[0].has_weight_column(); }
@@ -45,8 +45,8 @@ class Log {
 
  private:
   std::vector<pb::Layout> files_;
-  LogSize size_;
-  std::unique_ptr<SortedLog> sorted_;
+  DatasetSize size_;
+  std::unique_ptr<SortedDataset> sorted_;
 };
 
 }  // namespace clickmill

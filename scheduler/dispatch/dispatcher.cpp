@@ -4,31 +4,31 @@
 
 namespace clickmill {
 
-std::vector<pb::Done> run_pass(Members& members, const pb::Pass& pass, const DealTo& deal_to,
-                               const Members::Listener& listener) {
-  pb::Order order;
-  *order.mutable_pass() = pass;
-  members.order_all(pb::Hello::WORKER, order);
+std::vector<pb::Reply> run_pass(Members& members, const pb::Pass& pass, const AssignTo& assign_to,
+                                const Members::Listener& listener) {
+  pb::Command command;
+  *command.mutable_pass() = pass;
+  members.command_all(pb::Hello::WORKER, command);
   std::set<int> asking;
   const auto on_report = [&](const Member& worker, pb::Report& report) {
     if (report.wants_chunk()) asking.insert(worker.id);
-    if (report.has_done()) asking.erase(worker.id);
+    if (report.has_reply()) asking.erase(worker.id);
     listener.on_report(worker, report);
   };
   const auto on_turn = [&] {
     if (listener.on_turn) listener.on_turn();
     // Those that joined last go first, or the first worker might take every chunk of a short log.
     const std::list<Member>& workers = members.of(pb::Hello::WORKER);
-    auto place = static_cast<int>(workers.size());
+    auto seniority = static_cast<int>(workers.size());
     for (auto worker = workers.rbegin(); worker != workers.rend() && !asking.empty(); ++worker) {
-      --place;
-      std::optional<pb::Deal> deal =
-          asking.contains(worker->id) ? deal_to(*worker, place) : std::nullopt;
-      if (!deal) continue;
+      --seniority;
+      std::optional<pb::Assignment> assignment =
+          asking.contains(worker->id) ? assign_to(*worker, seniority) : std::nullopt;
+      if (!assignment) continue;
       asking.erase(worker->id);
-      deal->set_workers(workers.size());
-      *order.mutable_deal() = std::move(*deal);
-      members.tell(*worker, order);
+      assignment->set_workers(workers.size());
+      *command.mutable_assignment() = std::move(*assignment);
+      members.tell(*worker, command);
     }
   };
   return members.wait({on_report, listener.on_loss, on_turn});

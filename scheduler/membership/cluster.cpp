@@ -16,16 +16,16 @@ constexpr auto kServers = pb::Hello::SERVER;
 
 }  // namespace
 
-Cluster::Cluster(Members& members, const pb::Job& job, pb::WorkerSetup setup, bool after_setback)
+Cluster::Cluster(Members& members, const pb::Job& job, pb::WorkerSetup setup, bool after_rollback)
     : members_(members), job_(job), setup_(std::move(setup)) {
-  members_.gather(job.workers(), job.servers(), after_setback);
+  members_.gather(job.workers(), job.servers(), after_rollback);
   tower_ = enlist_workers(false)[0];
   set_up_servers(job.servers());
-  members_.order_all(kWorkers, connect_);
+  members_.command_all(kWorkers, connect_);
   members_.wait();
 }
 
-std::vector<pb::Done> Cluster::enlist_workers(bool late) {
+std::vector<pb::Reply> Cluster::enlist_workers(bool late) {
   int first_new = INT_MAX;
   while (members_.newcomers(kWorkers) > 0) {
     Member& worker = members_.enlist(kWorkers);
@@ -35,28 +35,28 @@ std::vector<pb::Done> Cluster::enlist_workers(bool late) {
   if (job_.gpu_use() != pb::Job::NO_GPUS) find_gpus(first_new);
   for (const Member& worker : members_.of(kWorkers)) {
     if (worker.id < first_new) continue;
-    pb::Order order;
-    pb::WorkerSetup& setup = *order.mutable_worker_setup() = setup_;
+    pb::Command command;
+    pb::WorkerSetup& setup = *command.mutable_worker_setup() = setup_;
     setup.set_index(worker.id);
     // One that needs a GPU and sees none is sent to open one, and so fails with the reason.
     if (worker.gpu || job_.gpu_use() == pb::Job::SHARED_GPUS) setup.set_gpu(worker.gpu.value_or(0));
-    members_.order(worker, order);
+    members_.command(worker, command);
   }
   return members_.wait();
 }
 
 void Cluster::find_gpus(int first_new) {
   std::list<Member>& workers = members_.of(kWorkers);
-  pb::Order order;
-  order.set_list_gpus(true);
+  pb::Command command;
+  command.set_list_gpus(true);
   for (const Member& worker : workers) {
-    if (worker.id >= first_new) members_.order(worker, order);
+    if (worker.id >= first_new) members_.command(worker, command);
   }
   const bool shared = job_.gpu_use() == pb::Job::SHARED_GPUS;
   members_.wait({[&](const Member& worker, const pb::Report& report) {
-    if (!report.has_done()) return;
+    if (!report.has_reply()) return;
     const pb::Gpus& gpus = std::ranges::find(workers, worker.id, &Member::id)->gpus =
-        report.done().gpus();
+        report.reply().gpus();
     if (!shared && gpus.uuids().empty()) {
       members_.log().say(fmt::format("{} runs on the CPU, as compute.mixed allows: {}",
                                      worker.name(), gpus.why_none()));
@@ -66,24 +66,24 @@ void Cluster::find_gpus(int first_new) {
 }
 
 void Cluster::set_up_servers(size_t count) {
-  pb::Order order;
-  pb::ServerSetup& setup = *order.mutable_server_setup();
+  pb::Command command;
+  pb::ServerSetup& setup = *command.mutable_server_setup();
   *setup.mutable_settings() = setup_.settings();
   setup.set_dim(tower_.dim());
   setup.set_fields(setup_.schema().fields_size());
   setup.set_seed(setup_.seed());
   if (members_.newcomers(kServers) < count)
-    throw Setback("lost a server while the job was starting");
+    throw Rollback("lost a server while the job was starting");
   for (size_t i = 0; i < count; ++i)
-    setup.set_lanes(setup.lanes() + members_.enlist(kServers).hello.threads());
+    setup.set_shard_servers(setup.shard_servers() + members_.enlist(kServers).hello.threads());
   for (const Member& server : members_.of(kServers)) {
-    members_.order(server, order);
-    setup.set_first_lane(setup.first_lane() + server.hello.threads());
+    members_.command(server, command);
+    setup.set_first_shard_server(setup.first_shard_server() + server.hello.threads());
   }
-  pb::Lanes& lanes = *connect_.mutable_connect();
-  for (const pb::Done& done : members_.wait()) {
-    lanes.mutable_addresses()->MergeFrom(done.lanes());
-    least_memory_ = std::min(least_memory_, done.memory());
+  pb::ShardServers& shard_servers = *connect_.mutable_connect();
+  for (const pb::Reply& reply : members_.wait()) {
+    shard_servers.mutable_addresses()->MergeFrom(reply.shard_servers());
+    least_memory_ = std::min(least_memory_, reply.memory());
   }
 }
 
@@ -98,11 +98,11 @@ bool Cluster::all_leaving() const {
 
 void Cluster::regroup() {
   std::list<Member>& workers = members_.of(kWorkers);
-  pb::Order merge;
+  pb::Command merge;
   if (!merging_ && (workers.size() > 1 || wants_regrouping())) {
     for (const Member& worker : workers) {
       merge.set_merge(&worker == &workers.front());
-      members_.order(worker, merge);
+      members_.command(worker, merge);
     }
     members_.wait();
     for (Member& worker : workers) worker.dispensable = true;
@@ -113,9 +113,9 @@ void Cluster::regroup() {
   while (merging_ && (workers.empty() || members_.newcomers(kWorkers) > 0)) {
     members_.gather(1, 0, false);
     enlist_workers(true);
-    for (const pb::Order* order : {&connect_, &merge}) {
+    for (const pb::Command* command : {&connect_, &merge}) {
       for (const Member& worker : workers) {
-        if (worker.on_trial) members_.order(worker, *order);
+        if (worker.on_trial) members_.command(worker, *command);
       }
       members_.wait();
     }
@@ -125,47 +125,47 @@ void Cluster::regroup() {
 
 pb::Manifest Cluster::save(uint64_t& evicted) {
   pb::Manifest manifest;
-  manifest.set_checkpoint(create_draft(job_.model_folder()));
+  manifest.set_checkpoint(stage_checkpoint(job_.model_folder()));
   manifest.set_dim(tower_.dim());
-  pb::Order order;
-  order.set_save(std::filesystem::absolute(job_.model_folder()) / manifest.checkpoint());
+  pb::Command command;
+  command.set_save(std::filesystem::absolute(job_.model_folder()) / manifest.checkpoint());
   while (!manifest.has_tower()) {
     if (workers() == 0) regroup();
-    members_.order(members_.of(kWorkers).front(), order);
-    for (pb::Done& done : members_.wait())
-      *manifest.mutable_tower() = std::move(*done.mutable_tower());
+    members_.command(members_.of(kWorkers).front(), command);
+    for (pb::Reply& reply : members_.wait())
+      *manifest.mutable_tower() = std::move(*reply.mutable_tower());
     if (!manifest.has_tower())
-      std::filesystem::remove(tower_file(order.save()));  // Its worker was lost.
+      std::filesystem::remove(tower_file(command.save()));  // Its worker was lost.
   }
   // Only now, since the worker asks the lanes for the merged tower, and one that saves is silent.
-  members_.order_all(kServers, order);
-  for (const pb::Done& done : members_.wait()) {
-    manifest.mutable_shards()->MergeFrom(done.shards());
-    evicted += done.evicted();
+  members_.command_all(kServers, command);
+  for (const pb::Reply& reply : members_.wait()) {
+    manifest.mutable_shards()->MergeFrom(reply.shards());
+    evicted += reply.evicted();
   }
   return manifest;
 }
 
-pb::Done Cluster::load_from(const Path& folder, const pb::Manifest& manifest, pb::Load how) {
+pb::Reply Cluster::load_from(const Path& folder, const pb::Manifest& manifest, pb::Load how) {
   how.set_model_folder(std::filesystem::absolute(folder));
   *how.mutable_manifest() = manifest;
-  how.mutable_manifest()->clear_standing();
+  how.mutable_manifest()->clear_trainer_state();
   // Under another tower a row's gradients have another size, and its old sums say nothing of them.
   SettingValues ours = to_values(job_.settings());
   SettingValues theirs = to_values(manifest.settings());
   const auto same = [&](const char* key) { return ours[key] == theirs[key]; };
   how.set_keep_state(same("model.name") && same("table.optimizer"));
   how.set_keep_tower_state(same("model.name") && same("tower.optimizer"));
-  pb::Order order;
-  *order.mutable_load() = std::move(how);
+  pb::Command command;
+  *command.mutable_load() = std::move(how);
   for (Member& worker : members_.of(kWorkers)) worker.dispensable = false;
   require_worker();
-  members_.order_all(kWorkers, order);
-  members_.order_all(kServers, order);
-  const std::vector<pb::Done> answers = members_.wait();
-  pb::Done done = answers[0];
-  for (const pb::Done& each : answers) done.set_expired(done.expired() + each.expired());
-  return done;
+  members_.command_all(kWorkers, command);
+  members_.command_all(kServers, command);
+  const std::vector<pb::Reply> answers = members_.wait();
+  pb::Reply reply = answers[0];
+  for (const pb::Reply& each : answers) reply.set_expired(reply.expired() + each.expired());
+  return reply;
 }
 
 void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
@@ -174,7 +174,7 @@ void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
   load_from(job_.model_folder(), manifest, how);
 }
 
-pb::Done Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
+pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
   if (tower_.dim() > 0 && manifest.dim() > 0 && tower_.dim() != manifest.dim()) {
     throw bad_input("{}: its vectors have {} numbers, and model.dim is {}", folder.string(),
                     manifest.dim(), tower_.dim());
@@ -185,20 +185,20 @@ pb::Done Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
 }
 
 void run_attempts(Members& members, RunLog& log, const pb::Job& job, const pb::WorkerSetup& setup,
-                  int& setbacks, const std::function<void(Cluster&)>& attempt) {
+                  int& rollbacks, const std::function<void(Cluster&)>& attempt) {
   for (bool again = job.restarted();; again = true) {
     try {
       Cluster cluster(members, job, setup, again);
       return attempt(cluster);
-    } catch (const Setback& setback) {
-      if (members.switchboard().interrupted()) throw interruption();
-      members.switchboard().set_unsaved(false);
+    } catch (const Rollback& rollback) {
+      if (members.control_server().interrupted()) throw interruption();
+      members.control_server().set_unsaved(false);
       // A supervisor gives up first, and has more to say. This is for roles that have none.
-      if (++setbacks > 4 * static_cast<int>(job.max_restarts())) {
-        throw failure("{}; that is {} losses with no checkpoint between them", setback.what(),
-                      setbacks);
+      if (++rollbacks > 4 * static_cast<int>(job.max_restarts())) {
+        throw failure("{}; that is {} losses with no checkpoint between them", rollback.what(),
+                      rollbacks);
       }
-      log.say(fmt::format("{}; starting the members afresh", setback.what()));
+      log.say(fmt::format("{}; starting the members afresh", rollback.what()));
       members.dismiss_all();
     }
   }

@@ -10,28 +10,28 @@
 
 namespace clickmill {
 
-Switchboard::Switchboard(Channel channel, const pb::Welcome& welcome, Pulse pulse)
+ControlServer::ControlServer(Channel channel, const pb::Welcome& welcome, Heartbeat heartbeat)
     : channel_(std::move(channel)),
       welcome_(welcome),
-      pulse_(pulse),
+      heartbeat_(heartbeat),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-void Switchboard::close(const pb::Failure& why) {
-  pb::Order order;
-  *order.mutable_stop() = why;
-  send("", order);
+void ControlServer::close(const pb::Failure& why) {
+  pb::Command command;
+  *command.mutable_stop() = why;
+  send("", command);
   thread_.join();
 }
 
-void Switchboard::run(const std::stop_token& stop) {
+void ControlServer::run(const std::stop_token& stop) {
   bool abandoned = false;
   for (Clock::time_point tick_at; !stop.stop_requested();) {
-    for (const auto& [peer, order] : outbox_.take_all()) {
-      if (peer.empty()) begin_closing(order.stop());
+    for (const auto& [peer, command] : outbox_.take_all()) {
+      if (peer.empty()) begin_closing(command.stop());
       if (!peers_.contains(peer) || closing_) continue;
-      channel_.send_to(peer, order);
-      if (order.has_stop()) expected_.erase(peers_[peer].hello.name());
-      if (order.has_stop() || order.restart()) peers_.erase(peer);
+      channel_.send_to(peer, command);
+      if (command.has_stop()) expected_.erase(peers_[peer].hello.name());
+      if (command.has_stop() || command.restart()) peers_.erase(peer);
     }
     if (interrupted_ && !unsaved_ && !closing_) {
       abandoned = true;
@@ -52,7 +52,7 @@ void Switchboard::run(const std::stop_token& stop) {
   if (abandoned) std::_Exit(interruption().exit_code());
 }
 
-void Switchboard::take(const std::string& peer, pb::Report report) {
+void ControlServer::take(const std::string& peer, pb::Report report) {
   const auto known = peers_.find(peer);
   if (known == peers_.end()) {
     if (report.has_hello()) admit(peer, report);
@@ -66,16 +66,16 @@ void Switchboard::take(const std::string& peer, pb::Report report) {
   }
 }
 
-void Switchboard::admit(const std::string& peer, const pb::Report& report) {
+void ControlServer::admit(const std::string& peer, const pb::Report& report) {
   const pb::Hello& hello = report.hello();
-  pb::Order order;
+  pb::Command command;
   if (hello.version() != CLICKMILL_VERSION) {
-    *order.mutable_stop() = to_failure(
+    *command.mutable_stop() = to_failure(
         bad_input("{} runs clickmill {}, and the scheduler {}", quoted_text(hello.name()),
                   quoted_text(hello.version()), quoted_text(CLICKMILL_VERSION)));
-    channel_.send_to(peer, order);
+    channel_.send_to(peer, command);
     pb::Report refused;
-    *refused.mutable_failure() = order.stop();
+    *refused.mutable_failure() = command.stop();
     events_.push({peer, refused, "its version"});
     return;
   }
@@ -87,28 +87,28 @@ void Switchboard::admit(const std::string& peer, const pb::Report& report) {
   peers_[peer].hello = hello;
   expected_.insert(hello.name());
   if (closing_) return stop_member(peer, hello, *closing_);
-  *order.mutable_welcome() = welcome_;
-  channel_.send_to(peer, order);
+  *command.mutable_welcome() = welcome_;
+  channel_.send_to(peer, command);
   events_.push({peer, report});
 }
 
 // A supervised role ends quietly, since the job's own command gives the message.
-void Switchboard::stop_member(const std::string& peer, const pb::Hello& hello,
-                              const pb::Failure& why) {
-  pb::Order order;
-  *order.mutable_stop() = hello.supervised() ? pb::Failure() : why;
-  channel_.send_to(peer, order);
+void ControlServer::stop_member(const std::string& peer, const pb::Hello& hello,
+                                const pb::Failure& why) {
+  pb::Command command;
+  *command.mutable_stop() = hello.supervised() ? pb::Failure() : why;
+  channel_.send_to(peer, command);
 }
 
-void Switchboard::lose(const std::string& peer, const std::string& why) {
+void ControlServer::lose(const std::string& peer, const std::string& why) {
   const pb::Hello hello = peers_.extract(peer).mapped().hello;
   if (!hello.supervised()) expected_.erase(hello.name());
   channel_.forget(peer);
   events_.push({peer, std::nullopt, why});
 }
 
-void Switchboard::look_around() {
-  pulse_.send();
+void ControlServer::look_around() {
+  heartbeat_.send();
   if (take_signal(kSaveSignal)) save_requested_ = true;
   if (take_signal(kInterruptSignal)) interrupted_ = true;
   std::vector<std::string> silent;
@@ -120,7 +120,7 @@ void Switchboard::look_around() {
     lose(peer, fmt::format("it was silent for {} s", welcome_.timeout()));
 }
 
-void Switchboard::begin_closing(const pb::Failure& why) {
+void ControlServer::begin_closing(const pb::Failure& why) {
   if (closing_) return;
   closing_ = why;
   closing_for_ = {};

@@ -16,7 +16,7 @@ namespace clickmill {
 
 // The scheduler's socket, on a thread of its own. It lets members in and watches that they live,
 // however long the main thread spends on a survey or a disk.
-class Switchboard {
+class ControlServer {
  public:
   struct Event {
     std::string peer;
@@ -24,12 +24,14 @@ class Switchboard {
     std::string why;                   // It is lost, or turned away.
   };
 
-  Switchboard(Channel channel, const pb::Welcome& welcome, Pulse pulse);
+  ControlServer(Channel channel, const pb::Welcome& welcome, Heartbeat heartbeat);
 
   // Nothing if a tick passes without one.
   std::optional<Event> next() { return events_.pop(kTick); }
   // A peer that is told to restart or to stop is heard no more.
-  void send(const std::string& peer, pb::Order order) { outbox_.post({peer, std::move(order)}); }
+  void send(const std::string& peer, pb::Command command) {
+    outbox_.post({peer, std::move(command)});
+  }
   // Stops every member, and returns once they have gone.
   void close(const pb::Failure& why);
 
@@ -54,7 +56,7 @@ class Switchboard {
 
   Channel channel_;
   pb::Welcome welcome_;
-  Pulse pulse_;
+  Heartbeat heartbeat_;
   std::map<std::string, Peer> peers_;
   std::set<std::string> expected_;  // Names that are here, or that a supervisor will bring back.
   std::optional<pb::Failure> closing_;
@@ -62,7 +64,7 @@ class Switchboard {
   std::atomic<bool> save_requested_ = false;
   std::atomic<bool> interrupted_ = false;
   std::atomic<bool> unsaved_ = false;
-  Mailbox<std::pair<std::string, pb::Order>> outbox_;  // With no peer, a stop is for all.
+  Mailbox<std::pair<std::string, pb::Command>> outbox_;  // With no peer, a stop is for all.
   Queue<Event> events_;
   std::jthread thread_;
 };

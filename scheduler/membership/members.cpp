@@ -22,7 +22,7 @@ void Members::gather(size_t workers, size_t servers, bool make_do) {
         newcomers(pb::Hello::SERVER) >= servers) {
       break;
     }
-    if (switchboard_.interrupted()) throw interruption();
+    if (control_server_.interrupted()) throw interruption();
     if (waited > 10s && !std::exchange(said, true))
       log_.say("waiting: " + tally() + " have joined");
     if (waited > join_timeout_) {
@@ -41,24 +41,24 @@ Member& Members::enlist(Role role) {
   return member;
 }
 
-void Members::order(const Member& member, const pb::Order& order) {
-  ordered_.push_back(member.peer);
+void Members::command(const Member& member, const pb::Command& command) {
+  commanded_.push_back(member.peer);
   answers_[member.peer];
   ++unanswered_;
-  tell(member, order);
+  tell(member, command);
 }
 
-void Members::order_all(Role role, const pb::Order& order) {
-  for (const Member& member : active_[role]) this->order(member, order);
+void Members::command_all(Role role, const pb::Command& command) {
+  for (const Member& member : active_[role]) this->command(member, command);
 }
 
-std::vector<pb::Done> Members::wait(const Listener& listener) {
+std::vector<pb::Reply> Members::wait(const Listener& listener) {
   while (unanswered_ > 0) {
     take_event(listener);
     if (listener.on_turn) listener.on_turn();
   }
-  std::vector<pb::Done> answers;
-  for (const std::string& peer : std::exchange(ordered_, {})) {
+  std::vector<pb::Reply> answers;
+  for (const std::string& peer : std::exchange(commanded_, {})) {
     if (answers_[peer]) answers.push_back(std::move(*answers_[peer]));
   }
   answers_.clear();
@@ -66,7 +66,7 @@ std::vector<pb::Done> Members::wait(const Listener& listener) {
 }
 
 void Members::take_event(const Listener& listener) {
-  std::optional<Switchboard::Event> event = switchboard_.next();
+  std::optional<ControlServer::Event> event = control_server_.next();
   if (!event) return;
   if (event->report && event->report->has_hello()) {
     const pb::Hello& hello = event->report->hello();
@@ -85,20 +85,20 @@ void Members::take_event(const Listener& listener) {
 }
 
 void Members::take_from(std::list<Member>& list, std::list<Member>::iterator member,
-                        Switchboard::Event& event, const Listener& listener) {
+                        ControlServer::Event& event, const Listener& listener) {
   const auto awaited = answers_.find(member->peer);
   const bool owes_answer = awaited != answers_.end() && !awaited->second;
   if (event.report && event.report->has_failure()) {
     if (!member->on_trial) throw to_error(event.report->failure());
-    pb::Order order;
-    *order.mutable_stop() = event.report->failure();
-    tell(*member, order);
-    event.why = order.stop().message();
+    pb::Command command;
+    *command.mutable_stop() = event.report->failure();
+    tell(*member, command);
+    event.why = command.stop().message();
   } else if (event.report) {
     if (event.report->leaving()) member->leaving = true;
     if (listener.on_report && owes_answer) listener.on_report(*member, *event.report);
-    if (!event.report->has_done() || !owes_answer) return;
-    awaited->second = std::move(*event.report->mutable_done());
+    if (!event.report->has_reply() || !owes_answer) return;
+    awaited->second = std::move(*event.report->mutable_reply());
     --unanswered_;
     return;
   }
@@ -113,14 +113,14 @@ void Members::take_from(std::list<Member>& list, std::list<Member>::iterator mem
   log_.record("lost", {{"name", lost.name()}, {"why", event.why}});
   if (lost.id < 0) return;
   const std::string news = fmt::format("lost {}: {}", lost.name(), event.why);
-  if (!lost.dispensable) throw Setback(news);
+  if (!lost.dispensable) throw Rollback(news);
   log_.say(news);
   if (owes_answer) --unanswered_;
   if (listener.on_loss) listener.on_loss(lost);
 }
 
 void Members::release_leavers() {
-  pb::Order stop;
+  pb::Command stop;
   stop.mutable_stop();
   const auto release = [&](const Member& member) {
     if (!member.leaving || (member.id >= 0 && !member.dispensable)) return false;
@@ -135,13 +135,13 @@ void Members::release_leavers() {
 void Members::dismiss_all() {
   for (Member& member : active_[pb::Hello::WORKER]) member.dispensable = true;
   release_leavers();
-  pb::Order restart;
+  pb::Command restart;
   restart.set_restart(true);
   for (const Role role : {pb::Hello::WORKER, pb::Hello::SERVER}) {
     for (const Member& member : std::exchange(active_[role], {})) tell(member, restart);
     next_id_[role] = 0;
   }
-  ordered_.clear();
+  commanded_.clear();
   answers_.clear();
   unanswered_ = 0;
 }

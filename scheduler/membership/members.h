@@ -26,27 +26,27 @@ struct Member {
 };
 
 // The loss of a member that held part of the model. The job must go back to a checkpoint.
-class Setback : public std::runtime_error {
+class Rollback : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 // The job's servers and workers, as the scheduler gives them orders. A member's failure, or a
-// Setback, is thrown from whichever call is waiting.
+// Rollback, is thrown from whichever call is waiting.
 class Members {
  public:
   using Role = pb::Hello::Role;
 
   // What goes on while orders are being carried out.
   struct Listener {
-    std::function<void(const Member&, pb::Report&)> on_report;  // A Done too.
+    std::function<void(const Member&, pb::Report&)> on_report;  // A Reply too.
     std::function<void(const Member&)> on_loss;                 // Of a dispensable one.
     std::function<void()> on_turn;                              // After each event, and each tick.
   };
 
   // It borrows both.
-  Members(Switchboard& switchboard, RunLog& log, Seconds join_timeout)
-      : switchboard_(switchboard), log_(log), join_timeout_(join_timeout) {}
+  Members(ControlServer& control_server, RunLog& log, Seconds join_timeout)
+      : control_server_(control_server), log_(log), join_timeout_(join_timeout) {}
 
   // Waits for newcomers. With `make_do`, one worker is enough once the others have had a moment.
   void gather(size_t workers, size_t servers, bool make_do);
@@ -55,35 +55,37 @@ class Members {
   Member& enlist(Role role);
   std::list<Member>& of(Role role) { return active_[role]; }  // The oldest first.
 
-  void order(const Member& member, const pb::Order& order);
-  void order_all(Role role, const pb::Order& order);
+  void command(const Member& member, const pb::Command& command);
+  void command_all(Role role, const pb::Command& command);
   // The answers to the orders given since the last call, in order, less those of lost members.
-  std::vector<pb::Done> wait(const Listener& listener = {});
+  std::vector<pb::Reply> wait(const Listener& listener = {});
   // For an order that has no answer.
-  void tell(const Member& member, const pb::Order& order) { switchboard_.send(member.peer, order); }
+  void tell(const Member& member, const pb::Command& command) {
+    control_server_.send(member.peer, command);
+  }
 
   void release_leavers();
   // Has all that take part start afresh, and come back as newcomers.
   void dismiss_all();
 
-  Switchboard& switchboard() { return switchboard_; }
+  ControlServer& control_server() { return control_server_; }
   RunLog& log() { return log_; }
   uint32_t restarts() const;
 
  private:
   void take_event(const Listener& listener);
   void take_from(std::list<Member>& list, std::list<Member>::iterator member,
-                 Switchboard::Event& event, const Listener& listener);
+                 ControlServer::Event& event, const Listener& listener);
 
-  Switchboard& switchboard_;
+  ControlServer& control_server_;
   RunLog& log_;
   Seconds join_timeout_;
   bool started_ = false;
   std::list<Member> waiting_[2];
   std::list<Member> active_[2];
   int next_id_[2] = {};
-  std::vector<std::string> ordered_;
-  std::map<std::string, std::optional<pb::Done>> answers_;
+  std::vector<std::string> commanded_;
+  std::map<std::string, std::optional<pb::Reply>> answers_;
   size_t unanswered_ = 0;
   std::map<std::string, uint32_t> restarts_;  // By name.
 };

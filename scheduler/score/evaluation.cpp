@@ -16,7 +16,7 @@ struct GroupedRow {
 
 }  // namespace
 
-pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title, RunLog& log) {
+pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& title, RunLog& log) {
   Sorter by_group(temp_folder());
   ScoringPass pass{cluster, rows, log};
   pass.on_results = [&](const pb::Report& report) {
@@ -29,9 +29,9 @@ pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title,
   };
   Metrics metrics;
   pb::Profile profile;
-  for (const pb::Done& done : pass.run(pb::Job::EVAL, title)) {
-    metrics.merge(done.metrics());
-    add_to(profile, done.profile());
+  for (const pb::Reply& reply : pass.run(pb::Job::EVAL, title)) {
+    metrics.merge(reply.metrics());
+    add_to(profile, reply.profile());
   }
   pb::Scores scores = metrics.scores();
   *scores.mutable_profile() = std::move(profile);

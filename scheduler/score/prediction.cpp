@@ -9,7 +9,7 @@ namespace {
 
 // A repeated row was dropped so that it cannot see its own label, and has its first's prediction.
 void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
-  const SortedLog& log = *pass.rows.sorted();
+  const SortedDataset& log = *pass.rows.sorted();
   Sorter sorter(temp_folder());
   const auto add = [&](uint64_t row, std::string_view line) {
     std::string record;
@@ -71,7 +71,7 @@ void predict_in_order(ScoringPass pass, PredictionWriter& out) {
 
 }  // namespace
 
-void predict(Cluster& cluster, const Log& rows, PredictionWriter& out, RunLog& log) {
+void predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log) {
   out.start_again();
   rows.sorted() != nullptr ? predict_and_sort({cluster, rows, log}, out)
                            : predict_in_order({cluster, rows, log}, out);

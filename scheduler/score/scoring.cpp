@@ -33,16 +33,16 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const bool evaluates = job.task() == pb::Job::EVAL;
-  const std::vector<LogFile> files = open_log(data.test, data, schema);
-  for (const LogFile& file : files) {
+  const std::vector<DataFile> files = open_data_files(data.test, data, schema);
+  for (const DataFile& file : files) {
     if (file.titles > 0)
       log.say(fmt::format("{}: passed over {}", file.layout.path(),
                           count_of(file.titles, "title line")));
   }
-  const Log rows =
-      Log::for_scoring(bind_columns(files, schema, evaluates, evaluates ? data.group : "",
-                                    {job.keep().begin(), job.keep().end()}),
-                       schema, evaluates, "");
+  const Dataset rows =
+      Dataset::for_scoring(bind_columns(files, schema, evaluates, evaluates ? data.group : "",
+                                        {job.keep().begin(), job.keep().end()}),
+                           schema, evaluates, "");
 
   if (evaluates) rows.say_repeats(log);
   pb::WorkerSetup setup;
@@ -54,8 +54,8 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
 
   pb::Outcome outcome;
   PredictionWriter out(job, File(::dup(STDOUT_FILENO), "the predictions"));
-  int setbacks = 0;
-  run_attempts(members, log, job, setup, setbacks, [&](Cluster& cluster) {
+  int rollbacks = 0;
+  run_attempts(members, log, job, setup, rollbacks, [&](Cluster& cluster) {
     cluster.load(manifest, /*only_scoring=*/true);
     if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, log);
     *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);

@@ -6,18 +6,18 @@
 
 namespace clickmill {
 
-std::vector<pb::Done> ScoringPass::run(pb::Job::Task task, const std::string& title) {
+std::vector<pb::Reply> ScoringPass::run(pb::Job::Task task, const std::string& title) {
   cluster.require_worker();
   log.begin_pass(title, false, rows.endless() != nullptr ? std::nullopt : std::optional(0.0));
   // A chunk ends a batch, so it holds several, and few of them are short.
   const int64_t least_rows = (rows.sorted() != nullptr ? 4 : 2) * cluster.tower().scoring_rows();
   ChunkFeed feed(rows.chunks(rows.chunk_rows(least_rows, cluster.workers()), std::nullopt));
-  const auto deal_to = [&](const Member& worker, int /*place*/) -> std::optional<pb::Deal> {
-    pb::Deal deal;
-    if (feed.peek() == nullptr) return deal;
+  const auto assign_to = [&](const Member& worker, int /*place*/) -> std::optional<pb::Assignment> {
+    pb::Assignment assignment;
+    if (feed.peek() == nullptr) return assignment;
     if (gate && !gate(worker, *feed.peek())) return std::nullopt;
-    *deal.mutable_chunk() = feed.take();
-    return deal;
+    *assignment.mutable_chunk() = feed.take();
+    return assignment;
   };
   const auto on_report = [&](const Member& /*worker*/, pb::Report& report) {
     if (report.has_progress()) log.advance(report.progress());
@@ -25,13 +25,14 @@ std::vector<pb::Done> ScoringPass::run(pb::Job::Task task, const std::string& ti
     on_results(report);
   };
   const auto on_loss = [](const Member& worker) {
-    throw Setback("the pass needs the rows of " + worker.name());
+    throw Rollback("the pass needs the rows of " + worker.name());
   };
   pb::Pass pass;
   pass.set_task(task);
   constexpr double kProfiledRows = 200'000;
   pass.set_profiled_share(rows.endless() != nullptr ? 1 : kProfiledRows / rows.rows());
-  std::vector<pb::Done> answers = run_pass(cluster.members(), pass, deal_to, {on_report, on_loss});
+  std::vector<pb::Reply> answers =
+      run_pass(cluster.members(), pass, assign_to, {on_report, on_loss});
   log.end_pass();
   if (bad_rows.rows() > 0) log.say(describe(bad_rows));
   return answers;

@@ -1,4 +1,4 @@
-// Passes that change nothing in the model. The loss of any member in one is a Setback.
+// Passes that change nothing in the model. The loss of any member in one is a Rollback.
 #pragma once
 
 #include "scheduler/dispatch/dataset.h"
@@ -9,19 +9,19 @@ namespace clickmill {
 
 struct ScoringPass {
   Cluster& cluster;
-  const Log& rows;
+  const Dataset& rows;
   RunLog& log;
   // Whether the worker may have the chunk now.
   std::function<bool(const Member&, const pb::Chunk&)> gate;
   std::function<void(pb::Report&)> on_results;
   pb::BadRowTally bad_rows = rows.first_tally();
 
-  std::vector<pb::Done> run(pb::Job::Task task, const std::string& title);
+  std::vector<pb::Reply> run(pb::Job::Task task, const std::string& title);
 };
 
-pb::Scores evaluate(Cluster& cluster, const Log& rows, const std::string& title, RunLog& log);
+pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& title, RunLog& log);
 
 // Writes in the order of the rows. `out` may have had some from an attempt that was cut short.
-void predict(Cluster& cluster, const Log& rows, PredictionWriter& out, RunLog& log);
+void predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log);
 
 }  // namespace clickmill

@@ -14,23 +14,23 @@ namespace clickmill {
 class Epoch {
  public:
   // It carries on from the standing's place, and keeps the standing up to date. It borrows all.
-  Epoch(Cluster& cluster, const Log& rows, uint64_t seed, const SlowStart& slow_start,
-        pb::Standing& standing, RunLog& log);
+  Epoch(Cluster& cluster, const Dataset& rows, uint64_t seed, const SlowStart& slow_start,
+        pb::TrainerState& trainer_state, RunLog& log);
 
-  bool finished() { return ledger_.finished(); }
+  bool finished() { return tracker_.finished(); }
   // Trains until the epoch ends, the members change, or `should_pause` says so.
   void run_round(const std::function<bool()>& should_pause);
 
  private:
-  std::optional<pb::Deal> deal_to(const Member& worker, int place);
+  std::optional<pb::Assignment> assign_to(const Member& worker, int cursor);
   void take_progress(const Member& worker, const pb::Progress& progress);
 
   Cluster& cluster_;
-  const Log& rows_;
+  const Dataset& rows_;
   SlowStart slow_start_;
-  pb::Standing& standing_;
+  pb::TrainerState& state_;
   RunLog& log_;
-  Ledger ledger_;
+  ChunkTracker tracker_;
   bool pausing_ = false;
 };
 

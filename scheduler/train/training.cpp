@@ -26,12 +26,12 @@ class Training {
         saving_(read_settings<CheckpointSettings>(plan_.settings)) {}
 
   pb::Outcome run() {
-    run_attempts(members_, log_, job_, plan_.worker_setup(), setbacks_,
+    run_attempts(members_, log_, job_, plan_.worker_setup(), rollbacks_,
                  [&](Cluster& cluster) { attempt(cluster); });
-    *outcome_.mutable_model() = standing_.has_best() ? standing_.best() : *last_;
-    standing_.clear_best();
-    standing_.clear_job();
-    *outcome_.mutable_model()->mutable_standing() = standing_;
+    *outcome_.mutable_model() = state_.has_best() ? state_.best() : *last_;
+    state_.clear_best();
+    state_.clear_job();
+    *outcome_.mutable_model()->mutable_trainer_state() = state_;
     plan_.stamp(*outcome_.mutable_model());
     outcome_.mutable_model()->clear_test();  // That of a model which this job carried on from.
     outcome_.set_keys(key_count(outcome_.model()));
@@ -43,16 +43,16 @@ class Training {
   void attempt(Cluster& cluster) {
     begin(cluster);
     for (;;) {
-      if (standing_.unscored() && plan_.valid_rows) validate(cluster);
-      const bool enough = std::cmp_greater_equal(standing_.epochs(), *plan_.train.epochs) ||
-                          std::cmp_greater_equal(standing_.worse_epochs(), plan_.train.patience);
-      if (enough && !standing_.has_place()) break;
+      if (state_.unscored() && plan_.valid_rows) validate(cluster);
+      const bool enough = std::cmp_greater_equal(state_.epochs(), *plan_.train.epochs) ||
+                          std::cmp_greater_equal(state_.worse_epochs(), plan_.train.patience);
+      if (enough && !state_.has_cursor()) break;
       train_epoch(cluster);
     }
-    if (standing_.has_best() && standing_.best().epochs() != standing_.epochs()) {
+    if (state_.has_best() && state_.best().epochs() != state_.epochs()) {
       log_.say(fmt::format("keeping epoch {}, which has the best validation logloss",
-                           standing_.best().epochs()));
-      if (plan_.test_rows) cluster.load(standing_.best(), /*only_scoring=*/true);
+                           state_.best().epochs()));
+      if (plan_.test_rows) cluster.load(state_.best(), /*only_scoring=*/true);
     }
     if (plan_.test_rows)
       *outcome_.mutable_test() = evaluate(cluster, *plan_.test_rows, "testing", log_);
@@ -60,26 +60,26 @@ class Training {
 
   void begin(Cluster& cluster) {
     outcome_.set_flops_per_row(cluster.tower().flops_per_row());
-    standing_ = last_ ? last_->standing() : pb::Standing();
-    standing_.set_job(job_.id());
-    pb::Done taken;
+    state_ = last_ ? last_->trainer_state() : pb::TrainerState();
+    state_.set_job(job_.id());
+    pb::Reply taken;
     if (last_) {
       cluster.load(*last_, /*only_scoring=*/false);
     } else {
       if (plan_.source) taken = cluster.start_from(plan_.train.init_from, *plan_.source);
       // A second pass over the same rows is no second sighting, whichever job makes it.
-      standing_.set_counts_sightings(!plan_.source ||
-                                     plan_.source->log_fingerprint() != plan_.rows_fingerprint);
+      state_.set_counts_occurrences(!plan_.source ||
+                                    plan_.source->data_fingerprint() != plan_.rows_fingerprint);
     }
     saved_at_ = Clock::now();
     log_.record_in(log_folder(job_.model_folder()));
     const bool first = !std::exchange(begun_, true) && !job_.restarted();
     if (first) announce(cluster, taken);
-    if (last_ || !first) log_.say("carrying on from " + place_text());
+    if (last_ || !first) log_.say("carrying on from " + cursor_text());
   }
 
-  void announce(const Cluster& cluster, const pb::Done& taken) {
-    if (!job_.quiet()) plan_.describe_log(log_);
+  void announce(const Cluster& cluster, const pb::Reply& taken) {
+    if (!job_.quiet()) plan_.describe_dataset(log_);
     for (const std::string& warning : plan_.warnings) log_.say(warning);
     if (plan_.source && !last_) {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
@@ -93,7 +93,7 @@ class Training {
                          count_of(job_.servers(), "server")));
     log_.record(
         "started",
-        {{"workers", cluster.workers()}, {"servers", job_.servers()}, {"rows", standing_.rows()}});
+        {{"workers", cluster.workers()}, {"servers", job_.servers()}, {"rows", state_.rows()}});
     if (const int useful = slow_start().useful_of(cluster.workers()); useful < cluster.workers()) {
       log_.say(fmt::format(
           "the log is too short for {} workers without a loss of accuracy, so {} will train",
@@ -102,15 +102,13 @@ class Training {
   }
 
   SlowStart slow_start() const {
-    return {plan_.training_rows->rows() / *plan_.train.batch, standing_.epochs() == 0};
+    return {plan_.training_rows->rows() / *plan_.train.batch, state_.epochs() == 0};
   }
 
-  std::string place_text() const {
-    if (standing_.has_place())
-      return fmt::format("{:.0f}% of epoch {}", 100 * standing_.place().share(),
-                         standing_.epochs() + 1);
-    return standing_.epochs() == 0 ? "the start"
-                                   : fmt::format("the end of epoch {}", standing_.epochs());
+  std::string cursor_text() const {
+    if (state_.has_cursor())
+      return fmt::format("{:.0f}% of epoch {}", 100 * state_.cursor().share(), state_.epochs() + 1);
+    return state_.epochs() == 0 ? "the start" : fmt::format("the end of epoch {}", state_.epochs());
   }
 
   std::string title_of(uint32_t epoch) const {
@@ -118,25 +116,25 @@ class Training {
   }
 
   bool save_is_due() {
-    save_asked_ = members_.switchboard().take_save_request() || save_asked_;
-    return save_asked_ || members_.switchboard().interrupted() ||
+    save_asked_ = members_.control_server().take_save_request() || save_asked_;
+    return save_asked_ || members_.control_server().interrupted() ||
            Seconds(Clock::now() - saved_at_).count() >= 60 * saving_.minutes;
   }
 
   void train_epoch(Cluster& cluster) {
-    const Log& rows = *plan_.training_rows;
-    if (!standing_.has_place()) {
-      standing_.mutable_place()->set_chunk_rows(
+    const Dataset& rows = *plan_.training_rows;
+    if (!state_.has_cursor()) {
+      state_.mutable_cursor()->set_chunk_rows(
           rows.chunk_rows(*plan_.train.batch, cluster.workers()));
-      standing_.mutable_place()->set_files(plan_.files_fingerprint);
-      *standing_.mutable_place()->mutable_bad_rows() = rows.first_tally();
+      state_.mutable_cursor()->set_files(plan_.files_fingerprint);
+      *state_.mutable_cursor()->mutable_bad_rows() = rows.first_tally();
     }
-    Epoch epoch(cluster, rows, hash_of(plan_.train.seed, standing_.epochs()), slow_start(),
-                standing_, log_);
-    members_.switchboard().set_unsaved(true);
+    Epoch epoch(cluster, rows, hash_of(plan_.train.seed, state_.epochs()), slow_start(), state_,
+                log_);
+    members_.control_server().set_unsaved(true);
     log_.begin_pass(
-        title_of(standing_.epochs() + 1), true,
-        rows.endless() != nullptr ? std::nullopt : std::optional(standing_.place().share()));
+        title_of(state_.epochs() + 1), true,
+        rows.endless() != nullptr ? std::nullopt : std::optional(state_.cursor().share()));
     for (;;) {
       epoch.run_round([&] { return save_is_due(); });
       if (epoch.finished()) break;
@@ -145,20 +143,20 @@ class Training {
     }
     log_.end_pass();
 
-    const pb::Place place = standing_.place();
-    standing_.clear_place();
-    standing_.set_epochs(standing_.epochs() + 1);
-    standing_.set_unscored(true);
-    if (place.bad_rows().rows() > standing_.bad_rows()) log_.say(describe(place.bad_rows()));
-    standing_.set_bad_rows(place.bad_rows().rows());
-    const double loss = place.loss() / static_cast<double>(place.rows());
-    const double rate = static_cast<double>(place.rows()) / place.seconds();
+    const pb::DataCursor cursor = state_.cursor();
+    state_.clear_cursor();
+    state_.set_epochs(state_.epochs() + 1);
+    state_.set_unscored(true);
+    if (cursor.bad_rows().rows() > state_.bad_rows()) log_.say(describe(cursor.bad_rows()));
+    state_.set_bad_rows(cursor.bad_rows().rows());
+    const double loss = cursor.loss() / static_cast<double>(cursor.rows());
+    const double rate = static_cast<double>(cursor.rows()) / cursor.seconds();
     summary_ = fmt::format("loss {:.4f}, {} rows/s; ", loss, with_commas(std::llround(rate)));
-    log_.record("epoch", {{"epoch", standing_.epochs()},
-                          {"rows", place.rows()},
+    log_.record("epoch", {{"epoch", state_.epochs()},
+                          {"rows", cursor.rows()},
                           {"loss", loss},
                           {"rows_per_second", rate}});
-    for (const pb::Times& times : standing_.times()) {
+    for (const pb::Times& times : state_.times()) {
       log_.record("worker", {{"name", times.worker()},
                              {"rows", times.rows()},
                              {"reading", times.reading()},
@@ -166,31 +164,31 @@ class Training {
                              {"computing", times.computing()}});
     }
     save(cluster);
-    members_.switchboard().set_unsaved(false);
+    members_.control_server().set_unsaved(false);
     if (!plan_.valid_rows)
-      log_.say(title_of(standing_.epochs()) + ": " + summary_.substr(0, summary_.size() - 2));
+      log_.say(title_of(state_.epochs()) + ": " + summary_.substr(0, summary_.size() - 2));
   }
 
   void validate(Cluster& cluster) {
     const std::string summary = std::exchange(summary_, {});
     const pb::Scores scores = evaluate(cluster, *plan_.valid_rows, "validating", log_);
-    standing_.set_unscored(false);
-    pb::Validation& point = *standing_.add_validations();
-    point.set_rows_trained(standing_.rows());
+    state_.set_unscored(false);
+    pb::Validation& point = *state_.add_validations();
+    point.set_rows_trained(state_.rows());
     point.set_logloss(scores.logloss());
     if (scores.has_auc()) point.set_auc(scores.auc());
-    const bool best = !standing_.has_valid() || scores.logloss() < standing_.valid().logloss();
-    standing_.set_worse_epochs(best ? 0 : standing_.worse_epochs() + 1);
+    const bool best = !state_.has_valid() || scores.logloss() < state_.valid().logloss();
+    state_.set_worse_epochs(best ? 0 : state_.worse_epochs() + 1);
     if (best) {
-      *standing_.mutable_valid() = scores;
-      standing_.set_valid_fingerprint(plan_.valid_fingerprint);
-      last_->clear_standing();
-      *standing_.mutable_best() = *last_;
+      *state_.mutable_valid() = scores;
+      state_.set_valid_fingerprint(plan_.valid_fingerprint);
+      last_->clear_trainer_state();
+      *state_.mutable_best() = *last_;
     }
     commit(*last_);
-    log_.say(fmt::format("{}: {}validation {}", title_of(standing_.epochs()), summary,
-                         describe(scores)));
-    log_.record("validation", {{"epoch", standing_.epochs()},
+    log_.say(
+        fmt::format("{}: {}validation {}", title_of(state_.epochs()), summary, describe(scores)));
+    log_.record("validation", {{"epoch", state_.epochs()},
                                {"auc", scores.has_auc() ? scores.auc() : NAN},
                                {"logloss", scores.logloss()}});
   }
@@ -198,33 +196,33 @@ class Training {
   // If the job is interrupted, it ends here.
   void save(Cluster& cluster) {
     const Clock::time_point start = Clock::now();
-    uint64_t evicted = standing_.evicted();
+    uint64_t evicted = state_.evicted();
     pb::Manifest manifest = cluster.save(evicted);
-    if (evicted > 0 && standing_.evicted() == 0) {
+    if (evicted > 0 && state_.evicted() == 0) {
       log_.say(
           fmt::format("the table has reached {} on a server, so its least useful rows are evicted; "
                       "see table.memory",
                       size_text(cluster.least_table_memory())));
     }
-    standing_.set_evicted(evicted);
+    state_.set_evicted(evicted);
     plan_.stamp(manifest);
-    manifest.set_epochs(standing_.epochs());
-    manifest.set_rows(standing_.rows());
+    manifest.set_epochs(state_.epochs());
+    manifest.set_rows(state_.rows());
     commit(std::move(manifest));
     saved_at_ = Clock::now();
-    setbacks_ = 0;
-    log_.record("checkpoint", {{"rows", standing_.rows()},
+    rollbacks_ = 0;
+    log_.record("checkpoint", {{"rows", state_.rows()},
                                {"evicted", evicted},
                                {"seconds", Seconds(saved_at_ - start).count()}});
-    if (members_.switchboard().interrupted()) {
-      throw Error(interruption().exit_code(), std::string(kInterruptedAt) + place_text());
+    if (members_.control_server().interrupted()) {
+      throw Error(interruption().exit_code(), std::string(kInterruptedAt) + cursor_text());
     }
-    if (std::exchange(save_asked_, false) || standing_.has_place())
-      log_.say("saved a checkpoint at " + place_text());
+    if (std::exchange(save_asked_, false) || state_.has_cursor())
+      log_.say("saved a checkpoint at " + cursor_text());
   }
 
   void commit(pb::Manifest manifest) {
-    *manifest.mutable_standing() = standing_;
+    *manifest.mutable_trainer_state() = state_;
     commit_checkpoint(job_.model_folder(), manifest);
     last_ = std::move(manifest);
   }
@@ -235,12 +233,12 @@ class Training {
   const TrainingPlan plan_;
   std::optional<pb::Manifest> last_;  // The last checkpoint.
   CheckpointSettings saving_;
-  pb::Standing standing_;
+  pb::TrainerState state_;
   std::string summary_;  // Of the epoch that is to be validated.
   Clock::time_point saved_at_;
   bool save_asked_ = false;
   bool begun_ = false;
-  int setbacks_ = 0;
+  int rollbacks_ = 0;
   pb::Outcome outcome_;
 };
 

@@ -35,22 +35,22 @@ std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
   if ((job.resume() || job.restarted()) && std::filesystem::exists(folder / kResumeName)) {
     try {
       pb::Manifest last = read_manifest(folder, kResumeName);
-      if (job.resume() || last.standing().job() == job.id()) return last;
+      if (job.resume() || last.trainer_state().job() == job.id()) return last;
     } catch (const Error&) {
       if (job.resume()) throw;
     }
   }
   if (!job.resume() || !std::filesystem::exists(folder / kManifestName)) return std::nullopt;
   pb::Manifest model = read_manifest(folder);
-  if (!model.has_standing()) {
-    model.mutable_standing()->set_epochs(model.epochs());
-    model.mutable_standing()->set_rows(model.rows());
-    model.mutable_standing()->set_unscored(true);
+  if (!model.has_trainer_state()) {
+    model.mutable_trainer_state()->set_epochs(model.epochs());
+    model.mutable_trainer_state()->set_rows(model.rows());
+    model.mutable_trainer_state()->set_unscored(true);
   }
-  if (model.standing().has_valid()) {
+  if (model.trainer_state().has_valid()) {
     pb::Manifest best = model;
-    best.clear_standing();
-    *model.mutable_standing()->mutable_best() = std::move(best);
+    best.clear_trainer_state();
+    *model.mutable_trainer_state()->mutable_best() = std::move(best);
   }
   return model;
 }
@@ -79,12 +79,12 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
       resumed(find_checkpoint(job)) {
   if (!train.init_from.empty()) source = read_manifest(train.init_from);
   if (resumed) check_resumed_settings(job);
-  survey_files(job);
+  infer_from_files(job);
   complete_settings(job);
   if (resumed) check_resumed_files(job);
 }
 
-void TrainingPlan::survey_files(const pb::Job& job) {
+void TrainingPlan::infer_from_files(const pb::Job& job) {
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const auto split = read_settings<SplitSettings>(settings);
   const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
@@ -94,29 +94,29 @@ void TrainingPlan::survey_files(const pb::Job& job) {
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
   if (earlier) needs.inherited = earlier->schema();
   needs.resumed = resumed.has_value();
-  survey = survey_log(files.train, data, needs);
-  rows_fingerprint = fingerprint_of(files.train, survey.rows);
-  for (const LogFile& file : files.train) {
+  inferred = infer_schema(files.train, data, needs);
+  rows_fingerprint = fingerprint_of(files.train, inferred.rows);
+  for (const DataFile& file : files.train) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
                                 file.layout.streamed());
   }
   warnings = files.warnings;
   // Every part of a split is a pass over the same files.
-  if (survey.endless && split.is_set())
+  if (inferred.endless && split.is_set())
     throw bad_input("{}", read_once_message(files.train[0].layout.path()));
-  open_logs(files, data, split.is_set(), job.model_folder());
+  open_datasets(files, data, split.is_set(), job.model_folder());
 }
 
-void TrainingPlan::open_logs(const Split& files, const DataSettings& data, bool is_split,
-                             const Path& scratch) {
-  const pb::Schema& schema = survey.schema;
-  const auto layouts_of = [&](const std::vector<LogFile>& part, bool own_files,
+void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, bool is_split,
+                                 const Path& scratch) {
+  const pb::Schema& schema = inferred.schema;
+  const auto layouts_of = [&](const std::vector<DataFile>& part, bool own_files,
                               const std::string& group) {
     const bool repeats_elsewhere = !schema.unique().empty() && is_split && !own_files;
     return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, schema, true, group);
   };
-  const auto to_score = [&](const std::vector<LogFile>& part, bool own_files) {
-    return Log::for_scoring(layouts_of(part, own_files, data.group), schema, true, scratch);
+  const auto to_score = [&](const std::vector<DataFile>& part, bool own_files) {
+    return Dataset::for_scoring(layouts_of(part, own_files, data.group), schema, true, scratch);
   };
   if (!files.valid.empty()) valid_rows = to_score(files.valid, !data.valid.empty());
   if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
@@ -124,13 +124,13 @@ void TrainingPlan::open_logs(const Split& files, const DataSettings& data, bool 
   if (!data.group.empty() && !valid_rows && !test_rows)
     throw bad_input("--group is for scores, so it needs --valid, --test or a split");
   std::vector<pb::Layout> layouts = layouts_of(files.train, false, "");
-  LogSize size{survey.rows, survey.bytes_per_row};
+  DatasetSize size{inferred.rows, inferred.bytes_per_row};
   if (schema.has_kept_negatives()) {
     for (size_t i = 0; i < layouts.size(); ++i) {
       layouts[i].set_kept_negatives(data.keep_negatives);
       layouts[i].set_sampling_seed(hash_of(files.whole[i].fingerprint, train.seed, 1));
     }
-    size.rows *= std::lerp(data.keep_negatives, 1, survey.click_rate);
+    size.rows *= std::lerp(data.keep_negatives, 1, inferred.click_rate);
   }
   training_rows.emplace(std::move(layouts), schema, size, scratch);
 }
@@ -145,7 +145,7 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
       before.epochs.value_or(valid_rows && endless == nullptr ? kEpochsWithValidation : 1));
   if (endless != nullptr && train.epochs > 1)
     throw bad_input("{}", read_once_message(endless->path()));
-  const auto window = static_cast<int>(window_of(survey.schema));
+  const auto window = static_cast<int>(window_of(inferred.schema));
   const int rows = train.batch.value_or(
       before.batch.value_or(default_batch(training_rows->rows(), job.workers())));
   train.batch = window * std::max(1, (rows + window / 2) / window);
@@ -172,23 +172,23 @@ void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
 }
 
 void TrainingPlan::check_resumed_files(const pb::Job& job) const {
-  const pb::Standing& standing = resumed->standing();
-  if (resumed->log_fingerprint() != rows_fingerprint ||
-      (standing.has_place() && standing.place().files() != files_fingerprint)) {
+  const pb::TrainerState& trainer_state = resumed->trainer_state();
+  if (resumed->data_fingerprint() != rows_fingerprint ||
+      (trainer_state.has_cursor() && trainer_state.cursor().files() != files_fingerprint)) {
     throw cannot_resume(job, "the training files are not the same");
   }
-  if (standing.has_valid() && standing.valid_fingerprint() != valid_fingerprint)
+  if (trainer_state.has_valid() && trainer_state.valid_fingerprint() != valid_fingerprint)
     throw cannot_resume(job, "the validation rows are not the same");
   // No member reads this one, and it may yet become the model.
-  if (standing.has_best() && standing.best().checkpoint() != resumed->checkpoint())
-    Checkpoint(job.model_folder(), standing.best()).verify();
+  if (trainer_state.has_best() && trainer_state.best().checkpoint() != resumed->checkpoint())
+    Checkpoint(job.model_folder(), trainer_state.best()).verify();
 }
 
-void TrainingPlan::describe_log(RunLog& log) const {
-  log.say(describe_size(survey));
-  log.say("  read as " + survey.form);
-  for (const auto& lines :
-       {describe_fields(survey.schema), describe_rows(survey.schema), describe_omissions(survey)}) {
+void TrainingPlan::describe_dataset(RunLog& log) const {
+  log.say(describe_size(inferred));
+  log.say("  read as " + inferred.form);
+  for (const auto& lines : {describe_fields(inferred.schema), describe_rows(inferred.schema),
+                            describe_omissions(inferred)}) {
     for (const std::string& line : lines) log.say(line);
   }
   training_rows->say_repeats(log);
@@ -197,9 +197,9 @@ void TrainingPlan::describe_log(RunLog& log) const {
 pb::WorkerSetup TrainingPlan::worker_setup() const {
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
-  *setup.mutable_schema() = survey.schema;
-  *setup.mutable_watched() = survey.watched;
-  for (const std::optional<Log>* rows : {&training_rows, &valid_rows, &test_rows}) {
+  *setup.mutable_schema() = inferred.schema;
+  *setup.mutable_watched() = inferred.watched;
+  for (const std::optional<Dataset>* rows : {&training_rows, &valid_rows, &test_rows}) {
     if (*rows) (*rows)->list_files(setup);
   }
   setup.set_training(true);
@@ -209,10 +209,10 @@ pb::WorkerSetup TrainingPlan::worker_setup() const {
 }
 
 void TrainingPlan::stamp(pb::Manifest& manifest) const {
-  *manifest.mutable_schema() = survey.schema;
-  *manifest.mutable_watched() = survey.watched;
+  *manifest.mutable_schema() = inferred.schema;
+  *manifest.mutable_watched() = inferred.watched;
   *manifest.mutable_settings() = to_messages(settings);
-  manifest.set_log_fingerprint(rows_fingerprint);
+  manifest.set_data_fingerprint(rows_fingerprint);
 }
 
 }  // namespace clickmill

@@ -19,17 +19,17 @@ struct TrainingPlan {
   // Surveys the log. Throws if there is a checkpoint to resume that this job does not fit.
   explicit TrainingPlan(const pb::Job& job);
 
-  void describe_log(RunLog& log) const;
+  void describe_dataset(RunLog& log) const;
   pb::WorkerSetup worker_setup() const;
   // Fills in what every checkpoint of the job has alike.
   void stamp(pb::Manifest& manifest) const;
 
   SettingValues settings;
   TrainSettings train;
-  Survey survey;
-  std::optional<Log> training_rows;
-  std::optional<Log> valid_rows;
-  std::optional<Log> test_rows;
+  InferredSchema inferred;
+  std::optional<Dataset> training_rows;
+  std::optional<Dataset> valid_rows;
+  std::optional<Dataset> test_rows;
   std::vector<std::string> warnings;
   uint64_t rows_fingerprint = 0;   // The same for the same rows in any form.
   uint64_t files_fingerprint = 0;  // Only for the same files in the same order.
@@ -38,8 +38,9 @@ struct TrainingPlan {
   std::optional<pb::Manifest> resumed;
 
  private:
-  void survey_files(const pb::Job& job);
-  void open_logs(const Split& files, const DataSettings& data, bool is_split, const Path& scratch);
+  void infer_from_files(const pb::Job& job);
+  void open_datasets(const Split& files, const DataSettings& data, bool is_split,
+                     const Path& scratch);
   void complete_settings(const pb::Job& job);
   void check_resumed_settings(const pb::Job& job) const;
   void check_resumed_files(const pb::Job& job) const;

@@ -43,7 +43,7 @@ TEST_F(ByHand, TheOthersFinishWithoutALostWorkerAndWaitForANewServer) {
   const Words secret = {"env", "CLICKMILL_SECRET=sixteen letters or more"};
   Process job(secret + scheduler({"--workers", "2"}));
   job.wait_for_message("listens at");
-  const std::string address = find_ticket(model).addresses.at(0).substr(6);
+  const std::string address = find_join_info(model).addresses.at(0).substr(6);
   std::list<Process> members;
   for (const char* role : {"server", "worker", "worker"})
     members.emplace_back(secret + clickmill_command({role, "--join", address, "--threads", "1"}));
@@ -85,7 +85,7 @@ TEST_F(ByHand, WhatCannotWorkEndsPromptlyAndSaysWhy) {
   Process server(member("server"));
   Process waiting(scheduler({"--set", "cluster.join_timeout=3"}));
   waiting.wait_for_message("listens at");
-  const std::string address = find_ticket(model).addresses.at(0);
+  const std::string address = find_join_info(model).addresses.at(0);
   const Words other = {"train", "--model", "lr", "--data", fresh, "--out", dir / "other", "--set"};
   expect_refusal(
       run_clickmill(other + Words{"cluster.interface=lo", "--set",
@@ -101,9 +101,9 @@ TEST_F(ByHand, WhatCannotWorkEndsPromptlyAndSaysWhy) {
 TEST_F(ByHand, AnotherVersionIsRefused) {
   Process job(scheduler({}));
   job.wait_for_message("listens at");
-  const Ticket ticket = find_ticket(model);
-  Network network({ticket.secret});
-  Channel channel = Channel::connect(network, ticket.addresses.at(0), 30s);
+  const JoinInfo join_info = find_join_info(model);
+  Network network({join_info.secret});
+  Channel channel = Channel::connect(network, join_info.addresses.at(0), 30s);
   pb::Report report;
   report.mutable_hello()->set_version("0.0.1");
   channel.send(report);

@@ -77,7 +77,7 @@ TEST_F(Resume, CountersPass2To32) {
   constexpr uint64_t kMany = uint64_t{1} << 32;
   interrupt(long_job({}));
   pb::Manifest manifest = read_manifest(model, kResumeName);
-  manifest.mutable_standing()->set_rows(kMany + manifest.standing().rows());
+  manifest.mutable_trainer_state()->set_rows(kMany + manifest.trainer_state().rows());
   manifest.mutable_tower()->set_steps(static_cast<int64_t>(kMany) + manifest.tower().steps());
   write_manifest(model, manifest, kResumeName);
   const auto result = train(long_job({"--resume"}));
@@ -166,7 +166,7 @@ TEST_F(Resume, AFailedSaveLeavesTheLastCheckpointWhole) {
 }
 
 TEST_F(Resume, AKillDuringASaveLeavesTheLastCheckpointWhole) {
-  const auto drafts = [&] {
+  const auto staged = [&] {
     return std::ranges::count_if(fs::directory_iterator(model), [](const auto& entry) {
       return entry.path().filename().string().starts_with("draft-");
     });
@@ -180,9 +180,9 @@ TEST_F(Resume, AKillDuringASaveLeavesTheLastCheckpointWhole) {
     ::kill(job.pid(), SIGKILL);
     job.wait();
   }
-  EXPECT_GE(drafts(), 1);
+  EXPECT_GE(staged(), 1);
   expect_whole(train(long_job({"--resume"})));
-  EXPECT_EQ(drafts(), 0);
+  EXPECT_EQ(staged(), 0);
 }
 
 TEST_F(Resume, AKillWhileTheModelIsPublishedLosesNothing) {

@@ -18,11 +18,11 @@ class Strangers : public LongJob, public testing::WithParamInterface<bool> {
  protected:
   Strangers() {
     save_midway(job);
-    ticket = find_ticket(model);
+    join_info = find_join_info(model);
     ::kill(pid_of(job, "worker"), SIGSTOP);  // So that the job is still there.
   }
 
-  std::string lane_address() const {
+  std::string shard_server_address() const {
     const std::string text = read_file(model / "logs/server-0.log");
     const size_t at = text.find("listens at ") + 11;
     return text.substr(at, text.find('\n', at) - at);
@@ -34,22 +34,22 @@ class Strangers : public LongJob, public testing::WithParamInterface<bool> {
     EXPECT_EQ(run.json()["restarts"], 0);
     expect_whole(run.json());
     for (const auto& [name, bytes] : files_in(model))
-      EXPECT_THAT(bytes + run.err, testing::Not(HasSubstr(ticket.secret))) << name;
+      EXPECT_THAT(bytes + run.err, testing::Not(HasSubstr(join_info.secret))) << name;
   }
 
   Process job{clickmill_command(
       training(long_job({"--set", "cluster.interface=lo", "--set", "cluster.timeout=100", "--set",
                          fmt::format("cluster.encrypt={}", GetParam())})))};
-  Ticket ticket;
+  JoinInfo join_info;
 };
 
 TEST_P(Strangers, WithNoSecretOrAnotherJobsCanNeitherReadNorWriteNorStop) {
-  EXPECT_EQ(std::filesystem::status(ticket_file(model)).permissions(),
+  EXPECT_EQ(std::filesystem::status(join_file_path(model)).permissions(),
             std::filesystem::perms(0600));
   for (const Descendant& role : descendants_of(job.pid())) {
     std::ifstream words(fmt::format("/proc/{}/cmdline", role.pid));
     EXPECT_THAT(std::string(std::istreambuf_iterator<char>(words), {}),
-                testing::Not(HasSubstr(ticket.secret)));
+                testing::Not(HasSubstr(join_info.secret)));
   }
   pb::Report interrupt;
   interrupt.set_interrupted(true);
@@ -58,7 +58,7 @@ TEST_P(Strangers, WithNoSecretOrAnotherJobsCanNeitherReadNorWriteNorStop) {
   Network plain({Network::new_secret(), false});
   std::vector<Channel> channels;
   std::vector<zmq::socket_t> bare;
-  for (const std::string& address : {ticket.addresses.at(0), lane_address()}) {
+  for (const std::string& address : {join_info.addresses.at(0), shard_server_address()}) {
     for (Network* network : {&encrypted, &plain}) {
       channels.push_back(Channel::connect(*network, address));
       channels.back().set_linger(false);
@@ -69,15 +69,15 @@ TEST_P(Strangers, WithNoSecretOrAnotherJobsCanNeitherReadNorWriteNorStop) {
     const Envelope probe{Envelope::kProbe};
     bare.back().send(zmq::buffer(&probe, sizeof(probe)), zmq::send_flags::dontwait);
   }
-  const Finished worker =
-      Process(Words{"env", "CLICKMILL_SECRET=" + Network::new_secret()} +
-              clickmill_command({"worker", "--join", ticket.addresses[0], "--join-timeout", "1"}))
-          .wait();
+  const Finished worker = Process(Words{"env", "CLICKMILL_SECRET=" + Network::new_secret()} +
+                                  clickmill_command({"worker", "--join", join_info.addresses[0],
+                                                     "--join-timeout", "1"}))
+                              .wait();
   EXPECT_THAT(worker.err, HasSubstr("has another secret"));
 
   // In that time one who has the secret is answered.
-  Network own({ticket.secret, GetParam()});
-  Channel member = Channel::connect(own, lane_address(), 30s);
+  Network own({join_info.secret, GetParam()});
+  Channel member = Channel::connect(own, shard_server_address(), 30s);
   member.send(pb::TableRequest());
   member.receive();
   for (Channel& channel : channels) {
@@ -97,8 +97,8 @@ TEST_P(Strangers, MalformedAndOversizedFramesCrashNoRole) {
     return bytes;
   };
   for (const auto& [address, encrypted] :
-       {std::pair{ticket.addresses.at(0), true}, {lane_address(), GetParam()}}) {
-    Network network({ticket.secret, encrypted});
+       {std::pair{join_info.addresses.at(0), true}, {shard_server_address(), GetParam()}}) {
+    Network network({join_info.secret, encrypted});
     zmq::socket_t socket = network.open(zmq::socket_type::dealer, address);
     socket.set(zmq::sockopt::rcvtimeo, 30'000);
     socket.connect(address);

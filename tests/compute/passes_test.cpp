@@ -117,8 +117,8 @@ TEST_F(Gathered, AnOuterProductIsMadeAgainForItsWeightsGradient) {
 TEST_F(Gathered, AConcatIsOneSpread) {
   const Var e = vectors(5, 2, 3);
   score(concat({e, square(e), exp(e)}));
-  join_spreads(test.graph, 3);
-  EXPECT_EQ(std::ranges::count_if(test.graph.nodes, is_any<op::Spread>), 1);
+  join_index_adds(test.graph, 3);
+  EXPECT_EQ(std::ranges::count_if(test.graph.nodes, is_any<op::IndexAdd>), 1);
 }
 
 TEST(MemoryPlanning, BuffersInUseTogetherNeverOverlapAndOthersShare) {

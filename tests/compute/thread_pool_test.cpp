@@ -5,13 +5,13 @@
 namespace clickmill {
 namespace {
 
-TEST(Team, DoesEachPartOnceAndOnAThreadOfItsOwnBeforeItReturns) {
-  const cpu::Team team(5);
+TEST(ThreadPool, DoesEachPartOnceAndOnAThreadOfItsOwnBeforeItReturns) {
+  const cpu::ThreadPool pool(5);
   const auto run_many = [&] {
     for (int64_t parts = 1; parts < 400; ++parts) {
       std::vector<std::atomic<int>> done(parts % 23 + 1);
-      std::vector<std::atomic<int>> busy(team.threads());
-      team.run(std::ssize(done), [&](int64_t part, int thread) {
+      std::vector<std::atomic<int>> busy(pool.threads());
+      pool.run(std::ssize(done), [&](int64_t part, int thread) {
         EXPECT_EQ(++busy.at(thread), 1);
         ++done.at(part);
         --busy[thread];
@@ -20,7 +20,7 @@ TEST(Team, DoesEachPartOnceAndOnAThreadOfItsOwnBeforeItReturns) {
     }
   };
   run_many();
-  team.standing_by(run_many);
+  pool.standing_by(run_many);
 }
 
 }  // namespace

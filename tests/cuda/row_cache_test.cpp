@@ -26,7 +26,7 @@ struct CacheCase {
 class CacheTrial {
  public:
   static constexpr int kFields = 3;
-  static constexpr int64_t kBatchRows = 300;  // Enough for a key to pass kMostSightings.
+  static constexpr int64_t kBatchRows = 300;  // Enough for a key to pass kMostOccurrences.
   static constexpr int kSteps = 40;
 
   explicit CacheTrial(const CacheCase& test)
@@ -36,7 +36,8 @@ class CacheTrial {
         routes_{network_} {
     Channel channel = Channel::listen(network_, "tcp://127.0.0.1:*");
     routes_.addresses = {channel.address()};
-    serving_ = std::jthread(&Lane::serve, &lane_.emplace(std::move(channel), table_spec_, 0, 1));
+    serving_ = std::jthread(&ShardServer::serve,
+                            &shard_server_.emplace(std::move(channel), table_spec_, 0, 1));
   }
   ~CacheTrial() { network_.interrupt(); }
 
@@ -74,7 +75,7 @@ class CacheTrial {
     const TempDir dir;
     pb::Manifest manifest;
     manifest.set_dim(table_spec_.dim);
-    *manifest.mutable_shards() = lane_->save(dir.path()).shards();
+    *manifest.mutable_shards() = shard_server_->save(dir.path()).shards();
     const Checkpoint checkpoint(dir.path(), manifest);
     Saved all{{}, losses_};
     for (int shard = 0; shard < kShards; ++shard) {
@@ -148,7 +149,7 @@ class CacheTrial {
         Work& work = under_way.emplace_back(spec_.schema);
         fill(work.batch, step);
         options.prepare(work);
-        rows.request(work, {.count_sightings = step < kSteps - 5, .seed = hash_of(step)});
+        rows.request(work, {.count_occurrences = step < kSteps - 5, .seed = hash_of(step)});
       }
       for (; started < std::min<size_t>(tower.steps_at_once(), under_way.size()); ++started) {
         rows.receive(under_way[started]);
@@ -164,8 +165,8 @@ class CacheTrial {
   TowerSpec spec_;
   TableSpec table_spec_;
   Network network_;
-  LaneRoutes routes_;
-  std::optional<Lane> lane_;
+  ShardRoutes routes_;
+  std::optional<ShardServer> shard_server_;
   std::jthread serving_;
   std::vector<float> losses_;
 };

@@ -24,9 +24,9 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
 
     const SavedForm form = save_in_random_form(table, dir.path(), random);
     SCOPED_TRACE(fmt::format("trial {}\n{}", trial, form.description));
-    const std::vector<LogFile> files =
-        open_log(form.paths, form.has_header ? settings : DataSettings{.names = table[0]});
-    ASSERT_TRUE(std::ranges::all_of(files, [&](const LogFile& file) {
+    const std::vector<DataFile> files =
+        open_data_files(form.paths, form.has_header ? settings : DataSettings{.names = table[0]});
+    ASSERT_TRUE(std::ranges::all_of(files, [&](const DataFile& file) {
       return file.has_header == form.has_header && file.layout.columns() == 7;
     }));
     std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
@@ -45,7 +45,7 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
       for (const pb::Field& field : of.fields()) found.insert(field.kind());
       return found;
     };
-    ASSERT_EQ(kinds(survey_log(files, settings).schema), kinds(schema));
+    ASSERT_EQ(kinds(infer_schema(files, settings).schema), kinds(schema));
   }
 }
 
@@ -60,7 +60,7 @@ TEST_F(Forms, TitlesArePassedOverAndCounted) {
                                                 {"sep=,\n", 1},
                                                 {"\"An export, \"\"final\"\"\"\n", 1}}) {
     EXPECT_EQ(read(title + clean, schema), expected) << title;
-    EXPECT_EQ(survey_log(open(title + clean), settings).titles, lines) << title;
+    EXPECT_EQ(infer_schema(open(title + clean), settings).titles, lines) << title;
   }
   EXPECT_THAT(refusal("Title\n\n" + clean + "2,c,1\n"), HasSubstr("log:6:1: label is \"2\""));
   const std::string criteo = synthetic_rows(20, 1);
@@ -175,7 +175,7 @@ TEST_F(Forms, WhatIsCutOrIsNoTableIsRefusedWithItsLine) {
 TEST_F(Forms, FilesWithDifferentColumnsAreRefused) {
   const auto second = [&](std::string_view text) {
     settings.train = {write_file(dir / "a", "click,x,y\n1,a,b\n"), write_file(dir / "b", text)};
-    return refusal_of([&] { survey_log(open_log(settings.train, settings), settings); });
+    return refusal_of([&] { infer_schema(open_data_files(settings.train, settings), settings); });
   };
   EXPECT_EQ(second("Y,click,x\nb,0,a\n"), "accepted");
   EXPECT_THAT(second("0,a,b\n"), HasSubstr("b:1:1: this line is no header"));
@@ -215,13 +215,13 @@ TEST_F(Forms, AFolderGivesItsDataFilesAndItsNameAColumn) {
   EXPECT_THAT(find_files({dir / "log"}), ElementsAre(first, second));
   EXPECT_THAT(refusal_of([&] { find_files({dir / "empty"}); }), HasSubstr("no files"));
 
-  const auto files = open_log({dir / "log"}, settings);
-  EXPECT_EQ(survey_log(files, settings).left_out.size(), 2);
-  const pb::Schema schema = survey_log(files, {.categories = {"site"}}).schema;
+  const auto files = open_data_files({dir / "log"}, settings);
+  EXPECT_EQ(infer_schema(files, settings).left_out.size(), 2);
+  const pb::Schema schema = infer_schema(files, {.categories = {"site"}}).schema;
   const KeyTable rows = read_rows(bind_columns(files, schema, true), schema, {});
   settings.train = {write_file(dir / "flat", "click,x,site\n1,a,a/b\n0,b,\n")};
-  EXPECT_EQ(rows,
-            read_rows(bind_columns(open_log(settings.train, settings), schema, true), schema, {}));
+  EXPECT_EQ(rows, read_rows(bind_columns(open_data_files(settings.train, settings), schema, true),
+                            schema, {}));
 }
 
 TEST_F(Forms, RowsBeyond4GiBAreRead) {

@@ -32,11 +32,11 @@ inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::Schema& schem
 
 class Reader : public testing::Test {
  protected:
-  std::vector<LogFile> open(std::string_view text, const pb::Schema& known = pb::Schema()) {
+  std::vector<DataFile> open(std::string_view text, const pb::Schema& known = pb::Schema()) {
     settings.train = {write_file(dir / "log", text)};
-    return open_log(settings.train, settings, known);
+    return open_data_files(settings.train, settings, known);
   }
-  pb::Schema schema_of(std::string_view text) { return survey_log(open(text), settings).schema; }
+  pb::Schema schema_of(std::string_view text) { return infer_schema(open(text), settings).schema; }
   KeyTable read(std::string_view text, const pb::Schema& schema) {
     return read_rows(bind_columns(open(text, schema), schema, true), schema, {});
   }

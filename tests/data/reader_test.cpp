@@ -54,17 +54,17 @@ TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
   settings.numbers = {"age"};
   settings.categories = {"code"};
   settings.ignore = {"junk"};
-  const Survey survey = survey_log(open(text), settings);
+  const InferredSchema inferred = infer_schema(open(text), settings);
   std::vector<pb::Field::Kind> kinds;
-  for (const pb::Field& field : survey.schema.fields()) kinds.push_back(field.kind());
+  for (const pb::Field& field : inferred.schema.fields()) kinds.push_back(field.kind());
   EXPECT_THAT(kinds, ElementsAre(pb::Field::CATEGORY, pb::Field::NUMBER, pb::Field::NUMBER,
                                  pb::Field::CATEGORY));
   const auto named = [](const char* name) { return testing::Field(&LeftOut::name, name); };
-  EXPECT_THAT(survey.left_out, ElementsAre(named("column1"), named("junk")));
-  EXPECT_EQ(survey.schema.label(), "click");
-  EXPECT_EQ(survey.rows, 2);
+  EXPECT_THAT(inferred.left_out, ElementsAre(named("column1"), named("junk")));
+  EXPECT_EQ(inferred.schema.label(), "click");
+  EXPECT_EQ(inferred.rows, 2);
   settings = {.columns = {"ID"}, .numbers = {"age"}};
-  EXPECT_THAT(survey_log(open(text), settings).left_out,
+  EXPECT_THAT(infer_schema(open(text), settings).left_out,
               ElementsAre(named("column1"), named("price"), named("code"), named("junk")));
 }
 
@@ -160,7 +160,7 @@ TEST_F(Reader, HoweverALogIsCutEachRowIsReadOnce) {
       paths.push_back(
           write_file(dir / std::to_string(file), random.below(3) == 0 ? gzip(text) : text));
     }
-    auto files = bind_columns(open_log(paths, settings), schema, true);
+    auto files = bind_columns(open_data_files(paths, settings), schema, true);
     for (pb::Layout& file : files) {
       file.set_streamed(read_file(file.path())[0] != 'l' || random.below(3) == 0);
     }
@@ -269,9 +269,9 @@ TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
   for (size_t row = 0; row < rows.size(); ++row) ASSERT_TRUE(batcher.add(rows, row));
   Batch batch;
   batcher.hand_over(batch);
-  KeyNumbering(schema).number(batch);
-  EXPECT_THAT(batch.keys.keys, ElementsAre(rare_key(0), 5, 6, rare_key(1), 8, 9));
-  EXPECT_THAT(batch.keys.sightings, ElementsAre(255, 2, 1, 255, 1, 3));
+  KeyDeduplicator(schema).deduplicate(batch);
+  EXPECT_THAT(batch.keys.keys, ElementsAre(oov_key(0), 5, 6, oov_key(1), 8, 9));
+  EXPECT_THAT(batch.keys.occurrences, ElementsAre(255, 2, 1, 255, 1, 3));
   EXPECT_THAT(batch.keys.field_starts, ElementsAre(0, 3, 6));
   EXPECT_THAT(batch.index, ElementsAre(1, 2, 1, 0, 4, 5, 5, 5, 3));
   EXPECT_THAT(batch.offsets, ElementsAre(0, 1, 2, 3, 4, 6, 7, 8, 9));

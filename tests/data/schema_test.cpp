@@ -20,8 +20,8 @@ class Kinds : public Reader {
   }
 
   Words described(std::string_view text) {
-    const Survey survey = survey_log(open(text), settings);
-    return describe_fields(survey.schema) + describe_omissions(survey);
+    const InferredSchema inferred = infer_schema(open(text), settings);
+    return describe_fields(inferred.schema) + describe_omissions(inferred);
   }
 };
 
@@ -95,19 +95,19 @@ TEST_F(Kinds, AColumnThatGivesTheLabelAwayIsNamedAndAGoodOneIsNot) {
                         clicked ? 1 + random.below(5000) : 0, clicked ? 0 : random.below(2),
                         (clicked ? 1 : 0) + random.uniform());
   }
-  EXPECT_THAT(survey_log(open(text), settings).leaks,
+  EXPECT_THAT(infer_schema(open(text), settings).leaks,
               ElementsAre("seconds_on_page", "hints", "score"));
 }
 
 TEST_F(Kinds, WeightsAreRelativeAndMustBeNumbers) {
   settings.weight = "w";
   const std::string text = "click,x,w\n1,a,300\n0,a,100\n0,b,0\n0,b,0\n";
-  const Survey survey = survey_log(open(text), settings);
-  EXPECT_EQ(survey.schema.fields_size(), 1);
-  EXPECT_EQ(survey.click_rate, 0.75);
+  const InferredSchema inferred = infer_schema(open(text), settings);
+  EXPECT_EQ(inferred.schema.fields_size(), 1);
+  EXPECT_EQ(inferred.click_rate, 0.75);
   Rows rows;
-  RowParser(survey.schema)
-      .parse(*ChunkPlanner(bind_columns(open(text), survey.schema, true), {}).next(), rows);
+  RowParser(inferred.schema)
+      .parse(*ChunkPlanner(bind_columns(open(text), inferred.schema, true), {}).next(), rows);
   EXPECT_THAT(rows.weights, ElementsAre(3, 1, 0, 0));
   for (const std::string weight : {"-1", "", "heavy"})
     EXPECT_THAT(refusal(fmt::format("{}1,a,{}\n", text, weight)), HasSubstr("log:6:3: weight is"));

@@ -19,9 +19,9 @@ class Sequences : public testing::Test {
       data.train.push_back(
           write_file(dir / std::to_string(data.train.size()), "label,user,time,tags\n" + text));
     }
-    const std::vector<LogFile> files = open_log(data.train, data);
-    schema = survey_log(files, data, {.sequences = sequences, .unlabelled = true}).schema;
-    const SortedLog log(bind_columns(files, schema, false), schema, dir.path(), memory);
+    const std::vector<DataFile> files = open_data_files(data.train, data);
+    schema = infer_schema(files, data, {.sequences = sequences, .unlabelled = true}).schema;
+    const SortedDataset log(bind_columns(files, schema, false), schema, dir.path(), memory);
     Rows rows;
     RowParser(schema).parse(*log.chunks({.rows = 1 << 20})(), rows);
     return rows;
@@ -89,24 +89,24 @@ TEST_F(Sequences, ShortWindowsShareALaneAndNoneIsCut) {
   EXPECT_FALSE(batcher.add(rows, 2));
   Batch batch;
   batcher.hand_over(batch);
-  KeyNumbering(schema).number(batch);
+  KeyDeduplicator(schema).deduplicate(batch);
   EXPECT_THAT(batch.origins, testing::ElementsAre(0, 1, 7, 2, 3, testing::_));
   EXPECT_THAT(batch.continues, testing::ElementsAre(0, 1, 0, 0, 1, 0));
   EXPECT_THAT(batch.mask, testing::ElementsAre(1, 1, 1, 1, 1, 0));
   EXPECT_THAT(batch.weights, testing::ElementsAre(1, 1, 0, 1, 1, 0));
 }
 
-TEST(Moment, EverySpellingOfATimeIsTheSameAndWhatIsAmbiguousIsNone) {
-  const Moment expected{true, 1704114000};
+TEST(Timestamp, EverySpellingOfATimeIsTheSameAndWhatIsAmbiguousIsNone) {
+  const Timestamp expected{true, 1704114000};
   for (const char* cell : {"2024-01-01 13:00", "2024/1/1 1:00:00 PM", "2024-01-01T13:00:00.000Z",
                            "2024-01-01 18:30:00+05:30", "2024-01-01T08:00:00-0500",
                            "2024-01-01 13:00:00 UTC", "2024-01-01 14:00+01"}) {
-    EXPECT_TRUE(parse_moment(cell) == expected) << cell;
+    EXPECT_TRUE(parse_timestamp(cell) == expected) << cell;
   }
-  EXPECT_TRUE(parse_moment("2024-01-01 12:30 am") < parse_moment("2024-01-01 1:00 am"));
-  EXPECT_TRUE(parse_moment("2024-01-01 1:00:00.25") < parse_moment("2024-01-01 1:00:00.5"));
+  EXPECT_TRUE(parse_timestamp("2024-01-01 12:30 am") < parse_timestamp("2024-01-01 1:00 am"));
+  EXPECT_TRUE(parse_timestamp("2024-01-01 1:00:00.25") < parse_timestamp("2024-01-01 1:00:00.5"));
   for (const char* cell : {"01/02/2024", "2024-02-30", "2024-01-01 13:00 CET", "Monday", ""}) {
-    EXPECT_FALSE(parse_moment(cell)) << cell;
+    EXPECT_FALSE(parse_timestamp(cell)) << cell;
   }
 }
 

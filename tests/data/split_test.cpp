@@ -29,9 +29,9 @@ class Splitting : public testing::TestWithParam<bool> {
     data.train = {write_file(dir / "a", texts[0]), write_file(dir / "b", gzip(texts[1]))};
   }
 
-  static Ids ids_of(const std::vector<LogFile>& files) {
+  static Ids ids_of(const std::vector<DataFile>& files) {
     std::vector<pb::Layout> layouts;
-    for (const LogFile& file : files) {
+    for (const DataFile& file : files) {
       layouts.emplace_back(file.layout)
           .set_streamed(GetParam() || file.layout.path().ends_with("b"));
     }

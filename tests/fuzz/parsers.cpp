@@ -55,7 +55,7 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
   if (const auto number = parse_number(cell))
     CHECK(encoder.number(cell) == encoder.number(*number < 10 ? "0" : "10"));
 
-  LogFile file;
+  DataFile file;
   file.layout.set_path(fmt::format("/{}/part", cell));
   file.set_columns({});
   CHECK_EQ(file.columns().size(), static_cast<size_t>(file.layout.folder_cells_size()));
@@ -64,8 +64,8 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
 // A whole file: its compression, its head, the survey, and its rows in order and by ranges.
 void fuzz_files(uint8_t choice, std::string_view bytes) {
   const DataSettings settings{.train = {as_file(bytes)}, .max_bad_rows = choice % 2 * 1000};
-  const std::vector<LogFile> files = open_log(settings.train, settings);
-  const pb::Schema schema = survey_log(files, settings, {.inspecting = true}).schema;
+  const std::vector<DataFile> files = open_data_files(settings.train, settings);
+  const pb::Schema schema = infer_schema(files, settings, {.inspecting = true}).schema;
   std::vector<pb::Layout> layouts = bind_columns(files, schema, false);
   const auto first_keys = [&] {
     ChunkPlanner planner(layouts, {.rows = 1, .bytes_per_row = 16.0 + choice});

@@ -30,9 +30,9 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
   Random random(5);
   std::vector<Array>& inputs = test.arguments.inputs;
   inputs.resize(slot::kInputs);
-  inputs[slot::kVectors] =
+  inputs[slot::kEmbeddings] =
       random_array(random, fields * keys * table_dim(settings, schema), 1 / *settings.scale / 2);
-  inputs[slot::kWeights] = random_array(random, fields * keys, 0.1);
+  inputs[slot::kLinearWeights] = random_array(random, fields * keys, 0.1);
   inputs[slot::kFieldStarts] = Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
   inputs[slot::kIndex].resize(fields * rows);
   for (int64_t cell = 0; cell < fields * rows; ++cell) {
@@ -43,7 +43,7 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
   inputs[slot::kRowWeights] = inputs[slot::kMask] = inputs[slot::kContinues] = Array::Ones(rows);
   for (int64_t row = 0; row < rows; row += 4) inputs[slot::kContinues][row] = 0;
   inputs[slot::kNumbers] = random_array(random, 2 * rows);
-  test.differentiated_inputs = {slot::kWeights, slot::kVectors};
+  test.differentiated_inputs = {slot::kLinearWeights, slot::kEmbeddings};
   test.randomise_parameters(random, 0.4);
   return test;
 }

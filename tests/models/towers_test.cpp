@@ -58,8 +58,8 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
       const auto rows = std::ssize(peer["labels"]);
       GraphCase test =
           make_tower_case(read_settings<ModelSettings>(values), peer["fields"], rows, rows, mode);
-      test.arguments.inputs[slot::kVectors] = array_of(peer["vectors"]);
-      test.arguments.inputs[slot::kWeights] = array_of(peer["weights"]);
+      test.arguments.inputs[slot::kEmbeddings] = array_of(peer["vectors"]);
+      test.arguments.inputs[slot::kLinearWeights] = array_of(peer["weights"]);
       test.arguments.inputs[slot::kLabels] = array_of(peer["labels"]);
       if (peer.contains("numbers"))
         test.arguments.inputs[slot::kNumbers] = array_of(peer["numbers"]);

@@ -10,31 +10,31 @@ namespace clickmill {
 namespace {
 
 // Three lanes on real sockets, in this process.
-class Lanes : public testing::Test {
+class ShardServers : public testing::Test {
  protected:
   static constexpr int kLanes = 3;
 
-  Lanes() {
+  ShardServers() {
     TableSpec spec{.dim = 1};
     spec.settings = {
         .rate = 1, .linear_rate = 1, .start_deviation = 0, .min_count = 2, .key_dropout = 0};
     for (int i = 0; i < kLanes; ++i) {
       addresses.push_back(fmt::format("ipc://{}/{}", dir.path().string(), i));
-      lanes.push_back(
-          std::make_unique<Lane>(Channel::listen(network, addresses.back()), spec, i, kLanes));
-      threads.emplace_back(&Lane::serve, lanes.back().get());
+      shard_servers.push_back(std::make_unique<ShardServer>(
+          Channel::listen(network, addresses.back()), spec, i, kLanes));
+      threads.emplace_back(&ShardServer::serve, shard_servers.back().get());
     }
   }
-  ~Lanes() override { network.interrupt(); }
+  ~ShardServers() override { network.interrupt(); }
 
   TempDir dir;
   Network network;
   Words addresses;
-  std::vector<std::unique_ptr<Lane>> lanes;
+  std::vector<std::unique_ptr<ShardServer>> shard_servers;
   std::vector<std::jthread> threads;
 };
 
-TEST_F(Lanes, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
+TEST_F(ShardServers, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
   // Two fields, each a rare key, one seen twice and two seen once.
   KeySet keys{{}, {255, 2, 1, 1, 255, 2, 1, 1}, {0, 4, 8}};
   for (int i = 0; i < 8; ++i) keys.keys.push_back(hash_of(i));
@@ -48,8 +48,8 @@ TEST_F(Lanes, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
   client.receive(keys, rows);
   const std::vector<float> summed = {3, 1, 3, 3, 5, 4, 5, 5};
   for (size_t i = 0; i < summed.size(); ++i) {
-    EXPECT_FLOAT_EQ(rows.vectors[i], -summed[i] / std::sqrt(1 + summed[i] * summed[i])) << i;
-    EXPECT_FLOAT_EQ(rows.weights[i], -rows.vectors[i]) << i;
+    EXPECT_FLOAT_EQ(rows.embeddings[i], -summed[i] / std::sqrt(1 + summed[i] * summed[i])) << i;
+    EXPECT_FLOAT_EQ(rows.linear_weights[i], -rows.embeddings[i]) << i;
   }
 }
 
@@ -58,9 +58,10 @@ TEST(BrokenConnections, EveryPushIsAppliedOnceAndEveryPullAnswered) {
   Network network({Network::new_secret()});
   Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
   const BreakingRelay relay(channel.address(), 40'000);
-  Lane lane(std::move(channel),
-            {{.optimizer = TableSettings::Optimizer::kSgd, .linear_rate = 1, .brake = 0}}, 0, 1);
-  const std::jthread serving(&Lane::serve, &lane);
+  ShardServer shard_server(
+      std::move(channel),
+      {{.optimizer = TableSettings::Optimizer::kSgd, .linear_rate = 1, .damping = 0}}, 0, 1);
+  const std::jthread serving(&ShardServer::serve, &shard_server);
 
   KeySet keys{{}, std::vector<uint8_t>(300, 255), {0, 300}};
   for (int i = 0; i < 300; ++i) keys.keys.push_back(hash_of(i));
@@ -69,7 +70,7 @@ TEST(BrokenConnections, EveryPushIsAppliedOnceAndEveryPullAnswered) {
   for (int step = 0; step < kSteps; ++step) {
     client.pull(keys, {});
     client.receive(keys, rows);
-    EXPECT_THAT(rows.weights, testing::Each(step));
+    EXPECT_THAT(rows.linear_weights, testing::Each(step));
     KeyRows gradients{{}, std::vector<float>(300, -1)};
     client.push(keys, gradients);
   }
@@ -77,8 +78,8 @@ TEST(BrokenConnections, EveryPushIsAppliedOnceAndEveryPullAnswered) {
   network.interrupt();
 }
 
-TEST_F(Lanes, TheTowerTakesEachChangeTimesItsScale) {
-  LaneLinks links({network, addresses});
+TEST_F(ShardServers, TheTowerTakesEachChangeTimesItsScale) {
+  ShardLinks links({network, addresses});
   const std::vector<float> start = {1, 2};
   const std::vector<float> change = {4, -8};
   links.send(1, pb::TableRequest::SET_TOWER, 9, {RawFrame(start)});
@@ -86,8 +87,8 @@ TEST_F(Lanes, TheTowerTakesEachChangeTimesItsScale) {
   EXPECT_EQ(links[1].receive().frames[0].to_string_view(), bytes_of(std::vector<float>{3, -2}));
 }
 
-TEST_F(Lanes, StatisticsAreAveragedAndOweNothingToTheirStart) {
-  LaneLinks links({network, addresses});
+TEST_F(ShardServers, StatisticsAreAveragedAndOweNothingToTheirStart) {
+  ShardLinks links({network, addresses});
   links.send(0, pb::TableRequest::SET_TOWER, 0, {RawFrame(std::vector<float>{1000})});
   for (const auto& [sent, mean] : {std::pair{2.0F, 2.0F}, {4, 3}, {6, 4}, {8, 5}, {9, 6}}) {
     links.send(0, pb::TableRequest::AVERAGE_TOWER, 0, {RawFrame(std::vector<float>{sent})}, 0.25);

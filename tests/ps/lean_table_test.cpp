@@ -7,8 +7,8 @@
 namespace clickmill {
 namespace {
 
-void step(Table& table, const std::vector<Key>& keys, uint8_t sightings = 1, float gradient = 0) {
-  const Pulled pulled = pull(table, keys, sightings);
+void step(Table& table, const std::vector<Key>& keys, uint8_t occurrences = 1, float gradient = 0) {
+  const Pulled pulled = pull(table, keys, occurrences);
   table.update(pulled.leases, std::vector(pulled.values.size(), gradient).data());
 }
 

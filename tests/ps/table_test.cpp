@@ -28,7 +28,7 @@ TEST(Table, YoungRowsAreAtTimesWithheldFromTrainingButNeverFromReading) {
   EXPECT_NEAR(static_cast<double>(pull(table, keys, 2).leases.size()), 10'000, 300);
   const std::vector<float> gradients(keys.size());
   for (int i = 0; i < 8; ++i) {
-    const Pulled all = pull(table, keys, KeySet::kMostSightings);
+    const Pulled all = pull(table, keys, KeySet::kMostOccurrences);
     ASSERT_EQ(all.leases.size(), keys.size());
     table.update(all.leases, gradients.data());
   }
@@ -61,7 +61,7 @@ TEST(Table, ANewRowDependsOnlyOnTheSeedAndTheKey) {
 TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
   TableSpec spec = spec_with(2, 1);
   spec.settings = {
-      .rate = 0.02, .linear_rate = 0.05, .start_deviation = 0, .brake = 0.5, .min_count = 1};
+      .rate = 0.02, .linear_rate = 0.05, .start_deviation = 0, .damping = 0.5, .min_count = 1};
   Table table(spec);
   const Pulled first = pull(table, {7}, 1);
   const Pulled second = pull(table, {7}, 1);
@@ -75,9 +75,9 @@ TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
 
   table.update(second.leases, gradient.data());  // Late by one, and the row's second update.
   row = pull(table, {7}).values;
-  const double brake = 0.5 * 10 * (1 + 1.0 / 64);
-  EXPECT_NEAR(row[1], -4 * (vector_step + 1 / (std::sqrt(26) / 0.02 + brake * 2 * 25 / 2)), 1e-7);
-  EXPECT_NEAR(row[2], -2 * (weight_step + 1 / (std::sqrt(9) / 0.05 + brake * 8 / 2)), 1e-7);
+  const double damping = 0.5 * 10 * (1 + 1.0 / 64);
+  EXPECT_NEAR(row[1], -4 * (vector_step + 1 / (std::sqrt(26) / 0.02 + damping * 2 * 25 / 2)), 1e-7);
+  EXPECT_NEAR(row[2], -2 * (weight_step + 1 / (std::sqrt(9) / 0.05 + damping * 8 / 2)), 1e-7);
 }
 
 TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {

@@ -12,12 +12,12 @@ struct Pulled {
 };
 
 // With no sightings it only reads.
-inline Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t sightings = 0) {
+inline Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t occurrences = 0) {
   Pulled pulled{std::vector<uint8_t>(keys.size())};
-  const std::vector<uint8_t> counts(keys.size(), sightings);
+  const std::vector<uint8_t> counts(keys.size(), occurrences);
   const Table::Training training{counts.data(), true, 1};
   pulled.values.resize(keys.size() * table.width());
-  table.lease(keys.data(), keys.size(), sightings > 0 ? std::optional(training) : std::nullopt,
+  table.lease(keys.data(), keys.size(), occurrences > 0 ? std::optional(training) : std::nullopt,
               pulled.found.data(), pulled.values.data(), pulled.leases);
   pulled.values.resize(pulled.leases.size() * table.width());
   return pulled;

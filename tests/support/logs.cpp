@@ -5,7 +5,7 @@
 namespace clickmill {
 
 std::string synthetic_rows(int64_t rows, uint64_t seed) {
-  SyntheticLog log(SyntheticLog::Shape::kKaggle, 1, seed);
+  SyntheticDataset log(SyntheticDataset::Shape::kKaggle, 1, seed);
   std::string text;
   for (int64_t i = 0; i < rows; ++i) log.append_row(text);
   return text;

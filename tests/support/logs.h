@@ -4,7 +4,7 @@
 
 namespace clickmill {
 
-// Rows of SyntheticLog's first world.
+// Rows of SyntheticDataset's first world.
 std::string synthetic_rows(int64_t rows, uint64_t seed);
 
 // A CSV with a header: label, a unique id, and a colour and a size that bear on the label.

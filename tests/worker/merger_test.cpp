@@ -14,9 +14,9 @@ TEST(TowerMerger, MovesATowerManyTimesLargerThanAMessageMayBe) {
   const Security security{.secret = Network::new_secret(), .largest_frame = 300 << 10};
   Network network(security);
   Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
-  const LaneRoutes routes{network, {channel.address()}};
-  Lane lane(std::move(channel), {.dim = 1}, 0, 1);
-  const std::jthread serving(&Lane::serve, &lane);
+  const ShardRoutes routes{network, {channel.address()}};
+  ShardServer shard_server(std::move(channel), {.dim = 1}, 0, 1);
+  const std::jthread serving(&ShardServer::serve, &shard_server);
   const absl::Cleanup stop = [&] { network.interrupt(); };
 
   TowerSpec spec{.model = {.name = "dnn", .width = 1000}, .training_rows = 4};

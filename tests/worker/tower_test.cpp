@@ -41,7 +41,7 @@ int64_t allocations_in_a_step(ModelSettings model) {
   batcher.add(rows, 0);
   Batch batch;
   batcher.hand_over(batch);
-  KeyNumbering(spec.schema).number(batch);
+  KeyDeduplicator(spec.schema).deduplicate(batch);
   Tower tower(spec);
   KeyRows values;
   values.resize(batch.keys.keys.size(), tower.dim());

@@ -51,7 +51,7 @@ inline void transpose(const Block& block, const Tile& tile) {
   }
 }
 
-inline void take(const ColumnRuns& columns, const Tile& tile) {
+inline void index_select(const ColumnRuns& columns, const Tile& tile) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     const float* x = in(tile, 0) + row * columns.wide;
     for (const ColumnRun* run = columns.runs; run < columns.runs + columns.count; ++run) {
@@ -60,7 +60,7 @@ inline void take(const ColumnRuns& columns, const Tile& tile) {
   }
 }
 
-inline void spread(const ColumnRuns& columns, const Tile& tile) {
+inline void index_add(const ColumnRuns& columns, const Tile& tile) {
   if (!columns.each_once) fill(out(tile), tile.rows * columns.wide, 0);
   for (int64_t row = 0; row < tile.rows; ++row) {
     float* y = out(tile) + row * columns.wide;

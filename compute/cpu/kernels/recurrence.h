@@ -81,16 +81,16 @@ void recurrence(const RecurrenceSizes& sizes, const Tile& tile) {
                 : fill(starts + at * units, units, 0);
     }
     weights.multiply(starts + t * units, tile.rows, steps * units, gates);
-    for (int64_t lane = 0; lane < tile.rows; ++lane) {
-      const int64_t at = lane * steps + t;
+    for (int64_t sequence = 0; sequence < tile.rows; ++sequence) {
+      const int64_t at = sequence * steps + t;
       for_lanes(units, [&]<class V>(V, int64_t u) CLICKMILL_INLINE {
         V x[Cell::kGates];
         V h[Cell::kGates];
         V kept[Cell::kKept];
         for (int g = 0; g < Cell::kGates; ++g) {
           x[g] = V::load(in(tile, 0) + at * width + g * units + u);
-          h[g] =
-              V::load(gates + lane * width + g * units + u) + V::load(in(tile, 2) + g * units + u);
+          h[g] = V::load(gates + sequence * width + g * units + u) +
+                 V::load(in(tile, 2) + g * units + u);
         }
         Cell::forward(x, h, V::load(starts + at * units + u), kept).store(states + at * units + u);
         for (int i = 0; sizes.trains && i < Cell::kKept; ++i) {
@@ -111,14 +111,14 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
   float* direct = transposed.end();
   float* through_gates = direct + tile.rows * units;
   for (int64_t t = steps - 1; t >= 0; --t) {
-    for (int64_t lane = 0; lane < tile.rows; ++lane) {
-      const int64_t at = lane * steps + t;
+    for (int64_t sequence = 0; sequence < tile.rows; ++sequence) {
+      const int64_t at = sequence * steps + t;
       const bool continued = t + 1 < steps && in(tile, 3)[at + 1] != 0;
       for_lanes(units, [&]<class V>(V, int64_t u) CLICKMILL_INLINE {
         V d_state = V::load(in(tile, 0) + at * units + u);
         if (continued) {
-          d_state = d_state + V::load(direct + lane * units + u) +
-                    V::load(through_gates + lane * units + u);
+          d_state = d_state + V::load(direct + sequence * units + u) +
+                    V::load(through_gates + sequence * units + u);
         }
         V dx[Cell::kGates];
         V dh[Cell::kGates];
@@ -127,7 +127,7 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
           kept[i] = V::load(in(tile, 4) + (at * Cell::kKept + i) * units + u);
         }
         Cell::backward(d_state, kept, V::load(in(tile, 2) + at * units + u), dx, dh)
-            .store(direct + lane * units + u);
+            .store(direct + sequence * units + u);
         for (int g = 0; g < Cell::kGates; ++g) {
           dx[g].store(out(tile, 0) + at * width + g * units + u);
           dh[g].store(out(tile, 1) + at * width + g * units + u);

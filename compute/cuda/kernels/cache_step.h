@@ -11,7 +11,7 @@
 namespace clickmill::cuda {
 
 // It changes at every step, so it is in device memory and not among the kernels' arguments.
-struct CacheOrder {
+struct CacheArguments {
   CacheTable table;
   const int* slots;  // Of the batch's items, and then of each field's rare key.
   int items;
@@ -19,7 +19,7 @@ struct CacheOrder {
   const uint32_t* fetched_counts;
   int fetched_row_count;
   int fetched_count_count;
-  bool count_sightings;
+  bool count_occurrences;
   uint64_t draws;
   float rate_scale;
   uint32_t clock;  // How many steps came before this one.
@@ -27,20 +27,20 @@ struct CacheOrder {
 
 // A tensor that the graph does not use is null.
 struct CacheStep {
-  const CacheOrder* order;
+  const CacheArguments* arguments;
   RowRules rules;
   int rows;
   int fields;
   int most_keys;
   int* key_count;  // The batch's distinct keys,
   int* key_slots;  // and the slot of each.
-  float* vectors;
-  float* weights;
+  float* embeddings;
+  float* linear_weights;
   int* field_starts;
   int* index;
   const int* offsets;
-  const float* vector_gradients;
-  const float* weight_gradients;
+  const float* embedding_gradients;
+  const float* linear_weight_gradients;
 };
 
 // Puts what the servers sent into its entries.
@@ -51,18 +51,19 @@ struct InstallKernel {
 
   CLICKMILL_MATHS int threads() const { return least(kThreads, step.most_keys); }
   CLICKMILL_MATHS void operator()(int thread) const {
-    const CacheOrder& order = *step.order;
-    const CacheTable table = order.table;
+    const CacheArguments& arguments = *step.arguments;
+    const CacheTable table = arguments.table;
     if (thread == 0) *step.key_count = 0;
-    for (int i = thread; i < order.fetched_count_count; i += threads()) {
-      const uint32_t* record = order.fetched_counts + int64_t{i} * RowRecords::kCountWords;
-      table.entries[table.find(RowRecords::key_of(record))].sightings =
-          record[RowRecords::kSightings];
+    for (int i = thread; i < arguments.fetched_count_count; i += threads()) {
+      const uint32_t* record = arguments.fetched_counts + int64_t{i} * RowRecords::kCountWords;
+      table.entries[table.find(RowRecords::key_of(record))].occurrences =
+          record[RowRecords::kOccurrences];
     }
-    for (int i = thread; i < order.fetched_row_count; i += threads()) {
-      const uint32_t* record = order.fetched_rows + int64_t{i} * RowRecords::row_words(table.dim);
+    for (int i = thread; i < arguments.fetched_row_count; i += threads()) {
+      const uint32_t* record =
+          arguments.fetched_rows + int64_t{i} * RowRecords::row_words(table.dim);
       const int slot = table.find(RowRecords::key_of(record));
-      table.entries[slot].sightings = CacheEntry::kHasRow;
+      table.entries[slot].occurrences = CacheEntry::kHasRow;
       table.entries[slot].updates = record[RowRecords::kUpdates];
       for (int j = 0; j < RowRecords::row_floats(table.dim); ++j)
         table.row(slot)[j] = __builtin_bit_cast(float, record[RowRecords::kFloats + j]);
@@ -76,14 +77,14 @@ struct NumberKeysKernel {
 
   CLICKMILL_MATHS int threads() const { return step.most_keys; }
   CLICKMILL_MATHS void operator()(int item) const {
-    const CacheOrder& order = *step.order;
-    if (item >= order.items + step.fields) return;
-    const int slot = order.slots[item];
-    CacheEntry& entry = order.table.entries[slot];
+    const CacheArguments& arguments = *step.arguments;
+    if (item >= arguments.items + step.fields) return;
+    const int slot = arguments.slots[item];
+    CacheEntry& entry = arguments.table.entries[slot];
     // Or thousands of threads would queue for a frequent key.
-    if (entry.in_batch >= KeySet::kMostSightings) return;
-    const uint32_t sightings = item < order.items ? 1 : KeySet::kMostSightings;
-    if (atomic_add(&entry.in_batch, sightings) != 0) return;
+    if (entry.in_batch >= KeySet::kMostOccurrences) return;
+    const uint32_t occurrences = item < arguments.items ? 1 : KeySet::kMostOccurrences;
+    if (atomic_add(&entry.in_batch, occurrences) != 0) return;
     step.key_slots[atomic_add(step.key_count, 1)] = slot;
   }
 };
@@ -95,27 +96,28 @@ struct ReadRowsKernel {
   CLICKMILL_MATHS int threads() const { return step.most_keys; }
   CLICKMILL_MATHS void operator()(int number) const {
     if (number >= *step.key_count) return;
-    const CacheOrder& order = *step.order;
+    const CacheArguments& arguments = *step.arguments;
     const int dim = step.rules.dim;
     const int slot = step.key_slots[number];
-    CacheEntry entry = order.table.entries[slot];
-    float* row = order.table.row(slot);
-    if (entry.sightings != CacheEntry::kHasRow) {
+    CacheEntry entry = arguments.table.entries[slot];
+    float* row = arguments.table.row(slot);
+    if (entry.occurrences != CacheEntry::kHasRow) {
       // A rare key must have a row, even in a pass that counts nothing.
-      const bool counted =
-          order.count_sightings || (entry.in_batch >= KeySet::kMostSightings && is_rare(slot));
-      if (counted) entry.sightings += entry.in_batch;
+      const bool counted = arguments.count_occurrences ||
+                           (entry.in_batch >= KeySet::kMostOccurrences && is_oov(slot));
+      if (counted) entry.occurrences += entry.in_batch;
       if (counted) entry.changed = 1;
-      if (entry.sightings >= step.rules.min_count) admit(entry, row);
+      if (entry.occurrences >= step.rules.min_count) admit(entry, row);
     }
-    const bool used = entry.sightings == CacheEntry::kHasRow &&
-                      !step.rules.withholds(entry.key, entry.in_batch, entry.updates, order.draws);
+    const bool used =
+        entry.occurrences == CacheEntry::kHasRow &&
+        !step.rules.withholds(entry.key, entry.in_batch, entry.updates, arguments.draws);
     entry.number = used ? number : -1;
     entry.in_batch = 0;
-    order.table.entries[slot] = entry;
+    arguments.table.entries[slot] = entry;
     if (!used) return;
-    if (step.weights != nullptr) step.weights[number] = row[dim];
-    if (step.vectors != nullptr) copy_vector(row, step.vectors + number * dim);
+    if (step.linear_weights != nullptr) step.linear_weights[number] = row[dim];
+    if (step.embeddings != nullptr) copy_vector(row, step.embeddings + number * dim);
   }
 
  private:
@@ -124,9 +126,9 @@ struct ReadRowsKernel {
     for (int i = 0; i < step.rules.dim; ++i) to[i] = from[i];
   }
 
-  CLICKMILL_MATHS bool is_rare(int slot) const {
+  CLICKMILL_MATHS bool is_oov(int slot) const {
     for (int field = 0; field < step.fields; ++field) {
-      if (step.order->slots[step.order->items + field] == slot) return true;
+      if (step.arguments->slots[step.arguments->items + field] == slot) return true;
     }
     return false;
   }
@@ -134,8 +136,8 @@ struct ReadRowsKernel {
   CLICKMILL_MATHS void admit(CacheEntry& entry, float* row) const {
     step.rules.start_values(entry.key, row);
     row[step.rules.dim + 1] = row[step.rules.dim + 2] = RowRules::kFirstSum;
-    entry.sightings = CacheEntry::kHasRow;
-    entry.stamp = step.order->clock;
+    entry.occurrences = CacheEntry::kHasRow;
+    entry.stamp = step.arguments->clock;
     entry.changed = 1;
   }
 };
@@ -146,11 +148,12 @@ struct IndexKernel {
 
   CLICKMILL_MATHS int threads() const { return step.rows * step.fields; }
   CLICKMILL_MATHS void operator()(int cell) const {
-    const CacheOrder& order = *step.order;
+    const CacheArguments& arguments = *step.arguments;
     const int field = cell / step.rows;
     const auto number_of = [&](int item) {
-      const int own = order.table.entries[order.slots[item]].number;
-      return own >= 0 ? own : order.table.entries[order.slots[order.items + field]].number;
+      const int own = arguments.table.entries[arguments.slots[item]].number;
+      return own >= 0 ? own
+                      : arguments.table.entries[arguments.slots[arguments.items + field]].number;
     };
     // Of the fields' starts, the kernels read only the last.
     if (cell == 0 && step.field_starts != nullptr) step.field_starts[step.fields] = *step.key_count;
@@ -171,19 +174,19 @@ struct UpdateRowsKernel {
   CLICKMILL_MATHS int threads() const { return step.most_keys; }
   CLICKMILL_MATHS void operator()(int number) const {
     if (number >= *step.key_count) return;
-    const CacheOrder& order = *step.order;
+    const CacheArguments& arguments = *step.arguments;
     const RowRules& rules = step.rules;
     const int slot = step.key_slots[number];
-    CacheEntry& entry = order.table.entries[slot];
+    CacheEntry& entry = arguments.table.entries[slot];
     if (entry.number < 0) return;
     if (entry.updates < UINT32_MAX) ++entry.updates;
-    entry.stamp = order.clock + 1;
+    entry.stamp = arguments.clock + 1;
     entry.changed = 1;
-    float* row = order.table.row(slot);
-    adagrad(row + rules.dim, 1, step.weight_gradients, number,
-            rules.linear_rate * RowRules::linear_scale(order.rate_scale), row[rules.dim + 2]);
+    float* row = arguments.table.row(slot);
+    adagrad(row + rules.dim, 1, step.linear_weight_gradients, number,
+            rules.linear_rate * RowRules::linear_scale(arguments.rate_scale), row[rules.dim + 2]);
     if (rules.dim == 0) return;
-    adagrad(row, rules.dim, step.vector_gradients, number, rules.rate * order.rate_scale,
+    adagrad(row, rules.dim, step.embedding_gradients, number, rules.rate * arguments.rate_scale,
             row[rules.dim + 1]);
   }
 

@@ -11,12 +11,12 @@ struct alignas(32) CacheEntry {
   static constexpr uint32_t kHasRow = UINT32_MAX;
 
   unsigned long long key;  // The type that atomicCAS takes.
-  uint32_t sightings;      // So far, or kHasRow.
+  uint32_t occurrences;    // So far, or kHasRow.
   uint32_t updates;
   uint32_t stamp;    // The cache's clock at the last update.
   uint32_t changed;  // Since it was fetched or written back.
   // Only during a step:
-  uint32_t in_batch;  // How often the batch holds it. Counting stops soon after kMostSightings.
+  uint32_t in_batch;  // How often the batch holds it. Counting stops soon after kMostOccurrences.
   int number;         // Among the batch's keys, or -1 if it takes its field's rare row.
 };
 
@@ -95,10 +95,10 @@ struct WriteBackKernel {
     CacheEntry& entry = table.entries[first + thread];
     if (entry.changed == 0) return;
     entry.changed = 0;
-    if (entry.sightings != CacheEntry::kHasRow) {
+    if (entry.occurrences != CacheEntry::kHasRow) {
       uint32_t* record = counts + atomic_add(&totals->counts, 1U) * RowRecords::kCountWords;
       RowRecords::set_key(record, entry.key);
-      record[RowRecords::kSightings] = entry.sightings;
+      record[RowRecords::kOccurrences] = entry.occurrences;
       return;
     }
     uint32_t* record = rows + atomic_add(&totals->rows, 1U) * RowRecords::row_words(table.dim);

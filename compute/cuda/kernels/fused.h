@@ -27,10 +27,10 @@ struct Job {
     return reduction == Reduction::kNone ? groups_of(kBlockElements, outputs) : tiles() * parts;
   }
 
-  CLICKMILL_MATHS void run(const Evaluator& expression, const Place& place) const {
-    if (reduction != Reduction::kNone) return reduce(expression, place);
-    const int first = place.block * kBlockElements + place.thread;
-    if (place.phase > 0 || first >= outputs) return;
+  CLICKMILL_MATHS void run(const Evaluator& expression, const ThreadPosition& position) const {
+    if (reduction != Reduction::kNone) return reduce(expression, position);
+    const int first = position.block * kBlockElements + position.thread;
+    if (position.phase > 0 || first >= outputs) return;
     expression.evaluate({first, kBlockThreads, groups_of(kBlockThreads, outputs - first)});
   }
 
@@ -39,23 +39,23 @@ struct Job {
 
   CLICKMILL_MATHS int tiles() const { return groups_of(kBlockThreads / team, outputs); }
 
-  CLICKMILL_MATHS void reduce(const Evaluator& expression, const Place& place) const {
+  CLICKMILL_MATHS void reduce(const Evaluator& expression, const ThreadPosition& position) const {
     constexpr int kFanIn = 16;
     // Neighbouring threads read neighbouring elements.
     const int teams = kBlockThreads / team;
-    const int member = inner == 1 ? place.thread % team : place.thread / teams;
+    const int member = inner == 1 ? position.thread % team : position.thread / teams;
     const int spacing = inner == 1 ? 1 : teams;
-    const int part = place.block / tiles();
-    const int output =
-        place.block % tiles() * teams + (inner == 1 ? place.thread / team : place.thread % teams);
+    const int part = position.block / tiles();
+    const int output = position.block % tiles() * teams +
+                       (inner == 1 ? position.thread / team : position.thread % teams);
     if (output >= outputs) return;
 
-    float* own = place.shared + place.thread;
-    if (place.phase == 0) {
+    float* own = position.shared + position.thread;
+    if (position.phase == 0) {
       *own = share_of(expression, output, part * team + member);
-    } else if (place.phase == 1 && member < kFanIn) {
+    } else if (position.phase == 1 && member < kFanIn) {
       for (int i = kFanIn; i < team; i += kFanIn) *own = combine(*own, own[i * spacing]);
-    } else if (place.phase == 2 && member == 0) {
+    } else if (position.phase == 2 && member == 0) {
       float total = *own;
       for (int i = 1; i < least(team, kFanIn); ++i) total = combine(total, own[i * spacing]);
       out[part * outputs + output] = total;
@@ -105,12 +105,12 @@ struct FusedKernel {
 
   int blocks() const { return first_blocks[job_count]; }
 
-  CLICKMILL_MATHS void run(Place place) const {
+  CLICKMILL_MATHS void run(ThreadPosition position) const {
     int index = 0;
-    while (place.block >= first_blocks[index + 1]) ++index;
+    while (position.block >= first_blocks[index + 1]) ++index;
     const Job& job = jobs[index];
-    place.block -= first_blocks[index];
-    job.run({terms + job.first_term, job.term_count, operands + job.first_operand}, place);
+    position.block -= first_blocks[index];
+    job.run({terms + job.first_term, job.term_count, operands + job.first_operand}, position);
   }
 };
 

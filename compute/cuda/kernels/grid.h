@@ -82,7 +82,7 @@ struct Elements {
   CLICKMILL_MATHS int operator[](int i) const { return first + i * step; }
 };
 
-struct Place {
+struct ThreadPosition {
   int phase;
   int block;
   int thread;     // Within the block.
@@ -109,11 +109,11 @@ int blocks_of(const Kernel& kernel) {
 }
 
 template <class Kernel>
-CLICKMILL_MATHS void run_at(const Kernel& kernel, const Place& place) {
+CLICKMILL_MATHS void run_at(const Kernel& kernel, const ThreadPosition& position) {
   if constexpr (Cooperative<Kernel>) {
-    kernel.run(place);
+    kernel.run(position);
   } else {
-    const int thread = place.block * kBlockThreads + place.thread;
+    const int thread = position.block * kBlockThreads + position.thread;
     if (thread < kernel.threads()) kernel(thread);
   }
 }

@@ -9,7 +9,7 @@ namespace clickmill::cuda {
 
 struct TimeStep {
   const float* continues;
-  int lanes;
+  int sequences;
   int steps;
   int units;
   int now;
@@ -34,7 +34,7 @@ struct CellKernel {
   float* starts;
   float* kept;
 
-  CLICKMILL_MATHS int threads() const { return step.lanes * step.units; }
+  CLICKMILL_MATHS int threads() const { return step.sequences * step.units; }
   CLICKMILL_MATHS void operator()(int thread) const {
     const bool first = step.now == 0;
     float from_input[Cell::kGates];
@@ -65,7 +65,7 @@ struct CellGradientKernel {
   float* dx;
   float* dh;
 
-  CLICKMILL_MATHS int threads() const { return step.lanes * step.units; }
+  CLICKMILL_MATHS int threads() const { return step.sequences * step.units; }
   CLICKMILL_MATHS void operator()(int thread) const {
     float d_state = d_states[step.at(thread)];
     if (!step.is_last()) d_state += d_start[thread] * step.next_continues(thread);

@@ -6,14 +6,14 @@
 namespace clickmill::cuda {
 
 // It changes at every step, so it is in device memory and not among the kernel's arguments.
-struct UpdateOrder {
+struct UpdateArguments {
   bool wanted;
   fn::Update step;
 };
 
 // A thread for each number of the arenas.
 struct UpdateKernel {
-  const UpdateOrder* order;
+  const UpdateArguments* arguments;
   float* weights;
   float* gradients;
   float* means;
@@ -28,8 +28,8 @@ struct UpdateKernel {
     const float gradient = gradients[at];
     float mean = means[at];
     float square = squares[at];
-    if (!order->wanted) return;
-    const fn::Update step = order->step;
+    if (!arguments->wanted) return;
+    const fn::Update step = arguments->step;
     if (at >= trained_size) {
       weights[at] = step.statistic_step(weight, gradient);
     } else if (step.adam) {
