@@ -22,7 +22,7 @@ namespace {
 
 constexpr const char* kStaged = "draft";
 
-// One lane in a process of its own, which saves or loads when it is told to.
+// One shard server in a process of its own, which saves or loads when it is told to.
 class ServerProcess {
  public:
   ServerProcess(const std::string& secret, const Path& folder, int index, int count) {

@@ -29,7 +29,7 @@ zmq::message_t filled(size_t bytes) {
   return frame;
 }
 
-// Answers a frame of keys with as many rows, and takes a frame of rows in silence.
+// Answers a frame of keys with as many rows, and accepts a frame of rows with no reply.
 void serve_bare(zmq::socket_t socket) {
   for (zmq::message_t peer, frame; socket.recv(peer) && socket.recv(frame);) {
     if (frame.size() != kKeys * sizeof(Key)) continue;

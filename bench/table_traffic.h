@@ -32,7 +32,7 @@ Pace pace_of(int64_t requests, const auto& pull, const auto& receive_and_push) {
   return {static_cast<double>(requests * kKeys) / Seconds(last - start).count(), longest.count()};
 }
 
-// Its keys are new until the table has as many as are wanted, and then random ones of those.
+// Pulls and pushes new keys until the table has the wanted number, and then random existing keys.
 class TableTraffic {
  public:
   explicit TableTraffic(const ShardRoutes& routes) : client_(routes, kDim) {}
@@ -60,7 +60,7 @@ class TableTraffic {
       write_at(keys, i, hash_of(added_ < wanted_ ? added_++ : random_.below(wanted_)));
   }
 
-  // The vectors of every `step`th key.
+  // The embeddings of every `step`th key.
   std::vector<float> sample(uint64_t step) {
     for (size_t i = 0; i < kKeys; ++i) sets_[0].keys[i] = hash_of(i * step);
     client_.request(sets_[0]);

@@ -1,9 +1,9 @@
 // Recurrent cells, one unit at a time, written once for any number type; see functions.h.
 //
-// `x` and `h` are the unit's gates from the input's product and from the previous state's, each
-// with its bias. forward() fills `kept` with what backward() needs. backward() turns the gradient
-// of the new state into those of the gates, and returns the part that goes straight to the previous
-// state.
+// `x` holds the unit's gate pre-activations from the input (x W + b), and `h` those from the
+// previous state. forward() returns the new state and saves in `kept` what backward() needs.
+// backward() turns the gradient of the new state into the gradients of `x` and `h`, and returns the
+// part that bypasses the gates and goes straight to the previous state.
 #pragma once
 
 #include "compute/functions.h"
@@ -26,7 +26,8 @@ struct RnnCell {
   }
 };
 
-// PyTorch's: the gates are reset, update and candidate, and reset acts after the state's product.
+// PyTorch's GRU: the gates are reset, update and candidate, in that order, and the reset gate is
+// applied after the previous state's matrix product.
 struct GruCell {
   static constexpr int kGates = 3;
   static constexpr int kKept = 4;

@@ -15,7 +15,7 @@
 
 namespace clickmill::fn {
 
-// A number type has arithmetic operators, and these.
+// A number type T provides the arithmetic operators and the functions below.
 using std::abs, std::cos, std::exp, std::log, std::log1p, std::sqrt;
 
 template <std::floating_point T>
@@ -34,8 +34,8 @@ struct Identity {
   template <class T> CLICKMILL_MATHS static T value(T x) { return x; }
 };
 
-// A function of one number gives its slope in terms of its result y, which the next op usually
-// needs anyway, so that x need not be kept for the backward pass.
+// A unary function gives its derivative, slope(), in terms of its result y. The next op usually
+// needs y anyway, so x need not be kept for the backward pass.
 struct Relu {
   template <class T> CLICKMILL_MATHS static T value(T x) { return max(T(0), x); }
   template <class T> CLICKMILL_MATHS static T slope(T y) { return if_greater(y, T(0), T(1)); }
@@ -94,7 +94,8 @@ struct Gaussian {
   template <class T> CLICKMILL_MATHS static T value(T u, T v) { return sqrt(T(-2) * log(u)) * cos(T(6.283185307179586) * v); }
 };
 
-// Dropout's factor for a uniform u: 0 with chance `rate`, and otherwise what keeps the mean.
+// Dropout's factor for a uniform u: 0 with probability `rate`, and otherwise 1 / (1 - rate), which
+// keeps the mean.
 struct Keep {
   template <class T> CLICKMILL_MATHS static T value(T u, T rate) { return if_greater(u, rate, T(1) / (T(1) - rate)); }
 };

@@ -80,7 +80,7 @@ void GraphBuilder::move_home(Var value, Home home, int slot) {
 }
 
 Vars GraphBuilder::differentiate(const Var& loss, const Vars& inputs) {
-  Vars gradients(graph_.storages.size());  // By storage, so that a reshape needs no rule.
+  Vars gradients(graph_.storages.size());  // Indexed by storage, so that a reshape needs no rule.
   const auto gradient_of = [&](const View& view) {
     const Var& gradient = gradients[view.storage];
     return gradient ? Var(*this, {gradient.view().storage, view.shape}) : Var();

@@ -26,7 +26,7 @@ struct Storage {
   int64_t bytes() const { return size * bytes_of_one(type); }
 };
 
-// A storage seen with a shape. Reshaping makes another view, and moves nothing.
+// A storage seen with a shape. Reshaping makes another view, and copies nothing.
 struct View {
   int storage = -1;
   Shape shape;
@@ -53,7 +53,7 @@ struct Graph {
 
 class GraphBuilder;
 
-// A handle on a tensor of a graph that is being built. A default one stands for "none".
+// A handle on a tensor of a graph that is being built. A default-constructed Var means "none".
 class Var {
  public:
   Var() = default;
@@ -89,12 +89,12 @@ class GraphBuilder {
   void output(const Var& value);
 
   Var parameter(const Parameter& declared);
-  // Has the statistic follow `value`.
+  // Makes `statistic` a running mean of `value`, as for batch norm.
   void track(const Var& statistic, const Var& value);
-  // A tower's own addition to the loss, one number for each row.
+  // Adds an auxiliary loss, with one number for each row.
   void add_loss(const Var& loss) { extra_losses_.push_back(loss); }
   const Vars& extra_losses() const { return extra_losses_; }
-  // A tower's weight for each field of each row, which a report shows.
+  // Records the tower's attention weights [rows, fields], which a report shows as field importance.
   void set_attention(const Var& weights) { attention_ = weights; }
   const Var& attention() const { return attention_; }
   Var constant(double value, const Shape& shape = {1});
@@ -103,17 +103,17 @@ class GraphBuilder {
   // Without a rule, no gradient flows through the node.
   Var add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule = nullptr);
   Vars add_with_outputs(op::Op op, const Vars& inputs, const std::vector<Shape>& shapes);
-  // For the node that was added last, as the gradient of its first output.
+  // Sets the gradient rule of the node that was added last. It applies to the node's first output.
   void set_rule(GradientRule rule) { rules_.back().parts = std::move(rule); }
-  // The gradient of `result`, which was added last, goes by `rule` straight to `sources`, past the
-  // nodes between.
+  // Gives `result`, which must be the node added last, a custom gradient: `rule` sends it straight
+  // to `sources`, skipping the nodes between.
   Var with_gradient(const Var& result, const Vars& sources, GradientRule rule);
 
   // Adds the backward pass of the sum of `loss`. Every parameter's gradient goes to the gradient
   // arena, and those of `inputs` are returned (Var() for one that the loss does not depend on).
   Vars differentiate(const Var& loss, const Vars& inputs);
 
-  // The graph, less the nodes that no output or gradient needs.
+  // Returns the graph without the nodes that no output or gradient needs.
   Graph finish() const;
 
  private:
@@ -133,7 +133,8 @@ class GraphBuilder {
   Var attention_;
 };
 
-// A place in a tower's tree of names, such as "deep/layer1".
+// A prefix for parameter names, such as "deep/layer1". It also tells layers whether the graph is
+// for training.
 class Scope {
  public:
   Scope(GraphBuilder& builder, bool training) : builder_(&builder), training_(training) {}

@@ -1,5 +1,5 @@
 // The ops that models are written in. Each adds nodes to its operands' graph, and knows its own
-// gradient. B is the batch's rows, F its fields, and k the length of a vector.
+// gradient. B is the number of rows in the batch, F the number of fields, and k the embedding size.
 #pragma once
 
 #include <vector>
@@ -36,7 +36,7 @@ Var logloss(const Var& logit, const Var& label);
 
 // Shapes. A negative axis counts from the end.
 
-// One extent may be -1, for "what is left".
+// One extent may be -1, which is inferred from the others.
 Var reshape(const Var& x, Shape shape);
 // [B, ...] -> [B, n]
 Var flatten(const Var& x);
@@ -45,7 +45,8 @@ Var broadcast(const Var& x, const Shape& shape);
 Var transpose(const Var& x);
 // The given columns of the last axis, in that order. They may repeat.
 Var index_select(const Var& x, const std::vector<int>& columns);
-// The other way: each column is added to the given one of `width`, and the others are 0.
+// The adjoint of index_select(): column i of x is added to column columns[i] of a zero tensor that
+// is `width` columns wide.
 Var index_add(const Var& x, const std::vector<int>& columns, int64_t width);
 // `count` columns of the last axis, from `first`.
 Var slice(const Var& x, int64_t first, int64_t count);
@@ -56,13 +57,13 @@ Var concat(const Vars& parts);
 
 Var sum(const Var& x, int axis);
 Var mean(const Var& x, int axis);
-// Of any axis but the first. Ties share the gradient.
+// Along any axis but the first. Ties share the gradient.
 Var max(const Var& x, int axis);
 // Over the last axis, which keeps its extent.
 Var softmax(const Var& x);
 // [B, ...] -> [B, 1]
 Var sum_each_row(const Var& x);
-// Undoes a broadcast from `shape`.
+// Sums over the axes along which a tensor of `shape` was broadcast to x's shape.
 Var sum_to(const Var& x, const Shape& shape);
 
 // Products.
@@ -73,7 +74,7 @@ Var matmul(const Var& x, const Var& w);
 Var field_matmul(const Var& x, const Var& w);
 // a [B, m, k] times b [B, k, n]: each row has its own pair of matrices.
 Var row_matmul(const Var& a, const Var& b);
-// a [B, m, k] and b [B, n, k] -> [B, m, n]: each vector of a with each of b.
+// a [B, m, k] and b [B, n, k] -> [B, m, n]: the dot product of each vector of a with each of b.
 Var inner_products(const Var& a, const Var& b);
 
 constexpr int64_t pair_count(int64_t fields) { return fields * (fields - 1) / 2; }
@@ -82,14 +83,16 @@ constexpr int64_t pair_count(int64_t fields) { return fields * (fields - 1) / 2;
 // [k, P k]. With `scales` s [B, F], the pairs of s * e follow, s_i s_j p_ij, making [B, 2P, k].
 Var pair_bilinear(const Var& e, const Var& w, const Var& scales = {});
 
-// Runs a cell along N lanes of T steps, and gives the states [N, T, H]. x [N, T, G H] is the
-// input's share of the cell's G gates; w [H, G H] and bias [G H] make the state's. A step starts
-// from zeros where `continues` [N, T] is 0, as it must be at the first.
+// Runs a recurrent cell along N sequences of T steps, and returns the states [N, T, H]. x
+// [N, T, G H] is the input's contribution to the cell's G gates; w [H, G H] and bias [G H] give the
+// previous state's. The state is reset to zeros where `continues` [N, T] is 0, as it must be at the
+// first step.
 Var recurrence(fn::Cell cell, const Var& x, const Var& w, const Var& bias, const Var& continues);
 
-// Tables.
+// Embedding lookup.
 
-// Which table rows each cell of a batch takes; op::Gather gives the layout.
+// Which table rows each cell of a batch looks up. A cell is one field of one batch row; op::Gather
+// gives the layout.
 struct CellIndex {
   int64_t rows;
   Var field_starts;  // [F + 1]

@@ -24,16 +24,17 @@ struct Parameter {
   std::string name;  // Its key in a checkpoint.
   Shape shape;
   Init init;
-  // A statistic is not trained, but is the running mean of what the graph puts in its gradient's
-  // place.
+  // A statistic, such as batch norm's mean, is not trained. It is a running mean of the value that
+  // the graph writes in place of its gradient.
   bool statistic = false;
   int64_t offset = 0;  // In floats, the same in every arena.
 
-  // The start depends only on the seed and the name, so all workers agree on it.
+  // The initial values. They depend only on the seed and the name, so all workers agree on them.
   std::vector<float> start(uint64_t seed) const;
 };
 
-// Where a tower's parameters lie in the flat arenas. The graphs of one tower share it.
+// The layout of a tower's dense parameters in the arenas: flat float arrays, one each for the
+// weights, the gradients and Adam's two moments. All graphs of one tower share this layout.
 class Parameters {
  public:
   static constexpr int64_t kLineFloats = 16;  // Each parameter has whole cache lines.
@@ -43,7 +44,7 @@ class Parameters {
 
   const std::vector<Parameter>& all() const { return all_; }
   int64_t arena_size() const { return arena_size_; }
-  // The statistics lie beyond this.
+  // Trained parameters come first in an arena, and statistics lie beyond this size.
   int64_t trained_size() const { return trained_size_; }
 
  private:

@@ -1,5 +1,6 @@
-// What a graph node can be. Each back end implements all of these, and nothing else. B is the
-// batch's rows, F its fields, k the length of a vector and P the number of pairs of fields.
+// The primitive ops that a graph node can hold. Each back end implements all of these, and nothing
+// else. B is the number of rows in the batch, F the number of fields, k the embedding size and P
+// the number of pairs of fields.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +35,8 @@ struct IndexSelect {
   std::vector<int> columns;
 };
 
-// Take's adjoint: out[r, columns[i]] += in[r, i], from zero. After join_index_adds(), `in` is
-// several inputs side by side.
+// IndexSelect's adjoint: out[r, columns[i]] += in[r, i], starting from zero. After
+// join_index_adds(), `in` is several inputs side by side.
 struct IndexAdd {
   std::vector<int> columns;
 };
@@ -52,8 +53,9 @@ struct MatMul {
   bool transpose_a = false;
   bool transpose_b = false;
   bool tiled = false;  // Set by tile_products().
-  // Set by multiply_pairs_as_made(). The inputs are then e, b, w and perhaps another e, and a is
-  // the Bilinear of each e and w, side by side.
+  // Set by multiply_pairs_as_made(). The inputs are then embeddings e, the right operand b, the
+  // bilinear weights w and perhaps a second e. The left operand is not stored: it is the Bilinear
+  // of each e with w, side by side.
   bool of_pairs = false;
 };
 
@@ -75,26 +77,27 @@ struct Bilinear {};
 // dy, w transposed, then Bilinear's inputs -> the gradient of each of those inputs.
 struct BilinearGradient {};
 
-// N lanes of T steps, with H units of G gates each.
+// N sequences of T steps, with H units of G gates each.
 // x [N, T, G H], w [H, G H], bias [G H], continues [N, T] -> the states [N, T, H], the state that
 // each step started from, and what the cell keeps. Where `continues` is 0 a step starts from zeros.
 struct Recurrence {
   fn::Cell cell;
 };
 
-// d_states, w, the starting states, continues, what was kept -> the gradient of x, and that of the
-// gates that come from the state.
+// d_states, w, the starting states, continues, the values that the cell kept -> the gradient of x,
+// and the gradient of the previous state's contribution to the gates.
 struct RecurrenceGradient {
   fn::Cell cell;
 };
 
-// table [keys, k], index, and offsets if any field is a list -> [B, F, k].
-// Cells run field by field. Without offsets, cell f B + b is table row index[f B + b]. With them,
-// cell c is the mean of the rows index[offsets[c]] to index[offsets[c + 1] - 1].
+// Embedding lookup: table [keys, k], index, and offsets if any field is a list -> [B, F, k].
+// Cells are numbered field by field: field f of row b is cell f B + b. Without offsets, cell c is
+// table row index[c]. With offsets, cell c is the mean of the table rows index[offsets[c]] to
+// index[offsets[c + 1] - 1].
 struct Gather {};
 
 // dy [B, F, k], field starts, then Gather's index and offsets -> [keys, k], summed per key.
-// Field f owns table rows [starts[f], starts[f + 1]), so fields can be summed side by side.
+// Field f owns table rows [starts[f], starts[f + 1]), so fields can be summed in parallel.
 struct Scatter {};
 
 using Op = std::variant<Map, Sum, Max, Transpose, IndexSelect, IndexAdd, Narrow, Uniform, MatMul,

@@ -1,4 +1,5 @@
-// How a step moves a tower's weights, written once for any number type; see functions.h.
+// The optimizer step for a tower's dense weights, written once for any number type; see
+// functions.h.
 #pragma once
 
 #include "compute/functions.h"
@@ -41,8 +42,9 @@ struct Update {
   }
 };
 
-// The two halves of a merge with other workers' towers. `base` is the weight less the change that
-// has not been sent yet, and `shared` is what goes to the servers or has come back.
+// The two halves of a merge with other workers' towers. `base` is the weight minus the local change
+// that has not been sent yet. `shared` is the change that goes to the servers (TakeChange), or the
+// merged weight that comes back (AdoptMerged).
 struct TakeChange {
   CLICKMILL_MATHS static void apply(float& weight, float& base, float& shared) {
     shared = weight - base;

@@ -10,12 +10,12 @@ namespace clickmill {
 
 std::string tower_as_onnx(const Checkpoint& model);
 
-// It streams the table, and calls `between` now and then.
+// Streams the embedding table to `out` a shard at a time, and calls `between` after each shard.
 void write_safetensors(const Checkpoint& model, File& out, const std::function<void()>& between);
 
 std::string schema_as_json(const pb::Manifest& model);
 
-// Python that scores rows from those three.
+// The source of score.py, which scores rows from the three files above.
 std::string_view score_script();
 
 }  // namespace clickmill

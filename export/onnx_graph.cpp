@@ -19,7 +19,7 @@ void describe_tensor(onnx::ValueInfoProto& value, const std::string& name,
 }  // namespace
 
 OnnxGraph::OnnxGraph() {
-  // Those of ONNX 1.8, which every runtime in use reads.
+  // The IR and opset versions of ONNX 1.8, which every runtime in use reads.
   model_.set_ir_version(7);
   model_.add_opset_import()->set_version(13);
   model_.set_producer_name("clickmill");

@@ -11,7 +11,8 @@
 
 namespace clickmill {
 
-// An ONNX model that is being written. Tensors go by their names.
+// Builds an ONNX model node by node. Tensors are referred to by name, and each method that adds a
+// tensor returns its name.
 class OnnxGraph {
  public:
   // An attribute with one number is an integer, unless it is "axes".
@@ -19,7 +20,7 @@ class OnnxGraph {
 
   OnnxGraph();
 
-  // The first extent is free, and is called `leading`.
+  // The first axis is dynamic, and is named `leading`.
   void add_input(const std::string& name, const std::string& leading, const Shape& rest);
   void add_output(const std::string& name, const std::string& tensor, const std::string& leading,
                   const Shape& rest);
@@ -39,7 +40,7 @@ class OnnxGraph {
     return node("Gather", {x, integers(places)}, {{"axis", {axis}}});
   }
 
-  // Throws if it is larger than one ONNX file can be.
+  // The serialised model. Throws if it is larger than one ONNX file can be.
   std::string bytes() const;
 
  private:

@@ -1,4 +1,5 @@
-// The scoring graph, node by node, as ONNX. It starts where the table's rows have been gathered.
+// Translates the scoring graph to ONNX, node by node. The ONNX model starts after the embedding
+// lookup.
 
 #include <glog/logging.h>
 
@@ -12,7 +13,8 @@
 namespace clickmill {
 namespace {
 
-// A graph is built for one size of batch. The extents that differ in another are the free ones.
+// A graph has a fixed batch size. So this builds two sizes, and marks the extents that differ as
+// dynamic.
 Graph graph_for_any_batch(const pb::Manifest& model, Parameters& parameters) {
   const auto build = [&](int64_t windows) {
     return build_tower_graph(read_settings<ModelSettings>(to_values(model.settings())),
@@ -133,7 +135,7 @@ class Translation {
   std::string write(const op::IndexSelect& index_select) {
     return out_.gather(in(0), 1, {index_select.columns.begin(), index_select.columns.end()});
   }
-  // Only a gradient spreads two columns to one place.
+  // Only a gradient adds two columns into one, so in a scoring graph a Gather can do this.
   std::string write(const op::IndexAdd& index_add) {
     const int64_t zeros = shape(0)[1];
     std::vector<int64_t> sources(made()[1], zeros);
@@ -176,8 +178,9 @@ class Translation {
     return out_.node("Concat", {pairs, scaled}, {{"axis", {1}}});
   }
 
-  // A lane is one window. ONNX's cells multiply their input by a matrix, and ours get the product;
-  // so that matrix only puts the gates in ONNX's order, in which update comes before reset.
+  // Each ONNX sequence is one window. ONNX's cells multiply their input by a matrix, but our cells
+  // are given that product already. So the matrix here only permutes the gates into ONNX's order,
+  // in which update comes before reset.
   std::string write(const op::Recurrence& recurrence) {
     const bool gru = std::holds_alternative<fn::GruCell>(recurrence.cell);
     const int64_t units = shape(1)[0];

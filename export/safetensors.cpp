@@ -7,7 +7,8 @@
 
 namespace clickmill {
 
-// A shard's keys are in order, and their top bits are its number, so all of them come in order.
+// A shard's keys are sorted, and their top bits are the shard's number, so writing shard by shard
+// sorts all keys.
 void write_safetensors(const Checkpoint& model, File& out, const std::function<void()>& between) {
   const uint64_t rows = key_count(model.manifest());
   const uint64_t dim = model.manifest().dim();

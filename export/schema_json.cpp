@@ -14,7 +14,7 @@
 namespace clickmill {
 namespace {
 
-// As text, since many readers of JSON would round a 64-bit number.
+// Keys are written as text, since many JSON readers would round a 64-bit number.
 std::string hex(uint64_t key) { return fmt::format("{:016x}", key); }
 
 Json field_json(const pb::Field& field, int index) {

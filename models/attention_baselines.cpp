@@ -17,8 +17,8 @@ Var prelu(const Scope& net, const Var& x) {
   return positive + net.param("slope", {1}, Init::constant(0.25)) * (x - positive);
 }
 
-// FRNet's information extraction unit is these two multiplied: the row's context, and what each
-// field makes of the others.
+// FRNet's information extraction unit is the product of row_context() and relations(): the row's
+// context, and self-attention over its fields.
 Var row_context(const Scope& net, const Var& e, const ModelSettings& settings) {
   Var context = flatten(e);
   for (int layer = 0; layer <= *settings.depth; ++layer) {
@@ -58,8 +58,8 @@ Var difm(const Scope& net, const Features& x, const ModelSettings& settings) {
   return linear + factorization_machine(scale_fields(x.embeddings, factors));
 }
 
-// Wang et al. 2022, on a factorization machine: a gate chooses, number by number, between a vector
-// and its complement.
+// Wang et al. 2022, on a factorization machine: a gate chooses, element by element, between an
+// embedding and its complement.
 Var frnet(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var e = x.embeddings * *settings.scale;
   // The large products come first, so that all the work within a row fuses with its gradient.

@@ -26,14 +26,15 @@ Var dnn(const Scope& net, const Features& x, const ModelSettings& settings) {
   return deep_logit(net, x.embeddings * *settings.scale, settings) + x.bias;
 }
 
-// Zhang, Du and Wang 2016: the layers read each field's weight beside its vector.
+// Zhang, Du and Wang 2016: the layers read each field's linear weight beside its embedding.
 Var fnn(const Scope& net, const Features& x, const ModelSettings& settings) {
   return deep_logit(net, concat({x.linear_weights, flatten(x.embeddings)}) * *settings.scale,
                     settings) +
          x.bias;
 }
 
-// Cheng et al. 2016. The wide part has the log's own columns; a crossed one is another column.
+// Cheng et al. 2016. The wide part uses the dataset's own columns; a feature cross must be given as
+// another column.
 Var wide_deep(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var wide = x.linear();
   return wide + deep_logit(net, x.embeddings * *settings.scale, settings);

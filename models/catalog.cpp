@@ -76,7 +76,8 @@ int table_dim(const ModelSettings& settings, const pb::Schema& schema) {
   if (settings.dim || find_model(settings.name).input != Model::Input::kColumns) {
     return settings.dim.value_or(0);
   }
-  // The columns with the longest vectors have nearly all the rows, so one width wastes little.
+  // The columns with the longest embeddings own nearly all the table's rows, so one size for all
+  // wastes little.
   int longest = 1;
   for (const pb::Field& field : schema.fields()) longest = std::max(longest, ladder_size(field));
   return longest;

@@ -7,27 +7,28 @@
 
 namespace clickmill {
 
+// An entry in the catalog of models: a name, a tower function and its default settings.
 struct Model {
-  // What it reads of a row.
+  // What the tower reads from each row.
   enum class Input {
-    kLinearWeights,  // First-order weights alone.
-    kEmbeddings,     // Also a vector for each field.
-    kNumbers,        // Those vectors, and each quantity as a plain number.
-    kSequences,      // Vectors, in windows of one key's rows. Labels may be missing.
-    kColumns,        // Plain numbers, and vectors sized for each column. Labels may be missing.
+    kLinearWeights,  // Linear weights alone.
+    kEmbeddings,     // Also an embedding for each field.
+    kNumbers,        // Embeddings, and each numeric field as a plain number.
+    kSequences,      // Embeddings, in windows of a sequence. Labels may be missing.
+    kColumns,        // Plain numbers, and embeddings sized per column. Labels may be missing.
   };
 
   std::string_view name;
   TowerFunction* tower;
   Input input = Input::kEmbeddings;
 
-  // Its defaults. One whose `deep` or `gate` is none gets those from outside, if they are asked
-  // for.
+  // The model's defaults. If `deep` or `gate` is kNone here and the settings ask for one,
+  // build_tower_graph() adds it around the tower.
   std::optional<int> dim = 16;
   int width = 400;
   int depth = 3;
   double dropout = 0;
-  double scale = 10;  // The table's vectors start too small for a network to take notice of.
+  double scale = 10;  // Multiplies the embeddings, which start too small to affect a network.
   Deep deep = Deep::kMlp;
   Gate gate = Gate::kNone;
   int reduction = 3;
@@ -43,10 +44,10 @@ const Model& find_model(std::string_view name);
 // Fills in the model's defaults.
 void complete_settings(ModelSettings& settings);
 
-// Whether the tower takes quantities as plain numbers. `settings` must be complete.
+// Whether the tower takes numeric fields as plain numbers. `settings` must be complete.
 bool reads_plain_numbers(const ModelSettings& settings);
 
-// The length of a table row's vector. `settings` must be complete.
+// The embedding size of the table. `settings` must be complete.
 int table_dim(const ModelSettings& settings, const pb::Schema& schema);
 
 }  // namespace clickmill

@@ -6,7 +6,7 @@
 namespace clickmill {
 namespace {
 
-// The vectors of the fields that are not quantities, end to end. None if there are no such fields.
+// The embeddings of the non-numeric fields, concatenated. None if there are no such fields.
 Var category_embeddings(const Features& x) {
   const auto dim = static_cast<int>(x.embeddings[2]);
   std::vector<int> columns;

@@ -5,15 +5,16 @@
 
 namespace clickmill {
 
-// A batch, as a tower sees it. B is its rows, F its fields, and k the length of a vector.
+// A batch, as a tower sees it. B is the number of rows, F the number of fields, and k the embedding
+// size.
 struct Features {
   const pb::Schema& schema;
   Var embeddings;      // [B, F, k]
-  Var linear_weights;  // [B, F], the first-order weights
+  Var linear_weights;  // [B, F]
   Var bias;            // [1], which starts at the log-odds of a click
-  Var numbers;         // For each quantity x, sign(x) log(1 + |x|) and whether it is missing
+  Var numbers;         // For each numeric field x, sign(x) log(1 + |x|) and a missing flag
   Var mask;            // [B, 1]: 0 for a row that only pads the batch
-  Var continues;       // [lanes, window]: 0 for a row that starts a window
+  Var continues;       // [sequences, window]: 0 for a row that starts a window
 
   Var linear() const { return sum(linear_weights, 1) + bias; }
 };

@@ -3,10 +3,11 @@
 namespace clickmill {
 namespace {
 
-// How much each field matters in this row, or none without attention.
+// How much each field matters in each row, or Var() if attention is off.
 Var importance_of(const Scope& net, const Var& e, const ModelSettings& settings) {
   if (!settings.attention) return {};
-  // Around 1, because from a plain ReLU's start near 0 no gradient would reach the gate.
+  // The weights start around 1, because from a plain ReLU's start near 0 no gradient would reach
+  // the gate.
   const Var gated = gate(net / "gate", e, *settings.gate);
   e.builder().set_attention(relu(1 + field_attention(net / "attention", gated, settings)));
   return e.builder().attention();
@@ -14,7 +15,8 @@ Var importance_of(const Scope& net, const Var& e, const ModelSettings& settings)
 
 }  // namespace
 
-// It reads the pairs of e, and those of e weighed by each field's importance.
+// FIDE's hidden layers read the bilinear pairs of e, and the pairs of e weighted by each field's
+// importance.
 Var fide(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var e = x.embeddings * *settings.scale;
   const Var importance = importance_of(net, e, settings);

@@ -66,7 +66,7 @@ Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scale
   return pair_bilinear(e, pair_matrices(net, e, kind), scales);
 }
 
-// The sum is x M x', where x is a row's vectors end to end, and M has W_ij as its block (i, j).
+// The sum is x M x', where x is a row's embeddings end to end, and M has W_ij as its block (i, j).
 // That is one large product, and no pair is ever stored.
 Var sum_of_pairs(const Vars& es, const Var& w) {
   const auto k = static_cast<int>(es[0][2]);
@@ -110,8 +110,9 @@ Var self_attention(const Scope& net, const Var& e, int heads, int width, double 
   return concat(mixes);
 }
 
-// With k as a row of its own, a layer is one product of every pair of a map and a field. Only the
-// sum over k is wanted of the last, and summing its pairs first saves k times the arithmetic.
+// Treating each of the k embedding dimensions as a row of its own makes a layer one matrix product
+// over all (map, field) pairs. Only the last layer's sum over k is needed, so summing its pairs
+// first divides its arithmetic by k.
 Var compressed_interactions(const Scope& net, const Var& e, int layers, int maps) {
   const Var fields = transpose(e);
   Var previous = fields;

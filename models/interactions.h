@@ -1,4 +1,4 @@
-// Blocks that act on a row's fields, e [B, F, k].
+// Feature-interaction blocks. They act on the field embeddings e [B, F, k].
 #pragma once
 
 #include "models/layers.h"
@@ -15,15 +15,16 @@ Var gate(const Scope& net, const Var& e, Gate kind);
 Var field_attention(const Scope& net, const Var& e, const ModelSettings& settings);
 // s_i e_i, for s [B, F].
 Var scale_fields(const Var& e, const Var& s);
-// The w of pair_bilinear(). The matrices start as `init`, or so as to keep the variance.
+// Declares the w of pair_bilinear(). The matrices start as `init`, or by default at a scale that
+// keeps the variance.
 Var pair_matrices(const Scope& net, const Var& e, BilinearKind kind,
                   std::optional<Init> init = std::nullopt);
 // pair_bilinear() with matrices of its own.
 Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scales = {});
-// The sum of all the numbers of pair_bilinear(e, w), over each e. -> [B, 1]
+// The sum of all elements of pair_bilinear(e, w), added up over each e in `es`. -> [B, 1]
 Var sum_of_pairs(const Vars& es, const Var& w);
-// Each field as a mix of all, by the softmax of its query's products with their keys, times
-// `sharpness`. -> [B, F, heads * width]
+// Multi-head self-attention over the fields. The query-key products are multiplied by `sharpness`
+// before the softmax. -> [B, F, heads * width]
 Var self_attention(const Scope& net, const Var& e, int heads, int width, double sharpness = 1);
 // xDeepFM's compressed interaction network: each layer's maps, summed over k. -> [B, layers * maps]
 Var compressed_interactions(const Scope& net, const Var& e, int layers, int maps);

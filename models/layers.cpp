@@ -74,7 +74,7 @@ Standardised standardise(const Var& x, const Var& mask) {
   Standardised result{{}, sum(x * mask, 0) * share, {}};
   const Var centred = (x - result.mean) * mask;
   result.variance = sum(square(centred), 0) * share;
-  // In terms of the result alone, which takes half of the passes and keeps nothing else.
+  // The gradient uses only the result z, which halves the passes and keeps no other tensor.
   const Var scale = result.scale();
   const auto gradient = [=](const Var& dz, const Var& z) {
     const Var shifts = sum(dz * mask, 0);
@@ -83,7 +83,8 @@ Standardised standardise(const Var& x, const Var& mask) {
     const Var shift = (shifts - drift * slope) * share;
     return Vars{(dz - shift - z * slope) * mask * scale};
   };
-  // Padding has no say in the statistics, so a batch of one row would blow it up at every level.
+  // Padding rows are masked to 0. They do not count in the variance, so in a batch with one real
+  // row they would otherwise blow up at every level.
   result.z = x.builder().with_gradient(centred * scale, {x}, gradient);
   return result;
 }

@@ -6,7 +6,7 @@
 
 namespace clickmill {
 
-// x W, with He weights times `gain`.
+// x W, where W has He initialisation times `gain`.
 Var project(const Scope& net, const Var& x, int64_t units, double gain = 1);
 // x W + b.
 Var dense(const Scope& net, const Var& x, int64_t units, double gain = 1);
@@ -16,10 +16,10 @@ Var output(const Scope& net, const Var& h);
 // The hidden layers that the settings name: `depth` ReLU layers of `width` units, or the gated
 // residual network, which is a projection to `width` and then `depth` gated layers that add to it.
 Var hidden_layers(const Scope& net, const Var& x, const ModelSettings& settings);
-// Those layers and an output, on all of a row's numbers.
+// hidden_layers() and output() on each row of x, flattened.
 Var deep_logit(const Scope& net, const Var& x, const ModelSettings& settings);
 
-// DCN's: x <- x0 (x w) + b + x. With `matrix`, DCN-V2's: x <- x0 * (x W + b) + x.
+// DCN's cross layers: x <- x0 (x w) + b + x. With `matrix`, DCN-V2's: x <- x0 * (x W + b) + x.
 Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix);
 
 struct Standardised {
@@ -28,14 +28,15 @@ struct Standardised {
   Var variance;
 
   Var scale() const;
-  // Another tensor, by the same statistics.
+  // Standardises another tensor with the same mean and variance.
   Var apply(const Var& x) const;
 };
 
-// By the statistics of the rows that `mask` [B, 1] keeps. The others become 0.
+// Standardises x with the mean and variance of the rows that `mask` [B, 1] keeps. The masked rows
+// become 0.
 Standardised standardise(const Var& x, const Var& mask);
-// In training the same, and running statistics follow; in scoring, by those, so that a row's result
-// does not depend on its batch.
+// In training, this is standardise(), and it updates running statistics. Scoring uses the running
+// statistics, so that a row's result does not depend on its batch.
 Standardised batch_norm(const Scope& net, const Var& x, const Var& mask);
 
 }  // namespace clickmill

@@ -3,7 +3,7 @@
 namespace clickmill {
 namespace {
 
-// The previous row's label is the schema's last field, so it arrives as one more vector.
+// The previous row's label is the schema's last field, so it arrives as one more embedding.
 template <class Cell>
 Var recurrent(const Scope& net, const Features& x, const ModelSettings& settings) {
   const int64_t units = *settings.width;
@@ -12,7 +12,7 @@ Var recurrent(const Scope& net, const Features& x, const ModelSettings& settings
   for (int layer = 0; layer < *settings.depth; ++layer) {
     const Scope own = net / "recurrent" / layer;
     const Var from_input = dense(own / "input", h, gates, 0.5);
-    // PyTorch's spread, at which a state fades rather than grows.
+    // The variance of PyTorch's initialisation, at which a state fades rather than grows.
     const Var weight = own.param("weight", {units, gates}, Init::lecun(3 * units));
     const Var states =
         recurrence(Cell{}, reshape(from_input, {x.continues[0], x.continues[1], gates}), weight,

@@ -5,7 +5,7 @@
 namespace clickmill {
 namespace {
 
-// Times its length, so that even attention changes nothing.
+// A softmax times its length, so that uniform attention gives weights of 1.
 Var attention_weights(const Var& scores) {
   return softmax(scores) * static_cast<double>(scores[-1]);
 }

@@ -8,8 +8,9 @@
 namespace clickmill {
 namespace {
 
-// The gate in front of a tower that has none of its own, and hidden layers beside one that has
-// none. A model without vectors gives them its first-order weights.
+// Runs the tower. If the settings ask, it adds a gate in front of a tower that has none of its own,
+// and hidden layers beside a tower that has none. In a model without embeddings, both act on the
+// linear weights.
 Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
   const Model& model = find_model(settings.name);
   if (model.gate == Gate::kNone && x.embeddings) {
@@ -54,7 +55,8 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema,
     return graph.finish();
   }
 
-  // The tower stands for the true odds, and only the loss for those of the rows that were kept.
+  // With negative sampling, the tower still predicts the true odds. Only the loss sees logits
+  // shifted to the odds of the sampled rows.
   const Var seen =
       schema.has_kept_negatives() ? logits + -std::log(schema.kept_negatives()) : logits;
   Var losses = logloss(seen, labels) * row_weights;

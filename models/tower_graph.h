@@ -1,4 +1,4 @@
-// Wraps a tower in its inputs, its loss and its gradients.
+// Builds the whole graph around a tower: its inputs and, for training, its loss and gradients.
 #pragma once
 
 #include "compute/graph.h"
@@ -25,7 +25,7 @@ enum Input {
 };
 // The loss and the gradients are sums over the batch. A gradient that is all zeros is not written.
 enum TrainingOutput { kLoss, kLinearWeightGradients, kEmbeddingGradients };
-// Only some towers have the second.
+// Only towers with field attention write kAttention.
 enum ScoringOutput { kLogits, kAttention };
 
 }  // namespace slot

@@ -1,4 +1,5 @@
-// A tower gives a logit [B, 1] for each row. Parameter names become keys in checkpoints.
+// A tower is the dense part of a model: it turns a batch's embeddings into logits [B, 1]. Parameter
+// names become keys in checkpoints.
 #pragma once
 
 #include "models/features.h"
@@ -12,7 +13,7 @@ TowerFunction fide, fide_shallow, sefm, gru, rnn, ladder;
 TowerFunction lr, fm, dnn, fnn, wide_deep, deepfm, xdeepfm, fibinet, dcn, dcnv2, dlrm;
 TowerFunction autoint, difm, frnet;
 
-// The length of the ladder's vector for a field, when `model.dim` does not set one for all.
+// The ladder network's embedding size for a field, when `model.dim` does not set one for all.
 int ladder_size(const pb::Field& field);
 
 }  // namespace clickmill

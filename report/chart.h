@@ -13,7 +13,7 @@ struct Series {
     double y;
   };
 
-  std::string name;  // Without one, it is not in the legend.
+  std::string name;  // A series with no name is left out of the legend.
   int colour = 0;
   std::vector<Point> points;
   bool line = true;
@@ -25,7 +25,7 @@ struct Chart {
   std::string x_name;
   std::string y_name;
   std::string note;
-  bool diagonal = false;  // Then both axes have one scale, from 0.
+  bool diagonal = false;  // Draws y = x, and gives both axes one scale, from 0.
   std::vector<Series> series;
 };
 

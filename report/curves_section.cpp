@@ -9,7 +9,7 @@ namespace {
 
 using Points = std::vector<Series::Point>;
 
-// Neighbouring stretches are averaged, since the loss of one is as much luck as learning.
+// Neighbouring points of the loss curve are averaged, since a single point is mostly noise.
 Points loss_points(const pb::TrainerState& trainer_state) {
   const pb::LossCurve& curve = trainer_state.curve();
   const int reach = curve.rows_size() / 25;

@@ -9,7 +9,7 @@
 namespace clickmill {
 
 Html html_text(std::string_view text) {
-  // A log's bytes need not be UTF-8, and the page's must.
+  // A dataset's bytes need not be UTF-8, and the page's must.
   const std::string valid = Json::parse(json_text(printable(text)));
   return {absl::StrReplaceAll(
       valid, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}})};
@@ -38,7 +38,7 @@ namespace {
 
 std::string colour_style(int colour) {
   constexpr int kColours = 10;
-  // The second ten are dashed, and hollow in a legend.
+  // Colours 10 to 19 repeat the first ten, dashed in a chart and hollow in a legend.
   return fmt::format("--c:var(--c{}){}", colour % kColours,
                      colour / kColours % 2 == 1 ? ";stroke-dasharray:5 3;--fill:none" : "");
 }

@@ -1,4 +1,4 @@
-// Pieces of a page. A std::string_view is text, which is escaped, and Html is markup.
+// Helpers that build HTML. A std::string_view is text, which is escaped, and Html is markup.
 #pragma once
 
 #include <optional>
@@ -28,7 +28,7 @@ inline Html element(std::string_view opening, std::string_view text) {
 
 Html card(std::string_view title, const Html& inside);
 inline Html cards(const Html& inside) { return element(R"(div class="cards")", inside); }
-// The first row is the head.
+// The first row is the header.
 Html html_table(const std::vector<std::vector<std::string>>& rows);
 
 // The attribute that gives an element one of the page's colours.

@@ -36,7 +36,7 @@ Html overview(const std::vector<ReportedModel>& models) {
                          figure(scores.has_group_auc(), scores.group_auc()));
   }
   if (models.size() > 1) return card("", html_table(rows));
-  Html tiles;  // Which wrap on a narrow screen.
+  Html tiles;  // Tiles wrap on a narrow screen.
   for (size_t i = 1; i < rows[0].size(); ++i) {
     if (!rows[1][i].empty()) tiles += html_table({{rows[0][i]}, {rows[1][i]}});
   }

@@ -14,15 +14,15 @@ struct ReportedModel {
   std::string scored_on;  // Such as "test rows". Empty if there are no scores.
 };
 
-// With the scores that were stored with it: those of its test rows, or else its validation rows.
+// A model with its stored scores: those of its test rows, or else of its validation rows.
 ReportedModel reported(std::string name, pb::Manifest manifest);
 
-// How every page starts, by which one is known for ours.
+// Every report starts with this text, which tells a report from other files.
 inline constexpr std::string_view kPageStart =
     "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
     "<meta name=\"generator\" content=\"clickmill\">";
 
-// One page that needs no other file, and has no script. `study` is a table for its top, or empty.
+// A self-contained HTML page with no script. `study` is a table to show at the top, or empty.
 std::string report_page(const std::vector<ReportedModel>& models,
                         const std::vector<std::vector<std::string>>& study = {});
 

@@ -9,8 +9,8 @@
 
 namespace clickmill {
 
-// A client's socket, buffered both ways. Every read counts against an allowance and a deadline, so
-// no client can hold memory or a thread for long.
+// A client's socket, buffered both ways. Every read counts against a byte allowance and a deadline,
+// so no client can hold memory or a thread for long.
 class Connection {
  public:
   explicit Connection(int socket) : socket_(socket, "a client") {}
@@ -25,9 +25,11 @@ class Connection {
   // As recv().
   ssize_t read(char* into, size_t size);
   void write(std::string_view bytes) { unsent_ += bytes; }
-  // False if the client has gone, or does not take it all by the deadline.
+  // Sends what write() buffered. False if the client has gone, or does not take it all by the
+  // deadline.
   bool flush();
-  // A socket that is closed with bytes unread is reset, and its client may never see the answer.
+  // Discards incoming bytes before a close. A socket that is closed with bytes unread is reset, and
+  // its client may never see the answer.
   void drain();
 
  private:

@@ -1,6 +1,6 @@
-// cpp-httplib reads and writes HTTP. Its own connections have no limit on the size of a request's
-// head or on its time, keep a thread of a small pool even while idle, and take a body that was
-// refused for the next request. So it is given ours.
+// cpp-httplib parses and writes HTTP, but over our own Connection class. Its built-in connections
+// have no limit on a request's header size or time, hold a thread of a small pool even while idle,
+// and mistake the body of a refused request for the next request.
 
 #include "serve/http_server.h"
 
@@ -16,7 +16,7 @@ namespace clickmill {
 namespace {
 
 constexpr int kMostConnections = 1000;
-constexpr int kBodiesAtOnce = 8;  // Of the largest size.
+constexpr int kBodiesAtOnce = 8;  // The memory budget, in bodies of the largest size.
 constexpr size_t kLongestHead = 32 << 10;
 constexpr std::chrono::seconds kLongestIdle{75};  // Longer than a load balancer's usual minute.
 
@@ -50,7 +50,7 @@ struct Exchange {
   Clock::time_point began;
   Clock::time_point deadline;
   bool all_read = false;
-  bool last = false;  // Of its connection.
+  bool last = false;  // The last request of its connection.
   uint64_t body_bytes = 0;
 };
 thread_local Exchange exchange;
@@ -89,7 +89,7 @@ class HttpServer::Listener : public httplib::Server {
       throw bad_input("cannot listen at {}, port {}: {}", quoted_text(host), port,
                       known ? errno_text() : "it is no address of this host");
     }
-    ::listen(svr_sock_, SOMAXCONN);  // httplib's queue holds five.
+    ::listen(svr_sock_, SOMAXCONN);  // httplib's own backlog is only five.
   }
 
   ~Listener() override {
@@ -207,7 +207,7 @@ class HttpServer::Listener : public httplib::Server {
     ConnectionStream stream(connection);
     const auto timeout = std::chrono::ceil<Clock::duration>(limits_.timeout);
     const std::function<void(httplib::Request&)> after_head = [&](httplib::Request& request) {
-      // Chunks have their framing too.
+      // The allowance is doubled to cover the framing of a chunked body.
       connection.allow(2 * limits_.body_bytes + kLongestHead, exchange.deadline);
       if (!request.has_header("Transfer-Encoding")) {
         if (!request.has_header("Content-Length")) request.set_header("Content-Length", "0");

@@ -11,7 +11,8 @@ namespace clickmill {
 
 struct HttpLimits {
   uint64_t body_bytes;
-  // For a request to come and be answered, and again for the client to take the answer.
+  // The time for a request to arrive and be answered. The client then has as long again to read the
+  // answer.
   Seconds timeout;
 };
 
@@ -26,10 +27,10 @@ struct HttpRequest {
   std::string_view path;
   Clock::time_point began;
   Clock::time_point deadline;
-  // Empty if there is none.
+  // Returns a header's value, or "" if the request lacks it.
   std::function<std::string(const char* name)> header;
-  // Nothing of it is read until this is called, so a request can be refused first. Only for a POST,
-  // and once. Throws HttpError.
+  // The body is not read until this is called, so a request can be refused first. Call it only for
+  // a POST, and only once. Throws HttpError.
   std::function<std::string()> read_body;
 };
 
@@ -43,20 +44,20 @@ struct HttpAnswer {
 // {"error": cause}
 HttpAnswer error_answer(int status, std::string_view cause);
 
-// Answers from a thread for each connection, once it is started. At its end it finishes the
-// requests that have begun.
+// An HTTP server with a thread for each connection. It answers once start() is called, and its
+// destructor finishes the requests that have begun.
 class HttpServer {
  public:
   using Handler = std::function<HttpAnswer(const HttpRequest&)>;
 
-  // Port 0 takes any that is free.
+  // Port 0 picks any free port.
   HttpServer(const std::string& host, int port, const HttpLimits& limits);
   ~HttpServer();
 
   int port() const;
   bool on_loopback() const;
   void start(Handler handler);
-  // Throws if it no longer takes connections.
+  // Throws if the server has stopped accepting connections.
   void check() const;
 
  private:

@@ -23,7 +23,7 @@ std::shared_ptr<ServedModel> ModelWatch::open() const {
   return std::make_shared<ServedModel>(folder_, resources_, counters_);
 }
 
-// It changes when the manifest is replaced, or a link on the way to it is.
+// The stamp changes when the manifest is replaced, or a symbolic link on the path to it is.
 std::string ModelWatch::stamp() const {
   struct stat file {};
   if (::stat((folder_ / kManifestName).c_str(), &file) != 0) return "";
@@ -32,7 +32,7 @@ std::string ModelWatch::stamp() const {
 }
 
 void ModelWatch::look() {
-  // Here, and not in the last request that uses one.
+  // Retired models are freed here, so that the last request to use one does not pay for that.
   if (std::erase_if(retired_, [](const auto& model) { return model.use_count() == 1; }) > 0)
     ::malloc_trim(0);
   for (const auto& retired : retired_) retired->guard().let_writers_in();
@@ -53,7 +53,7 @@ void ModelWatch::look() {
     tell_user(fmt::format("now serving {} from {}\n", fresh->name(),
                           printable((folder_ / fresh->manifest().checkpoint()).string())));
   } catch (const std::exception& error) {
-    // Its files may still be on their way, so it is tried again, ever more seldom.
+    // The model's files may still be arriving, so it is retried with a growing delay.
     if (std::exchange(failed_stamp_, found) != found) first_failed_ = now;
     retry_at_ =
         Clock::now() + std::min<Clock::duration>(now - first_failed_, std::chrono::minutes(1));

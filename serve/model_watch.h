@@ -8,15 +8,16 @@
 
 namespace clickmill {
 
-// The latest model of a folder that could be opened. A request keeps the one that it began with.
+// Watches a model folder, and holds the latest model there that could be opened. A request keeps
+// the model that it began with.
 class ModelWatch {
  public:
   // Throws if there is no model to start with. It borrows the counters.
   ModelWatch(Path folder, const ScoringResources& resources, Counters& counters);
 
-  // For any thread.
+  // Any thread may call this.
   std::shared_ptr<ServedModel> model() const;
-  // Takes a new model into use, if there is one, and tells the user. One thread calls it, often.
+  // Swaps in a new model, if there is one, and tells the user. One thread should poll this often.
   void look();
 
  private:
@@ -30,7 +31,7 @@ class ModelWatch {
   mutable std::mutex mutex_;
   std::shared_ptr<ServedModel> model_;
   std::vector<std::shared_ptr<ServedModel>> retired_;
-  // Of a model that could not be opened.
+  // The last model that could not be opened, and when to retry it.
   std::string failed_stamp_;
   std::string failure_;
   Clock::time_point first_failed_;

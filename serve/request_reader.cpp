@@ -29,7 +29,8 @@ std::optional<std::string_view> plain_text(json::value& value) {
   return std::nullopt;
 }
 
-// One letter wrong, or two swapped. Short names and numbered ones are often that close by design.
+// Whether the names differ by a typo: one letter wrong, or two swapped. Short names and numbered
+// names do not count, since they are often that close by design.
 bool is_slip(std::string_view a, std::string_view b) {
   if (std::max(a.size(), b.size()) < 5) return false;
   const auto same = [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); };
@@ -154,8 +155,8 @@ class RequestReader::Reading {
     cells_[column] = *text;
   }
 
-  // A column that is left out is missing, and one that the model lacks is passed over. But the two
-  // together may be a slip of the hand, which would spoil the prediction without a sign.
+  // A column that is left out is missing, and a column that the model lacks is ignored. But the two
+  // together may be a typo, which would silently spoil the prediction.
   void refuse_misspelling(bool only_strangers) const {
     for (const Name* name : strangers_) {
       if (!name->perhaps || given_[*name->perhaps] != Given::kNothing) continue;
@@ -202,8 +203,8 @@ class RequestReader::Reading {
   pb::Layout layout_;
   std::map<std::string_view, Name> names_;
   std::vector<const Name*> order_;
-  std::vector<bool> keys_given_;  // By the first row.
-  // Of the row that is being read.
+  std::vector<bool> keys_given_;  // Which key columns the first row gave.
+  // The state of the row that is being read.
   std::vector<std::string_view> cells_;
   std::vector<Given> given_;
   std::vector<std::string> texts_;
@@ -230,7 +231,7 @@ RequestReader::RequestReader(const pb::Schema& schema) : schema_(schema), parser
       add(name);
   }
   file_.layout.set_columns(names.size());
-  file_.layout.set_parquet(true);  // Whose lists also come item by item.
+  file_.layout.set_parquet(true);  // As in Parquet, lists come item by item.
   file_.set_columns(std::move(names));
   layout_ = bind_columns({file_}, schema, false)[0];
 }

@@ -10,20 +10,20 @@
 namespace clickmill {
 
 struct RequestRows {
-  size_t count = 0;  // As they were sent.
-  Rows rows;         // For a model of sequences, in windows and less the repeats.
-  std::vector<std::pair<size_t, size_t>> repeats;  // A row, and one that repeats it.
+  size_t count = 0;  // The number of rows in the request.
+  Rows rows;         // For a sequence model, in windows and without duplicates.
+  std::vector<std::pair<size_t, size_t>> repeats;  // (first row, its duplicate)
 };
 
-// Reads {"rows": [{"column": value, ...}]} as `predict` would read a file of the same rows. It
+// Parses {"rows": [{"column": value, ...}]} as `predict` would read a file of the same rows. It
 // borrows the schema, and any thread may use it.
 class RequestReader {
  public:
   explicit RequestReader(const pb::Schema& schema);
 
-  // It may change `body`. Throws bad input, with the row and the cause.
+  // May modify `body`. Throws a bad-input error that names the row and the cause.
   RequestRows read(std::string& body) const;
-  // Those that a request can give.
+  // The columns that a request can give.
   const std::vector<std::string>& columns() const { return file_.columns(); }
 
  private:
@@ -31,7 +31,7 @@ class RequestReader {
 
   const pb::Schema& schema_;
   RowParser parser_;
-  DataFile file_;  // As which a request is read.
+  DataFile file_;  // A stand-in data file that describes a request's columns.
   pb::Layout layout_;
 };
 

@@ -123,8 +123,8 @@ void ServedModel::score_batches(const std::stop_token& stop, Tower& tower, RowSo
 
   std::unique_lock lock(mutex_);
   while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
-    // Padding costs as much as rows do, so rows that would leave a batch half empty take smaller
-    // ones.
+    // Padding costs as much as real rows do, so rows that would leave a batch half empty go into
+    // smaller batches.
     auto size = by_size.upper_bound(static_cast<int64_t>(queued_rows_ + queued_rows_ / 3));
     auto& [batcher, batch] = (size == by_size.begin() ? size : --size)->second;
     parts.clear();

@@ -20,8 +20,8 @@ struct ScoringResources {
   int threads = 1;
 };
 
-// A saved model, and the threads that score with it. A thread takes whatever rows are waiting, so
-// no request waits for company, and batches grow with the load.
+// A saved model, and the threads that score with it. A thread batches whatever rows are waiting, so
+// no request waits for a batch to fill, and batches grow with the load.
 class ServedModel {
  public:
   // Throws unless all of the model can be read. It borrows the counters.
@@ -32,7 +32,7 @@ class ServedModel {
   const RequestReader& reader() const { return reader_; }
   FileGuard& guard() { return guard_; }
 
-  // A probability for each row; or nothing, if the deadline comes before their turn does.
+  // A probability for each row, or nullopt if the deadline passes while rows are still queued.
   std::optional<std::vector<float>> predict(const RequestRows& request, Clock::time_point deadline);
 
  private:
@@ -48,7 +48,7 @@ class ServedModel {
 
     size_t untaken() const { return rows.size() - rows.window_start(next_window); }
   };
-  // One window of a request, in a batch.
+  // One window of a request's rows, and the batch slot (`place`) where it starts.
   struct Part {
     Waiting* request;
     size_t first_row;

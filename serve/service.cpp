@@ -7,7 +7,7 @@
 namespace clickmill {
 namespace {
 
-// In a time that does not tell how much of it is right.
+// Compares in constant time, so that timing does not reveal how much of the token is right.
 bool is_token(std::string_view given, std::string_view token) {
   size_t difference = given.size() ^ token.size();
   for (size_t i = 0; i < given.size(); ++i) difference |= given[i] ^ token[i % token.size()];

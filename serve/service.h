@@ -10,7 +10,7 @@ namespace clickmill {
 // The routes of `serve`, and who may use them. It borrows the models and the counters.
 class Service {
  public:
-  // With no token, any program may ask, but no web page.
+  // With an empty token, any program may send requests, but requests from web pages are refused.
   Service(const ModelWatch& models, Counters& counters, std::string token)
       : models_(models), counters_(counters), token_(std::move(token)) {}
 

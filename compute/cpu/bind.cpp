@@ -160,7 +160,7 @@ class Binder {
         kernel, RecurrenceSizes{in()[1], w[0], machine_.fixed && w[0] >= kThinnestProduct,
                                 machine_.byte_gradients && is_any<op::RecurrenceGradient>(node_),
                                 std::ranges::any_of(graph_.nodes, is_any<op::RecurrenceGradient>)});
-    // Enough for either form of the panels, either way round.
+    // Enough for float or integer panels, transposed or not.
     bound.scratch_floats = round_up(w[0] + Lines::kWords, RecurrenceSizes::kPanel) *
                            round_up(w[1] + Lines::kWords, RecurrenceSizes::kPanel);
     bound.scratch_floats_per_row = 2 * w[1];

@@ -6,13 +6,15 @@
 
 namespace clickmill::cpu {
 
+// A kernel bound to one graph node's sizes, with what it needs from the step that runs it.
 struct BoundKernel {
   std::function<void(const Tile&, const Feed&)> run;
   int64_t scratch_floats_per_row = 0;
-  int64_t scratch_floats = 0;   // Beyond those.
+  int64_t scratch_floats = 0;   // In addition to the per-row scratch.
   int64_t least_tile_rows = 1;  // For a kernel that streams its weights once for each tile.
-  bool one_tile_each = false;   // For one that streams them at every step: a tile for each thread.
-  // If any, it comes before a run's tiles, with the addresses of all storages.
+  // One tile per thread, for a kernel that streams its weights at every time step.
+  bool one_tile_each = false;
+  // Optional. It is called before the tiles of each run, with the addresses of all storages.
   std::function<void(const std::vector<char*>&)> prepare = nullptr;
 };
 

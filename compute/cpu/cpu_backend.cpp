@@ -27,7 +27,7 @@ class CpuBackend : public Backend {
   }
 
   std::unique_ptr<Program> compile(Graph graph) override {
-    // With both, only a recurrence's own products are on integers.
+    // If both bfloat and integers are on, only a recurrence's own products use integers.
     const bool integers = machine_.fixed && !bfloat_;
     tile_products(graph, integers);
     if (integers) multiply_pairs_as_made(graph);
@@ -76,8 +76,10 @@ class CpuBackend : public Backend {
   }
 
  private:
-  static constexpr int64_t kLightTower = 1 << 16;  // In weights. It leaves its cores to the reader.
-  // Arenas that began alike within a page would fight over cache sets in every update.
+  // A tower with at most this many weights leaves its cores to the reader.
+  static constexpr int64_t kLightTower = 1 << 16;
+  // Arenas that began at the same offset within a page would compete for cache sets in every
+  // update.
   static constexpr int64_t kStagger = 272;
 
   float* at(Arena arena) const {

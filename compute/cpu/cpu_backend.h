@@ -8,6 +8,7 @@
 
 namespace clickmill::cpu {
 
+// Options of the CPU back end. `kernels` and `matrix_unit` default to the best that this CPU has.
 struct Options {
   int threads = 1;
   ComputeSettings::Precision precision = ComputeSettings::Precision::kAuto;

@@ -7,7 +7,8 @@
 
 namespace clickmill::cpu {
 
-// The two sides of a MatMul on integers, with no addresses yet.
+// The layout of A and B in a fixed-point (integer) MatMul, C = A B. The data pointers are null
+// until run time.
 struct FixedOperands {
   static constexpr int64_t kMostRows = 128;     // Of A, in one call of the kernel.
   static constexpr int64_t kMostColumns = 512;  // Of B, in one task.
@@ -30,12 +31,14 @@ struct FixedOperands {
   Packing packing() const { return bytes ? Packing::kBytesOfB : Packing::kHalves; }
   int64_t packed_bytes() const { return b.blocks() * block_words * int64_t{sizeof(int32_t)}; }
 
-  // Whether B must be packed for a run with these weights. If so, the caller does that.
+  // Whether B must be packed for a run with this version of the weights. If it returns true, the
+  // caller must pack B, since the version is recorded as packed.
   bool needs_packing(int64_t weights_version) {
     return std::exchange(packed_version, weights_version) != weights_version || !b_lasts;
   }
 
-  // The first line of a piece, which is whole panels, and how many it has.
+  // Cuts `lines` into `pieces` of whole panels. Returns the first line and the line count of piece
+  // `index`.
   std::pair<int64_t, int64_t> piece(int64_t lines, int64_t index, int64_t pieces) const {
     const int64_t panels = ceil_div(lines, panel);
     const int64_t first = part_start(panels, index, pieces) * panel;
@@ -43,7 +46,8 @@ struct FixedOperands {
   }
 
   int64_t parts_for(const ThreadPool& pool) const {
-    constexpr int64_t kProductsPerByte = 8;  // About as long as moving one takes.
+    // Moving a byte takes about this many multiply-adds' time.
+    constexpr int64_t kProductsPerByte = 8;
     return pool.parts_for(a.count * b.count * a.length / kProductsPerByte);
   }
 
@@ -51,7 +55,7 @@ struct FixedOperands {
   Lines a{};
   Lines b{};
   bool bytes;
-  bool b_lasts;         // Until the weights' version changes, so that it is packed once.
+  bool b_lasts;         // B is constant until the weights change, so it is packed only once.
   int64_t block_words;  // Of B, once packed.
   int64_t packed_version = -1;
 };

@@ -80,7 +80,8 @@ class FixedStep : public Step, FixedOperands {
     }
   }
 
-  // Narrow strips cost only a little more memory traffic, and narrow ranges pack A again.
+  // A task is a strip of rows by a range of columns. Narrow strips cost only a little more memory
+  // traffic, but each extra range packs A again.
   void cut_into_tasks() {
     constexpr int64_t kLeastLines = 32;
     const int64_t wanted = parts_for(machine_.pool);

@@ -40,7 +40,7 @@ BoundKernel times_weights(const Machine& machine, const FixedOperands& sides, in
   return bound;
 }
 
-// The gradient of the weights, to which each tile adds its own.
+// The gradient of the weights, to which each tile adds its rows' share.
 BoundKernel across_rows(const Kernels& kernels, const FixedOperands& sides) {
   BoundKernel bound{[=, &kernels](const Tile& tile, const Feed&) {
     Lines a = sides.a;

@@ -11,8 +11,9 @@
 
 namespace clickmill::cpu {
 
-// Some consecutive rows of a node's operands. Pointers to split operands are at the first of those
-// rows. A kernel adds to an output that is not split, and overwrites one that is.
+// A tile is a range of consecutive rows of a node's operands. An operand that is split by rows (see
+// Tiling) points at the tile's first row. A kernel overwrites an output that is split, and adds to
+// an output that is not.
 struct Tile {
   static constexpr int kMostOperands = 6;
 
@@ -23,8 +24,8 @@ struct Tile {
   float* scratch;
 };
 
-// A row of the output is three nested loops. Strides are in floats, and 0 where an operand is
-// broadcast; axis 0 is the row.
+// The loops of an element-wise op: axis 0 is the row, and three nested loops cover each row.
+// Strides are in floats, and 0 where an operand is broadcast.
 struct MapLoops {
   static constexpr int kAxes = 4;
 
@@ -39,8 +40,9 @@ struct Block {
   int64_t inner;
 };
 
-// Columns [from, from + length) of the wide side are [to, to + length) of an operand on the taken
-// side, which has `taken` columns.
+// A run of adjacent columns in an index select or index add. Columns [from, from + length) of the
+// wide tensor (the select's input, or the add's output) match columns [to, to + length) of operand
+// number `operand` on the other side, which has `taken` columns.
 struct ColumnRun {
   int from;
   int to;
@@ -53,28 +55,28 @@ struct ColumnRuns {
   const ColumnRun* runs;
   int64_t count;
   int64_t wide;
-  bool each_once;  // Whether they are all of the wide side, and none repeats.
+  bool each_once;  // The runs cover each column of the wide tensor exactly once.
 };
 
 struct FieldSizes {
   int64_t batch;
   int64_t fields;
   int64_t dim;
-  int64_t out_dim = 0;  // Of a product for each field.
+  int64_t out_dim = 0;  // The output width of a per-field product.
 };
 
-// Some columns of a wide row, and how far apart the rows are where they are put.
+// A range of columns of a wide row, and the row stride of the buffer that they are written to.
 struct Window {
   int64_t first;
   int64_t count;
   int64_t stride;
 };
 
-// The rows or the columns of a matrix, as one side of a product on integers. One of the two
-// strides is 1.
+// One operand of an integer matrix product, seen as lines: the rows of A or the columns of B.
+// Either `stride` or `step` is 1.
 struct Lines {
   static constexpr int64_t kBlock = 256;  // Numbers of a line that share a scale.
-  static constexpr int64_t kWords = 130;  // Of 32 bits, for one packed block of one line.
+  static constexpr int64_t kWords = 130;  // 32-bit words in one packed block of one line.
 
   const float* numbers;
   int64_t count;
@@ -94,7 +96,8 @@ struct Lines {
   }
 };
 
-// A CPU with no instruction for bytes takes halves of words in their place.
+// How an operand is quantised: to int16 ("halves" of a 32-bit word) or to bytes. A CPU with no byte
+// dot-product instruction uses int16 for all three.
 enum class Packing { kHalves, kBytesOfA, kBytesOfB };
 
 // c = a b, where b is packed already: block by block, in panels of columns.
@@ -106,7 +109,7 @@ struct FixedProduct {
   float* c;
   int64_t c_stride;
   bool bytes;
-  bool add = false;  // To what c holds.
+  bool add = false;  // Add to c instead of overwriting it.
 };
 
 struct RecurrenceSizes {
@@ -115,7 +118,7 @@ struct RecurrenceSizes {
 
   int64_t steps;
   int64_t units;
-  bool fixed;  // Whether its products are on integers.
+  bool fixed;  // Whether the matrix products run on integers.
   bool bytes;
   bool trains;  // If not, nothing is kept for a backward pass.
 };
@@ -127,7 +130,7 @@ struct Kernels {
 
   const char* name;
 
-  int64_t panel;  // The lines of a packed panel.
+  int64_t panel;  // How many lines are interleaved in one packed panel.
   void (*pack_panels)(const Lines& one_block, Packing packing, int32_t* words);
   // The scratch holds one block of A, in whole panels.
   void (*fixed_product)(const FixedProduct&, int32_t* scratch);
@@ -140,15 +143,16 @@ struct Kernels {
   void (*index_add)(const ColumnRuns&, const Tile&);
   void (*narrow)(int64_t width, const Tile&);
   void (*uniform)(int64_t width, uint64_t key, const Tile&);
-  FieldKernel* row_matmul[2];  // Of [fields, dim], or its transpose, by [dim, out_dim].
+  FieldKernel* row_matmul[2];  // [fields, dim], or its transpose, times [dim, out_dim].
   FieldKernel* field_matmul;
   FieldKernel* field_outer;
   FieldKernel* bilinear;  // The three bilinears need 4 F k floats of scratch for each row.
   FieldKernel* bilinear_to_bfloat;
   FieldKernel* bilinear_gradient;
-  // Of the pairs of input 0, followed by those of input 2. Input 1 is the weights.
+  // Computes a window of columns of the bilinear pairs of input 0 followed by the pairs of input 2.
+  // Input 1 is the weights.
   void (*some_pairs)(const FieldSizes&, const Window&, const Tile&);
-  // Their scratch holds the panels, and then the gates of each row.
+  // The scratch of these kernels holds the weight panels, and then the gates of each row.
   RecurrenceKernel* recurrence[std::variant_size_v<fn::Cell>];
   RecurrenceKernel* recurrence_gradient[std::variant_size_v<fn::Cell>];
   FieldKernel* gather;
@@ -157,10 +161,10 @@ struct Kernels {
                  const float* gradients);
 };
 
-// The tables that this CPU can run, fastest first.
+// The kernel tables that this CPU can run, fastest first.
 std::vector<const Kernels*> supported_kernels();
 
-// Whether the table's products on 16-bit integers beat this CPU's best on floats.
+// Whether these kernels' int16 products beat this CPU's best float products.
 bool fixed_pays(const Kernels& kernels);
 
 }  // namespace clickmill::cpu

@@ -8,7 +8,8 @@
 
 namespace clickmill::cpu {
 
-// It borrows the machine and the weights.
+// The CPU's buffer for merging this worker's tower with the other workers' towers. It borrows the
+// machine and the weights.
 class CpuMergeBuffer : public MergeBuffer {
  public:
   CpuMergeBuffer(Machine& machine, const Parameters& parameters, float* weights)

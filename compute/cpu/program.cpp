@@ -5,7 +5,7 @@
 namespace clickmill::cpu {
 namespace {
 
-// In stages. Storages that live outside the program get an empty lifetime.
+// Lifetimes are in stage numbers. Storages that live outside the program get an empty lifetime.
 std::vector<Lifetime> lifetimes_of(const Graph& graph, const std::vector<Stage>& stages) {
   std::vector<Lifetime> lives(graph.storages.size());
   const auto count = static_cast<int>(stages.size());

@@ -8,7 +8,8 @@
 
 namespace clickmill::cpu {
 
-// A graph as a list of steps over one block of memory, all planned before the first run.
+// A graph compiled for the CPU: a list of steps over one block of memory, all planned before the
+// first run.
 class CpuProgram : public Program {
  public:
   // `weights` and `gradients` are the arenas that `parameters` lays out.

@@ -1,6 +1,6 @@
 // A matrix product on integers whose A has few rows, so that moving B is most of the work. Threads
-// share B by its rows in memory, as they share its gradient and its update, and none of it passes
-// between their caches. Each packs a block and uses it at once.
+// split B by its rows in memory, as they split its gradient and its update, so no part of B moves
+// between their caches. Each thread packs a block and uses it at once.
 
 #include <algorithm>
 
@@ -60,7 +60,7 @@ class ShortStep : public Step, FixedOperands {
 
   const Machine& machine_;
   Node node_;
-  int64_t depths_ = 1;  // Pieces of the inner length, each with sums of its own.
+  int64_t depths_ = 1;  // Pieces of the inner dimension, each with its own partial sums.
   int64_t ranges_ = 1;  // Of the result's columns.
 };
 

@@ -11,20 +11,20 @@
 
 namespace clickmill::cpu {
 
-// What steps are made with.
+// The threads, kernels and precision that all steps of one CPU back end share.
 struct Machine {
   ThreadPool pool;
   const Kernels* kernels;
-  bool fixed = false;           // Whether large products of floats are done on 16-bit integers.
-  bool byte_gradients = false;  // And those of the backward pass on bytes.
+  bool fixed = false;           // Whether large float products are computed in int16.
+  bool byte_gradients = false;  // Whether the backward pass's products use int8.
   int64_t weights_version = 0;  // Changes when any weight does.
 };
 
-// What a step runs on.
+// The inputs and memory of one run of a step.
 struct Frame {
   const Feed& feed;
-  const std::vector<char*>& addresses;  // By storage.
-  char* scratch;                        // Step::scratch_bytes() of it.
+  const std::vector<char*>& addresses;  // Indexed by storage id.
+  char* scratch;                        // Step::scratch_bytes() long.
 
   float* floats(const View& view) const {
     return reinterpret_cast<float*>(addresses[view.storage]);
@@ -42,7 +42,8 @@ class Step {
   virtual void run(const Frame& frame) = 0;
 };
 
-// `tile_only` marks the storages that only this stage touches. They never exist whole.
+// `tile_only` marks the storages that only this stage touches. They exist a tile at a time, and are
+// never allocated whole.
 std::unique_ptr<Step> make_tiled_step(const Machine& machine, const Graph& graph,
                                       const Stage& stage, const std::vector<bool>& tile_only);
 std::unique_ptr<Step> make_matmul_step(const Graph& graph, const Node& node);
@@ -50,12 +51,13 @@ std::unique_ptr<Step> make_fixed_step(const Machine& machine, const Graph& graph
 std::unique_ptr<Step> make_short_step(const Machine& machine, const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
 
-// Element by element and in order, so that the sums do not depend on the threads.
+// Adds up the lines of `partials` element by element. The order is fixed, so the sums do not depend
+// on thread scheduling.
 void sum_partials(const Machine& machine, const Lines& partials, float* sums);
 
 // Whether this CPU multiplies bfloat faster than float.
 bool has_native_bfloat();
-// Whether it has a matrix unit for them, which no vector code can match.
+// Whether this CPU has a matrix unit for bfloat, which no SIMD code can match.
 bool has_matrix_unit();
 
 }  // namespace clickmill::cpu

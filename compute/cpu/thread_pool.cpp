@@ -17,7 +17,7 @@ void flush_denormals() {
 #endif
 }
 
-// Sleeps, unless the change comes about as soon as a sleeper could wake.
+// Spins for about as long as a sleeping thread takes to wake, and then sleeps.
 template <class T>
 void wait_for_change(const std::atomic<T>& value, T old) {
   using namespace std::chrono_literals;

@@ -9,14 +9,15 @@
 
 namespace clickmill::cpu {
 
-// The compute threads. They are OpenMP's, because oneDNN's are, and two pools would fight.
+// The CPU back end's compute threads. They are OpenMP threads, because oneDNN uses those, and two
+// pools would compete for cores.
 class ThreadPool {
  public:
   using Work = absl::FunctionRef<void(int64_t part, int thread)>;
 
-  // Also sets the calling thread and the team to flush denormals to zero: Adam's state decays into
-  // them, and some CPUs take a hundred cycles for each. `fine_parts` suits a tower that keeps the
-  // team awake.
+  // Also sets the calling thread and the pool to flush denormals to zero: Adam's state decays into
+  // them, and some CPUs take a hundred cycles for each. `fine_parts` cuts work into smaller parts,
+  // which suits a tower that is heavy enough to keep the pool's threads awake.
   explicit ThreadPool(int threads, bool fine_parts = false);
 
   int threads() const { return threads_; }
@@ -26,16 +27,18 @@ class ThreadPool {
   int64_t parts_for(int64_t bytes) const;
 
   // Calls work(part, thread) for each part, in no fixed order. Each thread starts on the same share
-  // of them every time, and so finds its rows in its own cache. Then it helps the others.
+  // of the parts every time, and so finds its rows in its own cache. Then it steals parts from the
+  // other threads.
   void run(int64_t parts, Work work) const;
 
-  // Calls body() with the others standing by. Its runs then need not wait for a thread that a
-  // reader or a server has taken the core from, as OpenMP's own barriers would. It may not call
-  // oneDNN.
+  // Calls body() while the other threads wait for work inside one OpenMP parallel region. Calls to
+  // run() from `body` then need not wait for a thread that has lost its core to a reader or a
+  // server, as OpenMP's own barriers would. `body` must not call oneDNN.
   void standing_by(absl::FunctionRef<void()> body) const;
 
  private:
-  // Its owner takes parts from the front, and the others from the back.
+  // One thread's range of parts. The owner takes from the front, and other threads steal from the
+  // back.
   struct alignas(64) Share {
     std::atomic<int64_t> left;
     std::atomic<int64_t> first;
@@ -55,7 +58,7 @@ class ThreadPool {
   void take_parts(int thread) const;
 
   int threads_;
-  int64_t least_bytes_;  // Less is done sooner than another thread can take it.
+  int64_t least_bytes_;  // Smaller work finishes before another thread could pick it up.
   std::unique_ptr<Board> board_;
 };
 

@@ -77,7 +77,7 @@ class TiledStep : public Step {
 
   struct Call {
     BoundKernel kernel;
-    int64_t rows_each;  // The node's, for each of the stage's.
+    int64_t rows_each;  // The node's rows for each row of the stage.
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
   };

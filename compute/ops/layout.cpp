@@ -14,7 +14,7 @@ std::vector<int> run_of_columns(int64_t first, int64_t count) {
   return columns;
 }
 
-// Take and IndexAdd are each other's gradient.
+// IndexSelect and IndexAdd are each other's gradient.
 template <class Op, class Adjoint>
 Var move_columns(const Var& x, const std::vector<int>& columns, int64_t width) {
   const Var rows = reshape(x, {-1, x[-1]});

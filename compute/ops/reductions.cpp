@@ -24,10 +24,10 @@ Var max(const Var& x, int axis) {
 }
 
 Var softmax(const Var& x) {
-  // The shift changes nothing, and keeps the powers from overflowing.
+  // Subtracting the maximum changes nothing, and keeps exp() from overflowing.
   const Var powers = exp(x - max(x, -1));
   const Var shares = powers * reciprocal(sum(powers, -1));
-  // In terms of the result alone, so that the powers need not be kept.
+  // The gradient uses only the result, so that the exponentials need not be kept.
   return x.builder().with_gradient(
       shares, {x}, [](const Var& dy, const Var& y) { return Vars{y * (dy - sum(dy * y, -1))}; });
 }
@@ -37,7 +37,7 @@ Var sum_each_row(const Var& x) { return sum(flatten(x), 1); }
 Var sum_to(const Var& x, const Shape& shape) {
   Shape padded = shape;
   padded.insert(padded.begin(), x.rank() - shape.size(), 1);
-  // Across rows last, so that the sums within a row fuse with what made x.
+  // Sum across rows last, so that the sums within a row fuse with the node that made x.
   Var total = x;
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
     if (padded[axis] == 1) total = sum(total, axis);

@@ -9,13 +9,15 @@ bool is_whole_product(const Node& node) {
   return is_any<op::MatMul>(node) && !std::get<op::MatMul>(node.op).tiled;
 }
 
-// The last four stream all their weights for each tile, so they want longer tiles than others do.
+// The bilinear and recurrence ops stream all their weights for each tile, so they need longer tiles
+// than other ops do.
 bool fuses(const Node& node) {
   return !is_whole_product(node) && !is_any<op::Scatter, op::Bilinear, op::BilinearGradient,
                                             op::Recurrence, op::RecurrenceGradient>(node);
 }
 
-// A tile of a node can run only if all that it reads from the stage is the same tile.
+// A node can join a stage only if each of its tiles reads just the same tile of the stage's
+// results.
 bool can_join(const Stage& stage, const Node& node, int64_t rows) {
   if (rows != stage.rows || !fuses(node) || !fuses(stage.nodes[0])) return false;
   const Tiling tiling = tiling_of(node);
@@ -32,8 +34,8 @@ bool can_join(const Stage& stage, const Node& node, int64_t rows) {
   return true;
 }
 
-// Work on parameters alone goes first, and that on their gradients last, so that neither cuts a run
-// of work on the batch in two.
+// Nodes that read only parameters go first, and nodes that finish the parameters' gradients go
+// last, so that neither cuts a run of work on the batch in two.
 std::vector<Node> in_fusing_order(const Graph& graph) {
   enum Turn { kParameters, kRows, kTotals };
   std::vector<Turn> turns(graph.storages.size(), kParameters);  // Of each storage's maker.
@@ -55,7 +57,7 @@ std::vector<Node> in_fusing_order(const Graph& graph) {
     }
   }
   const auto turn_of = [&](const Node& node) { return turns[node.outputs[0].storage]; };
-  // Totals that the rows need, such as batch norm's, stay where they are.
+  // Sums across rows that later per-row work reads, such as batch norm's, stay where they are.
   for (auto index = std::ssize(graph.nodes) - 1; index >= 0; --index) {
     if (turn_of(graph.nodes[index]) != kRows) continue;
     for (const View& input : graph.nodes[index].inputs)

@@ -4,7 +4,7 @@ namespace clickmill {
 
 void join_index_adds(Graph& graph, size_t most) {
   const std::vector<int> readers = count_readers(graph);
-  std::vector<const Node*> index_adds(graph.storages.size());  // That only one node reads.
+  std::vector<const Node*> index_adds(graph.storages.size());  // Those with a single reader.
   for (Node& node : graph.nodes) {
     const auto* map = std::get_if<op::Map>(&node.op);
     const int made = node.outputs[0].storage;

@@ -17,7 +17,7 @@ bool is_any(const Node& node) {
 // The rows of the graph's batch, or INT64_MAX if it gathers none.
 int64_t batch_of(const Graph& graph);
 bool trains(const Graph& graph);
-// By storage.
+// How many node inputs read each storage, indexed by storage id.
 std::vector<int> count_readers(const Graph& graph);
 
 // The multiplications and additions of a graph's matrix products.
@@ -26,25 +26,28 @@ int64_t product_flops(const Graph& graph);
 // Drops the nodes that no output or parameter gradient depends on.
 void remove_dead_nodes(Graph& graph);
 
-// In a thinner product, narrowing the operands costs more than it saves.
+// If a product has a dimension below this, converting its operands to a narrower type costs more
+// than it saves.
 inline constexpr int64_t kThinnestProduct = 32;
 bool is_large_product(const Node& node);
 
 // Gives large matrix products bfloat operands. Their sums, and everything else, stay in fp32.
 void lower_precision(Graph& graph);
 
-// Turns products with small weights into ones that fuse with their neighbours. With `integers`, so
-// too large ones that are taken for each field, and those that only score.
+// Turns products with small weight matrices into per-field products, which fuse with their
+// neighbours. With `integers`, it also marks a large product as tiled if it has several rows for
+// each batch row, or if the graph only scores and has a long batch.
 void tile_products(Graph& graph, bool integers);
 
-// Where only a large product reads a Bilinear, it makes the pairs itself, a block at a time.
+// Where a Bilinear's only reader is a large product, merges the two: the product computes the pairs
+// a block at a time, so they are never stored whole.
 void multiply_pairs_as_made(Graph& graph);
 
-// Makes an outer product again for each reader after its first, which costs less than storing it.
+// Recomputes an outer product for each reader after the first, which costs less than storing it.
 void repeat_outer_products(Graph& graph);
 
-// Turns a sum of Spreads, as from concat() or the gradient of slices, into one of up to `most`
-// inputs.
+// Turns a sum of IndexAdd nodes, as from concat() or the gradient of slices, into one IndexAdd of
+// up to `most` inputs.
 void join_index_adds(Graph& graph, size_t most);
 
 // How a node splits along its leading axis. An input that is not split is read whole by every
@@ -57,9 +60,9 @@ struct Tiling {
 
 Tiling tiling_of(const Node& node);
 
-// Nodes that run together, a tile of rows at a time, so that what passes between them stays in
-// cache. A node may have several rows for each of the stage's, such as one for each field. A node
-// that cannot be split has a stage to itself.
+// Fused nodes, which run together a tile of rows at a time, so that what passes between them stays
+// in cache. A node may have several rows for each row of the stage, such as one for each field. A
+// node that cannot be split has a stage to itself.
 struct Stage {
   int64_t rows = 0;
   std::vector<Node> nodes;

@@ -40,7 +40,8 @@ void lower_precision(Graph& graph) {
       Storage& storage = graph.storages[output.storage];
       if (std::holds_alternative<op::Bilinear>(node.op) && !wanted_wide[output.storage] &&
           storage.home == Home::kTemporary) {
-        storage.type = DType::kBfloat;  // Too long a row for the cache, so it is written narrow.
+        // Its rows are too long for the cache, so it is written as bfloat directly.
+        storage.type = DType::kBfloat;
         narrowed[output.storage] = output.storage;
       }
       narrow(output);

@@ -6,7 +6,7 @@ namespace clickmill {
 
 void multiply_pairs_as_made(Graph& graph) {
   const std::vector<int> readers = count_readers(graph);
-  std::vector<const Node*> bilinears(graph.storages.size());  // That only one node reads.
+  std::vector<const Node*> bilinears(graph.storages.size());  // Those with a single reader.
   std::vector<Node> nodes;
   for (const Node& node : graph.nodes) {
     const int made = node.outputs[0].storage;

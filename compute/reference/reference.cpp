@@ -8,7 +8,7 @@ namespace {
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Eigen::Index;
 
-// The element of a tensor of shape `from` that element `at` of its broadcast to `to` shows.
+// Maps element `at` of a tensor broadcast to shape `to` back to its index in shape `from`.
 Index broadcast_source(Index at, const Shape& to, const Shape& from) {
   Index source = 0;
   Index stride = 1;

@@ -186,7 +186,7 @@ void expect_cpu_matches_reference(const GraphCase& test) {
                              double floor) {
       if (!(switches || bytes) || wanted.size() == 1)
         return expect_close(actual, wanted, bytes ? 5e-2 : tolerance, what, floor);
-      // A few switched units change their own gradients wholly, and leave the rest. Bytes
+      // A few ReLUs that switch change their own gradients wholly, and leave the rest alone. Bytes
       // are good to about 1 part in 100.
       EXPECT_LE((actual - wanted).matrix().norm(),
                 (switches ? 0.15 : 0.04) * wanted.matrix().norm() + 100 * floor)

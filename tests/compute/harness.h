@@ -19,7 +19,7 @@ struct GraphCase {
   Parameters parameters;
   Graph graph;  // Output 0 is the loss.
   reference::Arguments arguments;
-  // The input whose gradient each further output is.
+  // Output i + 1 is the gradient of input differentiated_inputs[i].
   std::vector<int> differentiated_inputs;
 
   void randomise_parameters(Random& random, double scale = 1);
@@ -63,7 +63,7 @@ void compare_results(const GraphCase& test, const reference::Results& ours,
 }
 
 void expect_gradients_match_finite_differences(GraphCase test);
-// With every instruction set that this CPU has, on one thread and several, in each precision.
+// Checks every instruction set that this CPU has, on one thread and several, in each precision.
 void expect_cpu_matches_reference(const GraphCase& test);
 
 }  // namespace clickmill

@@ -6,7 +6,8 @@
 namespace clickmill {
 namespace {
 
-// As in a log with few clicks. Rounded to the nearest byte, the small gradients would all be lost.
+// As in a dataset with few clicks. Rounded to the nearest byte, the small gradients would all be
+// lost.
 TEST(Int8, SmallGradientsCountBesideALargeOne) {
   constexpr int64_t kRows = 2048;
   constexpr int64_t kWidth = 96;

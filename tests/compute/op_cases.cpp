@@ -5,7 +5,7 @@
 namespace clickmill {
 namespace {
 
-// Each lane starts anew at steps 0 and 3 of 5.
+// Each sequence restarts at steps 0 and 3 of 5.
 Var restarts(const Var& x) {
   const Var flags =
       concat({x.builder().constant(0, {x[0], 1}), x.builder().constant(1, {x[0], 1})});
@@ -14,7 +14,7 @@ Var restarts(const Var& x) {
 
 }  // namespace
 
-// A length of 31 takes every width of vector, from 16 lanes down to 1.
+// A length of 31 takes every SIMD width, from 16 lanes down to 1.
 const std::vector<OpCase>& op_cases() {
   // clang-format off
   static const std::vector<OpCase> cases = {

@@ -9,11 +9,11 @@
 
 namespace clickmill {
 
-// Each field has `keys` keys. Row b takes key b of them, or wraps round.
+// Each field has `keys` keys, and row b takes key b % keys.
 GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int64_t keys,
                           Mode mode);
 
-// Two layers deep, with vectors of 3 and 5 keys to a field.
+// Two layers deep, with embedding size 3 and 5 keys in each field.
 GraphCase make_small_tower_case(const ModelVariant& variant, int fields, int64_t rows,
                                 const std::string& width, Mode mode = Mode::kTraining);
 

@@ -1,6 +1,8 @@
-// For field i, the matrices W_ij of all later fields stand side by side, as do those fields'
-// vectors and their pairs in the output. So each field is one product with long, contiguous rows,
-// whatever the length of a vector.
+// Kernels for the pairwise bilinear interaction, p_ij = (e_i W_ij) * e_j.
+//
+// For field i, the matrices W_ij of all later fields are stored side by side, as are those fields'
+// embeddings and their pairs in the output. So each field is one product with long, contiguous
+// rows, whatever the embedding size.
 #pragma once
 
 #include "compute/cpu/kernels/small_product.h"
@@ -20,7 +22,7 @@ CLICKMILL_INLINE inline void put(V values, uint16_t* to) {
   for (int64_t i = 0; i < V::kLanes; ++i) to[i] = fn::to_bfloat(wide[i]);
 }
 
-// Repeats each field's scale along its vector, so that it lines up with e.
+// Repeats each field's scale along its embedding, so that it lines up with e.
 inline void repeat_scales(const float* scales, int64_t count, int64_t dim, float* repeated) {
   for (int64_t i = 0; i < count; ++i) fill(repeated + i * dim, dim, scales[i]);
 }
@@ -77,8 +79,8 @@ inline void some_pairs(const FieldSizes& sizes, const Window& window, const Tile
 
 // With left = e_i W_ij, and g the gradient of p_ij through both paths:
 //   de_j += g left,  d_left = g e_j,  de_i += d_left W_ij',  dW_ij += e_i' d_left.
-// A field's scale multiplies a path that is linear in its vector, so its gradient is gathered per
-// element and summed over the vector at the end.
+// A field's scale multiplies a path that is linear in its embedding, so the scale's gradient is
+// accumulated per element and summed over the embedding at the end.
 inline void bilinear_gradient(const FieldSizes& sizes, const Tile& tile) {
   const int64_t k = sizes.dim;
   const int64_t width = sizes.fields * k;

@@ -5,8 +5,8 @@
 // about 1 part in 3,000 of a typical number, several times less than bfloat's. A line's integers
 // depend on no other line, so a row's result does not depend on its batch.
 //
-// Gradients can do with bytes. Then a block is scaled by its largest number, and the error is about
-// 1 part in 100.
+// Gradients need only bytes. Then a block is scaled by its largest magnitude, and the error is
+// about 1 part in 100.
 #pragma once
 
 #include "compute/cpu/kernels/layout.h"
@@ -14,9 +14,10 @@
 namespace clickmill::cpu {
 namespace {
 
-// A block of a line is four quarters. Word i holds number i of the first two, and word kQuarter + i
-// those of the last two; or in bytes, word i holds that of all four. The block's scale follows, and
-// then a term that its sums must be rid of.
+// The packed layout. A block of a line is cut into four quarters. In int16, word i holds number i
+// of the first two quarters, and word kQuarter + i holds number i of the last two. In bytes, word i
+// holds number i of all four. The block's scale follows, and then a correction term to subtract
+// from its dot products.
 inline constexpr int64_t kQuarter = Lines::kBlock / 4;
 constexpr int64_t scale_word(bool bytes) { return bytes ? kQuarter : 2 * kQuarter; }
 static_assert(scale_word(false) + 1 < Lines::kWords);
@@ -71,7 +72,8 @@ struct Words {
 #endif
   }
 
-  // Likewise for four bytes, of which a's have no sign. It needs kFusedSums.
+  // As add_products(), for four bytes in each word. The bytes of `a` are unsigned. It needs
+  // kFusedSums.
   CLICKMILL_INLINE void add_byte_products([[maybe_unused]] Words a, [[maybe_unused]] Words b) {
 #ifdef __AVX512VNNI__
     asm("vpdpbusd %2, %1, %0" : "+v"(raw.raw) : "v"(a.raw.raw), "v"(b.raw.raw));
@@ -94,16 +96,17 @@ CLICKMILL_INLINE inline void round_quarters(const float* numbers, int64_t quarte
   own_term.add_products(a, b);
 }
 
-// What one step of the integers is worth. The floor covers squares that underflow; a number that is
-// not finite spoils the step, and so the result.
+// The quantisation step, from a block's sum of squares. The floor covers squares that underflow. A
+// number that is not finite makes the step, and so the result, not finite.
 template <class V>
 CLICKMILL_INLINE inline V step_for(V squares) {
   return sqrt(squares + V(1e-32F)) * V(1 / 16'360.0F);
 }
 
-// What is added to numbers before they are rounded to bytes. It makes the rounding right on
-// average, which matters where one click's gradient dwarfs those of many non-clicks. The 128 takes
-// the sign. A and B have a table each, or their errors would go together.
+// Offsets that are added to numbers before they are rounded to bytes. They make the rounding
+// unbiased, which matters where one click's gradient dwarfs those of many non-clicks. They average
+// 128, which makes the bytes unsigned. A and B have separate tables, or their errors would be
+// correlated.
 struct Dither {
   float offsets[2][2 * Lines::kBlock];
 
@@ -217,7 +220,7 @@ CLICKMILL_INLINE inline void end_lanes(Wide step, Words<kWidest> own_term, int32
   own_term.store(words + kPanel);
 }
 
-// A vector's worth of the lines of a panel.
+// Packs as many lines of a panel as a SIMD vector has lanes.
 inline void lanes_to_halves(const float* block, int64_t quarter, int32_t* words) {
   Wide squares[4] = {Wide(0), Wide(0), Wide(0), Wide(0)};
   for (int64_t k = 0; k < 4 * quarter; k += 4) {
@@ -252,7 +255,8 @@ inline void lanes_to_bytes(const float* block, int64_t quarter, const float* dit
   end_lanes(step, W::all(0), words + scale_word(true) * kPanel);
 }
 
-// B's bytes take their signs back. A's stay 128 too high, so B's own term is 128 times its sum.
+// Makes B's bytes signed again. A's stay 128 too high, so the correction term of a line of B is 128
+// times its sum.
 inline void sign_bytes(int64_t quarter, int32_t* panel) {
   using W = Words<kWidest>;
   const W signs = W::all(kSignBits);
@@ -267,7 +271,7 @@ inline void sign_bytes(int64_t quarter, int32_t* panel) {
   }
 }
 
-// Contiguous lines are turned once they are packed, when there is less of them.
+// Contiguous lines are transposed after packing, when there are fewer bytes to move.
 inline void panel_of_rows(const Lines& lines, Packing packing, int32_t* words) {
   int32_t rows[kPanel * Lines::kWords];
   __builtin_memset(rows + lines.count * Lines::kWords, 0,

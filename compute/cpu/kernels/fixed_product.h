@@ -1,5 +1,5 @@
-// Matrix products on integers. A CPU multiplies about twice as many of 16 bits as it does floats,
-// and with VNNI twice as many bytes again.
+// Matrix products on integers. A CPU multiplies about twice as many int16 numbers as floats in the
+// same time, and with VNNI twice as many bytes again.
 #pragma once
 
 #include "compute/cpu/kernels/fixed_packing.h"
@@ -75,7 +75,7 @@ auto* panel_kernel(bool bytes) {
   return bytes ? multiply_panel<kInPanel, kByteForm> : multiply_panel<kInPanel, kPlainForm>;
 }
 
-// Asks for runs of memory a few cache lines at a time, so that they arrive during other work.
+// Prefetches runs of memory a few cache lines at a time, so that they arrive during other work.
 class Prefetcher {
  public:
   Prefetcher(const void* first, int64_t runs, int64_t run_bytes, int64_t stride_bytes,

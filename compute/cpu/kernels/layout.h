@@ -25,7 +25,8 @@ CLICKMILL_INLINE inline void transpose_fours(const float* x, int64_t x_stride, f
   }
 }
 
-// x [height, width] into y [width, height]. The last fours of each side overlap those before them.
+// Transposes x [height, width] into y [width, height] in 4 x 4 blocks. The last block along each
+// axis may overlap the block before it.
 inline void transpose_block(const float* __restrict x, int64_t height, int64_t width,
                             int64_t x_stride, float* __restrict y, int64_t y_stride) {
   if (height < 4 || width < 4) {

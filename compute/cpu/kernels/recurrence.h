@@ -1,5 +1,5 @@
-// Lanes do not depend on each other, so a thread takes some lanes through all of their steps, and
-// no step waits at a barrier.
+// Kernels for recurrent layers. Sequences do not depend on each other, so a thread takes some
+// sequences through all of their time steps, and no step waits at a barrier.
 #pragma once
 
 #include "compute/cpu/kernels/fixed_product.h"
@@ -8,7 +8,7 @@
 namespace clickmill::cpu {
 namespace {
 
-// A matrix in panels that are contiguous, since each step streams all of it.
+// A weight matrix copied into contiguous panels of columns, since each time step streams all of it.
 class Panels {
  public:
   static constexpr int64_t kWidth = RecurrenceSizes::kPanel;
@@ -107,7 +107,7 @@ void recurrence_gradient(const RecurrenceSizes& sizes, const Tile& tile) {
   const int64_t units = sizes.units;
   const int64_t width = Cell::kGates * units;
   const Panels transposed({in(tile, 1), units, width, width, 1}, sizes, tile.scratch);
-  // The next step's gradient of its starting state, in its two parts.
+  // The gradient of the next step's starting state, in its two parts.
   float* direct = transposed.end();
   float* through_gates = direct + tile.rows * units;
   for (int64_t t = steps - 1; t >= 0; --t) {

@@ -1,6 +1,6 @@
-// Matrix products that are too small for oneDNN to pay: a side of one embedding's length, and
-// operands already in cache. Nothing is packed, and each result goes straight from its register to
-// the caller's next step.
+// Matrix products that are too small to gain from oneDNN: one dimension is an embedding's length,
+// and the operands are already in cache. Nothing is packed, and each result goes straight from its
+// register to the caller's next step.
 #pragma once
 
 #include "compute/cpu/kernels/simd.h"
@@ -17,7 +17,8 @@ struct Product {
   int64_t b_row_stride;
 };
 
-// Adds to `sums`, whose last vector in each row is `last` columns after the first.
+// Adds a block of the product to `sums`. In each row, the last SIMD vector starts `last` columns
+// after the first.
 template <class V, int kRows, int kEmbeddings>
 CLICKMILL_INLINE inline void product_block(const Product& p, int64_t row, int64_t column,
                                            int64_t last, V (&sums)[kRows * kEmbeddings]) {
@@ -126,7 +127,7 @@ inline void add_product(const Product& p, float* c, int64_t stride) {
   write_product(p, {c, stride, true});
 }
 
-// A product with one column has no width for the vectors, so they run along k.
+// A product with one column is too narrow for SIMD across columns, so this vectorises along k.
 inline void row_dots(int64_t m, int64_t k, const Tile& tile) {
   const float* a = in(tile, 0);
   float* y = out(tile);

@@ -9,7 +9,8 @@ inline const int32_t* indices(const Tile& tile, int i) {
   return static_cast<const int32_t*>(tile.inputs[i]);
 }
 
-// Calls visit(row of the batch, row of the table, share of the cell) for each item of one field.
+// Calls visit(batch row, table row, weight) for each item of one field's lists. The weight is 1 /
+// the list's length, which gives mean pooling.
 template <class Visit>
 CLICKMILL_INLINE inline void for_each_item(const int32_t* index, const int32_t* offsets,
                                            int64_t first_cell, int64_t rows, const Visit& visit) {
