@@ -11,7 +11,7 @@ namespace clickmill {
 struct ChildOptions {
   std::vector<std::string> arguments;    // After the program's name.
   std::vector<std::string> environment;  // NAME=VALUE, added to our own unless it has that name.
-  std::vector<int> descriptors;          // Those that it inherits.
+  std::vector<int> descriptors;          // The file descriptors that the child inherits.
   int standard_output = -1;
   bool own_group = false;
 
@@ -24,8 +24,8 @@ struct ChildOptions {
   }
 };
 
-// Another process of this program. It is killed when this object ends, or when the thread that made
-// it does, however that happens: make it on the main thread.
+// A child process that runs this program. It is killed when this object is destroyed, or when the
+// thread that created it ends for any reason, so create it on the main thread.
 class Child {
  public:
   explicit Child(const ChildOptions& options);

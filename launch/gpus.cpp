@@ -12,8 +12,8 @@
 namespace clickmill {
 namespace {
 
-// Asked even if the number of workers is given: a wrong host is then refused before the log is
-// surveyed, and a mixed job cannot end up all on CPUs.
+// This is checked even if the number of workers is given, so that a host with no GPU is refused
+// before schema inference, and a mixed job cannot end up all on CPUs.
 void require_gpus(const World& world, const std::vector<pb::Gpus>& gpus, bool mixed) {
   std::set<std::string> hosts_with_gpus;
   for (size_t rank = 0; rank < gpus.size(); ++rank) {
@@ -42,7 +42,8 @@ void adapt_to_gpus(World& world, int hosts, const ClusterSettings& settings, pb:
   if (compute.mixed || settings.server_threads) return;
   // No tower needs the CPUs, so they are left to parsing, the sockets and the table.
   constexpr int kCpusForEachShardServer = 3;
-  constexpr int kMostShardServers = 16;  // A worker sends each lane two messages at every step.
+  // A worker sends each shard server two messages at every step.
+  constexpr int kMostShardServers = 16;
   const int servers_here = std::max(1, static_cast<int>(plan.servers()) / hosts);
   plan.set_server_threads(
       std::clamp(usable_cpus() / kCpusForEachShardServer / servers_here, 1, kMostShardServers));

@@ -6,8 +6,8 @@
 
 namespace clickmill {
 
-// For a job on GPUs, changes what the settings leave open: each GPU of any rank gets a worker, and
-// the servers get more threads. Throws if a host has no GPU, or in a mixed job if none has.
+// For a job on GPUs, adjusts the defaults: each GPU of any rank gets a worker, and the servers get
+// more threads. Throws if a host has no GPU, or with compute.mixed if no host has one.
 void adapt_to_gpus(World& world, int hosts, const ClusterSettings& settings, pb::Job& job,
                    pb::Plan& plan);
 

@@ -5,8 +5,9 @@
 
 namespace clickmill {
 
-// While one exists, Ctrl-C and its kin wait until they are asked for, and then come as an Error
-// with exit code 128 + signal. So destructors run, and nothing half-written is left behind.
+// While this object exists, stop signals such as Ctrl-C are blocked, and check() throws a pending
+// one as an Error with exit code 128 + signal. So destructors run, and nothing half-written is left
+// behind.
 class Interrupts {
  public:
   Interrupts();

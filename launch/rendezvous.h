@@ -9,8 +9,8 @@
 
 namespace clickmill {
 
-// Where the scheduler will listen. It is settled before the scheduler starts, so that MPI can hand
-// it round first, and a restarted scheduler keeps it.
+// The address at which the scheduler will listen. It is chosen before the scheduler starts, so that
+// MPI can broadcast it first, and a restarted scheduler keeps it.
 //
 // On one host that is a socket in a folder that only this user can enter, and no port is opened.
 // Otherwise it is a TCP port, and every connection needs the job's secret.

@@ -45,7 +45,7 @@ void Roles::launch(Role& role) {
 void Roles::pass_on(int signal) {
   if (signal == 0) return;
   if (signal != kSaveSignal) {
-    // `timeout` signals a process and then its group, and means that as one.
+    // timeout(1) signals a process and then its group, which must count as one interrupt.
     if (interrupt_ != 0 && Clock::now() - interrupted_at_ > 5 * kTick) throw interruption(signal);
     if (std::exchange(interrupt_, signal) == 0) interrupted_at_ = Clock::now();
   }
@@ -95,7 +95,7 @@ void Roles::revive(Role& role, int status) {
   if (!WIFSIGNALED(status))
     throw Error(WEXITSTATUS(status),
                 fmt::format("{} ended with exit code {}", role.name, WEXITSTATUS(status)));
-  // Whoever was reading the predictions has had enough.
+  // The reader of the predictions has closed the pipe.
   if (WTERMSIG(status) == SIGPIPE) throw Error(kExitSignalBase + SIGPIPE, "");
   const std::string fate =
       role.frozen ? fmt::format("was frozen for {} s", plan_.welcome().timeout())

@@ -12,8 +12,8 @@
 
 namespace clickmill {
 
-// The processes of one supervisor. One that dies is started again, and one that is frozen is killed
-// first. None outlives this object.
+// The role processes (scheduler, servers and workers) that one supervisor runs. A process that dies
+// is restarted, and a frozen one is killed first. None outlives this object.
 class Roles {
  public:
   // It borrows the plan.
@@ -24,13 +24,13 @@ class Roles {
 
   void start(const std::string& name, ChildOptions options, bool restartable = true);
 
-  // Returns when all have ended, or `is_over` holds after one has. It throws if a role fails or
-  // keeps dying. An interrupt is passed on, so that the job can save; a second one is thrown at
-  // once.
+  // Returns when all roles have ended, or when one ends and `is_over` returns true for it. Throws
+  // if a role fails or keeps dying. The first interrupt is forwarded to the roles, so that the job
+  // can save; a second is thrown at once.
   void wait(const Interrupts& interrupts,
             const std::function<bool(const std::string& name)>& is_over = nullptr);
 
-  int interrupt() const { return interrupt_; }  // Its signal, or 0.
+  int interrupt() const { return interrupt_; }  // The signal that interrupted the job, or 0.
 
  private:
   struct Role {

@@ -113,7 +113,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   if (rendezvous.socket() >= 0) scheduler.inherit("--socket-fd", rendezvous.socket());
 
   Roles roles(plan);
-  // A new one could not tell which predictions have been written.
+  // A restarted scheduler could not tell which predictions have been written.
   roles.start("scheduler", scheduler, /*restartable=*/job.task() != pb::Job::PREDICT);
   if (!settings.by_hand) start_members(world, plan, roles);
   pb::Outcome outcome;
@@ -136,7 +136,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
 void follow_job(World& world) {
   const Interrupts interrupts;
   pb::Plan plan;
-  // While rank 0 waits, so that a job which ends at once is not taken for one out of reach.
+  // Check while rank 0 waits, so that a job which ends at once is not taken for an unreachable one.
   world.share(plan, [&] {
     if (!plan.addresses().empty()) check_can_follow(world, plan);
   });

@@ -21,14 +21,14 @@ namespace {
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
-// Unasked, Open MPI binds each of a few ranks to one core, which a worker's threads would share.
+// With few ranks, Open MPI binds each to one core by default, which a worker's threads would share.
 void undo_binding() {
   cpu_set_t every_cpu;
   std::memset(&every_cpu, 0xff, sizeof(every_cpu));
   ::sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
 }
 
-// Where srun binds a rank to the CPUs of one task, the host's other ranks have others.
+// If srun binds a rank to the CPUs of one task, the host's other ranks have different CPUs.
 bool pinned_by_srun() {
   const char* cpus = std::getenv("SLURM_CPUS_PER_TASK");
   return cpus != nullptr && !is_set("OMPI_COMM_WORLD_SIZE") && usable_cpus() <= std::atoi(cpus);

@@ -27,8 +27,9 @@ class World {
   // For rank 0, before share(): the GPUs that each rank can see.
   std::vector<pb::Gpus> gather_gpus();
 
-  // Gives every rank the plan of rank 0, and finalizes MPI: its waits spin, and it makes fork
-  // unsafe. Rank 0 does not return before every rank's `meanwhile` has ended, which may throw.
+  // Broadcasts rank 0's plan, and then finalizes MPI, because MPI's waits spin and it makes fork
+  // unsafe. Rank 0 does not return before `meanwhile` has ended on every rank. `meanwhile` may
+  // throw.
   void share(pb::Plan& plan, const std::function<void()>& meanwhile = nullptr);
 
  private:

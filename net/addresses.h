@@ -10,20 +10,21 @@ namespace clickmill {
 // For messages, and to tell hosts apart.
 std::string host_name();
 
-// The IPv4 address of one interface; or for no name, those that other hosts might reach.
+// The IPv4 address of `interface`; or if that is empty, all addresses that other hosts might reach.
 std::vector<std::string> own_ips(const std::string& interface);
-// What to bind: that interface's address, or the one that stands for all.
+// The address to bind: that of `interface`, or 0.0.0.0 if it is empty.
 std::string ip_to_bind(const std::string& interface);
 
-// Throws if each of these TCP addresses, at which a scheduler already listens, turns this host away
-// at once. Silence proves nothing, and is left to the join timeout.
+// Throws if a connection to every one of the scheduler's TCP addresses fails at once. The scheduler
+// must already be listening. Silence proves nothing, and is left to the join timeout.
 void check_reach(const std::vector<std::string>& scheduler);
 
-// A new place to listen, of the same kind as the scheduler's.
+// A new address to listen at, with the same transport (ipc or tcp) as the scheduler's.
 std::string listen_address_beside(const std::string& scheduler, const std::string& interface);
-// `bound`, with the address by which this host reaches the scheduler; or * on the scheduler's host.
+// The address to advertise for a socket at `bound`. A host of 0.0.0.0 is replaced with the IP by
+// which this host reaches the scheduler, or with * if this is the scheduler's host.
 std::string address_for_others(const std::string& bound, const std::string& scheduler);
-// Fills in that *.
+// Replaces the * in an advertised address with the scheduler's host, as this process reaches it.
 std::string address_from_here(const std::string& advertised, const std::string& scheduler);
 
 }  // namespace clickmill

@@ -86,7 +86,7 @@ void Channel::send_to(const std::string& peer, const google::protobuf::MessageLi
   put(peer, {Envelope::kData, ++session.sent, session.received}, &all);
 }
 
-// False if no message is waiting. One that is not ours has no envelope.
+// Returns false if no message is waiting. A message of another protocol leaves `envelope` empty.
 bool Channel::take(Packet& packet, std::optional<Envelope>& envelope) {
   const auto get = [&](RawFrame& frame) {
     return uninterrupted([&] { return socket_.recv(frame, zmq::recv_flags::dontwait); });
@@ -123,7 +123,7 @@ bool Channel::is_next(const Packet& packet, const Envelope& envelope) {
     if (session.bytes_to_confirm > kMostUnconfirmed) signal(packet.peer, Envelope::kStatus);
     return true;
   }
-  // This came behind all that was sent before it, so what has not arrived is lost.
+  // This envelope travelled behind everything sent before it, so whatever has not arrived is lost.
   if (envelope.kind == Envelope::kResend) {
     uint64_t number = session.confirmed();
     for (Session::Frames& frames : session.unconfirmed)
@@ -135,7 +135,7 @@ bool Channel::is_next(const Packet& packet, const Envelope& envelope) {
   return false;
 }
 
-// Probes are counted, and not the time, in case this process was suspended.
+// The timeout counts probes rather than elapsed time, in case this process was suspended.
 void Channel::probe_if_due() {
   if (listening_ || Clock::now() < probe_at_) return;
   if (unanswered_probes_++ * kProbeInterval > patience_) throw PeerLost(address());

@@ -30,7 +30,7 @@ struct Packet {
   }
 };
 
-// The other end of a connected channel has started afresh, or has been silent for too long.
+// Thrown when the other end of a connected channel has restarted, or has been silent for too long.
 class PeerLost : public Error {
  public:
   explicit PeerLost(const std::string& address)
@@ -41,13 +41,14 @@ class PeerLost : public Error {
 // across a broken connection. Sending never blocks. It belongs to one thread at a time.
 class Channel {
  public:
-  // While it waits it probes the other end, and throws PeerLost once `patience` brings no sign.
+  // While it waits in receive(), the channel probes the other end, and throws PeerLost if nothing
+  // is heard for `patience`.
   static Channel connect(Network& network, const std::string& address,
                          Seconds patience = std::chrono::hours(24));
   // `descriptor`, if given, is a TCP socket that already listens at `address`.
   static Channel listen(Network& network, const std::string& address, int descriptor = -1);
 
-  // With the port that the system chose, if it was left open.
+  // The socket's address, with the actual port if the system chose one.
   std::string address() const { return socket_.get(zmq::sockopt::last_endpoint); }
   void set_patience(Seconds patience) { patience_ = patience; }
 
@@ -58,14 +59,14 @@ class Channel {
                RawFrames frames = {});
 
   Packet receive();
-  // It also gives up when the descriptor `wake` is readable.
+  // Returns nothing at the timeout, or as soon as the descriptor `wake` is readable.
   std::optional<Packet> receive(std::chrono::milliseconds timeout, int wake = -1);
 
-  // It grows for as long as the peer lives.
+  // How many messages, probes included, have come from the peer. It grows while the peer is alive.
   uint64_t signs_from(const std::string& peer = "") { return sessions_[peer].heard; }
-  // The peer gets PeerLost when it next speaks.
+  // Drops the peer's session, so the peer gets PeerLost when it next sends.
   void forget(const std::string& peer) { sessions_.erase(peer); }
-  // Whether closing waits a little for unsent messages, as it does at first.
+  // Whether closing waits briefly for unsent messages, as it does by default.
   void set_linger(bool linger) {
     socket_.set(zmq::sockopt::linger, linger ? Network::kLingerMilliseconds : 0);
   }

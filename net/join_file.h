@@ -26,6 +26,7 @@ std::string secret_from_environment();
 // runs yet gives no addresses.
 JoinInfo find_join_info(const std::string& join);
 
+// Writes the join file into the output folder `out`, and removes it on destruction.
 class JoinFile {
  public:
   JoinFile(const Path& out, const JoinInfo& join_info);

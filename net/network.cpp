@@ -15,8 +15,8 @@ namespace {
 
 using KeyText = std::array<char, 41>;  // Z85, with its terminator.
 
-// CURVE alone admits any client that knows the server's public key. This answers ZeroMQ's question
-// about each one (RFC 27), until the context ends.
+// CURVE alone admits any client that knows the server's public key. This handler answers ZeroMQ's
+// authentication request for each client (ZAP, RFC 27), until the context ends.
 void admit_only(zmq::socket_t socket, const std::string& public_key) {
   std::string expected(32, '\0');
   zmq_z85_decode(reinterpret_cast<uint8_t*>(expected.data()), public_key.c_str());
@@ -83,7 +83,8 @@ zmq::socket_t Network::open(zmq::socket_type type, const std::string& address) {
   socket.set(zmq::sockopt::reconnect_ivl, 5);
   socket.set(zmq::sockopt::reconnect_ivl_max, 500);
   socket.set(zmq::sockopt::maxmsgsize, largest_frame_);
-  // A high-water mark counts messages, and drops them. Our protocols bound what is in flight.
+  // A high-water mark would drop messages by count, so there is none. Our protocols bound what is
+  // in flight.
   socket.set(zmq::sockopt::sndhwm, 0);
   socket.set(zmq::sockopt::rcvhwm, 0);
   if (secret_.empty()) return socket;

@@ -9,8 +9,8 @@ namespace clickmill {
 
 struct Security {
   std::string secret;
-  // If not, a peer must still show that it has the secret, but whoever can see the traffic can read
-  // it, and do the same.
+  // Without encryption a peer must still prove that it has the secret, but an eavesdropper can read
+  // the traffic and replay that proof.
   bool encrypted = true;
   int64_t largest_frame = 1 << 30;  // A peer that sends more is cut off.
 };

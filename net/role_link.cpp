@@ -144,7 +144,7 @@ void RoleLink::take(pb::Command command) {
   } else if (command.pause()) {
     pausing_ = true;
   } else {
-    // The last order has been answered, so these are left over from it.
+    // The last command has been answered, so any queued assignments are left over from it.
     while (next_assignment({})) {
     }
     pausing_ = false;
@@ -152,8 +152,8 @@ void RoleLink::take(pb::Command command) {
   }
 }
 
-// A role that was started by hand goes in good order, unless it is told twice. No job can go on
-// without its server, so that has the job save and stop.
+// A role that was started by hand leaves gracefully on the first signal, and exits at once on the
+// second. No job can go on without one of its servers, so a server asks the job to save and stop.
 void RoleLink::pass_on_signals() {
   pb::Report wish;
   if (take_signal(kInterruptSignal)) wish.set_interrupted(true);

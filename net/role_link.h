@@ -23,18 +23,19 @@ struct RoleOptions {
   int restarts = 0;
 };
 
-// A server's or a worker's line to the scheduler. The main thread minds the line, and another
-// carries out the orders, so the role shows that it lives however long an order takes.
+// A server's or worker's connection to the scheduler. The main thread services the connection while
+// a second thread runs the commands, so heartbeats continue however long a command takes.
 //
-// A role that is told to start afresh, or loses the scheduler, replaces its process with a new one
-// that joins again. So nothing of an abandoned attempt survives, whatever its threads were doing.
+// A role that is told to restart, or loses the scheduler, replaces its process with a new one that
+// joins again. So nothing of an abandoned attempt survives, whatever its threads were doing.
 class RoleLink {
  public:
-  // Returns once the scheduler has taken the role in.
+  // Returns once the scheduler has admitted the role.
   RoleLink(RoleOptions options, pb::Hello::Role role);
 
-  // Carries out orders, and ends the process when told to stop. If one throws, the scheduler is
-  // told and ends the job, so that the user sees one message however many roles fail.
+  // Runs each command through `carry_out`, and ends the process when told to stop. If a command
+  // throws, the scheduler is told and ends the job, so that the user sees one message however many
+  // roles fail.
   [[noreturn]] void obey(const std::function<pb::Reply(const pb::Command&)>& carry_out);
 
   // Any thread may call the rest.

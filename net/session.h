@@ -19,7 +19,7 @@ struct Envelope {
   };
 
   uint64_t kind;
-  uint64_t sent;  // Data messages so far, with this one.
+  uint64_t sent;  // Data messages sent so far, including this one.
   uint64_t received;
 };
 
@@ -32,11 +32,12 @@ struct Session {
   uint64_t received = 0;
   uint64_t heard = 0;  // Messages of any kind.
   uint64_t bytes_to_confirm = 0;
-  std::deque<Frames> unconfirmed;  // The last ones sent.
+  std::deque<Frames> unconfirmed;  // The latest messages, kept for resending.
 
   uint64_t confirmed() const { return sent - unconfirmed.size(); }
 
-  // False if no peer that remembers this session could say so.
+  // Drops the messages that `envelope` confirms. Returns false if the envelope cannot come from a
+  // peer that remembers this session.
   bool take_confirmation(const Envelope& envelope) {
     if (envelope.kind >= Envelope::kReset || envelope.received > sent) return false;
     if (envelope.kind == Envelope::kResend && envelope.received < confirmed()) return false;

@@ -7,7 +7,8 @@
 
 namespace clickmill {
 
-// What list() finds, or why it fails. Whoever collects these decides if that is an error.
+// The GPUs that list() finds, or the reason why it failed. The receiver decides whether that is an
+// error.
 inline pb::Gpus gpus_from(const auto& list) {
   pb::Gpus gpus;
   try {

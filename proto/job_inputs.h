@@ -7,11 +7,12 @@
 
 namespace clickmill {
 
-// What it returns must last as long as the job.
+// Expands the job's file patterns into `job.inputs`. The returned pipes must live as long as the
+// job.
 std::list<PipedInput> find_inputs(pb::Job& job, const std::function<void()>& while_waiting);
 
-// `settings`, with those files in place of their patterns. Throws if one has changed its size since
-// an earlier scheduler read it.
+// Returns `settings` with `job.inputs` in place of the file patterns. Throws if a file's size has
+// changed since an earlier scheduler read it.
 SettingValues with_inputs(SettingValues settings, const pb::Job& job);
 
 }  // namespace clickmill

@@ -15,13 +15,14 @@ inline bool is_quantity(const pb::Field& field) {
   return field.kind() == pb::Field::NUMBER || field.kind() == pb::Field::FREQUENCY;
 }
 
-// How many plain numbers a row has beside its keys: for each quantity, it and whether it is
-// missing.
+// How many dense inputs a row has beside its keys. Each quantity gives two: its value, and whether
+// it is missing.
 inline int64_t plain_number_count(const pb::Schema& schema) {
   return schema.plain_numbers() ? 2 * std::ranges::count_if(schema.fields(), is_quantity) : 0;
 }
 
-// The most rows that share a state. Without sequences, each row stands alone.
+// The window length: the most rows of a sequence that share a recurrent state. It is 1 without
+// sequences.
 inline int64_t window_of(const pb::Schema& schema) {
   return schema.has_sequence() ? schema.sequence().window() : 1;
 }

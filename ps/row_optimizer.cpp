@@ -11,7 +11,7 @@ using Optimizer = TableSettings::Optimizer;
 
 RowRules rules_of(const TableSpec& spec) {
   const TableSettings& settings = spec.settings;
-  // SGD's is small because a frequent key's gradient is a sum over most of the batch.
+  // SGD's rate is small because a frequent key's gradient is a sum over most of the batch.
   const double usual = settings.optimizer == Optimizer::kSgd    ? 2e-4
                        : settings.optimizer == Optimizer::kAdam ? 2e-3
                                                                 : 0.02;
@@ -43,7 +43,8 @@ RowOptimizer::RowOptimizer(const TableSpec& spec)
 void RowOptimizer::start_state(float* row) const {
   std::fill_n(row + dim_ + 1, state_floats(), 0.0F);
   row[vector_.sum] = row[weight_.sum] = RowRules::kFirstSum;
-  // FTRL works a value out from its state, so the state must start as that of the value.
+  // FTRL derives each value from its state, so the state must start as the one that gives the
+  // value.
   for (int i = 0; kind_ == Optimizer::kFtrl && i <= dim_; ++i) {
     const Part& part = i < dim_ ? vector_ : weight_;
     pair_of(row, i)[0] =
@@ -57,10 +58,12 @@ uint32_t RowOptimizer::decay(float* row, uint32_t updates, float share) const {
   return static_cast<uint32_t>(std::ceil(share * static_cast<double>(updates)));
 }
 
-// The brake turns a step size s into 1 / (1 / s + drag), with
-//   drag = brake late (1 + late / 64) (G - 1) / n.
-// The mean squared gradient, (G - 1) / n, stands for the curvature that each late update has
-// already acted on. The second factor is measured: 32 workers need twice the brake that suits a
+// Staleness damping turns a step size s into 1 / (1 / s + drag), with
+//   drag = damping * staleness * (1 + staleness / 64) * (G - 1) / n,
+// where G is the row's Adagrad sum and n its update count.
+//
+// The mean squared gradient, (G - 1) / n, stands for the curvature that each intervening update has
+// already acted on. The factor with 64 is measured: 32 workers need twice the damping that suits a
 // few. Roots and divisions are slow, so they have loops of their own, which are vectorised.
 __attribute__((always_inline)) inline void RowOptimizer::update_part(const Part part, int count,
                                                                      std::span<const Step> steps,
@@ -105,7 +108,7 @@ void RowOptimizer::update(std::span<const Step> steps, const void* gradients, fl
   if (dim_ > 0) update_part(vector_, dim_, steps, gradients, scale);
 }
 
-// Each row has its own count of steps, so a rare row's bias is corrected as a new model's would be.
+// Each row counts its own steps, so a seldom updated row gets the bias correction of a new model.
 void RowOptimizer::adam(const Part& part, const Step& step, const void* gradient, float scale,
                         float drag) const {
   float* row = step.row;
@@ -125,8 +128,8 @@ void RowOptimizer::adam(const Part& part, const Step& step, const void* gradient
   }
 }
 
-// FTRL-Proximal (McMahan et al. 2013), with beta = 1. It has no step size, so the gradient is
-// braked.
+// FTRL-Proximal (McMahan et al. 2013), with beta = 1. It has no step size, so staleness damping
+// scales the gradient instead.
 void RowOptimizer::ftrl(const Part& part, float* row, const void* gradient, float scale,
                         float drag) const {
   for (int i = part.first; i < part.first + part.count; ++i) {

@@ -19,12 +19,14 @@ struct TableSpec {
 
 RowRules rules_of(const TableSpec& spec);
 
-// Starts and updates rows. A row is its vector, its first-order weight, then the optimizer's state.
+// Initializes and updates table rows. A row is its embedding, its linear weight, then the
+// optimizer's state.
 //
-// The state starts with Adagrad's two sums, one for the vector and one for the weight, which every
-// optimizer keeps for the brake. A frequent key is in every batch in flight, and all of them would
-// correct the same error; so a step shrinks with the number of updates that the row took between
-// the pull and its push. Adam and FTRL add two numbers for each of the row's own.
+// The state starts with Adagrad's two sums, one for the embedding and one for the linear weight,
+// which every optimizer keeps for staleness damping. A frequent key is in every batch in flight,
+// and all those batches would correct the same error. So a step shrinks with its staleness: the
+// number of updates that the row took between the pull and the push. Adam and FTRL add two floats
+// of state for each parameter.
 class RowOptimizer {
  public:
   static constexpr size_t kMostRows = 8;
@@ -32,7 +34,7 @@ class RowOptimizer {
   struct Step {
     float* row;
     uint32_t staleness;
-    uint32_t updates;  // Of the row, with this one.
+    uint32_t updates;  // The row's update count, including this update.
   };
 
   explicit RowOptimizer(const TableSpec& spec);
@@ -42,16 +44,17 @@ class RowOptimizer {
   const RowRules& rules() const { return rules_; }
 
   void start_values(Key key, float* row) const { rules_.start_values(key, row); }
-  // For whatever values the row has.
+  // Initializes the optimizer's state to match the row's current values.
   void start_state(float* row) const;
-  // Keeps a `share` of what the sums have gathered, and returns that share of the row's updates.
+  // Keeps a `share` of what Adagrad's sums have accumulated, and returns that share of `updates`.
+  // Other optimizers are not decayed.
   uint32_t decay(float* row, uint32_t updates, float share) const;
-  // For up to kMostRows rows. `gradients` is floats that are summed over a batch, and may be
-  // unaligned. `scale` is of the learning rate.
+  // Updates up to kMostRows rows. `gradients` holds floats that are summed over a batch, and may be
+  // unaligned. `scale` multiplies the learning rate.
   void update(std::span<const Step> steps, const void* gradients, float scale);
 
  private:
-  // The vector, or the weight.
+  // One part of a row: the embedding, or the linear weight.
   struct Part {
     int first;
     int count;

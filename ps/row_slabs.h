@@ -12,11 +12,12 @@ struct Row {
   Key key;
   uint32_t updates;
   uint32_t stamp;  // The table's clock at its last update.
-  // Its numbers follow.
+  // The row's parameters and optimizer state follow in memory.
 } __attribute__((packed, aligned(4)));
 
-// Rows by number, from 1. They never move. A row's numbers are its vector, its first-order weight
-// and the optimizer's state, as floats; a narrow row keeps its vector in 16 bits a number.
+// The storage of a table's rows, which are numbered from 1 and never move. A row holds its
+// embedding, its linear weight and the optimizer's state as floats, except that a `narrow` row
+// keeps its embedding in 16 bits a number.
 class RowSlabs {
  public:
   RowSlabs(int dim, int state_floats, bool narrow);
@@ -40,14 +41,15 @@ class RowSlabs {
     __builtin_prefetch(bytes + row_bytes_ - 1);
   }
 
-  // A row that is not narrow can be changed where it lies.
+  // A row that is not narrow can be changed in place.
   static float* floats_of(Row* row) { return reinterpret_cast<float*>(row + 1); }
-  // Its first `count` floats, of which the vector is all. `to` may be unaligned.
+  // Copies the row's first `count` floats, which must include the whole embedding. `to` may be
+  // unaligned.
   void read(Row* row, size_t count, void* to) const {
     narrow_ ? widen(row, count, to) : copy_floats(to, floats_of(row), count);
   }
-  // A narrow row's numbers are rounded up or down at random, so that steps too small to show still
-  // add up. The draws depend on its key and its updates alone.
+  // A narrow row's embedding is rounded stochastically, so that steps below its precision still add
+  // up. The random draws depend only on the row's key and update count.
   void write(const float* from, Row* row) const;
 
  private:
@@ -58,7 +60,7 @@ class RowSlabs {
   size_t dim_;
   size_t other_floats_;
   bool narrow_;
-  size_t vector_floats_;  // The room that the vector takes.
+  size_t vector_floats_;  // The space that the embedding takes, in floats.
   size_t row_bytes_;
   std::vector<Pages> slabs_;
   uint32_t size_ = 0;

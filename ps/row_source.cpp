@@ -13,7 +13,7 @@ void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const V
   for (int f = 0; f < keys.fields(); ++f) {
     const size_t oov = keys.field_starts[f];
     const size_t end = keys.field_starts[f + 1];
-    // Which keys are absent is a coin toss, so they are listed without a branch.
+    // Which keys are absent is unpredictable, so they are listed without a branch.
     constexpr size_t kAtOnce = 256;
     for (size_t first = oov + 1; first < end; first += kAtOnce) {
       uint32_t absent[kAtOnce];

@@ -10,7 +10,7 @@
 namespace clickmill {
 
 // Where a scorer gets its table rows. Reading changes nothing. A key with no row takes its field's
-// rare row.
+// out-of-vocabulary (OOV) row.
 class RowSource {
  public:
   virtual ~RowSource() = default;
@@ -23,10 +23,10 @@ class RowSource {
 // The rows of a saved model, used where they are mapped: only what is read is loaded.
 std::unique_ptr<RowSource> map_rows(MappedTable table);
 
-// Copies each field's rare row to its keys that were not found.
+// Copies each field's OOV row to those of its keys that were not found.
 void share_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows);
 
-// The other way: adds those keys' gradients to the rare row's.
+// The backward pass of share_oov_rows(): adds those keys' gradients to the OOV row's.
 void sum_into_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim,
                        KeyRows& gradients);
 

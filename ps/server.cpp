@@ -15,7 +15,7 @@
 namespace clickmill {
 namespace {
 
-// Workers would wait for ever on a lane that had stopped. The supervisor sees the exit.
+// Workers would wait for ever on a shard server that had stopped. The supervisor sees the exit.
 void serve_or_exit(ShardServer& shard_server) {
   try {
     shard_server.serve();
@@ -49,7 +49,7 @@ class Server {
   void set_up(const pb::ServerSetup& setup, pb::Reply& reply) {
     link_.check_paths();
     const auto settings = read_settings<TableSettings>(to_values(setup.settings()));
-    // The rest is for workers, the sockets' queues and the kernel.
+    // The other 40% is for workers, the sockets' queues and the kernel.
     reply.set_memory(settings.memory.value_or(usable_memory() / 10 * 6 / on_host_));
     const TableSpec spec{settings, static_cast<int>(setup.dim()), static_cast<int>(setup.fields()),
                          setup.seed(), reply.memory() / threads_};

@@ -8,14 +8,14 @@
 
 namespace clickmill {
 
-// How a client reaches the lanes. The network must outlive it.
+// How a client reaches the shard servers. The network must outlive it.
 struct ShardRoutes {
   Network& network;
   std::vector<std::string> addresses;
   Seconds patience = std::chrono::minutes(10);
 };
 
-// A client's connections to every lane of the cluster.
+// A client's connections to every shard server of the cluster.
 class ShardLinks {
  public:
   explicit ShardLinks(const ShardRoutes& routes) {

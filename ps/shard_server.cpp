@@ -141,7 +141,7 @@ pb::Reply ShardServer::load(const std::shared_ptr<const Checkpoint>& checkpoint,
   pb::Reply reply;
   if (command.only_scoring()) {
     mapped_.emplace(checkpoint);
-    // Damage is reported now, with its file, and not as the death of a lane.
+    // Verify now, so that damage is reported with its file and not as a shard server's death.
     mapped_->verify(shards_.first, shards_.end);
   } else {
     reply.set_expired(

@@ -16,8 +16,8 @@
 
 namespace clickmill {
 
-// One server thread, with its own socket, its own shards and its own parts of the tower. Lanes
-// share nothing, so a server scales with its cores.
+// One server thread, with its own socket, its own shards of the table and its own parts of the
+// merged tower. Shard servers share nothing, so a server scales with its cores.
 class ShardServer {
  public:
   ShardServer(Channel channel, const TableSpec& spec, int index, int shard_servers);
@@ -25,8 +25,8 @@ class ShardServer {
   // Answers requests, each client's in the order sent, until the network is interrupted.
   void serve();
 
-  // Another thread may call these.
-  // Their answers have the saved shards, and the rows evicted or expired since the last answer.
+  // Another thread may call these two. save() replies with the saved shards and the rows evicted
+  // since the last save, and load() with the rows that expired.
   pb::Reply save(const Path& checkpoint_folder);
   pb::Reply load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& command);
 
@@ -45,7 +45,7 @@ class ShardServer {
   ShardRange shards_;
   std::mutex mutex_;
   std::unique_ptr<Table> table_;
-  std::optional<MappedTable> mapped_;  // In its place, while the job only scores.
+  std::optional<MappedTable> mapped_;  // Used instead of `table_` while the job only scores.
   uint64_t evictions_reported_ = 0;
   std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
   Leases spare_;

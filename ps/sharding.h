@@ -10,7 +10,7 @@ struct ShardRange {
   int end = kShards;
 };
 
-// Each lane of a cluster owns a run of the shards.
+// Each shard server of a cluster owns a contiguous range of the shards.
 constexpr int shard_server_of(int shard, int shard_servers) {
   return shard * shard_servers / kShards;
 }

@@ -9,8 +9,8 @@
 namespace clickmill {
 namespace {
 
-// Memory is asked for a group ahead, and a whole group in one tight loop: a prefetch that misses
-// the TLB holds the CPU up, unless others miss it at the same time.
+// Memory is prefetched one group of keys ahead, and a whole group in one tight loop: a prefetch
+// that misses the TLB stalls the CPU, unless others miss it at the same time.
 constexpr size_t kGroup = RowOptimizer::kMostRows;
 
 bool holds(const Table::Lease& lease) {
@@ -38,15 +38,15 @@ Row* Table::find(Key key) {
   return entry == nullptr ? nullptr : rows_.at(*entry);
 }
 
-// How often it has been used, discounted by how long it has not. Being idle counts only against the
-// age of the whole table, since most values keep their frequency for long.
+// A row's update count, discounted by how long it has been idle. Idle time matters only relative to
+// the age of the whole table, since most values keep their frequency for long.
 float Table::usefulness(uint32_t updates, uint32_t stamp) const {
   return (static_cast<float>(updates) + 1) /
          (static_cast<float>(clock_ - stamp) + static_cast<float>(clock_) / 8 + 1);
 }
 
-// Takes the least useful of a few random rows, which is nearly always in the table's lower half,
-// and costs no list or heap. They were drawn last time, and so are in the cache by now.
+// Evicts the least useful of a few random rows, which is nearly always in the table's less useful
+// half, and needs no list or heap. The candidates were drawn last time, so they are in the cache.
 uint32_t Table::evict() {
   const auto draw = [&] {
     for (uint32_t& number : suspects_) {
@@ -89,7 +89,7 @@ bool Table::seen_enough(Key key, uint32_t occurrences) {
   } else if (entry != nullptr) {
     *entry += occurrences;
   } else if (!enough && occurrences > 0) {
-    // A full sketch forgets a random key, which then needs one more sighting.
+    // A full sketch forgets a random key, whose count then starts again.
     if (sketch_size_ >= budget_.most_sketch(rows_.size())) {
       if (!sketch.erase_near(key)) return false;
       --sketch_size_;
@@ -110,7 +110,7 @@ Row* Table::admit(Key key, uint32_t occurrences) {
 }
 
 inline Row* Table::for_training(Key key, Row* row, uint8_t occurrences, const Training& training) {
-  // Even uncounted, a key may have been seen often enough, by a model with a higher minimum.
+  // Even without counting, a key may qualify by the counts of a model with a higher min_count.
   if (row == nullptr) row = admit(key, training.count ? occurrences : 0);
   const bool withheld =
       row != nullptr && optimizer_.rules().withholds(key, occurrences, row->updates, training.step);
@@ -176,7 +176,8 @@ void Table::update(std::span<const Lease> leases, const void* gradients, float r
       Row* row = lease.row;
       float* unpacked = &unpacked_[i * rows_.floats()];
       if (!holds(lease)) {
-        std::fill_n(unpacked, rows_.floats(), 1.0F);  // Its gradient goes nowhere.
+        // The row was evicted, so its gradient goes to scratch space.
+        std::fill_n(unpacked, rows_.floats(), 1.0F);
         steps[i] = {unpacked, 0, 1};
         continue;
       }

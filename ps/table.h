@@ -18,12 +18,13 @@
 
 namespace clickmill {
 
-// Embedding rows by key, with no collisions, for a range of the shards. At its budget, a new row
-// takes the place of one of the least useful. One thread at a time may use it.
+// The embedding table for a range of the shards: each admitted key has its own row, with no
+// collisions. At the memory budget, a new row evicts one of the least useful. One thread at a time
+// may use it.
 class Table {
  public:
-  // A row as a pull saw it. Its push needs no second lookup, and can tell how late it is, and
-  // whether the row has gone to another key meanwhile.
+  // A row as a pull saw it. With this, the push needs no second lookup, and can tell its staleness
+  // and whether the row has meanwhile been evicted and given to another key.
   struct Lease {
     Row* row;
     uint32_t updates;
@@ -32,27 +33,28 @@ class Table {
 
   explicit Table(const TableSpec& spec);
 
-  // The floats of a row that travel: the vector, then the first-order weight.
+  // The floats of a row that are sent to workers: the embedding, then the linear weight.
   size_t width() const { return width_; }
-  // Rows that were dropped for the budget.
+  // How many rows were evicted to stay within the memory budget.
   uint64_t evicted() const { return evicted_; }
 
   // What a training pull adds to a read.
   struct Training {
     const uint8_t* occurrences;  // As in KeySet.
-    bool count;                  // Whether they are new, and count towards a row.
+    bool count;                  // Whether the occurrences are new, and count for min_count.
     uint64_t step;               // Seeds key dropout.
   };
 
-  // Sets found[i] for each key. For each one found it appends a lease, and puts width() floats in
-  // that place of `values`. The arrays may be unaligned.
+  // Looks up keys, and sets found[i] for each. For each key found, it appends a lease to `leases`
+  // and the row's width() floats to `values`. The arrays may be unaligned.
   //
-  // In training, a key first gets a row if it has now been seen often enough. A young row is at
-  // times withheld, so that the model leans less on it, and the rare row learns to stand for unseen
-  // values.
+  // In training, a key first gets a row if it has now occurred min_count times. A row with few
+  // updates is at times withheld (key dropout), so that the model leans less on it, and the
+  // out-of-vocabulary row learns to stand for unseen values.
   void lease(const void* keys, size_t count, std::optional<Training> training, uint8_t* found,
              void* values, std::vector<Lease>& leases);
-  // `gradients` is laid out as those values were. Each call is a tick of the table's clock.
+  // Applies a push. `gradients` is laid out like the `values` of lease(). Each call advances the
+  // table's clock by one.
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
   // For a GPU's row cache, which needs fp32 rows and Adagrad. Appends a RowRecords record to `rows`
@@ -65,10 +67,10 @@ class Table {
 
   struct Loading {
     bool keep_state = true;
-    bool new_job = false;  // Then sums decay, and idle rows expire.
+    bool new_job = false;  // A warm start: Adagrad sums decay, and idle rows expire.
   };
-  // The table must be empty. A model with other vectors gives only its first-order weights. Returns
-  // how many rows expired.
+  // The table must be empty. From a model with another embedding size, only the linear weights are
+  // loaded. Returns how many rows expired.
   uint64_t load(ShardRange shards, const Checkpoint& checkpoint, Loading how);
 
  private:
@@ -106,7 +108,7 @@ class Table {
   uint64_t evicted_ = 0;
   uint32_t clock_ = 0;
   std::vector<uint32_t> job_starts_;    // The clock when each job after the first began.
-  std::array<uint32_t, 8> suspects_{};  // Random rows, of which the next eviction takes one.
+  std::array<uint32_t, 8> suspects_{};  // Random candidates for the next eviction.
   Random random_;
   std::vector<float> unpacked_;  // Room for a group of rows.
   PageCutter index_memory_;

@@ -5,11 +5,11 @@
 
 namespace clickmill {
 
-// Says whether a table may grow. Rows and the sketch share the memory as they happen to need it,
-// and once it is used up, each can only replace what it has.
+// Says whether a table may grow. The rows and the sketch (the occurrence counts of keys with no
+// row) share the memory as they need it. Once it is used up, each can only replace its own entries.
 class TableBudget {
  public:
-  // With the room that their sets have at the lowest load.
+  // Bytes for each entry, including the empty space of its hash set at the lowest load.
   static constexpr uint64_t kIndexBytes = 15;
   static constexpr uint64_t kSketchBytes = 8;
 
@@ -41,7 +41,7 @@ class TableBudget {
  private:
   uint64_t bytes_;
   uint64_t row_bytes_;
-  uint64_t least_sketch_;  // Without any, no key could be admitted again.
+  uint64_t least_sketch_;  // With no sketch at all, no key could be admitted again.
   uint64_t sketch_peak_ = 0;
 };
 

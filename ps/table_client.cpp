@@ -11,7 +11,8 @@ namespace clickmill {
 TableClient::TableClient(const ShardRoutes& routes, int dim)
     : shard_servers_(routes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
 
-// A counting sort by lane. It is stable, so a shard sees its keys in one order on any cluster.
+// A counting sort by shard server. It is stable, so a shard sees its keys in the same order on any
+// cluster.
 void TableClient::route(const KeySet& keys, Request& request) const {
   const int shard_servers = shard_servers_.size();
   const auto count = static_cast<int32_t>(keys.keys.size());

@@ -12,8 +12,8 @@
 
 namespace clickmill {
 
-// Pulls and pushes rows, for one thread. Nothing waits but receive() and flush(). Each lane sees
-// the requests in the order of these calls, which is what makes a lone worker's run repeatable.
+// Pulls and pushes table rows, for one thread. Only receive() and flush() block. Each shard server
+// sees the requests in the order of these calls, which makes a lone worker's run repeatable.
 //
 //   client.pull(first, {});
 //   client.pull(second, {});
@@ -22,9 +22,9 @@ namespace clickmill {
 class TableClient : public RowSource {
  public:
   struct Pull {
-    bool count_occurrences = true;  // False for rows of the log that an earlier epoch has counted.
+    bool count_occurrences = true;  // False for data that an earlier epoch has counted.
     uint64_t seed = 0;
-    double epochs = 0;  // How far this worker has come.
+    double epochs = 0;  // This worker's progress, in epochs.
   };
 
   TableClient(const ShardRoutes& routes, int dim);
@@ -34,23 +34,23 @@ class TableClient : public RowSource {
   // has been applied.
   void pull(const KeySet& keys, const Pull& pull) { send(keys, pull); }
   void receive(const KeySet& keys, KeyRows& rows) override;
-  // For the oldest pull that was received and not pushed.
-  // `gradients` is used as scratch.
+  // Sends the gradients for the oldest pull that was received and not yet pushed. `gradients` is
+  // used as scratch.
   void push(const KeySet& keys, KeyRows& gradients, float rate_scale = 1);
   void flush() { shard_servers_.flush(); }
 
-  // How far the foremost worker had come, by the last answers.
+  // The progress in epochs of the worker that is furthest ahead, as of the last answers.
   double cluster_epochs() const { return cluster_epochs_; }
 
  private:
   struct Request {
     uint64_t id = 0;
-    std::vector<int32_t> order;  // Positions in the key set, lane by lane.
+    std::vector<int32_t> order;  // Positions in the key set, grouped by shard server.
     std::vector<int32_t> shard_server_starts;
     bool training = false;
     // From the answer:
     std::vector<uint8_t> found;
-    std::vector<int32_t> found_order;  // Those that were found, lane by lane.
+    std::vector<int32_t> found_order;  // The positions that were found, grouped likewise.
     std::vector<size_t> found_starts;
 
     std::span<const int32_t> of_shard_server(int shard_server) const {

@@ -1,4 +1,4 @@
-// A Table's shards to and from a checkpoint. Only one shard is ever copied at a time.
+// Saves and loads a Table's shards. Only one shard is ever copied at a time.
 
 #include <algorithm>
 #include <numeric>
@@ -10,7 +10,7 @@
 namespace clickmill {
 namespace {
 
-// A set's entries are nearly in order as they lie, so this takes linear time.
+// A TagSet stores its entries nearly in order, so this insertion sort takes linear time.
 template <class Entry, class Less>
 void sort_nearly_sorted(std::vector<Entry>& entries, const Less& less) {
   for (size_t i = 1; i < entries.size(); ++i) {
@@ -85,7 +85,7 @@ uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading ho
   const auto& starts = checkpoint.manifest().shards(0).job_starts();
   job_starts_.assign(starts.begin(), starts.end());
   if (how.new_job) job_starts_.push_back(clock_ + 1);
-  // No setting reaches further back.
+  // table.expire_after cannot reach further back than this.
   if (job_starts_.size() > TableSettings::kMostIdleJobs + 1) job_starts_.erase(job_starts_.begin());
 
   const double share = budget_.share_that_fits(rows, sketch);

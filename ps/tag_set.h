@@ -11,9 +11,9 @@
 
 namespace clickmill {
 
-// An open-addressed set of entries for one shard. An entry's high bits are a tag, cut from the key;
-// its low `kValueBits` are a value, never 0. The tag alone says where an entry belongs, so the set
-// grows without the keys. One shard's is small, so growing is never a long pause.
+// An open-addressed hash set for one shard. An entry's high bits are a tag, cut from the key; its
+// low `kValueBits` are a value, never 0. The tag alone says where an entry belongs, so the set
+// grows without the keys. One shard's set is small, so growing is never a long pause.
 template <class Entry, int kValueBits>
 class TagSet {
  public:
@@ -29,8 +29,8 @@ class TagSet {
     __builtin_prefetch(first + 3);
   }
 
-  // The value of an entry with the key's tag, or 0. It takes no branch on the first few places,
-  // since which of them holds the key is a coin toss.
+  // The value of an entry with the key's tag, or 0. The first few slots are read without a branch,
+  // since which of them holds the key is unpredictable.
   Entry guess(Key key) {
     constexpr size_t kPlaces = 4;
     const Entry tag = tag_of(key);
@@ -84,7 +84,7 @@ class TagSet {
     --size_;
   }
 
-  // Erases the first entry from where the key belongs. False if there is none at all.
+  // Erases the first entry at or after the key's home slot. Returns false if the set is empty.
   bool erase_near(Key key) {
     if (size_ == 0) return false;
     size_t at = home(tag_of(key));
@@ -93,14 +93,14 @@ class TagSet {
     return true;
   }
 
-  // Nearly in order.
+  // All entries, nearly sorted by tag.
   std::vector<Entry> entries() const {
     std::vector<Entry> used(entries_, entries_ + capacity_);
     std::erase(used, 0);
     return used;
   }
 
-  // Entries that arrive in order would pile up in a set that is still growing.
+  // Call this before inserting sorted entries, which would pile up in a set that is still growing.
   void reserve_while_empty(size_t size, PageCutter& memory) {
     allocate(kSmallest + size * 3 / 2, memory);
   }
@@ -124,7 +124,7 @@ class TagSet {
     entries_[at] = entry;
   }
 
-  static inline Entry none = 0;  // What an empty set looks through. It is never written.
+  static inline Entry none = 0;  // The only slot of an empty set. It is never written.
 
   Entry* entries_ = &none;
   size_t capacity_ = 1;

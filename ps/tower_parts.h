@@ -10,7 +10,8 @@
 
 namespace clickmill {
 
-// A lane's parts of the merged tower.
+// The parts of the merged tower (the dense network that workers train together) that one shard
+// server holds.
 class TowerParts {
  public:
   void set(uint64_t id, const RawFrame& values) {

@@ -4,7 +4,7 @@
 
 namespace clickmill {
 
-// Surveys the log, trains with early stopping, and leaves the best epoch as a draft.
+// Infers the schema, trains with early stopping, and leaves the best epoch as a staged checkpoint.
 pb::Outcome run_training(const pb::Job& job, Members& members, RunLog& log);
 
 // Loads a model, and evaluates or predicts.

@@ -4,8 +4,8 @@
 
 namespace clickmill {
 
-// Takes over the settings of train.init_from that shape a model.
-// A row means something only under the columns, and with the vectors, that it was trained with.
+// Inherits the settings that shape a model from the model that train.init_from names. A table row
+// is meaningful only with the columns and the embedding size that it was trained with.
 void inherit_settings(JobSettings& settings);
 
 }  // namespace clickmill

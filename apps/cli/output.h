@@ -8,7 +8,7 @@
 
 namespace clickmill {
 
-// Where a command that reads a model and some files writes: `--out`, whole or not at all, or else
+// The output of a command that reads a model and some files: `--out`, written atomically, or else
 // standard output. It refuses to replace anything that the command reads.
 class Output {
  public:

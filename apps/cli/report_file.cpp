@@ -39,7 +39,7 @@ void leave_report(const Path& folder, const std::function<std::string()>& page) 
     write_page(folder / kReportName, page());
   } catch (const std::exception& error) {
     tell_user(fmt::format("no report was written: {}\n", printable(error.what())));
-    std::error_code ignored;  // An earlier page would pass for this one.
+    std::error_code ignored;  // An earlier report would be mistaken for this run's.
     if (is_report(folder / kReportName)) fs::remove(folder / kReportName, ignored);
   }
 }

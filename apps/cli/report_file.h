@@ -1,3 +1,4 @@
+// Writes HTML reports, and never overwrites a file that is not one.
 #pragma once
 
 #include <functional>
@@ -14,13 +15,14 @@ inline constexpr const char* kReportName = "report.html";
 // "deepfm in models/monday"
 std::string name_of_model(const Path& folder, const pb::Manifest& manifest);
 
-// Whether it is a page that clickmill wrote.
+// Whether the file is a report that clickmill wrote.
 bool is_report(const Path& path);
 
 void refuse_to_replace_other_file(const Path& path);
 void write_page(const Path& path, std::string_view page);
 
-// Writes the page into a folder whose real result is safe already, so a failure is only told.
+// Writes the report into a folder whose main result is already saved, so a failure only prints a
+// warning.
 void leave_report(const Path& folder, const std::function<std::string()>& page);
 
 }  // namespace clickmill

@@ -8,10 +8,10 @@
 
 namespace clickmill {
 
-// A command's flags that stand for settings. They beat --set, which beats --config.
+// A command's flags that stand for settings. They override --set, which overrides --config.
 class SettingFlags {
  public:
-  // Adds --set, and for a command that runs a job, the flags that say where.
+  // Adds --set and, for a command that runs a job, the flags that say where it runs.
   explicit SettingFlags(CLI::App& command, bool runs_job = true);
 
   void add_config();

@@ -1,4 +1,4 @@
-// The inspect command: what would be read of a log, or what a model holds.
+// The inspect command: shows how a dataset would be read, or what a model holds.
 
 #include <list>
 

@@ -39,7 +39,7 @@ std::vector<Path> model_folders(const std::vector<std::string>& given) {
   return folders;
 }
 
-// By its model, and the settings in which another run of that model differs.
+// Names each run by its model, plus the settings in which another run of that model differs.
 void name_by_settings(std::vector<ReportedModel>& runs) {
   std::vector<SettingValues> all;
   all.reserve(runs.size());

@@ -25,7 +25,7 @@ constexpr const char* kHidden = "";
 
 void become_role() {
   block_role_signals();
-  ::prctl(PR_SET_NAME, "clickmill");  // And not the name of the link that it was run by.
+  ::prctl(PR_SET_NAME, "clickmill");  // Otherwise it is named after the link that ran it.
   start_role_log();
   keep_freed_memory();
   raise_file_limit();
@@ -36,7 +36,8 @@ void add_supervised_flags(CLI::App& command, Heartbeat& heartbeat, int& restarts
   command.add_option("--restarts", restarts)->group(kHidden);
 }
 
-// By hand it is `train` with no members of its own, and so supervises the real one.
+// Run by a user, `scheduler` is `train` without servers or workers: it supervises a child process
+// that is the real scheduler.
 void add_scheduler(CLI::App& program, World& world) {
   struct Options {
     SchedulerOptions scheduler;

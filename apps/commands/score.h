@@ -6,8 +6,8 @@
 
 namespace clickmill {
 
-// The model's own settings stay as they were saved; a job may say only how to read and where to
-// run. It fills in `settings` from the flags.
+// Builds an eval or predict job, and fills in `settings` from the flags. The model's own settings
+// stay as they were saved; a job may say only how to read the data and where to run.
 pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& flags,
                     JobSettings& settings);
 

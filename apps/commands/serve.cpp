@@ -49,7 +49,8 @@ void run_serve(const ServeOptions& options) {
   for (const int signal : {SIGPIPE, SIGIO}) std::signal(signal, SIG_IGN);
   const Interrupts interrupts;  // Before any thread starts, since threads inherit its mask.
   Counters counters;
-  std::optional<ModelWatch> models;  // It outlives the server, whose mistakes show sooner.
+  // The models must outlive the server, but are loaded after it so that a bad address fails early.
+  std::optional<ModelWatch> models;
   HttpServer server(options.host, options.port, {body_bytes, Seconds(options.timeout)});
   if (token.empty() && !server.on_loopback()) {
     throw bad_input(

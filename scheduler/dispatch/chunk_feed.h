@@ -32,7 +32,7 @@ class ChunkFeed {
     if (!next_) next_ = planned_.pop();
     return next_ ? &*next_ : nullptr;
   }
-  // What peek() has shown.
+  // Removes and returns the chunk that peek() has shown.
   pb::Chunk take() { return *std::exchange(next_, std::nullopt); }
 
  private:

@@ -7,11 +7,11 @@
 
 namespace clickmill {
 
-// Who has which chunk of an epoch, and how much of it is safely trained. A chunk is kept until all
-// of it is, so that the rest can go to another worker.
+// Tracks which worker holds each chunk of an epoch, and how much of the chunk is safely trained. A
+// chunk is kept until it is fully trained, so that its remainder can go to another worker.
 class ChunkTracker {
  public:
-  // `chunks` are those of the whole epoch, and `place` says which of them are done.
+  // `chunks` yields the whole epoch, and `cursor` says which chunks are already done.
   ChunkTracker(ChunkSource chunks, const pb::DataCursor& cursor);
 
   bool has_chunk() { return free_chunk() != open_.end() || feed_.peek() != nullptr; }
@@ -23,9 +23,9 @@ class ChunkTracker {
   void release(int worker, End end);
 
   bool finished() { return open_.empty() && feed_.peek() == nullptr; }
-  // The share of the epoch that has been dealt.
+  // The fraction of the epoch that has been assigned.
   double assigned() const { return assigned_; }
-  // No worker may hold a chunk.
+  // Call it only while no worker holds a chunk.
   void write_to(pb::DataCursor& cursor) const;
 
  private:

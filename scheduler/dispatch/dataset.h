@@ -11,11 +11,11 @@
 
 namespace clickmill {
 
-// Files that are bound to a schema, ready for any number of passes.
+// Data files that are bound to a schema, ready for any number of passes.
 class Dataset {
  public:
-  // A log of sequences, or one whose repeats are dropped, is sorted now, into `scratch_folder`, or
-  // if that is empty into the temporary one.
+  // A dataset of sequences, or one whose repeated rows are dropped, is sorted now, into
+  // `scratch_folder`, or if that is empty into the temporary folder.
   Dataset(std::vector<pb::Layout> files, const pb::Schema& schema, const DatasetSize& size,
           const Path& scratch_folder);
 
@@ -24,7 +24,7 @@ class Dataset {
   static Dataset for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema,
                              bool with_label, const Path& scratch_folder);
 
-  double rows() const { return size_.rows; }  // An estimate, for a long log.
+  double rows() const { return size_.rows; }  // An estimate, for a large dataset.
   const SortedDataset* sorted() const { return sorted_.get(); }
   // The file that can be read only once, and whose length is unknown, if there is one.
   const pb::Layout* endless() const;
@@ -32,15 +32,16 @@ class Dataset {
   bool grouped() const { return !files_.empty() && files_[0].has_group_column(); }
   void say_repeats(RunLog& log) const;
 
-  // A pass starts with this tally, since bad rows are found when a log is sorted.
+  // The bad rows that were found while sorting the dataset. Each pass starts from this tally.
   pb::BadRowTally first_tally() const;
   void count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally) const;
 
-  // Many chunks for each worker, so that all finish together; but none so small that dealing costs.
+  // The rows in a chunk. Each worker gets many chunks, so that all finish together, but none so
+  // small that assigning it is a noticeable cost.
   int64_t chunk_rows(int64_t batch, int workers) const;
-  // Adds those that a worker must be able to see.
+  // Adds the files that a worker must be able to read.
   void list_files(pb::WorkerSetup& setup) const;
-  // The source borrows this log.
+  // The returned source borrows this dataset.
   ChunkSource chunks(int64_t rows_each, std::optional<uint64_t> seed) const;
 
  private:

@@ -17,7 +17,7 @@ std::vector<pb::Reply> run_pass(Members& members, const pb::Pass& pass, const As
   };
   const auto on_turn = [&] {
     if (listener.on_turn) listener.on_turn();
-    // Those that joined last go first, or the first worker might take every chunk of a short log.
+    // The newest workers go first, or the oldest might take every chunk of a small dataset.
     const std::list<Member>& workers = members.of(pb::Hello::WORKER);
     auto seniority = static_cast<int>(workers.size());
     for (auto worker = workers.rbegin(); worker != workers.rend() && !asking.empty(); ++worker) {

@@ -4,8 +4,8 @@
 
 namespace clickmill {
 
-// Lets workers join a first epoch one by one, while the rows that they share are still far from
-// their values. Where an epoch has too few steps to share among them all, some never join.
+// Lets workers start one by one in the first epoch, while the table rows that they share are still
+// far from converged. If an epoch has too few steps to share among all workers, some never start.
 struct SlowStart {
   double steps_per_epoch;
   bool first_epoch;

@@ -38,7 +38,7 @@ std::vector<pb::Reply> Cluster::enlist_workers(bool late) {
     pb::Command command;
     pb::WorkerSetup& setup = *command.mutable_worker_setup() = setup_;
     setup.set_index(worker.id);
-    // One that needs a GPU and sees none is sent to open one, and so fails with the reason.
+    // A worker that needs a GPU and sees none is told to open GPU 0, so it fails with the reason.
     if (worker.gpu || job_.gpu_use() == pb::Job::SHARED_GPUS) setup.set_gpu(worker.gpu.value_or(0));
     members_.command(worker, command);
   }
@@ -137,7 +137,8 @@ pb::Manifest Cluster::save(uint64_t& evicted) {
     if (!manifest.has_tower())
       std::filesystem::remove(tower_file(command.save()));  // Its worker was lost.
   }
-  // Only now, since the worker asks the lanes for the merged tower, and one that saves is silent.
+  // Servers save last: the worker first asks the shard servers for the merged tower, and a shard
+  // server does not answer while it saves.
   members_.command_all(kServers, command);
   for (const pb::Reply& reply : members_.wait()) {
     manifest.mutable_shards()->MergeFrom(reply.shards());
@@ -150,7 +151,7 @@ pb::Reply Cluster::load_from(const Path& folder, const pb::Manifest& manifest, p
   how.set_model_folder(std::filesystem::absolute(folder));
   *how.mutable_manifest() = manifest;
   how.mutable_manifest()->clear_trainer_state();
-  // Under another tower a row's gradients have another size, and its old sums say nothing of them.
+  // With another tower, a row's gradients have another scale, so old optimizer state is useless.
   SettingValues ours = to_values(job_.settings());
   SettingValues theirs = to_values(manifest.settings());
   const auto same = [&](const char* key) { return ours[key] == theirs[key]; };
@@ -193,7 +194,7 @@ void run_attempts(Members& members, RunLog& log, const pb::Job& job, const pb::W
     } catch (const Rollback& rollback) {
       if (members.control_server().interrupted()) throw interruption();
       members.control_server().set_unsaved(false);
-      // A supervisor gives up first, and has more to say. This is for roles that have none.
+      // A supervisor gives up sooner, with a better message. This limit is for roles without one.
       if (++rollbacks > 4 * static_cast<int>(job.max_restarts())) {
         throw failure("{}; that is {} losses with no checkpoint between them", rollback.what(),
                       rollbacks);

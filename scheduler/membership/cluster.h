@@ -7,24 +7,26 @@
 
 namespace clickmill {
 
-// The members, as one model that they hold between them. Each call returns when all have finished.
+// Runs setup, save and load on all workers and servers. Each call returns when all have finished.
 class Cluster {
  public:
   // Waits for the job's members, and sets them up. It borrows the members and the job.
   Cluster(Members& members, const pb::Job& job, pb::WorkerSetup setup, bool after_rollback);
 
-  // Takes in the workers that have arrived since, and lets go of those that asked to leave. Waits
-  // if none is left.
+  // Adds the workers that have joined since the last call, and releases those that asked to leave.
+  // If no worker is left, it waits for one.
   void regroup();
   bool wants_regrouping() const;
   bool all_leaving() const;
 
-  // Writes a draft, and returns a manifest with only that filled in.
-  // It adds the rows that were evicted since the last.
+  // Writes a staged (not yet committed) checkpoint, and returns a manifest that describes only its
+  // contents. Adds to `evicted` the rows that were evicted since the last save.
   pb::Manifest save(uint64_t& evicted);
-  uint64_t least_table_memory() const { return least_memory_; }  // Of any server.
+  // The smallest table budget of any server.
+  uint64_t least_table_memory() const { return least_memory_; }
   void load(const pb::Manifest& manifest, bool only_scoring);
-  // Returns a worker's answer, which says how much of the tower fitted.
+  // Warm-starts from another model. Returns a worker's reply, which says how many of the tower's
+  // tensors could be loaded.
   pb::Reply start_from(const Path& folder, const pb::Manifest& manifest);
 
   Members& members() { return members_; }
@@ -32,7 +34,7 @@ class Cluster {
   void require_worker() const {
     if (workers() == 0) throw Rollback("no worker is left");
   }
-  // What a worker says of its tower.
+  // A worker's reply to its setup, which describes the tower.
   const pb::Reply& tower() const { return tower_; }
 
  private:
@@ -47,11 +49,13 @@ class Cluster {
   pb::Reply tower_;
   uint64_t least_memory_ = UINT64_MAX;
   pb::Command connect_;
-  bool merging_ = false;  // Then the servers have the tower, and no one worker is needed.
+  // Whether workers merge their towers. The servers then hold the merged tower, so the job can lose
+  // any worker.
+  bool merging_ = false;
 };
 
-// Calls attempt(cluster) until it ends without a Rollback, each time with all members started
-// afresh. `setbacks` counts those since the last checkpoint, and the job ends if there are too
+// Calls attempt(cluster) until it ends without a Rollback, restarting all members before each
+// retry. `rollbacks` counts those since the last checkpoint, and the job fails if there are too
 // many.
 void run_attempts(Members& members, RunLog& log, const pb::Job& job, const pb::WorkerSetup& setup,
                   int& rollbacks, const std::function<void(Cluster&)>& attempt);

@@ -14,21 +14,21 @@
 
 namespace clickmill {
 
-// The scheduler's socket, on a thread of its own. It lets members in and watches that they live,
-// however long the main thread spends on a survey or a disk.
+// The scheduler's socket, served by its own thread. It admits members and detects lost ones,
+// however long the main thread spends on schema inference or on the disk.
 class ControlServer {
  public:
   struct Event {
     std::string peer;
     std::optional<pb::Report> report;  // None if the peer is lost.
-    std::string why;                   // It is lost, or turned away.
+    std::string why;                   // Why the peer was lost or refused.
   };
 
   ControlServer(Channel channel, const pb::Welcome& welcome, Heartbeat heartbeat);
 
-  // Nothing if a tick passes without one.
+  // The next event, or nothing if none comes within kTick.
   std::optional<Event> next() { return events_.pop(kTick); }
-  // A peer that is told to restart or to stop is heard no more.
+  // Once a peer is told to restart or to stop, its reports are ignored.
   void send(const std::string& peer, pb::Command command) {
     outbox_.post({peer, std::move(command)});
   }
@@ -58,13 +58,15 @@ class ControlServer {
   pb::Welcome welcome_;
   Heartbeat heartbeat_;
   std::map<std::string, Peer> peers_;
-  std::set<std::string> expected_;  // Names that are here, or that a supervisor will bring back.
+  // Members that are connected, or that a supervisor will restart.
+  std::set<std::string> expected_;
   std::optional<pb::Failure> closing_;
   Silence closing_for_;
   std::atomic<bool> save_requested_ = false;
   std::atomic<bool> interrupted_ = false;
   std::atomic<bool> unsaved_ = false;
-  Mailbox<std::pair<std::string, pb::Command>> outbox_;  // With no peer, a stop is for all.
+  // A stop with an empty peer goes to all members.
+  Mailbox<std::pair<std::string, pb::Command>> outbox_;
   Queue<Event> events_;
   std::jthread thread_;
 };

@@ -13,7 +13,7 @@ void assign_gpus(std::list<Member>& workers, int first_new, bool shared) {
     if (worker.gpu) ++users[worker.gpus.uuids(*worker.gpu)];
     if (worker.id >= first_new && !worker.gpus.uuids().empty()) waiting.push_back(&worker);
   }
-  // Those with the least choice go first, or another might take the only GPU that one can see.
+  // Workers that see the fewest GPUs go first, or another might take a worker's only GPU.
   std::ranges::stable_sort(waiting, {}, [](const Member* each) { return each->gpus.uuids_size(); });
   for (Member* worker : waiting) {
     const auto& uuids = worker->gpus.uuids();

@@ -78,7 +78,7 @@ void Members::take_event(const Listener& listener) {
     const auto member = std::ranges::find(*list, event->peer, &Member::peer);
     if (member != list->end()) return take_from(*list, member, *event, listener);
   }
-  // The switchboard has turned it away. A job that is under way can do without it.
+  // The control server has refused this peer. A job that is under way can do without it.
   if (!event->report || !event->report->has_failure() || event->why.empty()) return;
   if (!started_) throw to_error(event->report->failure());
   log_.say(event->report->failure().message());
@@ -106,7 +106,7 @@ void Members::take_from(std::list<Member>& list, std::list<Member>::iterator mem
   const Member lost = std::move(*member);
   list.erase(member);
   if (!event.report) {
-    // Now, since the job may end before another process takes its place.
+    // Count the restart now, since the job may end before another process replaces this one.
     uint32_t& count = restarts_[lost.name()];
     count = lost.hello.supervised() ? std::max(count, lost.hello.restarts() + 1) : count + 1;
   }

@@ -12,60 +12,63 @@
 
 namespace clickmill {
 
+// A server or worker that has joined the job.
 struct Member {
   std::string peer;
   pb::Hello hello;
-  int id = -1;               // Among those of its role. It is given when it starts to take part.
+  int id = -1;               // Unique within its role, and -1 until it is enlisted.
   bool dispensable = false;  // Whether the job can carry on if it is lost.
   bool on_trial = false;     // Whether a failure ends only this member.
   bool leaving = false;
-  pb::Gpus gpus;           // Those that a worker can see, if the job uses any.
-  std::optional<int> gpu;  // The position of the one that it was given.
+  pb::Gpus gpus;           // The GPUs that a worker can see, if the job uses any.
+  std::optional<int> gpu;  // The index in `gpus` of the GPU that it was given.
 
   const std::string& name() const { return hello.name(); }
 };
 
-// The loss of a member that held part of the model. The job must go back to a checkpoint.
+// Thrown on the loss of a member that held part of the model. The job must go back to a checkpoint.
 class Rollback : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// The job's servers and workers, as the scheduler gives them orders. A member's failure, or a
-// Rollback, is thrown from whichever call is waiting.
+// The job's servers and workers: the scheduler sends them commands and collects the replies here. A
+// member's failure, or a Rollback, is thrown from whichever call is waiting.
 class Members {
  public:
   using Role = pb::Hello::Role;
 
-  // What goes on while orders are being carried out.
+  // Callbacks that run while wait() collects replies.
   struct Listener {
-    std::function<void(const Member&, pb::Report&)> on_report;  // A Reply too.
-    std::function<void(const Member&)> on_loss;                 // Of a dispensable one.
+    std::function<void(const Member&, pb::Report&)> on_report;  // Replies included.
+    std::function<void(const Member&)> on_loss;                 // For a dispensable member.
     std::function<void()> on_turn;                              // After each event, and each tick.
   };
 
-  // It borrows both.
+  // It borrows the control server and the log.
   Members(ControlServer& control_server, RunLog& log, Seconds join_timeout)
       : control_server_(control_server), log_(log), join_timeout_(join_timeout) {}
 
-  // Waits for newcomers. With `make_do`, one worker is enough once the others have had a moment.
+  // Waits for this many newcomers: members that have joined but are not yet enlisted. With
+  // `make_do`, one worker is enough once the others have had a few seconds.
   void gather(size_t workers, size_t servers, bool make_do);
   size_t newcomers(Role role) const { return waiting_[role].size(); }
-  // Has the first of them take part.
+  // Makes the oldest newcomer of this role an active member.
   Member& enlist(Role role);
   std::list<Member>& of(Role role) { return active_[role]; }  // The oldest first.
 
   void command(const Member& member, const pb::Command& command);
   void command_all(Role role, const pb::Command& command);
-  // The answers to the orders given since the last call, in order, less those of lost members.
+  // Waits for the replies to the commands sent since the last call, and returns them in that order.
+  // Lost members are left out.
   std::vector<pb::Reply> wait(const Listener& listener = {});
-  // For an order that has no answer.
+  // Sends a command that gets no reply.
   void tell(const Member& member, const pb::Command& command) {
     control_server_.send(member.peer, command);
   }
 
   void release_leavers();
-  // Has all that take part start afresh, and come back as newcomers.
+  // Restarts all active members, which then join again as newcomers.
   void dismiss_all();
 
   ControlServer& control_server() { return control_server_; }

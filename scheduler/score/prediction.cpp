@@ -7,7 +7,8 @@
 namespace clickmill {
 namespace {
 
-// A repeated row was dropped so that it cannot see its own label, and has its first's prediction.
+// A repeated row was dropped so that it cannot see its own label. It gets the prediction of its
+// first occurrence.
 void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
   const SortedDataset& log = *pass.rows.sorted();
   Sorter sorter(temp_folder());

@@ -21,11 +21,11 @@ class PredictionWriter {
  public:
   PredictionWriter(const pb::Job& job, File out);
 
-  // The rows come again from the first, and those that are written already are passed over.
+  // After a rollback, rows arrive again from the first, and those already written are skipped.
   void start_again() { next_row_ = 0; }
-  // `lines` has one for each of the next rows. It takes their KeptCells off `kept`.
+  // `lines` has a line for each of the next rows. Their KeptCells are consumed from `kept`.
   void write(std::string_view lines, std::string_view& kept);
-  // Those that got an apostrophe.
+  // How many cells got a leading apostrophe, so that a spreadsheet does not take them for formulas.
   uint64_t changed_cells() const { return changed_cells_; }
 
  private:
@@ -37,7 +37,7 @@ class PredictionWriter {
   uint64_t rows_written_ = 0;
 };
 
-// The lines of a chunk's good rows, with one in the place of each bad row.
+// The prediction lines of a chunk's good rows, with kNoPrediction inserted for each bad row.
 std::string with_bad_rows(std::string_view lines, const pb::BadRows& bad);
 
 }  // namespace clickmill

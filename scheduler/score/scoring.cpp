@@ -30,7 +30,7 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   pb::Schema schema = manifest.schema();
   const auto own = read_settings<DataSettings>(settings);
   for (const auto& [name, separator] : own.lists) set_separator(name, separator, schema);
-  settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own win.
+  settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own settings win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const bool evaluates = job.task() == pb::Job::EVAL;
   const std::vector<DataFile> files = open_data_files(data.test, data, schema);

@@ -9,7 +9,7 @@ namespace clickmill {
 std::vector<pb::Reply> ScoringPass::run(pb::Job::Task task, const std::string& title) {
   cluster.require_worker();
   log.begin_pass(title, false, rows.endless() != nullptr ? std::nullopt : std::optional(0.0));
-  // A chunk ends a batch, so it holds several, and few of them are short.
+  // A batch never spans chunks, so a chunk holds several batches to keep short ones rare.
   const int64_t least_rows = (rows.sorted() != nullptr ? 4 : 2) * cluster.tower().scoring_rows();
   ChunkFeed feed(rows.chunks(rows.chunk_rows(least_rows, cluster.workers()), std::nullopt));
   const auto assign_to = [&](const Member& worker, int /*place*/) -> std::optional<pb::Assignment> {

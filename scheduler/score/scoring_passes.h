@@ -1,4 +1,5 @@
-// Passes that change nothing in the model. The loss of any member in one is a Rollback.
+// Evaluation and prediction passes, which change nothing in the model. Losing any member during one
+// throws a Rollback.
 #pragma once
 
 #include "scheduler/dispatch/dataset.h"
@@ -21,7 +22,7 @@ struct ScoringPass {
 
 pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& title, RunLog& log);
 
-// Writes in the order of the rows. `out` may have had some from an attempt that was cut short.
+// Writes predictions in row order. `out` may already hold some from an attempt that was cut short.
 void predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log);
 
 }  // namespace clickmill

@@ -18,7 +18,7 @@ Epoch::Epoch(Cluster& cluster, const Dataset& rows, uint64_t seed, const SlowSta
 std::optional<pb::Assignment> Epoch::assign_to(const Member& worker, int cursor) {
   const int active = slow_start_.active_of(cluster_.workers(), tracker_.assigned());
   pb::Assignment assignment;
-  // Those that train get chunks even in a pause, which a lone worker makes only at fixed steps.
+  // Active workers get chunks even while pausing, since a lone worker pauses only at fixed steps.
   if (!tracker_.has_chunk() || (cursor >= active && pausing_)) return assignment;
   if (cursor >= active) return std::nullopt;
   *assignment.mutable_chunk() = tracker_.assign(worker.id);

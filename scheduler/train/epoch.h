@@ -13,7 +13,8 @@ namespace clickmill {
 // can be saved, and workers can join or leave.
 class Epoch {
  public:
-  // It carries on from the standing's place, and keeps the standing up to date. It borrows all.
+  // Continues from the data cursor in `trainer_state`, and keeps that state up to date. It borrows
+  // `cluster`, `rows`, `trainer_state` and `log`.
   Epoch(Cluster& cluster, const Dataset& rows, uint64_t seed, const SlowStart& slow_start,
         pb::TrainerState& trainer_state, RunLog& log);
 

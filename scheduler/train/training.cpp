@@ -33,7 +33,8 @@ class Training {
     state_.clear_job();
     *outcome_.mutable_model()->mutable_trainer_state() = state_;
     plan_.stamp(*outcome_.mutable_model());
-    outcome_.mutable_model()->clear_test();  // That of a model which this job carried on from.
+    // Drop the test scores of a model that this job resumed from.
+    outcome_.mutable_model()->clear_test();
     outcome_.set_keys(key_count(outcome_.model()));
     if (outcome_.has_test()) *outcome_.mutable_model()->mutable_test() = outcome_.test();
     return outcome_;
@@ -67,7 +68,8 @@ class Training {
       cluster.load(*last_, /*only_scoring=*/false);
     } else {
       if (plan_.source) taken = cluster.start_from(plan_.train.init_from, *plan_.source);
-      // A second pass over the same rows is no second sighting, whichever job makes it.
+      // Count occurrences for min_count only on the first pass over this data, warm starts
+      // included.
       state_.set_counts_occurrences(!plan_.source ||
                                     plan_.source->data_fingerprint() != plan_.rows_fingerprint);
     }
@@ -138,7 +140,7 @@ class Training {
     for (;;) {
       epoch.run_round([&] { return save_is_due(); });
       if (epoch.finished()) break;
-      // With no worker the job may come to an end, and then could not be saved.
+      // Save before the last worker leaves: the job may then end, and a save needs a worker.
       if (save_is_due() || cluster.all_leaving()) save(cluster);
     }
     log_.end_pass();
@@ -193,7 +195,7 @@ class Training {
                                {"logloss", scores.logloss()}});
   }
 
-  // If the job is interrupted, it ends here.
+  // Saves a checkpoint, and then throws if the job was interrupted.
   void save(Cluster& cluster) {
     const Clock::time_point start = Clock::now();
     uint64_t evicted = state_.evicted();
@@ -234,7 +236,7 @@ class Training {
   std::optional<pb::Manifest> last_;  // The last checkpoint.
   CheckpointSettings saving_;
   pb::TrainerState state_;
-  std::string summary_;  // Of the epoch that is to be validated.
+  std::string summary_;  // The loss and speed of the epoch that awaits validation.
   Clock::time_point saved_at_;
   bool save_asked_ = false;
   bool begun_ = false;

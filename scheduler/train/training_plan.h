@@ -16,12 +16,12 @@ namespace clickmill {
 // All that is settled before any member is needed: the files, the schema and the settings, and what
 // the job starts from.
 struct TrainingPlan {
-  // Surveys the log. Throws if there is a checkpoint to resume that this job does not fit.
+  // Infers the schema. Throws if there is a checkpoint to resume that this job does not fit.
   explicit TrainingPlan(const pb::Job& job);
 
   void describe_dataset(RunLog& log) const;
   pb::WorkerSetup worker_setup() const;
-  // Fills in what every checkpoint of the job has alike.
+  // Fills in the fields that are the same in every checkpoint of the job.
   void stamp(pb::Manifest& manifest) const;
 
   SettingValues settings;
@@ -34,7 +34,7 @@ struct TrainingPlan {
   uint64_t rows_fingerprint = 0;   // The same for the same rows in any form.
   uint64_t files_fingerprint = 0;  // Only for the same files in the same order.
   uint64_t valid_fingerprint = 0;
-  std::optional<pb::Manifest> source;  // That --init-from names.
+  std::optional<pb::Manifest> source;  // The model that --init-from names.
   std::optional<pb::Manifest> resumed;
 
  private:

@@ -12,8 +12,8 @@ class Formats : public Job {
         .output();
   }
 
-  // The archive holds a log, a job on it that was interrupted in its second epoch, and the first
-  // predictions of the same job unbroken.
+  // The archive holds a dataset, a job on it that was interrupted in its second epoch, and the
+  // first predictions of the same job unbroken.
   void expect_to_resume(const char* archive, const Words& settings) const {
     unpack(archive);
     const Path log = dir / "log.csv";
@@ -30,8 +30,8 @@ class Formats : public Job {
     EXPECT_THAT(predictions, testing::Pointwise(testing::DoubleNear(1e-3), expected));
   }
 
-  // The archive holds a tiny model of each kind, the log that trained them, and what each predicted
-  // when it was saved. It is never remade: a later format adds an archive of its own.
+  // The archive holds a tiny model of each kind, the data that trained them, and what each
+  // predicted when it was saved. It is never remade: a later format adds an archive of its own.
   void expect_to_predict_and_train_on(const char* archive) {
     unpack(archive);
     std::vector<Path> models;

@@ -34,7 +34,7 @@ inline std::map<std::string, std::string> model_files(const Path& model) {
   return files;
 }
 
-// One line on standard error, which holds `text`, and nothing on standard output.
+// Expects one line on standard error, which holds `text`, and nothing on standard output.
 inline void expect_refusal(const Finished& run, const std::string& text) {
   EXPECT_EQ(run.exit_code, kExitBadInput) << run.err;
   EXPECT_THAT(lines_of(run.err), testing::ElementsAre(testing::HasSubstr(text)));

@@ -36,7 +36,8 @@ class LongJob : public Job {
     throw failure("the job has no {}", role);
   }
 
-  // No row is lost, no more are repeated than it says, and it has learnt all that there is.
+  // Expects that no row is lost, no more are repeated than `result` reports, and the AUC is near
+  // the best possible.
   void expect_whole(const nlohmann::json& result) const {
     EXPECT_EQ(result["rows"], kRows);
     int64_t repeats = 0;

@@ -1,4 +1,4 @@
-// What a log of billions of rows needs, on logs of a few hundred thousand.
+// Tests the features that billions of rows need, on datasets of a few hundred thousand.
 
 #include "data/io/gzip.h"
 #include "store/manifest.h"

@@ -115,7 +115,7 @@ TEST_F(Setbacks, AStalledServerMakesWorkersWaitInFlatMemory) {
   const pid_t server = pid_of(job, "server");
   const std::vector<Descendant> processes = descendants_of(job.pid());
   const Descendant& worker = *std::ranges::find(processes, "worker", &Descendant::role);
-  // In KiB, after a second in which the worker does not end.
+  // The worker's resident memory in KiB, after a second in which it must stay alive.
   const auto resident = [&] {
     EXPECT_FALSE(worker.ends_by(std::chrono::steady_clock::now() + std::chrono::seconds(1)));
     std::ifstream status(fmt::format("/proc/{}/status", worker.pid));

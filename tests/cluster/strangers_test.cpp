@@ -75,7 +75,7 @@ TEST_P(Strangers, WithNoSecretOrAnotherJobsCanNeitherReadNorWriteNorStop) {
                               .wait();
   EXPECT_THAT(worker.err, HasSubstr("has another secret"));
 
-  // In that time one who has the secret is answered.
+  // In the same time, a client that has the secret is answered.
   Network own({join_info.secret, GetParam()});
   Channel member = Channel::connect(own, shard_server_address(), 30s);
   member.send(pb::TableRequest());

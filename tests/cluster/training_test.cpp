@@ -142,9 +142,9 @@ TEST_P(EveryModel, ScoresTheSameAfterItIsSavedAndLoaded) {
 
 INSTANTIATE_TEST_SUITE_P(Each, EveryModel, testing::ValuesIn(model_variants()), variant_name);
 
-// The label is the exclusive or of two fields, so no first-order weight says anything about it: a
-// dead tower scores 0.5. With `three`, no pair does either, so a factorization machine cannot cover
-// for a dead deep part.
+// The label is the exclusive or of two fields, so no linear weight says anything about it: a dead
+// tower scores 0.5. With `three`, no pair does either, so a factorization machine cannot cover for
+// a dead deep part.
 std::string parity_log(int64_t rows, uint64_t seed, bool three) {
   Random random(seed);
   std::string text = "label,a,b,c,noise\n";

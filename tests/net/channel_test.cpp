@@ -19,7 +19,7 @@ TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
   Network network({secret});
   Channel listener = Channel::listen(network, "tcp://127.0.0.1:*");
 
-  // This one knows the listener's public key, but has another key of its own.
+  // This client knows the listener's public key, but has another key of its own.
   zmq::context_t context;
   zmq::socket_t stranger(context, zmq::socket_type::dealer);
   const std::string server_key =

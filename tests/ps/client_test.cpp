@@ -9,7 +9,7 @@
 namespace clickmill {
 namespace {
 
-// Three lanes on real sockets, in this process.
+// Three shard servers on real sockets, in this process.
 class ShardServers : public testing::Test {
  protected:
   static constexpr int kLanes = 3;
@@ -35,7 +35,7 @@ class ShardServers : public testing::Test {
 };
 
 TEST_F(ShardServers, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
-  // Two fields, each a rare key, one seen twice and two seen once.
+  // Two fields, each with its OOV key, one key seen twice and two seen once.
   KeySet keys{{}, {255, 2, 1, 1, 255, 2, 1, 1}, {0, 4, 8}};
   for (int i = 0; i < 8; ++i) keys.keys.push_back(hash_of(i));
   TableClient client({network, addresses}, 1);

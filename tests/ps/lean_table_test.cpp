@@ -34,7 +34,7 @@ TEST(LeanTable, OfABillionValuesSeenOnceUnderOnePercentGetARowAndNoSecondSightin
   for (Key& key : keys) key >>= kShardBits;
   const size_t early = pull(table, keys, 1).leases.size();
   EXPECT_LT(early, keys.size() / 100);
-  // A key that was admitted early took another's sighting.
+  // A key that was admitted early took another key's count.
   EXPECT_GE(pull(table, keys, 1).leases.size(), keys.size() - early);
 }
 

@@ -73,7 +73,7 @@ TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
   EXPECT_NEAR(row[1], -4 * vector_step, 1e-7);
   EXPECT_NEAR(row[2], -2 * weight_step, 1e-7);
 
-  table.update(second.leases, gradient.data());  // Late by one, and the row's second update.
+  table.update(second.leases, gradient.data());  // Staleness 1, and the row's second update.
   row = pull(table, {7}).values;
   const double damping = 0.5 * 10 * (1 + 1.0 / 64);
   EXPECT_NEAR(row[1], -4 * (vector_step + 1 / (std::sqrt(26) / 0.02 + damping * 2 * 25 / 2)), 1e-7);
@@ -105,7 +105,7 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
   EXPECT_EQ(pull(loaded, keys).values, pull(original, keys).values);
 }
 
-// The first-order weight after gradients of 2 and then -1, each pulled after the push before.
+// The linear weight after gradients of 2 and then -1, each pulled after the push before.
 double after_two_steps(const TableSettings& settings) {
   Table table({settings});
   for (const float gradient : {2.0F, -1.0F}) table.update(pull(table, {7}, 255).leases, &gradient);

@@ -11,7 +11,7 @@ struct Pulled {
   std::vector<float> values;
 };
 
-// With no sightings it only reads.
+// With `occurrences` of 0 it only reads; otherwise it is a training pull.
 inline Pulled pull(Table& table, const std::vector<Key>& keys, uint8_t occurrences = 0) {
   Pulled pulled{std::vector<uint8_t>(keys.size())};
   const std::vector<uint8_t> counts(keys.size(), occurrences);

@@ -23,7 +23,7 @@ struct CompareOptions {
   bool json = false;
 };
 
-// A study needs both kinds of held-out rows, and takes those that it was not given from the log.
+// A study needs validation and test rows. Any that were not given are split off the training data.
 void complete_split(JobSettings& settings) {
   SplitSettings& split = settings.split;
   const bool needs_valid =

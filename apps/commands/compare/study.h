@@ -15,14 +15,14 @@ struct Candidate {
   std::vector<Json> runs;  // What `train --json` gives, for each seed that has finished.
 };
 
-// Every model at every point of the grid, whose axes are "KEY=A,B,C". Throws for any wrong one, so
-// that a mistake shows before the first run.
+// Every model at every point of the grid, whose axes are "KEY=A,B,C". Throws if any candidate is
+// invalid, so that a mistake shows before the first run.
 std::vector<Candidate> list_candidates(const JobSettings& base,
                                        const std::vector<std::string>& models,
                                        const std::vector<std::string>& grid);
 
-// A folder of runs. A run is known by its settings and its files, so one that has finished is never
-// repeated, and one whose settings or files changed is never taken for it.
+// The folder of training runs that `compare` makes. A run is identified by its settings and its
+// files, so a finished run is reused unless one of those has changed.
 class Study {
  public:
   Study(World& world, const Interrupts& interrupts, Path folder)
