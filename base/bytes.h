@@ -1,4 +1,5 @@
-// Arrays as bytes, for frames and files. Both are little-endian, as every supported CPU is.
+// Reads and writes values as raw bytes, for network frames and files. Both are little-endian, as
+// every supported CPU is.
 #pragma once
 
 #include <bit>
@@ -47,7 +48,7 @@ T take_bytes(std::string_view& bytes) {
   return value;
 }
 
-// Bytes of any length, after that length.
+// Appends a uint32 length and then `piece`, for take_sized() to read back.
 inline void append_sized(std::string& bytes, std::string_view piece) {
   append_bytes(bytes, static_cast<uint32_t>(piece.size()));
   bytes += piece;
@@ -58,7 +59,8 @@ inline std::string_view take_sized(std::string_view& bytes) {
   return std::exchange(bytes, bytes.substr(size)).substr(0, size);
 }
 
-// These are for table rows, which are too short to pay for a call or for an aligned loop.
+// The functions below are for embedding rows, which are too short to repay a function call or an
+// aligned loop.
 using FourFloats = float __attribute__((vector_size(16)));
 
 inline void copy_floats(void* to, const void* from, size_t count) {

@@ -39,7 +39,7 @@ Error failure(fmt::format_string<Args...> format, Args&&... args) {
   return {kExitFailure, fmt::format(format, std::forward<Args>(args)...)};
 }
 
-// Starts the message of an interruption that came in time to save.
+// The error message of an interrupted job starts with this if the job had time to save.
 inline constexpr std::string_view kInterruptedAt = "interrupted at ";
 
 inline Error interruption(int signal = SIGTERM) {

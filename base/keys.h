@@ -8,7 +8,7 @@
 
 namespace clickmill {
 
-// Names one table row: a hash of a field and a value.
+// Identifies one row of the embedding table: a hash of a field and a value.
 using Key = uint64_t;
 
 // Keys fall into a fixed number of virtual shards, so that nothing in a model depends on how many
@@ -18,8 +18,8 @@ inline constexpr int kShards = 1 << kShardBits;
 
 constexpr int shard_of(Key key) { return static_cast<int>(key >> (64 - kShardBits)); }
 
-// The distinct keys of one batch, field by field. Each field's first key is its rare key, whose row
-// stands in for the field's keys that have no row.
+// The distinct keys of one batch, field by field. Each field's first key is its out-of-vocabulary
+// (OOV) key, whose row stands in for the field's keys that have no row of their own.
 struct KeySet {
   static constexpr uint8_t kMostOccurrences = 255;
 
@@ -33,14 +33,15 @@ struct KeySet {
 // A table row, or its gradient, for each key of a KeySet.
 struct KeyRows {
   std::vector<float> embeddings;      // [keys, dim]
-  std::vector<float> linear_weights;  // [keys], the first-order weights
+  std::vector<float> linear_weights;  // [keys]
 
   void resize(size_t keys, int dim) {
     embeddings.resize(keys * dim);
     linear_weights.resize(keys);
   }
 
-  // On the wire and on disk a row is its vector, then its weight. `packed` may be unaligned.
+  // On the wire and on disk, a row is its embedding followed by its linear weight. `packed` may be
+  // unaligned.
   void set(size_t key, int dim, const void* packed) {
     copy_floats(embeddings.data() + key * dim, packed, dim);
     linear_weights[key] = read_at<float>(packed, dim);

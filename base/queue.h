@@ -27,10 +27,10 @@ class Queue {
     return true;
   }
 
-  // Nothing once the queue is closed and empty. If it was closed by an error, throws that instead.
+  // Returns nullopt once the queue is closed and empty, or throws the error that closed it.
   std::optional<T> pop() { return pop(std::chrono::years(100)); }
 
-  // Also nothing if none comes in time.
+  // As pop(), but also returns nullopt on timeout.
   std::optional<T> pop(std::chrono::milliseconds timeout) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, timeout, [&] { return closed_ || !items_.empty(); });

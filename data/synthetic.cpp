@@ -14,7 +14,7 @@ constexpr int kCounts = 13;
 constexpr int kCategories = 26;
 constexpr int kPairs = 24;
 constexpr uint64_t kAbsent = UINT64_MAX;
-// Values are ranked, and rank r is drawn in proportion to r^-(1 + kTail), as ids are in real logs.
+// Values are ranked, and rank r is drawn in proportion to r^-(1 + kTail), as ids are in real data.
 constexpr double kTail = 0.15;
 
 using Cardinalities = std::array<double, kCategories>;

@@ -8,16 +8,16 @@
 
 namespace clickmill {
 
-// An endless log in Criteo's layout. Clicks follow a hidden model with an effect for each value and
-// for some pairs of fields, so a tower has something to find that a linear model cannot.
+// An endless dataset in Criteo's layout. Clicks follow a hidden model with an effect for each value
+// and for some pairs of fields, so a deep model has something to find that a linear model cannot.
 class SyntheticDataset {
  public:
-  // Each has the numbers of distinct values and the click rate of that Criteo data set.
+  // Each shape has the cardinalities and the click rate of the Criteo dataset of that name.
   enum class Shape { kKaggle, kTerabyte };
 
   struct Row {
     bool clicked;
-    double logit;  // The hidden model's, which no trainer can beat.
+    double logit;  // From the hidden model, which no trained model can beat.
   };
 
   // `world` picks the hidden model, and `seed` the rows drawn from it.

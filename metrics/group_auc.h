@@ -7,8 +7,8 @@
 
 namespace clickmill {
 
-// The mean of the groups' AUCs, each weighed by its rows. A group with one class has none, and
-// takes no part. A group's rows must come together.
+// Group AUC (GAUC): the mean of the groups' AUCs, each weighted by its total row weight. A group
+// with only one class has no AUC and is left out. A group's rows must be added consecutively.
 class GroupAuc {
  public:
   void add(uint64_t group, double logit, bool clicked, double weight) {

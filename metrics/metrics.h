@@ -14,9 +14,9 @@ inline float probability_of(double logit) { return static_cast<float>(1 / (1 + s
 
 // AUC, logloss and calibration over any number of rows, in fixed memory, and mergeable.
 //
-// It counts clicks and non-clicks at each distinct prediction, so AUC is exact up to a million of
-// those. Beyond that, predictions lose low bits until they fit. What is lost is relative to each
-// prediction, so it makes no difference if they crowd near 0.
+// It counts clicks and non-clicks at each distinct prediction, so AUC is exact for up to a million
+// distinct predictions. Beyond that, predictions lose low bits until they fit. The rounding is
+// relative to each prediction, so it makes no difference if they crowd near 0.
 class Metrics {
  public:
   void add(double logit, bool clicked, double weight = 1);
@@ -27,7 +27,7 @@ class Metrics {
 
  private:
   struct Level {
-    uint32_t bits;  // Of the prediction, whose order is that of its bits.
+    uint32_t bits;  // The prediction's float bits, which sort as its value does.
     double clicks;  // By weight. Counts are exact up to 2^53.
     double others;
   };

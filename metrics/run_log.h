@@ -25,11 +25,12 @@ class RunLog {
 
   void say(std::string_view line);
 
-  // Adds a line to the metrics file, once there is a folder for that.
+  // Appends an event to metrics.jsonl. It does nothing until record_in() has set the folder.
   void record(const char* event, const Json& figures);
   void record_in(const Path& folder);
 
-  // `share` of it was done before. Without one, its length is unknown.
+  // Starts showing the progress of a pass over the data. `share` is the fraction that is already
+  // done, or nullopt if the pass's length is unknown.
   void begin_pass(std::string title, bool with_loss, std::optional<double> share);
   void advance(const pb::Progress& progress);
   void end_pass() { erase(); }

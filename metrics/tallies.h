@@ -1,3 +1,4 @@
+// Accumulates the figures of a report: totals for each group of values, and the loss curve.
 #pragma once
 
 #include "proto/model.pb.h"
@@ -14,10 +15,10 @@ inline void add_to(pb::Tally& total, const pb::Tally& part) {
   add_to(total, part.rows(), part.clicks(), part.predictions());
 }
 
-// Both are of the same groups, unless `total` is still empty.
+// Both profiles must have the same groups, unless `total` is still empty.
 void add_to(pb::Profile& total, const pb::Profile& part);
 
-// The curve keeps a bounded number of stretches, by joining them in pairs.
+// The curve keeps a bounded number of segments, by merging neighbours in pairs.
 void add_to(pb::LossCurve& curve, uint64_t rows, double loss);
 
 }  // namespace clickmill

@@ -13,8 +13,8 @@
 namespace clickmill {
 namespace {
 
-// A file of several times this passes through a few pages of the kernel's cache, and does not fill
-// it with a second copy of the table. Fresh pages cost more than the disk does.
+// A large file is dropped from the page cache in steps of this size as it is written, so that the
+// cache does not fill with a second copy of the table. Fresh pages cost more than the disk does.
 constexpr uint64_t kCachedBytes = 64 << 20;
 constexpr int kPageOut = 21;  // MADV_PAGEOUT, which older headers lack.
 
@@ -46,8 +46,8 @@ void ExtentWriter::drop_old_pages() {
       SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
   for (; size_ >= dropped_ + 2 * kCachedBytes; dropped_ += kCachedBytes) {
     const auto from = static_cast<off_t>(dropped_);
-    // Waiting takes any error of the disk's, which the final sync would then not report. Some
-    // sandboxes lack the call.
+    // Waiting consumes any disk error, which the final sync would then not report, so check it
+    // here. Some sandboxes lack the call.
     if (::sync_file_range(file_.descriptor(), from, kCachedBytes, kWriteAndWait) != 0 &&
         errno != ENOSYS && errno != EINVAL && errno != ESPIPE && errno != EPERM)
       throw failure("{}: {}", file_.path().string(), errno_text());

@@ -1,4 +1,5 @@
-// A checkpoint's files are runs of checksummed bytes. The manifest says what each one is.
+// Writes and reads a checkpoint's files. Each file is a series of extents: byte ranges whose
+// offset, length and checksum are in the manifest. See docs/formats.md.
 #pragma once
 
 #include <map>
@@ -18,7 +19,7 @@ class ExtentWriter {
 
   // Each extent starts on a cache line, so it can be used as an array where it is mapped.
   pb::Extent append(std::string_view bytes);
-  // Returns once all is safe on disk.
+  // Returns once everything is synced to disk.
   void finish() { file_.sync(); }
 
  private:
@@ -30,8 +31,8 @@ class ExtentWriter {
   uint64_t dropped_ = 0;
 };
 
-// A manifest with its files mapped. They stay readable even if the model is replaced meanwhile.
-// Any thread may read.
+// A saved model or checkpoint: its manifest, with its files memory-mapped. The files stay readable
+// even if the model is replaced meanwhile. Any thread may read.
 class Checkpoint {
  public:
   Checkpoint(const Path& model_folder, pb::Manifest manifest);
@@ -43,17 +44,19 @@ class Checkpoint {
   std::span<const T> read(const pb::Extent& extent, uint64_t count) const {
     return {reinterpret_cast<const T*>(verified(extent, count * sizeof(T)).data()), count};
   }
-  // Null if the tower has none of that name and shape, and then the second throws.
+  // Look up a tensor of the tower (the dense network) by name and shape. If there is none,
+  // find_tensor() returns null and require_tensor() throws.
   const pb::SavedTensor* find_tensor(std::string_view name, std::span<const int64_t> shape) const;
   const pb::SavedTensor& require_tensor(std::string_view name,
                                         std::span<const int64_t> shape) const;
   std::map<Path, std::string_view> mapped_files() const;
-  // Reads every extent.
+  // Checks every extent's checksum, and throws if one is wrong.
   void verify() const;
-  // For a reader that goes through the shards in order: the kernel then reads far ahead, in large
-  // pages, and each shard is given up once it is read.
+  // Tells the kernel to read far ahead, in huge pages. It is for a reader that goes through the
+  // shards in order, and calls release() on each when done.
   void expect_one_pass() const;
-  // With `uncache`, a large file's pages leave the kernel's cache too.
+  // Drops a shard's pages from this process's memory. With `uncache`, a large file's pages leave
+  // the kernel's page cache too.
   void release(int shard, bool uncache = false) const;
 
  private:

@@ -55,7 +55,8 @@ std::optional<pb::Manifest> readable_manifest(const Path& folder, const char* na
 
 void remove_unused_staged(const Path& folder) {
   const std::optional<pb::Manifest> kept = readable_manifest(folder, kResumeName);
-  if (!kept && ::access((folder / kResumeName).c_str(), F_OK) == 0) return;  // Any may be its own.
+  // An unreadable resume manifest could name any staged checkpoint, so keep them all.
+  if (!kept && ::access((folder / kResumeName).c_str(), F_OK) == 0) return;
   for (const std::string& name : names_in(folder)) {
     const bool used =
         kept && (name == kept->checkpoint() || name == kept->trainer_state().best().checkpoint());
@@ -103,7 +104,7 @@ ModelFolder::ModelFolder(Path path, Existing existing)
   if (existing == Existing::kRefuse && fs::exists(path_ / kManifestName)) {
     throw bad_input("{}: holds a model already; add --overwrite to replace it", path_.string());
   }
-  remove_unused_staged(path_);  // Of a job that was killed.
+  remove_unused_staged(path_);  // Left by a job that was killed.
 }
 
 ModelFolder::~ModelFolder() {
@@ -111,7 +112,7 @@ ModelFolder::~ModelFolder() {
   if (created_) ::rmdir(path_.c_str());
 }
 
-// Finishes or undoes a publish() that was killed after it had renamed its draft.
+// Finishes or undoes a publish() that was killed after it had renamed its staged checkpoint.
 void ModelFolder::mend_publication() const {
   const std::optional<pb::Manifest> last = readable_manifest(path_, kResumeName);
   if (!last) return;
@@ -130,7 +131,7 @@ void ModelFolder::mend_publication() const {
 }
 
 void ModelFolder::publish(pb::Manifest manifest, std::string_view settings_toml) {
-  // The files of a model that cannot be read cannot be told from the user's.
+  // If the old manifest is unreadable, its files cannot be told from the user's, so they stay.
   const std::optional<pb::Manifest> old = readable_manifest(path_, kManifestName);
   const Path staged = path_ / manifest.checkpoint();
   replace_file(staged / kSettingsName, settings_toml);

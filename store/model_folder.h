@@ -1,6 +1,6 @@
-// A model is a manifest and the subfolder that it names. A job writes its checkpoints to draft
-// subfolders, each of which counts from the rename of a manifest that names it. Only files that
-// clickmill wrote are ever deleted.
+// A saved model is a manifest and the subfolder that it names. A job writes each checkpoint to a
+// new subfolder, draft-..., called a staged checkpoint. It takes effect when a manifest that names
+// it is renamed into place. Only files that clickmill wrote are ever deleted.
 #pragma once
 
 #include <string>
@@ -11,21 +11,22 @@
 
 namespace clickmill {
 
-// What a job does about a model, or an unfinished job, that is in its folder.
+// What a job does if its folder already holds a model or an unfinished job.
 enum class Existing { kRefuse, kOverwrite, kResume };
 
-// The right to write a model into a folder, for the length of one job.
+// An exclusive lock on a model's folder, held for the length of one job.
 class ModelFolder {
  public:
   // Throws if another job is writing there.
   ModelFolder(Path path, Existing existing);
   ModelFolder(const ModelFolder&) = delete;
   ModelFolder& operator=(const ModelFolder&) = delete;
-  // Removes unfinished drafts, and the folder itself if it was made for nothing.
+  // Removes the staged checkpoints that --resume does not need, and the folder itself if this job
+  // created it and it is empty.
   ~ModelFolder();
 
-  // Makes the draft that `manifest` names the folder's model, and then removes the old one and
-  // every other draft.
+  // Makes the staged checkpoint that `manifest` names the folder's model, and then removes the old
+  // model. The destructor removes the other staged checkpoints.
   void publish(pb::Manifest manifest, std::string_view settings_toml);
 
  private:
@@ -36,10 +37,10 @@ class ModelFolder {
   File lock_;
 };
 
-// Makes an empty draft, and returns its name.
+// Creates an empty subfolder for a staged checkpoint, and returns its name.
 std::string stage_checkpoint(const Path& model_folder);
-// Makes `manifest` what --resume starts from. Once that is on disk, removes the drafts that it does
-// not name.
+// Makes `manifest` what --resume starts from. Once that is on disk, removes the staged checkpoints
+// that it does not name.
 void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest);
 
 Path table_file(const Path& checkpoint, int shard_server);

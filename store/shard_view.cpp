@@ -17,8 +17,8 @@ ShardView::ShardView(const Checkpoint& checkpoint, int shard)
   rows_ = reinterpret_cast<const float*>(bytes + keys_.size_bytes());
 }
 
-// Keys are evenly spread, so a key's value says nearly where it is. A second guess from the key
-// found there lands within a few places.
+// Interpolation search: keys are evenly spread, so a key's value says nearly where it is. A second
+// guess from the key found there lands within a few entries.
 const float* ShardView::find(Key key) const {
   if (keys_.empty()) return nullptr;
   const auto count = std::ssize(keys_);

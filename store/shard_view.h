@@ -9,7 +9,8 @@
 
 namespace clickmill {
 
-// The keys and rows of a saved shard, where they are mapped. A row is a vector, then a weight.
+// The keys and rows of one saved shard, read in place from the mapped file. A row is an embedding
+// followed by its linear weight.
 class ShardView {
  public:
   ShardView(const Checkpoint& checkpoint, int shard);
@@ -25,7 +26,8 @@ class ShardView {
   size_t width_;
 };
 
-// A saved table that is read where it is mapped, and so takes no memory of its own.
+// A saved embedding table that is read in place from mapped files, and so takes no memory of its
+// own.
 class MappedTable {
  public:
   explicit MappedTable(std::shared_ptr<const Checkpoint> checkpoint)
@@ -39,7 +41,8 @@ class MappedTable {
     if (!shards_[index]) shards_[index].emplace(*checkpoint_, index);
     return *shards_[index];
   }
-  // Verifies these shards now, and leaves none of them resident. A copy need not do so again.
+  // Verifies shards [first, end) now, and leaves none of them resident. A copy of this table need
+  // not verify them again.
   void verify(int first = 0, int end = kShards) {
     for (int index = first; index < end; ++index) {
       shard(index);

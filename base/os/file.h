@@ -1,4 +1,4 @@
-// Files and folders that end with their owner. Every failure throws an Error that names the path.
+// RAII wrappers for files and temporary folders. Every failure throws an Error that names the path.
 #pragma once
 
 #include <cstdint>
@@ -37,7 +37,7 @@ class File {
   // Fills `buffer` unless the file ends first. Returns the number of bytes read.
   size_t read(uint64_t offset, std::span<char> buffer) const;
   std::string read_all() const;
-  // For a pipe: what has come, which is nothing only at its end.
+  // Reads whatever a pipe has ready. Returns the number of bytes, which is 0 only at end of input.
   size_t read_next(std::span<char> buffer);
   void write(std::string_view bytes);
   void sync();
@@ -47,8 +47,8 @@ class File {
   Path path_;
 };
 
-// Appears under its name, whole, on commit(), and otherwise not at all. A device or a pipe cannot
-// be replaced, and is written directly.
+// A file that appears under its name, complete, on commit(), and otherwise not at all. A device or
+// a pipe cannot be replaced, so it is written directly.
 class AtomicFile {
  public:
   explicit AtomicFile(const Path& path);
@@ -65,13 +65,13 @@ class AtomicFile {
   File file_;
 };
 
-// Through an AtomicFile.
+// Writes through an AtomicFile, so readers see either the old content or the new.
 void replace_file(const Path& path, std::string_view bytes);
 
-// TMPDIR, or /tmp. Only what is made there fails if it is missing, and names it.
+// TMPDIR, or /tmp. A missing folder is reported, by name, only when something is created in it.
 Path temp_folder();
 
-// A new folder that only this user can enter, removed with all that it holds.
+// A new folder that only this user can enter. The destructor removes it and its contents.
 class TempDir {
  public:
   explicit TempDir(const Path& parent = temp_folder());
@@ -86,7 +86,7 @@ class TempDir {
   Path path_;
 };
 
-// Makes sure that there is one to write in, and says whether it is new.
+// Creates the folder if needed and returns whether it is new. Throws unless it is writable.
 bool create_folder(const Path& path);
 
 // 16 random hex digits, for a name that nothing else has.

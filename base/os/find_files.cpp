@@ -22,7 +22,7 @@ std::vector<Path> matches_of(const std::string& pattern) {
   return paths;
 }
 
-// `above` is the folders on the way here, since a link may lead back to one.
+// `above` holds the ancestor folders, to catch a symbolic link that leads back to one of them.
 void add_files_in(const Path& path, std::set<Path> above, std::vector<Path>& files) {
   if (!std::filesystem::is_directory(path)) return files.push_back(path);
   if (!above.insert(std::filesystem::canonical(path)).second) return;

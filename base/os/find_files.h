@@ -7,9 +7,9 @@
 
 namespace clickmill {
 
-// Expands wildcards and folders, in name order; "-" is kStandardInput. In a folder, names that
-// start with a dot or an underscore are a tool's own, and are passed over. A pattern that gives no
-// file is an error.
+// Expands wildcards and folders, in name order; "-" is kStandardInput. Inside a folder, names that
+// start with a dot or an underscore, such as _SUCCESS, are metadata and are skipped. A pattern that
+// matches no file is an error.
 std::vector<Path> find_files(const std::vector<std::string>& patterns);
 
 }  // namespace clickmill

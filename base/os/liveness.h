@@ -1,4 +1,5 @@
-// How one process tells that another is alive.
+// Heartbeats, timeouts and signals. A role is one process of a job (scheduler, server or worker),
+// and its supervisor is the process that started it.
 #pragma once
 
 #include <algorithm>
@@ -17,16 +18,17 @@ using Seconds = std::chrono::duration<double>;
 // How often a process looks at its signals and its peers.
 inline constexpr std::chrono::milliseconds kTick{100};
 
-// A supervisor passes its own signals on as these, so that a terminal's or Slurm's, which reach
-// every process, can be ignored.
+// A supervisor forwards the signals that it receives as these two. Roles can then ignore the
+// signals from a terminal or Slurm, which reach every process.
 inline constexpr int kSaveSignal = SIGUSR1;
 inline constexpr int kInterruptSignal = SIGUSR2;
 
-// How long a peer has given no sign. Time in which we did not run ourselves, as after Ctrl-Z, is
-// not held against it.
+// Measures how long a peer has shown no sign of life. Time in which this process did not run, as
+// after Ctrl-Z, is not held against the peer.
 class Silence {
  public:
-  // `signs` is any count that grows while the peer lives. Call it every tick.
+  // Returns the length of the silence so far. `signs` is any counter that grows while the peer
+  // lives. Call this every tick.
   Seconds after(uint64_t signs) {
     const Clock::time_point now = Clock::now();
     length_ += std::min<Seconds>(now - std::exchange(looked_, now), 5 * kTick);
@@ -40,10 +42,10 @@ class Silence {
   Seconds length_{};
 };
 
-// A role's end of a pipe to its supervisor, if it has one.
+// A role's end of the heartbeat pipe to its supervisor, if it has a supervisor.
 struct Heartbeat {
   static constexpr char kBeat = '.';
-  static constexpr char kFarewell = '!';  // Its work is over, however it now ends.
+  static constexpr char kFarewell = '!';  // The role's work is over, however it now exits.
 
   int descriptor = -1;
 
@@ -51,7 +53,7 @@ struct Heartbeat {
   bool send(char sign = kBeat) const { return supervised() && ::write(descriptor, &sign, 1) == 1; }
 };
 
-// Those that ask a job to end.
+// The signals that ask a job to stop.
 inline sigset_t stop_signals() {
   sigset_t stops;
   sigemptyset(&stops);
@@ -59,11 +61,11 @@ inline sigset_t stop_signals() {
   sigaddset(&stops, SIGTERM);
   struct sigaction hangup {};
   sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) sigaddset(&stops, SIGHUP);  // As it is under nohup.
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&stops, SIGHUP);  // nohup ignores SIGHUP.
   return stops;
 }
 
-// Takes one that is blocked and pending, and returns it, or 0.
+// Consumes and returns one of `signals` that is blocked and pending, or returns 0.
 inline int take_any_signal(const sigset_t& signals) {
   const timespec now{};
   return std::max(0, sigtimedwait(&signals, nullptr, &now));

@@ -10,7 +10,8 @@
 
 namespace clickmill {
 
-// Takes items from any thread to one that waits on sockets, and so needs a descriptor to wake it.
+// Carries items from any thread to a thread that polls sockets, and so needs a file descriptor to
+// wake it.
 template <class T>
 class Mailbox {
  public:

@@ -9,7 +9,7 @@
 
 namespace clickmill {
 
-// Memory straight from the kernel. It never moves, and costs nothing until it is touched.
+// An owned mmap() region. It never moves, and costs nothing until it is touched.
 class Pages {
  public:
   Pages() = default;

@@ -29,7 +29,8 @@ File open_pipe(const Path& pipe) {
   return {::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input"};
 }
 
-// It never blocks for long, so that a job can end while its pipe is silent or full.
+// Copies `from` into `fifo`. It never blocks for long, so that a job can end while the input is
+// silent or the FIFO is full.
 void pass_on(File& from, const Path& fifo, const std::stop_token& stop) {
   sigset_t all;
   sigfillset(&all);
@@ -85,7 +86,7 @@ void PipedInput::check() {
 }
 
 bool is_pipe(const Path& path) {
-  // A descriptor means nothing to another process, even if it is a file's.
+  // /dev/fd/N counts as a pipe even if it is a regular file, as another process cannot open it.
   std::error_code reported_by_the_reader;
   return path == kStandardInput || path.native().starts_with("/dev/fd/") ||
          std::filesystem::is_fifo(path, reported_by_the_reader);

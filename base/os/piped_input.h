@@ -1,5 +1,5 @@
-// A pipe, such as standard input, for a program that reads the start of its input several times and
-// in another process.
+// Lets a job read from a pipe, such as standard input, although it reads the start of its input
+// several times and in another process.
 #pragma once
 
 #include <functional>
@@ -12,17 +12,19 @@
 
 namespace clickmill {
 
-// Keeps the start of a pipe in a temporary file, and passes on the rest to whoever takes it first.
+// Copies the start of a pipe to a temporary file, and streams the rest to the first caller of
+// take_piped_rest().
 class PipedInput {
  public:
-  // More than a survey reads.
+  // This is more than schema inference reads.
   static constexpr uint64_t kKeptBytes = 192 << 20;
 
-  // Returns once the start has come. Until then it calls `while_waiting` now and then.
+  // Blocks until it has kKeptBytes or the pipe ends, calling `while_waiting` now and then.
   PipedInput(const Path& pipe, const std::function<void()>& while_waiting);
 
   const Path& kept() const { return kept_; }
-  // Throws if the rest could not be read, which its taker cannot tell from its end.
+  // Stops streaming, and throws if reading the rest failed. To the reader of the rest, such a
+  // failure looks like the end of the input.
   void check();
 
  private:
@@ -33,17 +35,18 @@ class PipedInput {
 };
 
 bool is_pipe(const Path& path);
-// `path` itself, or for a pipe what is kept of it, by one more of `pipes`.
+// Returns `path` unless it is a pipe. For a pipe, adds a PipedInput to `pipes` and returns the path
+// of its temporary file.
 Path readable_path(const Path& path, std::list<PipedInput>& pipes,
                    const std::function<void()>& while_waiting);
 
-// These take any path, and know those that are a PipedInput's.
+// These accept any path, and recognize a PipedInput's temporary file by its extension.
 bool is_kept_pipe(const Path& path);
 bool has_piped_rest(const Path& path);
 std::string shown_name(const Path& path);
 File take_piped_rest(const Path& kept);
 
-// The error for a job that needs a long pipe's rows twice.
+// The error message for a job that needs to read a pipe of kKeptBytes or more twice.
 std::string read_once_message(const std::string& name);
 
 }  // namespace clickmill

@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kCgroups = "/sys/fs/cgroup";
 
-// This process's group in version 2, and that of the controller in version 1.
+// This process's group under cgroup v2, and its group for `controller` under cgroup v1.
 std::vector<Path> own_groups(std::string_view controller) {
   std::vector<Path> groups;
   std::ifstream lines("/proc/self/cgroup");

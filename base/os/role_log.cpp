@@ -16,7 +16,7 @@
 namespace clickmill {
 namespace {
 
-// There is one for the process, as there is one glog.
+// glog is global to the process, so this sink is too.
 struct FileSink : google::LogSink {
   void send(google::LogSeverity severity, const char* /*path*/, const char* /*file*/, int /*line*/,
             const google::LogMessageTime& time, const char* message, size_t length) override {

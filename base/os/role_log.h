@@ -1,4 +1,4 @@
-// A role's own log: what glog is given, and the trace of a crash.
+// The log file of one role (scheduler, server or worker): its glog messages and any crash trace.
 #pragma once
 
 #include <string>
@@ -13,12 +13,13 @@ inline Path log_file(const Path& out, const std::string& role) {
   return log_folder(out) / (role + ".log");
 }
 
-// Call it once, before any thread starts. Lines are held until there is a file for them.
+// Call this once, before any thread starts. Lines are buffered until there is a file for them.
 void start_role_log();
-// The file's folder may be made later, so that a job which never starts leaves nothing behind.
+// Sets the log file. Its folder may be created later, so that a job which never starts leaves
+// nothing behind.
 void keep_role_log_in(const Path& file);
 
-// A log that cannot be written is no reason to stop a job, so this only says whether it was.
+// Returns false on failure, since a log that cannot be written is no reason to stop a job.
 bool append_to_log(const Path& file, std::string_view text);
 std::string last_lines_of(const Path& file);
 

@@ -8,7 +8,7 @@ namespace clickmill {
 
 using Json = nlohmann::ordered_json;
 
-// A log's bytes need not be UTF-8, and JSON's must, so others are replaced.
+// JSON must be UTF-8 and a dataset's text need not be, so invalid bytes are replaced.
 inline std::string json_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

@@ -14,7 +14,7 @@ std::string quoted_text(std::string_view text);
 // `text` with control characters escaped, so that it cannot break a line or drive a terminal.
 std::string printable(std::string_view text);
 
-// These two take it for UTF-8. What is cut short ends in "...".
+// These two treat `text` as UTF-8. Text that is cut short ends in "...".
 size_t count_letters(std::string_view text);
 std::string shortened(std::string_view text, size_t most_bytes);
 
@@ -39,7 +39,7 @@ std::string duration_text(double seconds);
 // "; did you mean X?" for the closest of `known`, or nothing if none is close.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
 
-// Writes to standard error. If that cannot be done, it is no reason to end a job.
+// Writes to standard error. A failed write is ignored, since it is no reason to end a job.
 void tell_user(std::string_view text);
 
 }  // namespace clickmill

@@ -1,4 +1,5 @@
-// Rows that cannot be read, of which data.max_bad_rows lets a pass skip some.
+// Counts and reports bad rows, which are rows that cannot be parsed. data.max_bad_rows sets how
+// many one pass over the dataset may skip.
 #pragma once
 
 #include <string>
@@ -9,10 +10,11 @@
 
 namespace clickmill {
 
-// The error that ends a pass which may skip `most` rows.
+// The error for the bad row that exceeds a limit of `most` skipped rows.
 Error one_too_many(const pb::BadRow& row, uint64_t most);
 
-// A chunk that is read again counts once. Throws if there are then more than `most`.
+// Adds one chunk's bad rows to `tally`; a chunk that is read again counts once. Throws if the total
+// exceeds `most`.
 void add_bad_rows(const pb::BadRows& of_chunk, uint64_t most, pb::BadRowTally& tally);
 
 // "skipped 3 bad rows, such as log.csv:7:1: ..."

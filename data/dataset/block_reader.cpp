@@ -55,7 +55,8 @@ void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
 bool BlockReader::next_row() {
   for (;;) {
     if (!(records_ ? next_of_text() : next_of_parquet())) return false;
-    // Spreadsheets save empty rows. Without labels one cannot be told from missing values.
+    // Spreadsheets save empty rows. Without labels, such a row looks like one whose values are all
+    // missing, so prediction keeps it.
     if (layout_->skip_empty_rows() && std::ranges::all_of(cells_, &std::string_view::empty))
       continue;
     if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
@@ -113,12 +114,12 @@ void BlockReader::amend_cells() {
 
 uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
 
-// A range of text does not know its rows' numbers.
+// The row's number, or its byte offset in a byte range of text, where row numbers are unknown.
 uint64_t BlockReader::row_position() const {
   return layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
 }
 
-// A row's repeats go with it, or one of them would take its place.
+// Negative sampling drops a row together with its duplicates, or one of them would replace it.
 bool BlockReader::is_dropped_negative() const {
   if (label_of(cells_, *layout_) != 0) return false;
   const std::optional<uint64_t> name = unique_name_of(*layout_, cells_);
@@ -142,8 +143,8 @@ bool BlockReader::is_selected() const {
          (wanted.below().empty() || before(wanted.below()));
 }
 
-// A file that was written with no thought of quotes may have one at the start of a cell, and
-// another many rows later.
+// In a file whose quotes are plain text, a quote at the start of a cell may pair with another many
+// rows later, and swallow the rows between.
 void BlockReader::refuse_swallowed_rows() const {
   if (cells_.size() != layout_->columns()) {
     const CellError error = wrong_width(cells_.size(), *layout_);

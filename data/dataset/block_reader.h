@@ -19,12 +19,13 @@ namespace clickmill {
 
 using Cells = std::span<const std::string_view>;
 
-// The rows of chunks, as cells. It keeps its buffers and its last file from one block to the next.
+// Reads a chunk's blocks (see ChunkPlanner) and splits their rows into cells. It reuses its buffers
+// and its open file from one block to the next.
 class BlockReader {
  public:
   // Calls visit(layout, cells) for each row that the layout selects, or keeps as history. A
-  // CellError, from here or from `visit`, makes the row a bad one. One too many of those becomes an
-  // Error that names the file, the line and the column.
+  // CellError, from here or from `visit`, makes the row a bad row, which is skipped. Past the
+  // layout's max_bad_rows, it throws an Error that names the file, the line and the column.
   template <class Visit>
   void read(const pb::Chunk& chunk, const Visit& visit) {
     ranges_.read_ahead(chunk);
@@ -41,15 +42,15 @@ class BlockReader {
     }
   }
 
-  // Of the row being visited.
+  // These three describe the row being visited.
   bool selected() const { return selected_; }
   bool may_hold_dots() const { return may_hold_dots_; }
-  // With any decimal comma still in it.
+  // The cell as the file has it, before a decimal comma is converted.
   std::string_view as_written(size_t column) const {
     return records_ && column < layout_->columns() ? records_->cells()[column] : cells_[column];
   }
 
-  // Since the last restart(). Rows are those that were visited or bad.
+  // Totals since the last restart(). The row count covers visited rows and bad rows.
   uint64_t rows_read() const { return rows_read_; }
   uint64_t bytes_read() const { return bytes_read_; }
   const pb::BadRows& bad_rows() const { return bad_rows_; }
@@ -82,7 +83,7 @@ class BlockReader {
   Cells cells_;
   bool selected_ = true;
   std::vector<std::string_view> amended_;
-  std::vector<std::string> pointed_;  // For each column with decimal commas.
+  std::vector<std::string> pointed_;  // The converted cell of each decimal-comma column.
 
   uint64_t rows_read_ = 0;
   uint64_t bytes_read_ = 0;
@@ -91,10 +92,11 @@ class BlockReader {
 
 // The label of a row, or kNoLabel where the layout allows that. Throws CellError if it is neither.
 float label_of(Cells cells, const pb::Layout& layout);
-// 1 where the layout has none.
+// The weight of a row, or 1 if the layout has no weight column.
 double weight_of(Cells cells, const pb::Layout& layout);
 
-// What a row has in common with its repeats. Nothing if it can have none.
+// The hash of the row's data.unique cell, which its duplicates share. Returns nullopt if there is
+// no such column or the cell is missing.
 inline std::optional<uint64_t> unique_name_of(const pb::Layout& layout, Cells cells) {
   return layout.has_unique_column() ? name_hash(cells[layout.unique_column()]) : std::nullopt;
 }

@@ -19,7 +19,8 @@ struct CountedBlock {
   double rows = 0;  // Exact for a streamed file.
 };
 
-// Cuts one file into blocks that hold each of its rows once. It borrows the layout.
+// Cuts one file into blocks (runs of whole rows), so that each row is in exactly one block. It
+// borrows the layout.
 class BlockSource {
  public:
   static std::unique_ptr<BlockSource> open(const pb::Layout& layout, const BlockOptions& options);

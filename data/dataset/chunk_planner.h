@@ -19,22 +19,24 @@ struct ChunkOptions {
   uint64_t pool_bytes = 64 << 20;
 };
 
-// The chunks of one pass, and then nothing.
+// Yields the chunks of one pass over a dataset, and then nullopt.
 using ChunkSource = std::function<std::optional<pb::Chunk>()>;
 
-// Cuts one pass over a log into chunks that hold each row once. The same options give the same
-// chunks, and memory does not depend on the size of the log.
+// Cuts one pass over a dataset into chunks, the units of work that the scheduler assigns to
+// workers. Each row is in exactly one chunk. The same options give the same chunks, and memory does
+// not depend on the size of the dataset.
 //
-// With a seed, a chunk is many small blocks. Files are read side by side, at speeds that make them
-// end together, into a pool from which blocks are drawn at random. So a log that is sorted by time
-// or label still mixes, except that a streamed file mixes with itself only as far as the pool.
+// With a seed, a chunk is many small blocks of rows. Files are read side by side, at speeds that
+// make them end together, into a pool from which blocks are drawn at random. So a dataset that is
+// sorted by time or label is still shuffled. A streamed file (one that can only be read in order,
+// such as gzip) is shuffled only within the size of the pool.
 class ChunkPlanner {
  public:
   ChunkPlanner(std::vector<pb::Layout> files, const ChunkOptions& options);
 
   std::optional<pb::Chunk> next();
 
-  // The rows of the whole pass, judged by what has been read so far.
+  // Estimates the rows in the whole pass from what has been read so far.
   double expected_rows() const;
   // Whether every file has been read to its end, or cut into ranges.
   bool seen_all() const { return opened_ == files_.size() && open_.empty(); }
@@ -67,7 +69,7 @@ class ChunkPlanner {
   uint64_t chunks_ = 0;
 };
 
-// Calls visit(layout, cells) for every row, in order, and after_chunk() now and then.
+// Calls visit(layout, cells) for every row, in order, and after_chunk() after each chunk.
 template <class Visit>
 void scan_dataset(
     std::vector<pb::Layout> files, BlockReader& reader, const Visit& visit,

@@ -68,7 +68,7 @@ void refuse_other_formats(std::string_view head) {
   }
 }
 
-// The same for any form of a file, and any order of its columns.
+// The hash is the same for any file format and any order of the columns.
 uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
   constexpr int kRows = 32;
   uint64_t sum = 0;
@@ -82,12 +82,12 @@ uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
       }
     }
   } catch (const CellError&) {
-    return sum;  // It is reported, with its line, when rows are read.
+    return sum;  // The error is reported, with its line, when rows are read.
   }
   return sum;
 }
 
-// Up to a whole line that is not blank, or the end of the file.
+// Reads the start of the file, at least through one whole line that is not blank, or to its end.
 std::string read_head(DataFile& file) {
   std::string text;
   try {
@@ -112,7 +112,7 @@ void name_columns(TableHead& head, const DataSettings& settings, DataFile& file)
   file.set_columns(std::move(head.names));
 }
 
-// False if it is blank.
+// Returns false if the file is blank.
 bool open_text(const DataSettings& settings, const Expected& expected, DataFile& file) {
   pb::Layout& layout = file.layout;
   const std::string text = read_head(file);
@@ -175,7 +175,7 @@ std::optional<DataFile> open_file(const Path& path, const DataSettings& settings
   if (is_pipe(path) || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
     throw bad_input("{}: is a pipe or a device; save the log to a file first", path.string());
   }
-  // Progress is then next to none until the pipe ends, so the rate stays constant.
+  // With this length, progress stays near 0 until a pipe ends, so the learning rate is constant.
   constexpr uint64_t kUnknownLength = uint64_t{1} << 50;
   const File stored = File::open(path);
   DataFile file;
@@ -191,7 +191,7 @@ std::optional<DataFile> open_file(const Path& path, const DataSettings& settings
   } else if (!open_text(settings, expected, file)) {
     return std::nullopt;
   }
-  if (is_kept_pipe(path)) layout.set_streamed(true);  // No other host can see it.
+  if (is_kept_pipe(path)) layout.set_streamed(true);  // Other hosts cannot open it.
   return file;
 }
 
@@ -242,8 +242,8 @@ std::string DataFile::place_of(int column) const {
 
 std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
                                       const DataSettings& settings, const pb::Schema& known) {
-  // A log this small is held in memory while it is shuffled anyway. Streaming it makes the order of
-  // rows, and so the model, the same whatever the form of the files.
+  // A dataset this small is held in memory while it is shuffled anyway. Streaming it makes the
+  // order of rows, and so the model, the same whatever the format of the files.
   constexpr uint64_t kSmallDataset = 64 << 20;
   std::vector<DataFile> files;
   uint64_t bytes = 0;

@@ -1,4 +1,5 @@
-// What the start of a file says about it: its form, its columns and where its rows start.
+// One file of a dataset, as its first bytes describe it: its format, its columns and where its rows
+// start.
 #pragma once
 
 #include <optional>
@@ -21,18 +22,19 @@ class DataFile {
   pb::Layout layout;  // With no field or label bound yet.
   std::string compression;
   uint64_t header_line = 1;
+  // Title lines above the table.
   int titles = 0;
   bool named = true;  // If not, its columns are column1, column2 and so on.
   bool has_header = true;
-  bool said_to_be_headerless = false;  // By a setting, and not only by its looks.
-  std::vector<int> label_like;         // Of unnamed columns, those that could be a label.
-  std::vector<ColumnForm> forms;       // Empty for text.
-  uint64_t fingerprint = 0;            // Of its first rows.
+  bool said_to_be_headerless = false;  // By a setting, rather than by a guess.
+  std::vector<int> label_like;         // The unnamed columns that could be a label.
+  std::vector<ColumnForm> forms;       // Empty for a text file.
+  uint64_t fingerprint = 0;            // A hash of the first rows.
   size_t index = 0;                    // Among the files that were opened with it.
 
-  // Its own, and then those that the names of its folders give, as in dt=2024-01-07.
+  // The file's own columns, then partition columns from folder names such as dt=2024-01-07.
   const std::vector<std::string>& columns() const { return columns_; }
-  // Names its own.
+  // Names the file's own columns.
   void set_columns(std::vector<std::string> names);
   ColumnForm form_of(int column) const {
     return column < std::ssize(forms) ? forms[column] : ParquetFile::Column::Form::kSingle;
@@ -42,7 +44,7 @@ class DataFile {
   std::optional<int> find(std::string_view column) const;
   // As find(), but a missing column is an error, which says what it was `wanted_for`.
   int require(std::string_view column, std::string_view wanted_for) const;
-  // The first that has a name: some tools write row numbers in front, under none.
+  // The first column that has a name: some tools write an unnamed column of row numbers first.
   int naming_column() const { return columns_.size() > 1 && columns_[0].empty() ? 1 : 0; }
   // "file:line:column" of a column's name.
   std::string place_of(int column = 0) const;
@@ -52,8 +54,8 @@ class DataFile {
   std::unordered_multimap<std::string, int> by_lower_case_;
 };
 
-// The files that the patterns name, less those that hold no text. `known` is of the model that
-// will read them, if there is one.
+// Opens the files that the patterns name, skipping blank ones. `known` is the schema of the model
+// that will read them, if there is such a model.
 std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
                                       const DataSettings& settings,
                                       const pb::Schema& known = pb::Schema());

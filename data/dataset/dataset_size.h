@@ -12,7 +12,8 @@ struct DatasetSize {
   double bytes_per_row = 1;
 };
 
-// Parses the first rows, so that a fault in them comes to light at once, and judges the log's size.
+// Parses the first rows, so that an error in them is reported at once, and estimates the dataset's
+// size.
 DatasetSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema);
 
 }  // namespace clickmill

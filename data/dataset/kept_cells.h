@@ -9,11 +9,11 @@
 
 namespace clickmill {
 
-// The cells that `predict --keep` writes in front of each prediction, packed as lengths and bytes.
-// Those of a row that could not be split into its cells are empty.
+// The cells that `predict --keep` writes in front of each prediction, each packed as a length and
+// its bytes. A row that could not be split into cells gets empty ones.
 class KeptCells {
  public:
-  // Of the row being visited.
+  // Adds the cells of the row that `reader` is visiting.
   void add(const pb::Layout& layout, const BlockReader& reader) {
     if (layout.kept_columns().empty()) return;
     const uint64_t row = reader.rows_read();

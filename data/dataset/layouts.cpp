@@ -36,7 +36,7 @@ pb::Layout bind_file(const DataFile& file, const pb::Schema& schema, bool with_l
       (reads_labels && !schema.label().empty() && file.find(schema.label()))) {
     layout.set_label_column(file.require(schema.label(), "holds the label"));
   }
-  // Rows to be scored need neither of these.
+  // Rows to be scored need neither the weight column nor the data.unique column.
   if (!schema.weight().empty() && with_label && file.find(schema.weight())) {
     layout.set_weight_column(*file.find(schema.weight()));
   }
@@ -97,8 +97,8 @@ pb::Layout bind_fields(const DataFile& file, const pb::Schema& schema, bool part
     check_form(file, column, field);
     kinds[column] = field.kind();
   }
-  // A name or a list keeps its commas. Models of format 1 have no `columns`, and took 260,0 as it
-  // is.
+  // Categories and lists keep their commas, except that the category 260,0 is read as 260. Models
+  // of format 1, which have no `columns`, keep 260,0 as it is.
   layout.clear_decimal_commas();
   for (const uint32_t column : file.layout.decimal_commas()) {
     const auto kind = kinds.contains(column) ? kinds[column] : pb::Field::NUMBER;

@@ -1,4 +1,5 @@
-// A layout is all that a reader needs to know of one file: its form, and which column is what.
+// Builds layouts. A pb::Layout is all that a reader needs to know about one file: its format, and
+// which column holds each field, the label and so on.
 #pragma once
 
 #include <string>
@@ -11,24 +12,27 @@
 
 namespace clickmill {
 
-// A file with no names has the columns of the log that the schema came from, with or without the
-// label and the weight; but only if that log had none either, or a setting says so.
+// Gives a headerless file the column names of the schema's training data; the label and the weight
+// may be absent. Throws unless the training data was headerless too, or a setting says that this
+// file is.
 DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label);
 
-// Finds the schema's columns in each file, by name. `with_label` is false for prediction, when only
-// a model of sequences reads labels, and takes those that there are. `group` names a column for
-// per-group AUC, and `keep` those for `predict` to write.
+// Finds the schema's columns in each file, by name. `with_label` is false for prediction; then only
+// a sequence model reads labels, and they may be missing. `group` names a column for per-group AUC,
+// and `keep` names the columns for `predict` to write.
 std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const pb::Schema& schema,
                                      bool with_label, const std::string& group = "",
                                      const std::vector<std::string>& keep = {});
 
-// Only the fields. One that the file lacks is an error, or with `partial` always missing.
+// Binds only the schema's fields. A field that the file lacks is an error, or with `partial` is
+// read as always missing.
 pb::Layout bind_fields(const DataFile& file, const pb::Schema& schema, bool partial);
 
-// For each of the file's own columns, whether anything reads it; all, until fields are bound.
+// For each of the file's own columns, whether anything reads it. Until fields are bound, all
+// columns count as read.
 std::vector<bool> columns_read(const pb::Layout& layout);
 
-// The same files, for a glance at their rows: Parquet's row groups are too large to sample.
+// The same files, with Parquet set to be read in order: its row groups are too large to sample.
 std::vector<pb::Layout> for_sampling(std::vector<pb::Layout> files);
 
 inline bool reads_other_rows(const pb::Layout& layout) {
@@ -43,7 +47,7 @@ inline uint64_t end_of_rows(const pb::Layout& layout) {
   return layout.has_end_byte() ? layout.end_byte() : layout.stored_bytes();
 }
 
-// It is then read in order, as text.
+// A streamed Parquet file is read in order, as text.
 inline void stream_if_parquet(pb::Layout& layout) {
   if (layout.parquet()) layout.set_streamed(true);
 }

@@ -66,7 +66,7 @@ std::vector<DataFile> select(std::vector<DataFile> files, const SplitSettings& s
                              const Bounds& bounds) {
   for (DataFile& file : files) {
     pb::Selection& selection = *file.layout.mutable_selection();
-    // Not by its place in the list, so that the order of the files changes nothing.
+    // Seed by the file's content and not its index, so the order of the files changes nothing.
     selection.set_seed(hash_of(split.seed, file.fingerprint));
     selection.set_from(bounds.from);
     selection.set_to(bounds.to);
@@ -128,7 +128,7 @@ std::vector<DataFile> among_others(const std::vector<DataFile>& part, std::vecto
                                    bool as_history) {
   if (part.empty()) return {};
   for (DataFile& file : whole) {
-    pb::Selection& selection = *file.layout.mutable_selection();  // Of no rows, as it stands.
+    pb::Selection& selection = *file.layout.mutable_selection();  // Selects no rows yet.
     if (const auto own = std::ranges::find(part, file.index, &DataFile::index); own != part.end()) {
       selection.set_to(1);
       if (own->layout.has_selection()) selection = own->layout.selection();

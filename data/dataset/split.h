@@ -1,3 +1,4 @@
+// Splits a dataset into training, validation and test parts.
 #pragma once
 
 #include <vector>
@@ -10,23 +11,24 @@ struct Split {
   std::vector<DataFile> train;
   std::vector<DataFile> valid;
   std::vector<DataFile> test;
-  std::vector<DataFile> whole;        // What was split.
-  std::vector<std::string> warnings;  // Of files that were given twice.
+  std::vector<DataFile> whole;        // The files before the split.
+  std::vector<std::string> warnings;  // About files that were given twice.
 };
 
 // Opens a job's files, and applies `data.limit` and the split. Nothing is copied: each part is the
-// same files, with a range of bytes or a test that its rows pass. A limit or a split by position
-// reads the log to find its cuts.
+// same files, with a range of bytes or a filter on rows. A limit or a split by position reads the
+// dataset to find where to cut.
 //
-// `with_history` is for a model of sequences: the parts to be scored then keep the rest of the log,
+// `with_history` is for a sequence model: the parts to be scored then keep the rest of the dataset
 // as history.
 Split open_and_split(const DataSettings& data, const SplitSettings& split,
                      bool with_history = false, const pb::Schema& known = pb::Schema());
 
-// A part of the split that also reads the rest of the log, to find the rows that it repeats.
+// Returns `part`, set to read the rest of the dataset too, so that rows which duplicate a row of
+// another part can be found.
 std::vector<DataFile> among_repeats(const std::vector<DataFile>& part, const Split& split);
 
-// The same for the same rows, whatever the files' names, order and compression.
+// A hash that is the same for the same rows, whatever the files' names, order and compression.
 uint64_t fingerprint_of(const std::vector<DataFile>& files, double rows);
 
 }  // namespace clickmill

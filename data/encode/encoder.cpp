@@ -13,7 +13,7 @@ std::string_view as_truth(std::string_view cell) {
   return !truth ? cell : *truth > 0 ? "true" : "false";
 }
 
-// NumPy writes no commas.
+// NumPy writes a list without commas, as in [1 2 3].
 std::string_view separator_in_brackets(std::string_view items) {
   if (items.find(',') != std::string_view::npos) return ",";
   if (items.starts_with('\'')) return "' '";

@@ -15,10 +15,11 @@ namespace clickmill {
 
 inline constexpr size_t kMostItems = 100'000;
 
-// The key of a field's shared row, for values that have none of their own.
+// The key of a field's out-of-vocabulary (OOV) embedding, which is shared by the values that have
+// no row of their own.
 constexpr Key oov_key(int field) { return hash_of(field, 0); }
 
-// The key of what the row before said, in the last field of a model of sequences.
+// The key for the previous row's label, which is the last field of a sequence model.
 inline Key previous_label_key(int field, float label) {
   return hash_of(field, 4, std::isnan(label) ? 2 : static_cast<int>(label));
 }
@@ -34,11 +35,11 @@ class FieldEncoder {
     return hash_bytes(may_hold_dot ? without_zero_fraction(cell) : cell, seed_);
   }
 
-  // Nothing if the cell is neither a number nor missing.
+  // The key of the number's bucket, or nullopt if the cell is neither a number nor missing.
   std::optional<Key> number(std::string_view cell) const {
     if (cell.empty()) return missing_;
     if (cell.size() > 3) return long_number(cell);
-    // Most counts have up to three digits, and a loop over those would end where no branch expects.
+    // Most counts have up to three digits. A loop over so few would mispredict its exit branch.
     const size_t last = cell.size() - 1;
     const auto digit = [&](size_t at) { return static_cast<uint8_t>(cell[at] - '0'); };
     const unsigned ones = digit(last);
@@ -48,22 +49,24 @@ class FieldEncoder {
     return bucket_keys_[small_buckets_[100 * hundreds + 10 * tens + ones]];
   }
 
-  // For the kinds that are worked out from a cell. Nothing if it is not what the kind reads.
+  // The key for a kind that is computed from the cell, such as weekday or frequency. Returns
+  // nullopt if the cell cannot be read as that kind.
   std::optional<Key> derived(std::string_view cell) const;
 
-  // sign(x) log(1 + |x|) of a cell that has a key, or nothing if it is missing.
+  // sign(x) log(1 + |x|), or nullopt if the cell is missing. The cell must be valid for the field.
   std::optional<float> plain_number(std::string_view cell) const;
 
-  // Appends at least one key: an empty list is a missing cell. The items of a `stored` list are
-  // between kItemSeparators. False if there are more than kMostItems.
+  // Appends at least one key: an empty list is a missing cell. A `stored` list comes from a Parquet
+  // list column, and has kItemSeparator between its items. Returns false if there are more than
+  // kMostItems.
   bool list(std::string_view cell, bool stored, std::vector<Key>& keys) const;
-  // Calls use(item) for a list's items until that is false, and says whether it never was.
+  // Calls use(item) for each item of a list. Stops and returns false if `use` returns false.
   bool split(std::string_view cell, bool stored,
              absl::FunctionRef<bool(std::string_view)> use) const;
 
-  uint64_t seed() const { return seed_; }  // Of the hash of a category.
+  uint64_t seed() const { return seed_; }  // For hashing categories.
   const std::vector<Key>& bucket_keys() const { return bucket_keys_; }
-  // Of an hour of the day, or of a weekday from Sunday.
+  // The key of an hour of the day, or of a weekday counted from Sunday.
   Key time_key(unsigned part) const { return hash_of(seed_, part); }
 
  private:

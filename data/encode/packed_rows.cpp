@@ -3,9 +3,9 @@
 
 namespace clickmill {
 
-// A row of a chunk's windows is: whether it starts one, its label, origin, weight, group and plain
-// numbers, and each field's key. A list is its length and its keys. The first of those, and the key
-// of the previous label, are link_row()'s.
+// A row in a chunk's windows holds: a flag for the start of a window, its label, origin, weight,
+// group and plain numbers, and each field's key. A list is its length and then its keys. link_row()
+// adds the flag and the key of the previous label; this function writes the rest.
 void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
   append_bytes(bytes, rows.labels[0]);
   append_bytes(bytes, origin);

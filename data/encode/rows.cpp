@@ -57,7 +57,7 @@ __attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout, Cel
     return columns[f] < 0 ? std::string_view() : cells[columns[f]];
   };
   const size_t fields = kinds_.size();
-  // Where labels are read, a header's fails as one.
+  // Catches a header line among the rows. If labels are read, its label cell fails in any case.
   if (columns[0] >= 0 && cell_of(0) == schema_.fields(0).name() && fields > 1 &&
       cell_of(1) == schema_.fields(1).name()) {
     throw CellError(0,

@@ -13,16 +13,17 @@
 
 namespace clickmill {
 
-// Rows of a log as keys.
+// Rows of a dataset, encoded as embedding keys. A window is a run of consecutive rows of one
+// sequence, which a sequence model reads together.
 struct Rows {
-  // One for each field of each row. A list's cell is no key, but says where its items are.
+  // [rows, fields]. A list field's cell holds a range of `items` in place of a key.
   std::vector<Key> cells;
   std::vector<Key> items;
   std::vector<float> numbers;    // plain_number_count() for each row.
   std::vector<float> labels;     // kNoLabel where there is none.
   std::vector<float> weights;    // Empty if all are 1.
   std::vector<uint64_t> groups;  // Empty unless they are read. 0 is none.
-  // Only for a sorted log: the first row of each window, and each row's number in the files.
+  // Only for a SortedDataset: the first row of each window, and each row's number in the files.
   std::vector<uint32_t> window_starts;
   std::vector<uint64_t> origins;
   std::string kept;  // The KeptCells of a chunk of blocks.
@@ -59,20 +60,20 @@ struct Rows {
   // The cell for the items from `first` on.
   Key list_cell(size_t first) const { return uint64_t{first} << 32 | (items.size() - first); }
   std::span<const Key> list(Key cell) const { return {&items[cell >> 32], cell & UINT32_MAX}; }
-  // Copies a list of other rows, and returns its cell here.
+  // Copies in a list from another Rows, and returns the cell that refers to the copy.
   Key add_list(std::span<const Key> list) {
     items.insert(items.end(), list.begin(), list.end());
     return list_cell(items.size() - list.size());
   }
 };
 
-// Reads rows under one schema, which it borrows.
+// Parses chunks into Rows under one schema, which it borrows.
 class RowParser {
  public:
   explicit RowParser(const pb::Schema& schema);
 
-  // Replaces `rows`, and returns the bad ones that were skipped. One too many throws an Error that
-  // names the file, the line and the column.
+  // Replaces `rows`, and returns the bad rows that were skipped. Past data.max_bad_rows, it throws
+  // an Error that names the file, the line and the column.
   pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
   // Appends one row. Bad input throws a CellError, and leaves spare cells at the end.
   void parse_row(const pb::Layout& layout, Cells cells, Rows& rows,
@@ -91,18 +92,19 @@ class RowParser {
   BlockReader reader_;
 };
 
-// What only its place in a sequence can say of a row.
+// The facts about a row that are known only once its sequence is sorted.
 struct RowLink {
   bool starts_window;
-  bool only_history;  // Then the next row sees its label, and no loss or score does.
+  bool only_history;  // The next row sees this row's label, but no loss or metric does.
   float previous_label;
 };
 
-// Appends a packed row to a block's windows, and returns its label.
+// Appends a packed row to a chunk's windows, and returns its label.
 float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
                std::string& windows);
 
-// The error for a cell that is not of its field's kind. For one of a file it says what to set.
+// Throws for a cell that is not of its field's kind. If the cell came from a file, the message says
+// which setting to change.
 [[noreturn]] void throw_wrong_kind(const pb::Layout& layout, const pb::Field& field, size_t column,
                                    std::string_view cell);
 

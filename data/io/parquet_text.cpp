@@ -12,7 +12,7 @@ class ParquetText : public TextStream {
  public:
   explicit ParquetText(const pb::Layout& layout)
       : layout_(layout), file_(ParquetFile::open(layout.full_path())) {
-    // A range of the text's bytes was found with every column in it.
+    // Byte offsets were computed on text with every column, so a byte range needs them all.
     file_->seek(0, layout.has_end_byte() || reads_other_rows(layout)
                        ? std::vector(layout.columns(), true)
                        : columns_read(layout));

@@ -4,8 +4,9 @@
 
 namespace clickmill {
 
-// For whatever reads a log from its start. With it, a small log is cut and shuffled just as the
-// same rows would be in a text file. It borrows the layout.
+// A Parquet file as lines of text, for code that reads a file in order from its start. A small
+// dataset is then cut and shuffled just as the same rows would be in a text file. The stream
+// borrows the layout.
 std::unique_ptr<TextStream> parquet_as_text(const pb::Layout& layout);
 
 }  // namespace clickmill

@@ -13,7 +13,7 @@ namespace clickmill {
 // start of a row, by a rule that depends on the offset alone, so each row is in one block.
 class TextRanges {
  public:
-  // Has the disk start on all the ranges of a chunk, which would otherwise wait for it one by one.
+  // Prefetches all the ranges of a chunk, which would otherwise wait for the disk one by one.
   void read_ahead(const pb::Chunk& chunk);
   // The text lasts until the next call. `offset` is set to where it starts.
   std::string_view read(const pb::Layout& layout, const pb::Block& block, uint64_t& offset);
@@ -28,7 +28,7 @@ class TextRanges {
   std::string text_;
 };
 
-// Reads the file up to there.
+// The line number at byte `offset`. This reads the file up to that byte.
 uint64_t line_at(const Path& path, uint64_t offset);
 
 }  // namespace clickmill

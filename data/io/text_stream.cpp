@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kStoredPiece = 64 << 10;
 
-// The stored bytes: a file's, and then those of the pipe whose start it is.
+// A file's bytes as stored. If the file is the start of a pipe, the rest of the pipe follows.
 class PlainText : public TextStream {
  public:
   explicit PlainText(File file) : file_(std::move(file)) {}
@@ -50,7 +50,7 @@ class CompressedText : public TextStream {
   }
 
  protected:
-  // Takes what it can off the fronts of both. True if that ended a member.
+  // Decodes from `input` into `room`, and advances both. Returns true if that ended a member.
   virtual bool decode(std::span<char>& input, std::span<char>& room) = 0;
 
  private:

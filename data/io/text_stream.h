@@ -27,7 +27,7 @@ class TextStream {
   virtual uint64_t stored_bytes_read() const = 0;
 
  private:
-  // Fills some of `room`, and none only at the end.
+  // Fills part of `room` and returns the number of bytes, which is 0 only at the end.
   virtual size_t read_some(std::span<char> room) = 0;
 };
 

@@ -62,7 +62,7 @@ void Cursor::skip_to(int64_t row) {
     row_ = row;
     return;
   }
-  // Past the starts of the rows between, and up to that of `row`.
+  // Skip the entries of the rows in between, and stop at the entry that starts `row`.
   for (int64_t starts = row - std::exchange(row_, row);; ++at_) {
     if (at_ == entries_.count) read_or_throw();
     if (entries_.repetitions[at_] == 0 && starts-- == 0) break;

@@ -11,7 +11,7 @@
 namespace clickmill::columnar {
 
 // Moves forwards over the cells of one column of one row group. Rows count from the group's start.
-// It may not be asked for a row that the group lacks, nor be used again once it has thrown.
+// Do not ask for a row that the group lacks, or use the cursor again after it has thrown.
 class Cursor {
  public:
   Cursor(parquet::RowGroupReader& group, int leaf);
@@ -45,7 +45,7 @@ class Cursor {
   int64_t at_ = 0;  // In entries_.
 
   int64_t target_ = 0;         // Pages that end before this row are not decompressed.
-  int64_t rows_in_pages_ = 0;  // Of the pages met so far; -1 once one has not said.
+  int64_t rows_in_pages_ = 0;  // In the pages seen so far; -1 once a page gives no row count.
   int64_t left_in_page_ = 0;   // Entries that the decoder has yet to give.
 
   std::unique_ptr<Decoder> decoder_;

@@ -1,4 +1,4 @@
-// A column's pages to text, a batch at a time, whatever its type.
+// Decodes a Parquet column's pages to text, a batch at a time, whatever the column's type.
 #pragma once
 
 #include <array>
@@ -13,17 +13,18 @@ namespace clickmill::columnar {
 
 // An entry is a value, a null or an empty list. Only in a list does a row have more than one.
 struct Entries {
-  static constexpr int kMost = 256;  // Those of all columns then fit in the L2 cache.
+  static constexpr int kMost = 256;  // So that the entries of all columns fit in the L2 cache.
 
   int64_t count = 0;
-  std::array<int16_t, kMost> definitions{};  // Below the column's greatest, there is no value.
-  std::array<int16_t, kMost> repetitions{};  // 0 starts a row.
+  // Parquet's definition levels. An entry below the column's maximum level has no value.
+  std::array<int16_t, kMost> definitions{};
+  std::array<int16_t, kMost> repetitions{};  // Repetition levels; 0 starts a row.
   std::array<std::string_view, kMost> texts;
 };
 
 class Decoder {
  public:
-  // The column must be one that can_decode.
+  // can_decode(column) must be true.
   static std::unique_ptr<Decoder> make(const parquet::ColumnDescriptor& column,
                                        std::unique_ptr<parquet::PageReader> pages);
   virtual ~Decoder() = default;

@@ -1,4 +1,5 @@
-// ParquetFile, on Arrow's column readers. Its record batches could not start inside a row group.
+// Implements ParquetFile on Arrow's column readers, because Arrow's record batches cannot start
+// inside a row group.
 
 #include <algorithm>
 #include <utility>
@@ -92,7 +93,7 @@ class ArrowFile final : public ParquetFile {
   }
 
   void enter_group() {
-    // The last that starts at or before the row, which is never an empty one.
+    // Find the last row group that starts at or before the row. It is never an empty group.
     const auto after = std::ranges::upper_bound(starts_, row_);
     const auto group = static_cast<int>(after - starts_.begin()) - 1;
     if (std::exchange(group_, group) != group) drop_cursors();

@@ -36,7 +36,7 @@ void spell_half(Text& text, const uint8_t* little_endian) {
   const Float16 half = Float16::FromLittleEndian(little_endian);
   const double value = half.ToDouble();
   if (!half.is_finite() || value == std::trunc(value)) return spell_real(text, value);
-  for (int digits = 1;; ++digits) {  // Five always do.
+  for (int digits = 1;; ++digits) {  // Five digits are always enough.
     const double rounded = std::stod(fmt::format("{:.{}g}", value, digits));
     if (Float16::FromDouble(rounded) == half) return spell_real(text, rounded);
   }
@@ -64,7 +64,7 @@ void spell_time(Text& text, int64_t ticks, int64_t per_second) {
   const int64_t seconds = ticks / per_second;
   fmt::format_to(fmt::appender(text), FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600,
                  seconds / 60 % 60, seconds % 60);
-  // With no trailing zeros, a moment has one spelling whatever its unit.
+  // Without trailing zeros, a timestamp is formatted the same whatever its unit.
   int64_t rest = ticks % per_second;
   if (rest > 0) text.push_back('.');
   for (; rest > 0; rest %= per_second) {

@@ -1,5 +1,5 @@
-// Typed values as a text file would hold them. Keys are hashes of this text, so saved models
-// depend on these rules.
+// Formats Parquet's typed values as a text file would hold them. Keys are hashes of this text, so
+// saved models depend on these rules.
 #pragma once
 
 #include <charconv>
@@ -19,7 +19,8 @@ void spell_integer(Text& text, Integer value) {
   text.resize(std::to_chars(text.end(), text.end() + kLongest, value).ptr - text.data());
 }
 
-// The shortest digits that read back, but all the digits of a whole number, and none for NaN.
+// Writes the shortest digits that round-trip, but every digit of a whole number, and nothing for
+// NaN.
 void spell_real(Text& text, float value);
 void spell_real(Text& text, double value);
 void spell_half(Text& text, const uint8_t* little_endian);

@@ -13,7 +13,7 @@ struct Layout {
   static constexpr int kNoLeaf = -1;
 
   std::vector<ParquetFile::Column> columns;
-  std::vector<int> leaves;  // Parquet's number for each; kNoLeaf for one that is unreadable.
+  std::vector<int> leaves;  // Each column's Parquet leaf index; kNoLeaf if it is unreadable.
 };
 
 Layout layout_of(const parquet::SchemaDescriptor& schema);

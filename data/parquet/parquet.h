@@ -11,11 +11,12 @@
 
 namespace clickmill {
 
-// Stands between the items of a list that a file stores as one.
+// Separates the items in a cell that comes from a Parquet list column.
 inline constexpr std::string_view kItemSeparator = "\x1f";
 
 // A Parquet file's rows, as the cells that a text file of the same table would have. One thread at
-// a time may use it. A damaged file throws a CellError, with its cause alone.
+// a time may use it. A damaged file throws a CellError that gives only the cause; the caller adds
+// the path and the row.
 class ParquetFile {
  public:
   struct Column {
@@ -25,7 +26,7 @@ class ParquetFile {
     Form form = Form::kSingle;
   };
 
-  // In a build without Arrow, it throws a CellError that says how to get one with it.
+  // In a build without Arrow, this throws a CellError that says how to get Parquet support.
   static std::unique_ptr<ParquetFile> open(const Path& path);
   virtual ~ParquetFile() = default;
 

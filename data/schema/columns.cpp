@@ -46,7 +46,7 @@ void refuse_extra_columns(const std::vector<DataFile>& files, const DataSettings
   }
 }
 
-// What a column is. Without a field it is no input, for the reason in `by`.
+// The use that a column is put to. Without a field it is not a model input, and `by` says why.
 struct Claim {
   std::string by;
   std::optional<pb::Field> field;
@@ -126,7 +126,7 @@ std::optional<Claim> claim_of_file(const DataFile& file, int column, bool asked_
   return std::nullopt;
 }
 
-// The parts of a schema that are about the log, and not about the tower's inputs.
+// Sets the parts of a schema that describe the dataset's rows, rather than the model's inputs.
 void set_row_columns(const DataFile& file, const DataSettings& settings,
                      const std::string& usual_unique, pb::Schema& schema) {
   if (!file.has_header && !settings.names.empty() &&
@@ -200,7 +200,7 @@ Columns inherit_columns(const DataFile& given, const pb::Schema& source,
   const DataFile file = with_names(given, source, true);
   Columns columns;
   set_row_columns(file, settings, source.unique(), columns.schema);
-  // The keys of a model of format 1 are made as they were.
+  // Leaving `columns` empty keeps the rules by which a model of format 1 makes its keys.
   if (source.columns().empty()) columns.schema.clear_columns();
   columns.schema.set_label(settings.label.empty() ? source.label() : settings.label);
   std::set<std::optional<int>> used = {file.find(columns.schema.label())};

@@ -12,10 +12,10 @@ struct LeftOut {
   std::string why;
 };
 
-// What the settings, and after them a preset, say of a log's columns before any row is read.
+// What the settings, and after them a preset, say about a dataset's columns before any row is read.
 struct Columns {
-  pb::Schema schema;            // A time has only the first of its two fields.
-  std::vector<bool> undecided;  // For each field, whether its rows are to show its kind.
+  pb::Schema schema;            // A time column has only the first of its two fields so far.
+  std::vector<bool> undecided;  // For each field, whether its kind is still to be inferred.
   std::vector<LeftOut> left_out;
 };
 
@@ -24,7 +24,7 @@ struct Columns {
 Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& settings,
                         const Preset& preset, bool label_optional);
 
-// Another model's fields, so that its keys keep their meaning.
+// Takes the fields from another model's schema, so that the model's keys keep their meaning.
 Columns inherit_columns(const DataFile& given, const pb::Schema& source,
                         const DataSettings& settings);
 

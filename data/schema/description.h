@@ -1,4 +1,4 @@
-// A schema and a survey in words, for the start of a job and for `inspect`.
+// Describes an inferred schema in words, for the start of a job and for `inspect`.
 #pragma once
 
 #include <string>
@@ -19,9 +19,9 @@ std::string describe_size(const InferredSchema& inferred);
 
 // A line for each kind, with its columns.
 std::vector<std::string> describe_fields(const pb::Schema& schema);
-// Weights, repeats and sequences.
+// Lines about row weights, duplicate rows and sequences.
 std::vector<std::string> describe_rows(const pb::Schema& schema);
-// What is not read, and what perhaps should not be.
+// Lines about the columns that are left out, and those that perhaps should be.
 std::vector<std::string> describe_omissions(const InferredSchema& inferred);
 
 }  // namespace clickmill

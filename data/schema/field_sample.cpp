@@ -130,7 +130,8 @@ uint64_t FieldSample::distinct_values(const pb::Field& field, double times) cons
 }
 
 bool FieldSample::gives_label_away(const pb::Field& field) const {
-  constexpr double kLeastExpected = 15;  // Then chance leaves none once in three million times.
+  // The chance of then seeing no such row is e^-15, or one in three million.
+  constexpr double kLeastExpected = 15;
   constexpr double kMostLeft = 0.02;
   constexpr double kLeastShare = 0.2;
   const FieldEncoder encoder(field, 0);

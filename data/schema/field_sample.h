@@ -13,7 +13,7 @@
 
 namespace clickmill {
 
-// What a sample of the training rows shows of one field.
+// Statistics of one field over a sample of the training rows, for schema inference.
 class FieldSample {
  public:
   // Values are counted in the first rows, and with `count_all` in every row.
@@ -26,17 +26,18 @@ class FieldSample {
   // Sets the kind, the buckets and what fills a missing cell.
   void settle(pb::Field& field, const DataSettings& settings, double log_rows);
 
-  // These are for a field that is settled.
-  // For a log that is `times` as long as the sample. It needs `count_all`.
+  // The methods below need a field that settle() has filled in.
+  //
+  // Estimates the distinct values in a dataset `times` as long as the sample. Needs `count_all`.
   uint64_t distinct_values(const pb::Field& field, double times) const;
-  // Whether some of its values leave no doubt of the label, in too many rows to be honest.
+  // Detects label leakage: whether values that all but fix the label cover suspiciously many rows.
   bool gives_label_away(const pb::Field& field) const;
   double missing_share() const {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }
   std::string commonest() const;
-  // Or a list's items, the commonest first. A value of only a few rows may identify someone, and is
-  // not among them.
+  // The field's values, or a list field's items, the commonest first. A value that only a few rows
+  // have may identify someone, and is left out.
   std::vector<std::string> common_values(const pb::Field& field) const;
 
  private:
@@ -53,7 +54,7 @@ class FieldSample {
   int64_t rows_ = 0;
   int64_t missing_ = 0;
   std::vector<double> values_;
-  absl::flat_hash_map<std::string, Count> counts_;  // Of whole cells. A missing one is empty.
+  absl::flat_hash_map<std::string, Count> counts_;  // By whole cell; "" for a missing cell.
 };
 
 // Where to cut `values` into at most `buckets` buckets of about equal frequency.

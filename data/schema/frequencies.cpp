@@ -11,7 +11,7 @@
 namespace clickmill {
 namespace {
 
-// The counts are in memory here, and those above 1 in the schema, which every worker holds.
+// All counts are held in memory here. Those above 1 go into the schema, which every worker holds.
 constexpr size_t kMostValues = 50'000'000;
 
 struct Counter {

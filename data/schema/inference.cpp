@@ -21,10 +21,10 @@ struct Sample {
   std::vector<FieldSample> fields;
   double rows = 0;
   double weight = 0;
-  double labelled = 0;  // By weight, as is the next.
+  double labelled = 0;  // This and `clicks` are sums of row weights.
   double clicks = 0;
   double bytes = 0;
-  double share = 1;  // Of the log.
+  double share = 1;  // The fraction of the dataset that was sampled.
   bool whole = false;
   int64_t bad_rows = 0;
   bool only_the_start = false;
@@ -36,13 +36,13 @@ struct Sample {
     constexpr double kMostBytes = 64 << 20;
     const bool streamed = std::ranges::all_of(files, &pb::Layout::streamed);
     const bool selected = files[0].has_selection();
-    // Small chunks are made of small blocks, which spread the sample over the log.
+    // Small chunks are made of small blocks, which spread the sample over the dataset.
     ChunkPlanner planner(std::move(files), {.rows = 4096, .seed = 0});
     BlockReader reader;
     std::optional<pb::Chunk> chunk;
     while (rows < kEnoughRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next())) {
       share = chunk->progress_end();
-      // In file order, so that in a small log the first fault is the one reported.
+      // Read in file order, so that in a small dataset the first error is the one reported.
       std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
       reader.read(*chunk,
                   [&](const pb::Layout& layout, Cells cells) { see(cells, layout, schema); });
@@ -78,7 +78,7 @@ struct Sample {
       fields[f].see(cells[layout.field_columns(f)], label);
   }
 
-  // Why it is no use for training, if it is not.
+  // Why the sampled rows cannot be trained on, or null if they can.
   const char* fault(bool selected) const {
     if (rows == 0) {
       return selected
@@ -106,7 +106,7 @@ void add_sequences(const SequenceSettings& settings, const SequenceSettings& pre
   schema.add_fields()->set_kind(pb::Field::PREVIOUS_LABEL);
 }
 
-// Gives each field what the sample shows of it, and each new time its second field.
+// Fills in each field from the sample, and adds the second field of each new time column.
 void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNeeds& needs,
                    InferredSchema& inferred) {
   google::protobuf::RepeatedPtrField<pb::Field> fields;
@@ -188,7 +188,8 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   inferred.click_rate = sample.clicks / sample.labelled;
 
   const double mean_weight = sample.weight / sample.rows;
-  // A model that goes on training keeps its scale, which its optimizers' sums have.
+  // A model that continues training keeps its mean row weight, since its optimizer state was
+  // accumulated at that scale.
   const bool scaled = needs.inherited && !needs.inherited->weight().empty();
   if (!schema.weight().empty())
     schema.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);

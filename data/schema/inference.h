@@ -1,3 +1,4 @@
+// Schema inference: decides each column's kind and buckets, and estimates the dataset's size.
 #pragma once
 
 #include <optional>
@@ -11,15 +12,15 @@
 
 namespace clickmill {
 
-// What is asked of a schema.
+// What the model and the command need from a schema.
 struct SchemaNeeds {
   std::optional<SequenceSettings> sequences;
   bool plain_numbers = false;
   bool unlabelled = false;
-  // Another model's, whose fields are kept, so that its keys keep their meaning.
+  // Another model's schema. Its fields are kept, so that its keys keep their meaning.
   std::optional<pb::Schema> inherited;
-  bool resumed = false;     // Then all of that schema is kept, whichever version settled it.
-  bool inspecting = false;  // Then there need be no label, and every field has its facts.
+  bool resumed = false;     // Keep all of `inherited`, whichever release inferred it.
+  bool inspecting = false;  // The label is optional, and every field gets FieldFacts.
 };
 
 struct FieldFacts {
@@ -37,16 +38,16 @@ struct InferredSchema {
   pb::Profile watched;   // The groups of values for a report.
   std::string form;      // Of the first file.
   int64_t bad_rows = 0;  // In the sample.
-  double rows = 0;       // Exact for a small log, and otherwise an estimate.
+  double rows = 0;       // Exact for a small dataset, and otherwise an estimate.
   bool exact = false;
-  bool endless = false;  // Whether it is from a pipe whose length is unknown.
+  bool endless = false;  // Whether the data comes from a pipe of unknown length.
   double sampled_rows = 0;
   double bytes_per_row = 0;
-  double click_rate = 0;  // The sample's. The schema's is smoothed, so that it is never 0 or 1.
+  double click_rate = 0;  // In the sample. The schema's rate is smoothed, so it is never 0 or 1.
   int64_t titles = 0;     // Lines above the headers.
 };
 
-// Settles the schema from the settings and from a bounded sample of the training files.
+// Infers the schema from the settings and from a bounded sample of the training files.
 InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettings& settings,
                             const SchemaNeeds& needs = {});
 

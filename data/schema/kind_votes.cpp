@@ -22,7 +22,7 @@ bool looks_like_amount(std::string_view cell) {
          has_only(cell, "-0123456789.,");
 }
 
-// With its day, since 1007-3 is more likely a code than a month.
+// A date must include its day, since 1007-3 is more likely a code than a month.
 bool is_date(std::string_view cell) {
   constexpr size_t kShortest = 8;
   return cell.size() >= kShortest && (cell[4] == '-' || cell[4] == '/') &&

@@ -8,13 +8,13 @@
 
 namespace clickmill {
 
-// Infers a column's kind from its cells. It looks at their text alone, so that every form of a log
-// gives the same schema.
+// Infers a column's kind from its cells. It looks only at their text, so that a dataset gives the
+// same schema in every file format.
 class KindVotes {
  public:
-  // For a cell that is not missing.
+  // Call this only for cells that are not missing.
   void see(std::string_view cell);
-  // False once there has been too much text for a number.
+  // False once too many cells have been text for the column to be numeric.
   bool may_be_number() const;
   void decide(pb::Field& field) const;
 
@@ -24,13 +24,14 @@ class KindVotes {
   void see_list(std::string_view cell);
 
   int64_t cells_ = 0;
-  int64_t numbers_ = 0;  // And what looks like one, but cannot be read.
+  int64_t numbers_ = 0;  // Includes cells that look numeric but do not parse, such as $9.99.
   int64_t texts_ = 0;
   bool fractional_ = false;
   bool dates_ = true;
   bool truths_ = true;
   bool brackets_ = true;
-  // For each separator, the cells that it makes a list, and those in which it is only text.
+  // For each separator, how many cells it splits into a list, and in how many it is only
+  // punctuation.
   std::array<int64_t, kListSeparators.size()> lists_{};
   std::array<int64_t, kListSeparators.size()> prose_{};
 };

@@ -1,4 +1,5 @@
-// What is known of the public logs, so that they need no settings.
+// Built-in column settings for public datasets such as Criteo and Avazu, so that they need no
+// flags.
 #pragma once
 
 #include <map>
@@ -9,20 +10,20 @@
 
 namespace clickmill {
 
-// A file has a preset's layout if it has all its `marks`. Any other column may be absent.
+// A file matches a preset if it has all the columns in `marks`. Any other column may be absent.
 struct Preset {
   using Names = std::vector<std::string>;
 
-  std::string name;  // Empty for a log that is none of them.
+  std::string name;  // Empty if no preset matches.
   Names marks;
   std::string label;
   Names row_ids;
-  Names leaks;  // Known only once the label is.
+  Names leaks;  // Columns whose values are known only once the label is.
   Names categories;
   Names numbers;
   Names hours;
   Names times;
-  std::map<std::string, std::string> lists;  // Each byte of a separator separates.
+  std::map<std::string, std::string> lists;  // Column name to separator bytes, any of which splits.
   std::optional<double> missing_number;
   std::string unique;
   SequenceSettings sequence;

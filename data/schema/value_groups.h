@@ -12,7 +12,7 @@ namespace clickmill {
 pb::FieldProfile groups_of(const pb::Field& field, int index,
                            const std::vector<std::string>& common = {});
 
-// For a model that has no groups stored. Its categories can only be told from missing cells.
+// For a model that has no groups stored. A category field then tells only present from missing.
 pb::Profile groups_of(const pb::Schema& schema);
 
 }  // namespace clickmill

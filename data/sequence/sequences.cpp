@@ -9,7 +9,8 @@
 namespace clickmill {
 namespace {
 
-// A record is its sequence, its time and its number, what it is read for, and then the row.
+// A record holds the sequence key's hash, the timestamp, the row number, the RowUse and the packed
+// row, in that order.
 constexpr size_t kSequenceBytes = 8;
 constexpr size_t kNumberAt = kSequenceBytes + 16;
 constexpr size_t kOrderBytes = kNumberAt + 8;

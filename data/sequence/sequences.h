@@ -1,4 +1,5 @@
-// Rows as records whose bytes sort by sequence and time, and sorted records as windows.
+// Groups rows into sequences. Each row becomes a record, a byte string that sorts by sequence key
+// and then by time. The sorted records are cut into windows of at most sequence.window rows.
 #pragma once
 
 #include <functional>
@@ -9,15 +10,17 @@
 
 namespace clickmill {
 
-// What a row is read for.
+// Why a row is read: to be trained on or scored, as history for later rows, or only to find its
+// duplicates.
 enum class RowUse : char { kSelected = 's', kHistory = 'h', kOnlyForRepeats = 'r' };
 
-// It borrows the parser.
+// Turns rows into sortable records. It borrows the parser.
 class RecordMaker {
  public:
   explicit RecordMaker(const RowParser& parser) : parser_(parser) {}
 
-  // `number` is the row's, and settles ties. The record lasts until the next call.
+  // `number` is the row's number in the files, and breaks ties. The record lasts until the next
+  // call.
   std::string_view make(const pb::Layout& layout, Cells cells, uint64_t number, RowUse use,
                         bool may_hold_dots = true);
 
@@ -30,8 +33,8 @@ class RecordMaker {
 uint64_t number_of_record(std::string_view record);
 RowUse use_of_record(std::string_view record);
 
-// Takes records in their order, and passes on each window that is more than history, in the form
-// that RowParser::unpack() reads. It borrows the schema.
+// Cuts sorted records into windows, in the form that RowParser::unpack() reads. A window whose rows
+// are all history is dropped. It borrows the schema.
 class WindowCutter {
  public:
   using Use = std::function<void(std::string_view window, uint32_t rows)>;

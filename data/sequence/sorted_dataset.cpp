@@ -11,7 +11,8 @@ constexpr size_t kWrittenAtOnce = 1 << 20;
 
 }  // namespace
 
-// Rows with a name are first sorted by that, which brings each before its repeats.
+// Rows with a data.unique value (their "name") are first sorted by its hash, which puts each row
+// just before its duplicates.
 void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema,
                              Sorter by_name, Sorter& sorter, File kept_file) {
   const bool predicting = !files.empty() && !files[0].skip_empty_rows();

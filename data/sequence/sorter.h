@@ -12,8 +12,8 @@
 
 namespace clickmill {
 
-// Sorts any number of records, as strings of unsigned bytes, in fixed memory. What does not fit
-// goes in sorted runs to a nameless file in `folder`.
+// An external merge sort of any number of records, as strings of unsigned bytes, in fixed memory.
+// What does not fit is spilled in sorted runs to an unnamed file in `folder`.
 class Sorter {
  public:
   explicit Sorter(Path folder, size_t memory = 128 << 20)
@@ -35,12 +35,12 @@ class Sorter {
   std::vector<uint64_t> run_ends_;
 };
 
-// Appends a number so that numbers sort as their bytes do.
+// Appends a number big-endian, so that byte order is numeric order.
 inline void append_in_order(std::string& bytes, uint64_t number) {
   append_bytes(bytes, __builtin_bswap64(number));
 }
 
-// That which append_in_order() put at the start of `bytes`.
+// Reads the number that append_in_order() put at the start of `bytes`.
 inline uint64_t number_in_order(std::string_view bytes) {
   return __builtin_bswap64(take_bytes<uint64_t>(bytes));
 }

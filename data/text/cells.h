@@ -25,7 +25,7 @@ inline bool is_missing(std::string_view cell) {
          same_name(cell, "null");
 }
 
-// Among numbers, these can mean nothing else.
+// In a numeric column, these further markers can only mean a missing value.
 inline bool is_missing_number(std::string_view cell) {
   return is_missing(cell) || same_name(cell, "N/A") || cell == "#N/A" || cell == "None";
 }
@@ -41,7 +41,8 @@ inline std::string_view without_zero_fraction(std::string_view cell, char mark =
   return whole.find_first_not_of("0123456789", sign) == std::string_view::npos ? whole : cell;
 }
 
-// Tells the values of a column apart, whatever their spelling. Nothing for a missing one.
+// Hashes a cell as an identifier, so that "260" and "260.0" agree. Returns nullopt for a missing
+// cell.
 inline std::optional<uint64_t> name_hash(std::string_view cell, uint64_t seed = 0) {
   if (is_missing(cell)) return std::nullopt;
   return hash_bytes(without_zero_fraction(cell), seed);

@@ -155,7 +155,8 @@ void RecordReader::split_plain(std::string_view line) {
   count_ = count + 1;
 }
 
-// Most quotes stand around cells that would need none. False unless all of the line's do.
+// A fast path for the usual case, in which quotes surround cells that do not need them. Returns
+// false if the line has any other quote.
 bool RecordReader::split_simply_quoted(std::string_view line) {
   if (line.size() >= kMostColumns)
     return false;  // A quoted cell may have any number of separators.

@@ -1,4 +1,4 @@
-// Delimited text into cells, as RFC 4180 has it, with any one-byte separator and LF or CRLF.
+// Splits delimited text into cells, following RFC 4180, with any one-byte separator and LF or CRLF.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace clickmill {
 inline constexpr size_t kLongestRecord = 16 << 20;
 inline constexpr size_t kMostColumns = 10'000;
 
-// Something wrong in the current record. Whoever knows the file and the line adds them.
+// An error in the current record. The caller that knows the file and the line adds them.
 class CellError : public std::runtime_error {
  public:
   CellError(size_t column, const std::string& cause) : std::runtime_error(cause), column_(column) {}
@@ -23,7 +23,7 @@ class CellError : public std::runtime_error {
   size_t column_;
 };
 
-// One after which the rows that follow cannot be trusted, so it is never skipped.
+// An error after which the following rows cannot be trusted, so it is never skipped as a bad row.
 class FileError : public CellError {
  public:
   using CellError::CellError;
@@ -47,7 +47,7 @@ class RecordReader {
   // False at the end. Throws CellError for a quote that is misplaced.
   bool next();
 
-  // Without quotes or surrounding spaces. They last until the next record.
+  // The record's cells, without quotes or surrounding spaces. They last until the next record.
   std::span<const std::string_view> cells() const { return {cells_.data(), count_}; }
   size_t begin() const { return begin_; }  // Of the record, in the text.
   size_t end() const { return end_; }
@@ -69,7 +69,7 @@ class RecordReader {
   std::string unquoted_;
 };
 
-// Replaces `line` with one that a RecordReader turns back into these cells.
+// Sets `line` to text that a RecordReader turns back into these cells.
 void write_record(std::span<const std::string_view> cells, char separator, std::string& line);
 
 inline bool is_blank(std::string_view text) {

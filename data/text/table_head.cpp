@@ -19,7 +19,7 @@ constexpr size_t kVotingRows = 50;
 
 using Record = std::vector<std::string>;
 
-// One that is broken has one empty cell. It is reported when rows are read.
+// A malformed record becomes one empty cell here. Its error is reported when rows are read.
 std::vector<Record> first_records(std::string_view text, Dialect dialect, size_t most) {
   std::vector<Record> records;
   for (RecordReader reader(text, dialect); records.size() < most;) {
@@ -37,7 +37,7 @@ std::vector<Record> first_records(std::string_view text, Dialect dialect, size_t
 
 int64_t filled(const Record& record) { return std::ssize(record) - std::ranges::count(record, ""); }
 
-// A number or a label, which no name is.
+// Whether the cell is a number or a label, and so cannot be a column's name.
 bool is_value(std::string_view cell) {
   return parse_number(cell) || parse_label(cell) || with_decimal_point(cell);
 }
@@ -50,8 +50,9 @@ bool starts_table(const std::vector<Record>& records) {
          2 * std::ranges::count(records, records[0].size(), &Record::size) > std::ssize(records);
 }
 
-// Of those that make a table, a tab, or else the one that the first line has most of. Names may
-// hold spaces, so a space comes last. Where none makes a table, the first line alone decides.
+// Among the separators that make a table, picks a tab, or else the commonest in the first line.
+// Names may hold spaces, so a space comes last. If none makes a table, the first line alone
+// decides.
 char separator_of(std::string_view text, bool quoted) {
   char best = '\t';
   std::pair<bool, size_t> best_score = {false, 1};
@@ -123,7 +124,8 @@ void find_table(std::string_view text, const Expected& expected, TableHead& head
   const bool quoted = head.dialect.quoted;
   head.dialect.separator = separator_of(text, quoted);
   const std::vector<Record> top = first_records(text, head.dialect, kVotingRows);
-  // Then a later line with many of another separator is a row with a list in it.
+  // If the top already is a table, a later line with many of another separator is a row that holds
+  // a list.
   bool settled = starts_table(top) && filled(top[0]) > 1;
   if ((settled || top[0].size() == 1) && has_known_names(top[0], expected.names)) return;
   const bool full = filled(top[0]) == std::ssize(top[0]);
@@ -157,7 +159,8 @@ bool column_is(std::span<const Record> rows, size_t column, bool (*test)(std::st
   return any;
 }
 
-// As pandas names columns that have no names, with or without its index in front.
+// Whether the line is 0, 1, 2 and so on, which is how pandas names unnamed columns, with or without
+// its index in front.
 bool is_numbering(std::span<const std::string> first) {
   if (first.size() > 1 && first[0].empty() && first[1] == "0") first = first.subspan(1);
   return first.size() > 2 && first[1] == "1" && first[2] == "2" &&

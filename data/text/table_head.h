@@ -1,4 +1,4 @@
-// What the first lines of delimited text say about it.
+// Detects the separator, header and title lines of delimited text from its first lines.
 #pragma once
 
 #include <optional>
@@ -11,22 +11,22 @@
 
 namespace clickmill {
 
-// What a model, or an earlier file of the same log, leads one to expect of a file.
+// What a model, or an earlier file of the same dataset, suggests about a file.
 struct Expected {
   std::vector<std::string> names;  // A line that has one of them is the header.
   bool headerless = false;
-  char decimal_comma_separator = 0;  // That of the files which had decimal commas.
+  char decimal_comma_separator = 0;  // The separator of the files that had decimal commas.
 };
 
 struct TableHead {
   Dialect dialect;
-  int titles = 0;                  // Lines above the table, less blank ones.
+  int titles = 0;                  // Non-blank lines above the table.
   size_t first_byte = 0;           // Of the table.
   size_t first_row = 0;            // The byte at which its rows start.
-  std::vector<std::string> names;  // Empty if it has no header, and not Criteo's layout.
+  std::vector<std::string> names;  // Empty if there is no header, except in Criteo's layout.
   size_t width = 0;
-  std::vector<int> label_like;      // Of unnamed columns, those that could be a label.
-  std::vector<int> decimal_commas;  // The columns that may hold numbers with one.
+  std::vector<int> label_like;      // The unnamed columns that could be a label.
+  std::vector<int> decimal_commas;  // The columns that may hold numbers such as 3,5.
   bool multiline = false;
 };
 

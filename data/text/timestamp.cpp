@@ -88,7 +88,7 @@ std::optional<Timestamp> parse_date(std::string_view cell) {
 std::optional<Timestamp> parse_timestamp(std::string_view cell) {
   const std::optional<double> number = parse_number(cell);
   if (!number) return parse_date(cell);
-  Timestamp timestamp{false, *number + 0.0};  // Which turns -0 into 0.
+  Timestamp timestamp{false, *number + 0.0};  // Adding 0.0 turns -0 into 0.
   if (std::abs(*number) >= 0x1p53) {
     std::from_chars(cell.data(), cell.data() + cell.size(), timestamp.fine);
   }

@@ -7,7 +7,7 @@
 
 namespace clickmill {
 
-// A cell's place in time, or in any other order. Only two of the same kind can be compared.
+// A point in time, or any number that orders rows. A date cannot be compared with a number.
 struct Timestamp {
   bool is_date = false;
   double value = 0;  // For a date, whole seconds since 1970.
@@ -19,8 +19,8 @@ struct Timestamp {
   }
 };
 
-// A number, or a date that starts with its year, with any time of day, AM or PM, and UTC offset.
-// Nothing for all else: whether 01/02/2024 is in January cannot be told.
+// Parses a number, or a date that starts with its year, with any time of day, AM or PM, and UTC
+// offset. Returns nullopt for all else: 01/02/2024 could be in January or February.
 std::optional<Timestamp> parse_timestamp(std::string_view cell);
 
 struct Hour {
@@ -30,7 +30,8 @@ struct Hour {
 
 // YYMMDDHH, or with all four digits of the year.
 std::optional<Hour> parse_hour(std::string_view cell);
-// In UTC, of a date, or of a Unix time from 1973 to 2200 in seconds, milli-, micro- or nanoseconds.
+// The UTC weekday and hour of a date, or of a Unix time from 1973 to 2200 in seconds, milli-,
+// micro- or nanoseconds.
 std::optional<Hour> hour_of_time(std::string_view cell);
 
 }  // namespace clickmill

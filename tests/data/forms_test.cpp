@@ -39,7 +39,7 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
     options.seed = trial;
     ASSERT_THAT(read_rows(layouts, schema, options), testing::UnorderedElementsAreArray(expected));
 
-    // A form does not change what is inferred, either.
+    // The file format does not change the inferred kinds, either.
     const auto kinds = [](const pb::Schema& of) {
       std::multiset<int> found;
       for (const pb::Field& field : of.fields()) found.insert(field.kind());

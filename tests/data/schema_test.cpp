@@ -10,7 +10,7 @@ using testing::HasSubstr;
 
 class Kinds : public Reader {
  protected:
-  // Of a column whose cells are these, over and over.
+  // The kind that is inferred for a column that repeats these cells.
   std::string kind_of(const Words& cells) {
     std::string text = "click\tx\n";
     for (size_t row = 0; row < 60; ++row)

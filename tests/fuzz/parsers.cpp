@@ -61,7 +61,7 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
   CHECK_EQ(file.columns().size(), static_cast<size_t>(file.layout.folder_cells_size()));
 }
 
-// A whole file: its compression, its head, the survey, and its rows in order and by ranges.
+// A whole file: its compression, its header, schema inference, and its rows in order and by ranges.
 void fuzz_files(uint8_t choice, std::string_view bytes) {
   const DataSettings settings{.train = {as_file(bytes)}, .max_bad_rows = choice % 2 * 1000};
   const std::vector<DataFile> files = open_data_files(settings.train, settings);

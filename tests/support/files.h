@@ -30,7 +30,7 @@ std::map<std::string, std::string> files_in(const Path& folder);
 class FolderWatch {
  public:
   explicit FolderWatch(const Path& folder);
-  // Throws if nothing whose name starts so comes within a minute.
+  // Throws unless an entry whose name begins with `start` appears within a minute.
   void wait_for_new(std::string_view start);
 
  private:

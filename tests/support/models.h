@@ -20,7 +20,7 @@ struct ModelVariant {
 
 // Every model of the catalog, with its defaults.
 std::vector<ModelVariant> default_models();
-// Those, and each option that changes a graph.
+// The default models, plus a variant for each option that changes a model's graph.
 std::vector<ModelVariant> model_variants();
 
 std::string variant_name(const testing::TestParamInfo<ModelVariant>& each);

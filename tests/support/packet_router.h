@@ -24,7 +24,7 @@ class PacketRouter {
   void cut_off(int device) { cut_off_ = device; }
   void heal() { cut_off_ = -1; }
 
-  // Returns when so many more have been delivered. It throws after a minute.
+  // Returns when `count` more packets have been delivered. Throws after a minute.
   void wait_for_packets(int64_t count) const;
   int64_t lost_by_chance() const { return lost_by_chance_; }
   int64_t lost_to_cut() const { return lost_to_cut_; }

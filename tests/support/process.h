@@ -21,16 +21,16 @@
 namespace clickmill {
 
 struct Finished {
-  int exit_code;  // Minus the signal, if one killed it.
+  int exit_code;  // The negated signal number, if a signal killed the process.
   std::string out;
   std::string err;
 
-  // Throws, with standard error, unless it succeeded.
+  // Returns standard output. If the process failed, throws with its standard error.
   const std::string& output() const;
   nlohmann::json json() const { return nlohmann::json::parse(output()); }
 };
 
-// A real process, which is killed and reaped when this ends. Every wait throws at its deadline.
+// A child process, which the destructor kills and reaps. Every wait throws at its deadline.
 class Process {
  public:
   explicit Process(Words command);
@@ -60,7 +60,7 @@ inline Finished run_clickmill(const Words& arguments) {
   return Process(clickmill_command(arguments)).wait();
 }
 
-// A process that is watched through a descriptor, so that its id cannot pass to another.
+// A process that is watched through a pidfd, so that a reused pid cannot be mistaken for it.
 struct Descendant {
   pid_t pid;
   std::string role;  // Its first argument.
@@ -69,7 +69,7 @@ struct Descendant {
   bool ends_by(std::chrono::steady_clock::time_point deadline) const;
 };
 
-// Nothing if it has gone.
+// Returns nullopt if the process has gone.
 std::optional<Descendant> watch_process(pid_t pid);
 std::vector<Descendant> descendants_of(pid_t ancestor);
 

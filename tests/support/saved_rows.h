@@ -7,7 +7,8 @@
 
 namespace clickmill {
 
-// Every row of a shop log has an id of its own, whose table row counts the steps that saw it.
+// For each row of shop_log(), how many training steps saw it. Each row has a unique id, so this is
+// the update count of that id's embedding in the saved model.
 std::vector<uint32_t> steps_of_shop_rows(const Path& model, int64_t rows);
 
 }  // namespace clickmill

@@ -21,7 +21,7 @@ struct SavedForm {
   std::string description;
 };
 
-// As one to three files in `folder`.
+// Saves the table as one to three files in `folder`.
 SavedForm save_in_random_form(const TextTable& table, const Path& folder, Random& random);
 
 std::string zstd(std::string_view text);

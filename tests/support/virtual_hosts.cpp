@@ -71,7 +71,7 @@ VirtualHosts::VirtualHosts(int count, LinkQuality quality) {
 }
 
 VirtualHosts::~VirtualHosts() {
-  // Again and again, since a supervisor may just be replacing a role.
+  // Kill repeatedly, since a supervisor may be replacing a role just now.
   const Clock::time_point deadline = Clock::now() + std::chrono::seconds(30);
   for (auto left = processes(); !left.empty() && Clock::now() < deadline; left = processes()) {
     for (const Descendant& process : left)
@@ -129,7 +129,7 @@ void VirtualHosts::hide(int host, const Path& folder) const {
   Process(on(host, {"mount", "--no-mtab", "-t", "tmpfs", "none", folder})).wait().output();
 }
 
-// By their namespace, since Open MPI's daemons leave their parents.
+// Finds processes by their namespace, since Open MPI's daemons detach from their parents.
 std::vector<Descendant> VirtualHosts::processes() const {
   const auto inode_of = [](const Path& path) {
     struct stat status {};

@@ -9,15 +9,16 @@
 
 namespace clickmill {
 
-// Hosts on this machine, each with its own network, mounts and name: node0, node1 and so on, which
-// cannot be looked up. Each has two interfaces. The first, docker0, has the same address on all and
-// leads nowhere. The second, eth0, leads to the others through a PacketRouter.
+// Simulated hosts on this machine, each with its own network, mount and host name namespaces. They
+// are named node0, node1 and so on, and those names do not resolve. Each has two interfaces. The
+// first, docker0, has the same address on all and leads nowhere. The second, eth0, leads to the
+// others through a PacketRouter.
 //
 // The namespaces have no names to leave behind, and whatever still runs in them is killed with this
 // object.
 class VirtualHosts {
  public:
-  // Why this process cannot make any; or empty, if it can.
+  // Why this process cannot create virtual hosts, or empty if it can.
   static std::string obstacle();
 
   VirtualHosts(int count, LinkQuality quality);
@@ -28,7 +29,7 @@ class VirtualHosts {
   Words on(int host, const Words& command) const;
   // Runs the program from the first host, with a rank on each.
   Words mpirun(const Words& arguments) const;
-  // That host then finds the folder empty.
+  // Makes `folder` look empty on that host.
   void hide(int host, const Path& folder) const;
 
   PacketRouter& router() { return *router_; }
