@@ -15,7 +15,7 @@
 
 namespace clickmill {
 
-// The flat fp32 arrays of a tower, all laid out by its Parameters.
+// An arena is one of a tower's flat fp32 arrays. They are all laid out by its Parameters.
 enum class Arena : uint8_t { kWeights, kGradients, kAdamMeans, kAdamSquares };
 inline constexpr int kArenas = 4;
 
@@ -114,6 +114,7 @@ struct ComputeSettings {
         "The operands of large matrix products. `int8` is int16, with bytes for the gradients on a "
         "CPU with AVX-512 VNNI. `auto` is bf16 on a GPU or a CPU with a matrix "
         "unit, int8 on other x86 CPUs where that is faster, and otherwise fp32.");
+    settings.mark_section("compute", kOfOneRun);
   }
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -43,70 +42,107 @@ struct DataSettings {
   double keep_negatives = 1;
 
   void declare(Settings& settings) {
-    settings.add("data.train", train,
-                 "Files, folders or wildcards to train on, or - for standard input.");
-    settings.add("data.valid", valid, "Files that are scored after each epoch, to stop early.");
-    settings.add("data.test", test, "Files that are scored once, by the model that is kept.");
-    settings.add(
-        "data.label", label,
-        "The column to predict. If empty, a preset's, or the one named label, click or clicked.");
-    settings.add("data.columns", columns,
-                 "If not empty, the only columns to read, beside those that other settings name.");
-    settings.add("data.ignore", ignore, "Columns to leave out.");
-    settings.add("data.categories", categories,
-                 "Columns whose values are names, even if they look like numbers.");
-    settings.add("data.numbers", numbers, "Columns whose values are quantities.");
-    settings.add("data.lists", lists, "Columns that hold lists, each with its separator.");
-    settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");
-    settings.add("data.times", times,
-                 "Columns of dates or Unix times, each read as a weekday and an hour in UTC.");
-    settings.add("data.frequencies", frequencies,
-                 "Columns in which a value is replaced by how often the training rows have it.");
-    settings.add("data.weight", weight, "The column that says how much each row counts.");
-    settings.add("data.group", group, "A column, such as a user, for per-group AUC.");
-    settings.add("data.unique", unique,
-                 "A column that names a row. Of the rows that share a value, only the first is "
-                 "trained on or evaluated.");
-    settings.add("data.presets", presets,
-                 "Whether Criteo, Avazu, ASSISTments and Alimama logs are recognised.");
-    settings.add_choice("data.fill_numbers", fill_numbers, {"none", "commonest", "mean", "zero"},
-                        "What a missing number is read as. With `none` it is a value of its own.");
-    settings.add_choice("data.fill_categories", fill_categories, {"none", "commonest"},
-                        "The same for a missing category.");
-    settings.add("data.buckets", buckets, {2, 4096},
-                 "How many buckets of equal frequency a number falls into, at most: from 8 to 128, "
-                 "as the log grows.");
-    settings.add("data.limit", limit, {0, 1e15},
-                 "Use only this many rows from the start of `data.train`; 0 for all.");
+    settings
+        .add("data.train", train,
+             "Files, folders or wildcards to train on, or - for standard input.")
+        .mark(kMayChangeOnResume | kFixedInStudy);
+    settings.add("data.valid", valid, "Files that are scored after each epoch, to stop early.")
+        .mark(kMayChangeOnResume | kFixedInStudy);
+    settings.add("data.test", test, "Files that are scored once, by the model that is kept.")
+        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kFixedInStudy);
+    settings
+        .add("data.label", label,
+             "The column to predict. If empty, a preset's, or the one named label, click or "
+             "clicked.")
+        .mark(kFixedInStudy);
+    settings
+        .add("data.columns", columns,
+             "If not empty, the only columns to read, beside those that other settings name.")
+        .mark(kPartOfSchema);
+    settings.add("data.ignore", ignore, "Columns to leave out.").mark(kPartOfSchema);
+    settings
+        .add("data.categories", categories,
+             "Columns whose values are names, even if they look like numbers.")
+        .mark(kPartOfSchema);
+    settings.add("data.numbers", numbers, "Columns whose values are quantities.")
+        .mark(kPartOfSchema);
+    settings.add("data.lists", lists, "Columns that hold lists, each with its separator.")
+        .mark(kPartOfSchema | kMaySetForScoring);
+    settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.")
+        .mark(kPartOfSchema);
+    settings
+        .add("data.times", times,
+             "Columns of dates or Unix times, each read as a weekday and an hour in UTC.")
+        .mark(kPartOfSchema);
+    settings
+        .add("data.frequencies", frequencies,
+             "Columns in which a value is replaced by how often the training rows have it.")
+        .mark(kPartOfSchema);
+    settings.add("data.weight", weight, "The column that says how much each row counts.")
+        .mark(kInherited | kFixedInStudy);
+    settings.add("data.group", group, "A column, such as a user, for per-group AUC.")
+        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kFixedInStudy);
+    settings
+        .add("data.unique", unique,
+             "A column that names a row. Of the rows that share a value, only the first is "
+             "trained on or evaluated.")
+        .mark(kInherited | kFixedInStudy);
+    settings
+        .add("data.presets", presets,
+             "Whether Criteo, Avazu, ASSISTments and Alimama logs are recognised.")
+        .mark(kInherited);
+    settings
+        .add_choice("data.fill_numbers", fill_numbers, {"none", "commonest", "mean", "zero"},
+                    "What a missing number is read as. With `none` it is a value of its own.")
+        .mark(kPartOfSchema);
+    settings
+        .add_choice("data.fill_categories", fill_categories, {"none", "commonest"},
+                    "The same for a missing category.")
+        .mark(kPartOfSchema);
+    settings
+        .add("data.buckets", buckets, {2, 4096},
+             "How many buckets of equal frequency a number falls into, at most: from 8 to 128, "
+             "as the log grows.")
+        .mark(kPartOfSchema);
+    settings
+        .add("data.limit", limit, {0, 1e15},
+             "Use only this many rows from the start of `data.train`; 0 for all.")
+        .mark(kFixedInStudy);
     settings.add(
         "data.keep_negatives", keep_negatives, {1e-6, 1},
         "The share of the non-clicks to train on. Predictions are still true probabilities.");
-    settings.add("data.quotes", quotes,
-                 "Whether a cell may be in double quotes. If not, a quote is plain text.");
-    settings.add("data.header", header,
-                 "Whether a file's first line names its columns: if it looks so.");
-    settings.add("data.names", names, "The columns of files that have no header.");
-    settings.add_choice(
-        "data.decimal", decimal, {"point", "comma"},
-        "The decimal mark: a comma in a file of semicolons whose first rows show one.");
-    settings.add("data.multiline", multiline,
-                 "Read plain files in order. Only a large one needs it, whose quoted cells hold "
-                 "lines that look like rows.");
-    settings.add(
-        "data.max_bad_rows", max_bad_rows, {0, 1e8},
-        "How many rows that cannot be read a pass may skip. `predict` writes nan for each.");
+    settings
+        .add("data.quotes", quotes,
+             "Whether a cell may be in double quotes. If not, a quote is plain text.")
+        .mark(kInherited | kMaySetForScoring);
+    settings
+        .add("data.header", header,
+             "Whether a file's first line names its columns: if it looks so.")
+        .mark(kMaySetForScoring | kNotTakenFromModel);
+    settings.add("data.names", names, "The columns of files that have no header.")
+        .mark(kInherited | kMaySetForScoring);
+    settings
+        .add_choice("data.decimal", decimal, {"point", "comma"},
+                    "The decimal mark: a comma in a file of semicolons whose first rows show one.")
+        .mark(kMaySetForScoring | kNotTakenFromModel);
+    settings
+        .add("data.multiline", multiline,
+             "Read plain files in order. Only a large one needs it, whose quoted cells hold "
+             "lines that look like rows.")
+        .mark(kMaySetForScoring | kNotTakenFromModel);
+    settings
+        .add("data.max_bad_rows", max_bad_rows, {0, 1e8},
+             "How many rows that cannot be read a pass may skip. `predict` writes nan for each.")
+        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel);
   }
 };
 
-// What a job that scores may set, since these are about its files and not about the model.
-inline constexpr std::array kKeysOfOneDataset = {"data.test",    "data.header",
-                                                 "data.decimal", "data.multiline",
-                                                 "data.group",   "data.max_bad_rows"};
-// Likewise, but here a model's own are the defaults.
-inline constexpr std::array kKeysOfLikeDatasets = {"data.quotes", "data.names", "data.lists"};
-
+// A model's settings, less those that were only about the files that it was trained on.
 inline SettingValues for_other_files(SettingValues of_model) {
-  for (const char* key : kKeysOfOneDataset) of_model.erase(key);
+  DataSettings data;
+  Settings settings;
+  data.declare(settings);
+  for (const std::string& key : settings.keys_with(kNotTakenFromModel)) of_model.erase(key);
   return of_model;
 }
 
@@ -139,6 +175,7 @@ struct SplitSettings {
                  "Its first value that is for the test. If the two are equal, those rows are "
                  "halved at random.");
     settings.add("split.until", until, "Its first value that is not used at all.");
+    settings.mark_section("split", kFixedInStudy);
   }
 
   bool names_column() const { return !(column + valid_from + test_from + until).empty(); }
@@ -158,6 +195,7 @@ struct SequenceSettings {
                  "The column that orders a sequence: numbers, or dates that start with the year. "
                  "Without it, and for ties, the order is the files'.");
     settings.add("sequence.window", window, {1, 10'000}, "How many rows share a state.");
+    settings.mark_section("sequence", kInherited);
   }
 };
 

@@ -45,6 +45,7 @@ struct ClusterSettings {
                  "How many seconds the scheduler waits for its members, and they for it.");
     settings.add("cluster.max_restarts", max_restarts, {0, 1e6},
                  "How often one role may be restarted between two checkpoints.");
+    settings.mark_section("cluster", kOfOneRun);
   }
 };
 

@@ -35,18 +35,18 @@ struct ModelSettings {
   double reconstruction = 0.01;
 
   void declare(Settings& settings) {
-    settings.add("model.name", name, "The tower; see [Models](models.md).");
-    settings.add("model.dim", dim, {1, 1024}, "The length of a field's vector.");
+    settings.add("model.name", name, "The tower; see [Models](models.md).").mark(kFixedInStudy);
+    settings.add("model.dim", dim, {1, 1024}, "The length of a field's embedding.");
     settings.add("model.width", width, {1, 16384}, "The units of a hidden layer.");
     settings.add("model.depth", depth, {1, 64}, "The number of hidden layers.");
     settings.add("model.dropout", dropout, {0, 0.99}, "The chance that a hidden unit is dropped.");
     settings.add("model.scale", scale, {1e-3, 1e3},
-                 "What a tower's deep part multiplies the table's small vectors by.");
+                 "What a tower's deep part multiplies the table's small embeddings by.");
     settings.add_choice("model.deep", deep, {"none", "mlp", "hgr"},
                         "The hidden layers: plain, or FIDE's gated residual network. A model that "
                         "has none gets them beside itself.");
     settings.add_choice("model.gate", gate, {"none", "vector", "scalar"},
-                        "FIDE's gate, on each number of a vector or on the whole vector. Other "
+                        "FIDE's gate, on each number of an embedding or on all of it. Other "
                         "models get it in front.");
     settings.add_choice(
         "model.bilinear", bilinear, {"pair", "each", "all"},
@@ -54,7 +54,7 @@ struct ModelSettings {
     settings.add("model.attention", attention,
                  "Whether FIDE and SEFM weigh fields. Without it SEFM is the paper's NO_SE.");
     settings.add_choice("model.squeeze", squeeze, {"mean", "max"},
-                        "How field attention sums up a vector.");
+                        "How field attention sums up an embedding.");
     settings.add("model.reduction", reduction, {1, 1024},
                  "Field attention has this many fields for each hidden unit.");
     settings.add("model.bit", bit,
@@ -70,6 +70,7 @@ struct ModelSettings {
     settings.add("model.noise", noise, {0, 100}, "The standard deviation of the ladder's noise.");
     settings.add("model.reconstruction", reconstruction, {0, 1e6},
                  "The weight of the ladder's reconstruction cost.");
+    settings.mark_section("model", kInheritedBySameModel);
   }
 };
 

@@ -31,31 +31,37 @@ struct TableSettings {
                         "How rows are updated, from gradients that are summed over a batch.");
     settings.add(
         "table.rate", rate, {1e-30, 1e30},
-        "The learning rate of a row's vector: 0.02, or 0.002 for Adam and 0.0002 for SGD.");
+        "The learning rate of a row's embedding: 0.02, or 0.002 for Adam and 0.0002 for SGD.");
     settings.add("table.linear_rate", linear_rate, {1e-30, 1e30},
-                 "The learning rate of a row's first-order weight: 0.05, or 0.005 for Adam and "
+                 "The learning rate of a row's linear weight: 0.05, or 0.005 for Adam and "
                  "0.0005 for SGD.");
     settings.add("table.l1", l1, {0, 1e30},
-                 "FTRL's L1 penalty on first-order weights, which makes many of them 0.");
+                 "FTRL's L1 penalty on linear weights, which makes many of them 0.");
     settings.add("table.l2", l2, {0, 1e30},
                  "The L2 penalty on a row, each time that a batch has it. FTRL applies it once.");
     settings.add("table.start_deviation", start_deviation, {0, 10},
-                 "The standard deviation of a new row's vector.");
+                 "The standard deviation of a new row's embedding.");
     settings.add("table.brake", damping, {0, 1000},
-                 "How hard to shorten the step of a late gradient, for each number in a row of the "
-                 "log. 0 turns the brake off.");
+                 "Staleness damping: how hard to shorten a stale gradient's step, for each number "
+                 "in a row of the "
+                 "log. 0 turns it off.");
     settings.add("table.min_count", min_count, {1, 32},
                  "How often a value must occur to get a row of its own. Until then it shares its "
-                 "field's rare row.");
+                 "field's out-of-vocabulary row.");
     settings.add("table.key_dropout", key_dropout, {0, 1e6},
-                 "In training, a value whose row has had n updates takes the rare row with chance "
+                 "In training, a value whose row has had n updates takes the out-of-vocabulary row "
+                 "with chance "
                  "x / (x + n + 1). It is off if `table.min_count` is 1.");
-    settings.add_size("table.memory", memory,
-                      "What each server's table may take: an equal part of 60% of its host's or "
-                      "cgroup's memory. Beyond it the least useful rows are evicted.");
-    settings.add_choice(
-        "table.precision", bits, {"fp32", "fp16"},
-        "How servers hold the vectors. 16 bits are rounded at random, and reach up to 256.");
+    settings
+        .add_size("table.memory", memory,
+                  "What each server's table may take: an equal part of 60% of its host's or "
+                  "cgroup's memory. Beyond it the least useful rows are evicted.")
+        .mark(kMayChangeOnResume);
+    settings
+        .add_choice(
+            "table.precision", bits, {"fp32", "fp16"},
+            "How servers hold the embeddings. 16 bits are rounded at random, and reach up to 256.")
+        .mark(kInherited);
     settings.add("table.decay", decay, {0, 1},
                  "With `--init-from`, the share of each Adagrad sum that is kept, so that old rows "
                  "can learn again.");

@@ -26,7 +26,7 @@ struct TowerSettings {
                  "The learning rate at the start: 0.001, or 0.05 for SGD.");
     settings.add_choice(
         "tower.schedule", schedule, {"linear", "constant", "exponential"},
-        "How the rate changes. The table's vectors follow in proportion, and its first-order "
+        "How the rate changes. The table's embeddings follow in proportion, and its linear "
         "weights by half as much. `linear` falls to the final rate over the second half of each "
         "epoch. `exponential` is final + (rate - final) exp(-epochs done / `tower.decay_epochs`).");
     settings.add("tower.final_rate", final_rate, {0, 1e30}, "Where the schedule ends.");

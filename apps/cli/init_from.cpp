@@ -12,9 +12,7 @@ void inherit_settings(JobSettings& settings) {
   SettingValues theirs = to_values(source.settings());
   Settings ours = settings.of_model();
   SettingValues own = ours.values();
-  for (const char* key : {"data.columns", "data.ignore", "data.categories", "data.numbers",
-                          "data.lists", "data.hours", "data.times", "data.frequencies",
-                          "data.fill_numbers", "data.fill_categories", "data.buckets"}) {
+  for (const std::string& key : ours.keys_with(kPartOfSchema)) {
     if (settings.given.contains(key) && own[key] != theirs[key]) {
       throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,
                       settings.train.init_from);
@@ -26,10 +24,8 @@ void inherit_settings(JobSettings& settings) {
   const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
 
   for (const auto& [key, items] : theirs) {
-    const bool shapes = key.starts_with("sequence.") || key == "data.quotes" ||
-                        key == "data.weight" || key == "data.unique" || key == "data.names" ||
-                        key == "data.presets" || key == "table.precision" ||
-                        (same_model && key.starts_with("model."));
+    const bool shapes =
+        ours.has(key, kInherited) || (same_model && ours.has(key, kInheritedBySameModel));
     if (shapes && !settings.given.contains(key)) ours.set(key, items);
   }
   const bool both_size_by_column = !theirs.contains("model.dim") &&

@@ -70,11 +70,8 @@ pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& f
   SettingValues values = all.values();
   std::erase_if(values, [&](const auto& setting) {
     const auto& [key, items] = setting;
-    if (key.starts_with("compute.") || key.starts_with("cluster.")) return false;
     if (!given.contains(key)) return true;
-    if (std::ranges::count(kKeysOfOneDataset, key) + std::ranges::count(kKeysOfLikeDatasets, key) >
-        0)
-      return false;
+    if (all.has(key, kMaySetForScoring)) return false;
     if (defaults.contains(key) && defaults.at(key) == items) return true;
     throw bad_input("{} was settled when the model was trained, and cannot be set now", key);
   });

@@ -76,6 +76,8 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   job.set_resume(existing == Existing::kResume);
   *job.mutable_settings() = to_messages(settings.all().values());
   *job.mutable_default_settings() = to_messages(JobSettings().all().values());
+  for (const std::string& key : settings.all().keys_with(kMayChangeOnResume))
+    job.add_may_change_on_resume(key);
   job.set_model_folder(out);
   const Model::Input input = find_model(settings.model.name).input;
   job.set_sequences(input == Model::Input::kSequences);

@@ -45,36 +45,35 @@ auto optional_getter(const auto& value) {
 
 }  // namespace
 
-void Settings::add(std::string key, bool& value, std::string help) {
-  entries_.push_back({std::move(key), Form::kBare, "true or false", std::move(help),
-                      [&value] { return SettingItems{fmt::to_string(value)}; },
-                      truth_setter(value)});
+Settings& Settings::add(std::string key, bool& value, std::string help) {
+  return append({std::move(key), Form::kBare, "true or false", std::move(help),
+                 [&value] { return SettingItems{fmt::to_string(value)}; }, truth_setter(value)});
 }
 
-void Settings::add(std::string key, std::optional<bool>& value, std::string help) {
-  entries_.push_back({std::move(key), Form::kBare, "true or false", std::move(help),
-                      optional_getter(value), truth_setter(value)});
+Settings& Settings::add(std::string key, std::optional<bool>& value, std::string help) {
+  return append({std::move(key), Form::kBare, "true or false", std::move(help),
+                 optional_getter(value), truth_setter(value)});
 }
 
-void Settings::add(std::string key, std::string& value, std::string help) {
-  entries_.push_back({std::move(key), Form::kText, "text", std::move(help),
-                      [&value] { return SettingItems{value}; },
-                      [&value](const SettingItems& items) {
-                        value = items[0];
-                        return true;
-                      }});
+Settings& Settings::add(std::string key, std::string& value, std::string help) {
+  return append({std::move(key), Form::kText, "text", std::move(help),
+                 [&value] { return SettingItems{value}; },
+                 [&value](const SettingItems& items) {
+                   value = items[0];
+                   return true;
+                 }});
 }
 
-void Settings::add(std::string key, std::vector<std::string>& value, std::string help) {
-  entries_.push_back({std::move(key), Form::kList, "a list", std::move(help),
-                      [&value] { return value; },
-                      [&value](const SettingItems& items) {
-                        value = items;
-                        return true;
-                      }});
+Settings& Settings::add(std::string key, std::vector<std::string>& value, std::string help) {
+  return append({std::move(key), Form::kList, "a list", std::move(help), [&value] { return value; },
+                 [&value](const SettingItems& items) {
+                   value = items;
+                   return true;
+                 }});
 }
 
-void Settings::add(std::string key, std::map<std::string, std::string>& value, std::string help) {
+Settings& Settings::add(std::string key, std::map<std::string, std::string>& value,
+                        std::string help) {
   const auto get = [&value] {
     SettingItems items;
     for (const auto& [name, text] : value) items.insert(items.end(), {name, text});
@@ -84,29 +83,30 @@ void Settings::add(std::string key, std::map<std::string, std::string>& value, s
     for (size_t i = 0; i + 1 < items.size(); i += 2) value[items[i]] = items[i + 1];
     return items.size() % 2 == 0;
   };
-  entries_.push_back({std::move(key), Form::kTable, "a table", std::move(help), get, set});
+  return append({std::move(key), Form::kTable, "a table", std::move(help), get, set});
 }
 
 template <class Number>
-void Settings::add(std::string key, Number& value, Range range, std::string help) {
-  entries_.push_back({std::move(key), Form::kBare, number_type<Number>(range), std::move(help),
-                      [&value] { return SettingItems{fmt::to_string(value)}; },
-                      number_setter<Number>(value, range)});
+Settings& Settings::add(std::string key, Number& value, Range range, std::string help) {
+  return append({std::move(key), Form::kBare, number_type<Number>(range), std::move(help),
+                 [&value] { return SettingItems{fmt::to_string(value)}; },
+                 number_setter<Number>(value, range)});
 }
 
 template <class Number>
-void Settings::add(std::string key, std::optional<Number>& value, Range range, std::string help) {
-  entries_.push_back({std::move(key), Form::kBare, number_type<Number>(range), std::move(help),
-                      optional_getter(value), number_setter<Number>(value, range)});
+Settings& Settings::add(std::string key, std::optional<Number>& value, Range range,
+                        std::string help) {
+  return append({std::move(key), Form::kBare, number_type<Number>(range), std::move(help),
+                 optional_getter(value), number_setter<Number>(value, range)});
 }
 
-template void Settings::add(std::string, int&, Range, std::string);
-template void Settings::add(std::string, int64_t&, Range, std::string);
-template void Settings::add(std::string, double&, Range, std::string);
-template void Settings::add(std::string, std::optional<int>&, Range, std::string);
-template void Settings::add(std::string, std::optional<double>&, Range, std::string);
+template Settings& Settings::add(std::string, int&, Range, std::string);
+template Settings& Settings::add(std::string, int64_t&, Range, std::string);
+template Settings& Settings::add(std::string, double&, Range, std::string);
+template Settings& Settings::add(std::string, std::optional<int>&, Range, std::string);
+template Settings& Settings::add(std::string, std::optional<double>&, Range, std::string);
 
-void Settings::add_size(std::string key, std::optional<uint64_t>& value, std::string help) {
+Settings& Settings::add_size(std::string key, std::optional<uint64_t>& value, std::string help) {
   const auto get = [&value] {
     return value ? std::optional(
                        SettingItems{fmt::format("{}MiB", static_cast<double>(*value) / (1 << 20))})
@@ -116,23 +116,47 @@ void Settings::add_size(std::string key, std::optional<uint64_t>& value, std::st
     value = parse_size(items[0]);
     return value >= uint64_t{1} << 16;
   };
-  entries_.push_back({std::move(key), Form::kText, "a size of 64KiB or more, such as 40GiB",
-                      std::move(help), get, set});
+  return append({std::move(key), Form::kText, "a size of 64KiB or more, such as 40GiB",
+                 std::move(help), get, set});
 }
 
-void Settings::add_named(std::string key, std::function<std::optional<int>()> get,
-                         std::function<void(int)> set, const std::vector<std::string>& names,
-                         std::string help) {
-  entries_.push_back({std::move(key), Form::kText, fmt::format("one of {}", fmt::join(names, ", ")),
-                      std::move(help),
-                      [get = std::move(get), names] {
-                        return get() ? std::optional(SettingItems{names[*get()]}) : std::nullopt;
-                      },
-                      [set = std::move(set), names](const SettingItems& items) {
-                        const auto name = std::ranges::find(names, items[0]);
-                        if (name != names.end()) set(static_cast<int>(name - names.begin()));
-                        return name != names.end();
-                      }});
+Settings& Settings::add_named(std::string key, std::function<std::optional<int>()> get,
+                              std::function<void(int)> set, const std::vector<std::string>& names,
+                              std::string help) {
+  return append({std::move(key), Form::kText, fmt::format("one of {}", fmt::join(names, ", ")),
+                 std::move(help),
+                 [get = std::move(get), names] {
+                   return get() ? std::optional(SettingItems{names[*get()]}) : std::nullopt;
+                 },
+                 [set = std::move(set), names](const SettingItems& items) {
+                   const auto name = std::ranges::find(names, items[0]);
+                   if (name != names.end()) set(static_cast<int>(name - names.begin()));
+                   return name != names.end();
+                 }});
+}
+
+Settings& Settings::append(Entry entry) {
+  entries_.push_back(std::move(entry));
+  return *this;
+}
+
+void Settings::mark_section(std::string_view section, unsigned attributes) {
+  for (Entry& each : entries_) {
+    if (each.key.substr(0, each.key.find('.')) == section) each.attributes |= attributes;
+  }
+}
+
+bool Settings::has(std::string_view key, SettingAttribute attribute) const {
+  const Entry* found = find(key);
+  return found != nullptr && (found->attributes & attribute) == attribute;
+}
+
+std::vector<std::string> Settings::keys_with(SettingAttribute attribute) const {
+  std::vector<std::string> keys;
+  for (const Entry& each : entries_) {
+    if (has(each.key, attribute)) keys.push_back(each.key);
+  }
+  return keys;
 }
 
 const Settings::Entry* Settings::find(std::string_view key) const {

@@ -15,19 +15,26 @@ struct TrainSettings {
   std::string init_from;
 
   void declare(Settings& settings) {
-    settings.add("train.epochs", epochs, {1, 1e6},
-                 "Passes over the training files, at most: 1, or 5 with validation files.");
+    settings
+        .add("train.epochs", epochs, {1, 1e6},
+             "Passes over the training files, at most: 1, or 5 with validation files.")
+        .mark(kMayChangeOnResume);
     settings.add("train.batch", batch, {1, 1 << 18},
                  "Rows in a step: 1,024, or fewer for a short log. For sequences it is rounded to "
                  "whole windows.");
-    settings.add(
-        "train.patience", patience, {1, 1e6},
-        "Training stops after this many epochs in a row with no better validation logloss.");
-    settings.add("train.seed", seed, {0, 0x1p53 - 1},
-                 "Sets the starting weights, dropout and row order.");
-    settings.add("train.init_from", init_from,
-                 "A model to start from: its columns, its table, and its tower where names and "
-                 "shapes agree.");
+    settings
+        .add("train.patience", patience, {1, 1e6},
+             "Training stops after this many epochs in a row with no better validation logloss.")
+        .mark(kMayChangeOnResume);
+    settings
+        .add("train.seed", seed, {0, 0x1p53 - 1},
+             "Sets the starting weights, dropout and row order.")
+        .mark(kFixedInStudy);
+    settings
+        .add("train.init_from", init_from,
+             "A model to start from: its columns, its table, and its tower where names and "
+             "shapes agree.")
+        .mark(kMayChangeOnResume);
   }
 };
 
@@ -35,8 +42,10 @@ struct CheckpointSettings {
   double minutes = 10;
 
   void declare(Settings& settings) {
-    settings.add("checkpoint.minutes", minutes, {1e-3, 1e6},
-                 "The time between checkpoints. Each epoch ends with one too.");
+    settings
+        .add("checkpoint.minutes", minutes, {1e-3, 1e6},
+             "The time between checkpoints. Each epoch ends with one too.")
+        .mark(kMayChangeOnResume);
   }
 };
 

@@ -62,15 +62,6 @@ Error cannot_resume(const pb::Job& job, const std::string& how) {
       job.model_folder(), how);
 }
 
-bool may_change_on_resume(const std::string& key) {
-  return std::ranges::any_of(
-      std::initializer_list<const char*>{"data.train", "data.valid", "data.test", "data.group",
-                                         "data.max_bad_rows", "train.epochs", "train.patience",
-                                         "table.memory", "train.init_from", "compute.", "cluster.",
-                                         "checkpoint."},
-      [&](const char* start) { return key.starts_with(start); });
-}
-
 }  // namespace
 
 TrainingPlan::TrainingPlan(const pb::Job& job)
@@ -159,8 +150,8 @@ void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
   theirs.merge(to_values(job.default_settings()));  // For those that an earlier version lacked.
   for (const SettingValues& each : {ours, theirs}) {
     for (const auto& [key, items] : each) {
-      if (may_change_on_resume(key) || (key == "train.batch" && !train.batch) ||
-          ours[key] == theirs[key])
+      if (std::ranges::count(job.may_change_on_resume(), key) > 0 ||
+          (key == "train.batch" && !train.batch) || ours[key] == theirs[key])
         continue;
       const auto text = [](const SettingItems& value) {
         return value.empty() ? "unset" : quoted_text(fmt::to_string(fmt::join(value, ",")));

@@ -22,11 +22,12 @@ struct Example {
   void declare(Settings& settings) {
     settings.add("a.count", count, {1, 10}, "");
     settings.add("a.rate", rate, {0, 1}, "");
-    settings.add("a.fast", fast, "");
+    settings.add("a.fast", fast, "").mark(kInherited | kFixedInStudy);
     settings.add("b.name", name, "");
     settings.add("b.columns", columns, "");
     settings.add("b.lists", lists, "");
     settings.add_choice("b.colour", colour, {"red", "blue"}, "");
+    settings.mark_section("a", kMayChangeOnResume);
   }
 };
 
@@ -42,6 +43,14 @@ class SettingsTest : public testing::Test {
   Settings settings;
   TempDir dir;
 };
+
+TEST_F(SettingsTest, ASettingHasItsOwnAttributesAndItsSections) {
+  EXPECT_THAT(settings.keys_with(kInherited), ElementsAre("a.fast"));
+  EXPECT_THAT(settings.keys_with(kMayChangeOnResume), ElementsAre("a.count", "a.rate", "a.fast"));
+  EXPECT_TRUE(settings.has("a.fast", kFixedInStudy));
+  EXPECT_FALSE(settings.has("a.fast", kOfOneRun));
+  EXPECT_FALSE(settings.has("a.unknown", kMayChangeOnResume));
+}
 
 TEST_F(SettingsTest, ArgumentsSetEveryType) {
   for (const char* assignment :

@@ -48,16 +48,13 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
     if (equals == std::string::npos) {
       throw bad_input("--grid {} has no values; write KEY=A,B", quoted_text(axis));
     }
-    for (const char* fixed :
-         {"split.", "data.train", "data.valid", "data.test", "data.label", "data.limit",
-          "data.group", "data.unique", "data.weight", "model.name", "train.seed"}) {
-      if (!axis.starts_with(fixed)) continue;
+    const std::string key = axis.substr(0, equals);
+    if (JobSettings().all().has(key, kFixedInStudy)) {
       throw bad_input(
           "--grid {}: all runs have the same rows and scores, and --models and --seeds vary the "
           "model and the seed",
           quoted_text(axis));
     }
-    const std::string key = axis.substr(0, equals);
     if (!varied.insert(key).second)
       throw bad_input("--grid has {} twice; write KEY=A,B", quoted_text(key));
     const std::vector<std::string> values = absl::StrSplit(axis.substr(equals + 1), ',');
