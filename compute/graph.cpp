@@ -9,6 +9,12 @@
 
 namespace clickmill {
 
+Facts Node::facts() const {
+  Shapes shapes;
+  for (const View& input : inputs) shapes.push_back(input.shape);
+  return std::visit([&](const auto& own) { return own.facts(shapes); }, op);
+}
+
 Var GraphBuilder::new_tensor(const Shape& shape, Storage storage) {
   storage.size = size_of(shape);
   graph_.storages.push_back(storage);
@@ -42,13 +48,13 @@ Var GraphBuilder::constant(double value, const Shape& shape) {
   return new_tensor(shape, {.home = Home::kConstant, .constant = static_cast<float>(value)});
 }
 
-Vars GraphBuilder::add_with_outputs(op::Op op, const Vars& inputs,
-                                    const std::vector<Shape>& shapes) {
+Vars GraphBuilder::add_with_outputs(op::Op op, const Vars& inputs) {
   Node node{std::move(op), {}, {}};
   Vars outputs;
   for (const Var& input : inputs) {
     if (input) node.inputs.push_back(input.view());  // An optional last input may be absent.
   }
+  const Shapes shapes = node.facts().outputs;
   for (const Shape& shape : shapes) {
     outputs.push_back(new_tensor(shape, {}));
     node.outputs.push_back(outputs.back().view());
@@ -58,8 +64,8 @@ Vars GraphBuilder::add_with_outputs(op::Op op, const Vars& inputs,
   return outputs;
 }
 
-Var GraphBuilder::add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule) {
-  Var output = add_with_outputs(std::move(op), inputs, {shape})[0];
+Var GraphBuilder::add(op::Op op, const Vars& inputs, GradientRule rule) {
+  Var output = add_with_outputs(std::move(op), inputs)[0];
   set_rule(std::move(rule));
   return output;
 }

@@ -36,6 +36,8 @@ struct Node {
   op::Op op;
   std::vector<View> inputs;
   std::vector<View> outputs;
+
+  Facts facts() const;
 };
 
 // A finished graph, as plain data. Nodes come after the nodes whose outputs they read.
@@ -101,8 +103,8 @@ class GraphBuilder {
   int new_random_stream() { return random_streams_++; }
 
   // Without a rule, no gradient flows through the node.
-  Var add(op::Op op, const Vars& inputs, const Shape& shape, GradientRule rule = nullptr);
-  Vars add_with_outputs(op::Op op, const Vars& inputs, const std::vector<Shape>& shapes);
+  Var add(op::Op op, const Vars& inputs, GradientRule rule = nullptr);
+  Vars add_with_outputs(op::Op op, const Vars& inputs);
   // Sets the gradient rule of the node that was added last. It applies to the node's first output.
   void set_rule(GradientRule rule) { rules_.back().parts = std::move(rule); }
   // Gives `result`, which must be the node added last, a custom gradient: `rule` sends it straight

@@ -20,7 +20,7 @@ class FixedStep : public Step, FixedOperands {
   }
 
   Threads threads() const override {
-    return strips_ * ranges_ > 1 ? Threads::kTeam : Threads::kOne;
+    return strips_ * ranges_ > 1 ? Threads::kPool : Threads::kOne;
   }
   int64_t scratch_bytes() const override {
     return machine_.pool.threads() * kThreadBytes + (b_lasts ? 0 : packed_bytes());

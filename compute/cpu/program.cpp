@@ -30,10 +30,10 @@ std::vector<bool> take_tile_only(const std::vector<Stage>& stages, std::vector<L
   std::vector<bool> tile_only(lives.size());
   for (const Stage& stage : stages) {
     for (const Node& node : stage.nodes) {
-      const Tiling tiling = tiling_of(node);
+      const Tiling tiling = node.facts().tiling;
       for (size_t i = 0; i < node.outputs.size(); ++i) {
         Lifetime& life = lives[node.outputs[i].storage];
-        if (tiling.rows == 0 || !tiling.outputs[i] || life.first != life.last) continue;
+        if (tiling.rows == 0 || !tiling.splits_output(i) || life.first != life.last) continue;
         tile_only[node.outputs[i].storage] = true;
         life = {};
       }
@@ -97,7 +97,7 @@ void CpuProgram::run(const Feed& feed) {
   const auto run_steps = [&] {
     for (const auto& step : steps_) step->run(frame);
   };
-  threads_ == Step::Threads::kTeam ? pool_.standing_by(run_steps) : run_steps();
+  threads_ == Step::Threads::kPool ? pool_.standing_by(run_steps) : run_steps();
 }
 
 }  // namespace clickmill::cpu

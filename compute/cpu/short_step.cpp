@@ -21,7 +21,7 @@ class ShortStep : public Step, FixedOperands {
   }
 
   Threads threads() const override {
-    return depths_ * ranges_ > 1 ? Threads::kTeam : Threads::kOne;
+    return depths_ * ranges_ > 1 ? Threads::kPool : Threads::kOne;
   }
   int64_t scratch_bytes() const override {
     return (machine_.pool.threads() * kThreadWords + depths_ * a.count * b.count) *

@@ -34,7 +34,7 @@ struct Frame {
 // One stage of a program, ready to run.
 class Step {
  public:
-  enum class Threads { kOne, kTeam, kOneDnn };
+  enum class Threads { kOne, kPool, kOneDnn };
 
   virtual ~Step() = default;
   virtual Threads threads() const { return Threads::kOne; }

@@ -21,7 +21,7 @@ class TiledStep : public Step {
       : machine_(machine), rows_(stage.rows) {
     for (const Node& node : stage.nodes) {
       CHECK_LE(node.inputs.size(), Tile::kMostOperands);
-      const Tiling tiling = tiling_of(node);
+      const Tiling tiling = node.facts().tiling;
       Call call{bind_kernel(machine, graph, node), tiling.rows / rows_, {}, {}};
       const auto split = [&](const View& view) {
         return Operand{tile_only[view.storage] ? DataCursor::kTile : DataCursor::kWhole,
@@ -29,12 +29,12 @@ class TiledStep : public Step {
       };
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const View& view = node.inputs[i];
-        call.inputs.push_back(tiling.inputs[i] ? split(view)
-                                               : Operand{DataCursor::kWhole, view.storage});
+        call.inputs.push_back(tiling.splits_input(i) ? split(view)
+                                                     : Operand{DataCursor::kWhole, view.storage});
       }
       for (size_t i = 0; i < node.outputs.size(); ++i) {
         const View& view = node.outputs[i];
-        call.outputs.push_back(tiling.outputs[i] ? split(view) : add_total(view));
+        call.outputs.push_back(tiling.splits_output(i) ? split(view) : add_total(view));
       }
       calls_.push_back(std::move(call));
     }
@@ -42,7 +42,7 @@ class TiledStep : public Step {
     place_tiles();
   }
 
-  Threads threads() const override { return parts_ > 1 ? Threads::kTeam : Threads::kOne; }
+  Threads threads() const override { return parts_ > 1 ? Threads::kPool : Threads::kOne; }
   int64_t scratch_bytes() const override {
     return machine_.pool.threads() * thread_bytes_ + parts_ * part_bytes_;
   }

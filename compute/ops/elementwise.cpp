@@ -1,21 +1,9 @@
-#include <algorithm>
-
 #include <glog/logging.h>
 
 #include "compute/ops.h"
 
 namespace clickmill {
 namespace {
-
-Shape broadcast_shape(Shape a, Shape b) {
-  if (a.size() < b.size()) std::swap(a, b);
-  b.insert(b.begin(), a.size() - b.size(), 1);
-  for (size_t axis = 0; axis < a.size(); ++axis) {
-    CHECK(a[axis] == b[axis] || a[axis] == 1 || b[axis] == 1) << a[axis] << " against " << b[axis];
-    a[axis] = std::max(a[axis], b[axis]);
-  }
-  return a;
-}
 
 // The rule gives gradients in the output's shape; what was broadcast is summed here.
 template <class F>
@@ -26,13 +14,12 @@ Var binary(const Var& a, const Var& b, const GradientRule& rule = nullptr) {
     if (parts[1]) parts[1] = sum_to(parts[1], b.shape());
     return parts;
   };
-  return a.builder().add(op::Map{F{}}, {a, b}, broadcast_shape(a.shape(), b.shape()),
-                         rule ? GradientRule(summed) : nullptr);
+  return a.builder().add(op::Map{F{}}, {a, b}, rule ? GradientRule(summed) : nullptr);
 }
 
 template <class F>
 Var unary(const Var& x) {
-  return x.builder().add(op::Map{F{}}, {x}, x.shape(), [](const Var& dy, const Var& y) {
+  return x.builder().add(op::Map{F{}}, {x}, [](const Var& dy, const Var& y) {
     return Vars{binary<fn::Chain<F>>(dy, y)};
   });
 }
@@ -74,17 +61,17 @@ Var at_least(const Var& a, const Var& b) { return binary<fn::AtLeast>(a, b); }
 Var add_noise(const Var& x, double deviation) {
   if (deviation == 0) return x;
   GraphBuilder& graph = x.builder();
-  const Var u = graph.add(op::Uniform{graph.new_random_stream()}, {}, x.shape());
-  const Var v = graph.add(op::Uniform{graph.new_random_stream()}, {}, x.shape());
+  const Var u = graph.add(op::Uniform{graph.new_random_stream(), x.shape()}, {});
+  const Var v = graph.add(op::Uniform{graph.new_random_stream(), x.shape()}, {});
   return x + deviation * binary<fn::Gaussian>(u, v);
 }
 
-Var stop_gradient(const Var& x) { return x.builder().add(op::Map{fn::Identity{}}, {x}, x.shape()); }
+Var stop_gradient(const Var& x) { return x.builder().add(op::Map{fn::Identity{}}, {x}); }
 
 Var broadcast(const Var& x, const Shape& shape) {
   if (x.shape() == shape) return x;
   CHECK(broadcast_shape(x.shape(), shape) == shape);
-  return x.builder().add(op::Map{fn::Identity{}}, {x}, shape,
+  return x.builder().add(op::Map{fn::Identity{}, shape}, {x},
                          [=](const Var& dy, const Var&) { return Vars{sum_to(dy, x.shape())}; });
 }
 
@@ -92,7 +79,7 @@ Var dropout(const Var& x, double rate) {
   if (rate == 0) return x;
   // The backward pass draws the same mask again, which is cheaper than keeping it in memory.
   const auto mask = [x, rate, stream = x.builder().new_random_stream()] {
-    return binary<fn::Keep>(x.builder().add(op::Uniform{stream}, {}, x.shape()),
+    return binary<fn::Keep>(x.builder().add(op::Uniform{stream, x.shape()}, {}),
                             x.builder().constant(rate));
   };
   return binary<fn::Multiply>(x, mask(), [=](const Var& dy, const Var&) {

@@ -15,15 +15,12 @@ std::vector<int> run_of_columns(int64_t first, int64_t count) {
 }
 
 // IndexSelect and IndexAdd are each other's gradient.
-template <class Op, class Adjoint>
-Var move_columns(const Var& x, const std::vector<int>& columns, int64_t width) {
-  const Var rows = reshape(x, {-1, x[-1]});
-  const Var moved =
-      x.builder().add(Op{columns}, {rows}, {rows[0], width}, [=](const Var& dy, const Var&) {
-        return Vars{dy.builder().add(Adjoint{columns}, {dy}, rows.shape())};
-      });
+Var move_columns(const Var& x, const op::Op& forward, const op::Op& adjoint) {
+  const Var moved = x.builder().add(
+      forward, {reshape(x, {-1, x[-1]})},
+      [=](const Var& dy, const Var&) { return Vars{dy.builder().add(adjoint, {dy})}; });
   Shape shape = x.shape();
-  shape.back() = width;
+  shape.back() = moved[1];
   return reshape(moved, shape);
 }
 
@@ -43,19 +40,18 @@ Var transpose(const Var& x) {
   std::iter_swap(shape.end() - 1, shape.end() - 2);
   if (x[-1] == 1 || x[-2] == 1) return reshape(x, shape);
   const Var stack = reshape(x, {-1, x[-2], x[-1]});
-  const Var swapped =
-      x.builder().add(op::Transpose{}, {stack}, {stack[0], x[-1], x[-2]},
-                      [](const Var& dy, const Var&) { return Vars{transpose(dy)}; });
+  const Var swapped = x.builder().add(
+      op::Transpose{}, {stack}, [](const Var& dy, const Var&) { return Vars{transpose(dy)}; });
   return reshape(swapped, shape);
 }
 
 Var index_select(const Var& x, const std::vector<int>& columns) {
   CHECK_LT(std::ranges::max(columns), x[-1]);
-  return move_columns<op::IndexSelect, op::IndexAdd>(x, columns, std::ssize(columns));
+  return move_columns(x, op::IndexSelect{columns}, op::IndexAdd{columns, x[-1]});
 }
 
 Var index_add(const Var& x, const std::vector<int>& columns, int64_t width) {
-  return move_columns<op::IndexAdd, op::IndexSelect>(x, columns, width);
+  return move_columns(x, op::IndexAdd{columns, width}, op::IndexSelect{columns});
 }
 
 Var slice(const Var& x, int64_t first, int64_t count) {

@@ -5,9 +5,7 @@ namespace clickmill {
 Var sum(const Var& x, int axis) {
   if (x[axis] == 1) return x;
   if (axis < 0) axis += x.rank();
-  Shape shape = x.shape();
-  shape[axis] = 1;
-  return x.builder().add(op::Sum{axis}, {x}, shape,
+  return x.builder().add(op::Sum{axis}, {x},
                          [=](const Var& dy, const Var&) { return Vars{broadcast(dy, x.shape())}; });
 }
 
@@ -15,9 +13,7 @@ Var mean(const Var& x, int axis) { return sum(x, axis) * (1 / static_cast<double
 
 Var max(const Var& x, int axis) {
   if (axis < 0) axis += x.rank();
-  Shape shape = x.shape();
-  shape[axis] = 1;
-  return x.builder().add(op::Max{axis}, {x}, shape, [=](const Var& dy, const Var& y) {
+  return x.builder().add(op::Max{axis}, {x}, [=](const Var& dy, const Var& y) {
     const Var winners = at_least(x, y);
     return Vars{winners * (dy * reciprocal(sum(winners, axis)))};
   });

@@ -3,22 +3,6 @@
 #include "compute/passes/passes.h"
 
 namespace clickmill {
-namespace {
-
-int64_t multiplications_of(const Node& node) {
-  const auto size = [&](int input) { return size_of(node.inputs[input].shape); };
-  const Shape& out = node.outputs[0].shape;
-  if (const auto* product = std::get_if<op::MatMul>(&node.op)) {
-    return size_of(out) * node.inputs[0].shape[product->transpose_a ? 0 : 1];
-  }
-  if (is_any<op::RowMatMul, op::FieldMatMul, op::FieldOuter>(node)) return size(0) * out[2];
-  if (is_any<op::Bilinear>(node)) return out[0] * size(1);
-  if (is_any<op::BilinearGradient>(node)) return 2 * out[0] * size(1);
-  if (is_any<op::Recurrence, op::RecurrenceGradient>(node)) return out[0] * out[1] * size(1);
-  return 0;
-}
-
-}  // namespace
 
 int64_t batch_of(const Graph& graph) {
   const auto gather = std::ranges::find_if(graph.nodes, is_any<op::Gather>);
@@ -39,7 +23,7 @@ std::vector<int> count_readers(const Graph& graph) {
 
 int64_t product_flops(const Graph& graph) {
   int64_t flops = 0;
-  for (const Node& node : graph.nodes) flops += 2 * multiplications_of(node);
+  for (const Node& node : graph.nodes) flops += 2 * node.facts().multiplications;
   return flops;
 }
 

@@ -50,16 +50,6 @@ void repeat_outer_products(Graph& graph);
 // up to `most` inputs.
 void join_index_adds(Graph& graph, size_t most);
 
-// How a node splits along its leading axis. An input that is not split is read whole by every
-// tile; an output that is not split is the sum of every tile's part.
-struct Tiling {
-  int64_t rows = 0;  // 0 if the node cannot be split.
-  std::vector<bool> inputs;
-  std::vector<bool> outputs;
-};
-
-Tiling tiling_of(const Node& node);
-
 // Fused nodes, which run together a tile of rows at a time, so that what passes between them stays
 // in cache. A node may have several rows for each row of the stage, such as one for each field. A
 // node that cannot be split has a stage to itself.

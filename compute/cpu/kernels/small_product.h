@@ -19,40 +19,40 @@ struct Product {
 
 // Adds a block of the product to `sums`. In each row, the last SIMD vector starts `last` columns
 // after the first.
-template <class V, int kRows, int kEmbeddings>
+template <class V, int kRows, int kVectors>
 CLICKMILL_INLINE inline void product_block(const Product& p, int64_t row, int64_t column,
-                                           int64_t last, V (&sums)[kRows * kEmbeddings]) {
+                                           int64_t last, V (&sums)[kRows * kVectors]) {
   const float* a = p.a + row * p.a_row_stride;
   const float* b = p.b + column;
   for (int64_t step = 0; step < p.k; ++step, a += p.a_column_stride, b += p.b_row_stride) {
 #pragma GCC unroll 16
-    for (int i = 0; i < kRows * kEmbeddings; ++i) {
-      const int64_t at = i % kEmbeddings == kEmbeddings - 1 ? last : i % kEmbeddings * V::kLanes;
-      sums[i] = multiply_add(V(a[i / kEmbeddings * p.a_row_stride]), V::load(b + at), sums[i]);
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int64_t at = i % kVectors == kVectors - 1 ? last : i % kVectors * V::kLanes;
+      sums[i] = multiply_add(V(a[i / kVectors * p.a_row_stride]), V::load(b + at), sums[i]);
     }
   }
 }
 
-template <class V, int kRows, int kEmbeddings, class Finish>
+template <class V, int kRows, int kVectors, class Finish>
 CLICKMILL_INLINE inline void finish_block(const Product& p, int64_t row, int64_t column,
                                           const Finish& finish) {
-  V sums[kRows * kEmbeddings];
+  V sums[kRows * kVectors];
 #pragma GCC unroll 16
   for (V& sum : sums) sum = V(0);
-  product_block<V, kRows, kEmbeddings>(p, row, column, (kEmbeddings - 1) * V::kLanes, sums);
+  product_block<V, kRows, kVectors>(p, row, column, (kVectors - 1) * V::kLanes, sums);
 #pragma GCC unroll 16
-  for (int i = 0; i < kRows * kEmbeddings; ++i) {
-    finish(sums[i], row + i / kEmbeddings, column + i % kEmbeddings * V::kLanes);
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    finish(sums[i], row + i / kVectors, column + i % kVectors * V::kLanes);
   }
 }
 
 template <int kRows, class Finish>
 CLICKMILL_INLINE inline void finish_rows(const Product& p, int64_t row, const Finish& finish) {
   // Eight sums at once hide the latency of a multiply-add.
-  constexpr int kEmbeddings = kRows == 1 ? 4 : 2;
+  constexpr int kVectors = kRows == 1 ? 4 : 2;
   int64_t column = 0;
-  for (; column + kEmbeddings * Wide::kLanes <= p.n; column += kEmbeddings * Wide::kLanes) {
-    finish_block<Wide, kRows, kEmbeddings>(p, row, column, finish);
+  for (; column + kVectors * Wide::kLanes <= p.n; column += kVectors * Wide::kLanes) {
+    finish_block<Wide, kRows, kVectors>(p, row, column, finish);
   }
   for_lanes(
       p.n,
@@ -75,34 +75,34 @@ struct Destination {
   bool add;
 };
 
-template <class V, int kRows, int kEmbeddings>
+template <class V, int kRows, int kVectors>
 CLICKMILL_INLINE inline void write_block(const Product& p, int64_t row, int64_t column,
                                          int64_t last, const Destination& to) {
   const auto place = [&](int i) CLICKMILL_INLINE {
-    return to.c + (row + i / kEmbeddings) * to.stride + column +
-           (i % kEmbeddings == kEmbeddings - 1 ? last : i % kEmbeddings * V::kLanes);
+    return to.c + (row + i / kVectors) * to.stride + column +
+           (i % kVectors == kVectors - 1 ? last : i % kVectors * V::kLanes);
   };
-  V sums[kRows * kEmbeddings];
+  V sums[kRows * kVectors];
 #pragma GCC unroll 16
-  for (int i = 0; i < kRows * kEmbeddings; ++i) sums[i] = to.add ? V::load(place(i)) : V(0);
-  product_block<V, kRows, kEmbeddings>(p, row, column, last, sums);
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i] = to.add ? V::load(place(i)) : V(0);
+  product_block<V, kRows, kVectors>(p, row, column, last, sums);
 #pragma GCC unroll 16
-  for (int i = 0; i < kRows * kEmbeddings; ++i) sums[i].store(place(i));
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i].store(place(i));
 }
 
 // Columns [column, column + width), whose last vector may overlap the one before it.
-template <class V, int kEmbeddings>
+template <class V, int kVectors>
 void write_columns(const Product p, int64_t column, int64_t width, const Destination to) {
   const int64_t last = width - V::kLanes;
   int64_t row = 0;
   // Eight sums at once hide the latency of a multiply-add.
-  if constexpr (kEmbeddings == 1) {
+  if constexpr (kVectors == 1) {
     for (; row + 8 <= p.m; row += 8) write_block<V, 8, 1>(p, row, column, last, to);
   }
-  for (; row + 4 <= p.m; row += 4) write_block<V, 4, kEmbeddings>(p, row, column, last, to);
-  if (p.m - row == 3) write_block<V, 3, kEmbeddings>(p, row, column, last, to);
-  if (p.m - row == 2) write_block<V, 2, kEmbeddings>(p, row, column, last, to);
-  if (p.m - row == 1) write_block<V, 1, kEmbeddings>(p, row, column, last, to);
+  for (; row + 4 <= p.m; row += 4) write_block<V, 4, kVectors>(p, row, column, last, to);
+  if (p.m - row == 3) write_block<V, 3, kVectors>(p, row, column, last, to);
+  if (p.m - row == 2) write_block<V, 2, kVectors>(p, row, column, last, to);
+  if (p.m - row == 1) write_block<V, 1, kVectors>(p, row, column, last, to);
 }
 
 template <int N = kWidest>
