@@ -11,9 +11,9 @@ namespace clickmill {
 // are 32-bit words, and start with the key, low word first.
 struct RowRecords {
   // Of a row: its updates, how many steps ago the last one was, and its floats. Those are the
-  // vector, the first-order weight, and Adagrad's sum for each of the two.
+  // embedding, the linear weight, and Adagrad's sum for each of the two.
   enum RowWord { kUpdates = 2, kAge, kFloats };
-  // Of a key that has no row yet: its sightings so far.
+  // Of a key that has no row yet: its occurrences so far.
   enum CountWord { kOccurrences = 2, kCountWords };
 
   static constexpr int row_floats(int dim) { return dim + 3; }

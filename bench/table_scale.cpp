@@ -86,7 +86,7 @@ struct Servers {
       addresses.push_back(all.emplace_back(secret, folder, i, count).hear());
   }
 
-  pb::Manifest obey(std::string_view command) {
+  pb::Manifest run_commands(std::string_view command) {
     for (ServerProcess& server : all) server.tell(command);
     pb::Manifest manifest;
     for (ServerProcess& server : all) {
@@ -166,7 +166,7 @@ void measure(uint64_t keys, const Path& parent) {
   }
 
   pb::Manifest manifest;
-  const double saving = seconds_of([&] { manifest = four->obey("save"); });
+  const double saving = seconds_of([&] { manifest = four->run_commands("save"); });
   figures["bytes_per_key"] = four->peak_bytes() / static_cast<double>(keys);
   four.reset();
   manifest.set_checkpoint(kStaged);
@@ -174,7 +174,7 @@ void measure(uint64_t keys, const Path& parent) {
   write_manifest(folder.path(), manifest);
   const double bytes = uncache(folder / kStaged);
   figures["save"] = bytes / saving;
-  figures["load"] = bytes / seconds_of([&] { three.obey("load"); });
+  figures["load"] = bytes / seconds_of([&] { three.run_commands("load"); });
   figures["bytes_per_key_loaded"] = three.peak_bytes() / static_cast<double>(keys);
   if (TableTraffic({network, three.addresses}).sample(keys / kKeys) != sample)
     throw failure("the rows that were loaded differ");

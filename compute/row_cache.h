@@ -55,7 +55,7 @@ class RowCache {
 
   // Whether that many more keys would fit, even if all were new.
   virtual bool has_room_for(int64_t keys) const = 0;
-  // `keys` has each item of the batch, and then each field's rare key. Items go row by row; or if
+  // `keys` has each item of the batch, and then each field's OOV key. Items go row by row; or if
   // the graph takes offsets, in the order of op::Gather's index.
   virtual void look_up(std::span<const Key> keys) = 0;
   // Waits for that, and gives the keys that are new to the cache. They last until the next call.

@@ -36,8 +36,8 @@ class OnnxGraph {
   std::string transpose(const std::string& x, const std::vector<int64_t>& axes) {
     return node("Transpose", {x}, {{"perm", axes}});
   }
-  std::string gather(const std::string& x, int axis, const std::vector<int64_t>& places) {
-    return node("Gather", {x, integers(places)}, {{"axis", {axis}}});
+  std::string gather(const std::string& x, int axis, const std::vector<int64_t>& indices) {
+    return node("Gather", {x, integers(indices)}, {{"axis", {axis}}});
   }
 
   // The serialised model. Throws if it is larger than one ONNX file can be.

@@ -71,15 +71,15 @@ Var bilinear(const Scope& net, const Var& e, BilinearKind kind, const Var& scale
 Var sum_of_pairs(const Vars& es, const Var& w) {
   const auto k = static_cast<int>(es[0][2]);
   const auto width = static_cast<int>(es[0][1]) * k;
-  std::vector<int> places;
+  std::vector<int> indices;
   for (int row = 0; row < k; ++row) {
     for (int own = 0; own < width; own += k) {
       for (int later = own + k; later < width; ++later)
-        places.push_back((own + row) * width + later);
+        indices.push_back((own + row) * width + later);
     }
   }
   const Var blocks =
-      reshape(index_add(reshape(w, {1, -1}), places, int64_t{width} * width), {width, width});
+      reshape(index_add(reshape(w, {1, -1}), indices, int64_t{width} * width), {width, width});
   Var total;
   for (const Var& e : es) {
     const Var own = sum(matmul(flatten(e), blocks) * flatten(e), 1);

@@ -36,7 +36,7 @@ RoleLink::RoleLink(RoleOptions options, pb::Hello::Role role)
   hello.set_supervised(options_.heartbeat.supervised());
   hello.set_restarts(options_.restarts);
   channel_->send(report);
-  while (welcome_.timeout() == 0) mind_line();
+  while (welcome_.timeout() == 0) serve_connection();
   channel_->set_patience(Seconds(welcome_.timeout()));
   if (!welcome_.out().empty()) keep_role_log_in(log_file(welcome_.out(), options_.name));
   LOG(INFO) << options_.name << " has joined " << address_ << " as process " << ::getpid();
@@ -95,9 +95,9 @@ void RoleLink::check_paths(const google::protobuf::RepeatedPtrField<pb::Layout>&
   }
 }
 
-void RoleLink::obey(const std::function<pb::Reply(const pb::Command&)>& carry_out) {
+void RoleLink::run_commands(const std::function<pb::Reply(const pb::Command&)>& carry_out) {
   std::thread([&] { work(carry_out); }).detach();
-  for (;;) mind_line();
+  for (;;) serve_connection();
 }
 
 void RoleLink::work(const std::function<pb::Reply(const pb::Command&)>& carry_out) {
@@ -119,7 +119,7 @@ void RoleLink::work(const std::function<pb::Reply(const pb::Command&)>& carry_ou
   }
 }
 
-void RoleLink::mind_line() {
+void RoleLink::serve_connection() {
   try {
     for (const pb::Report& each : outbox_.take_all()) channel_->send(each);
     const std::optional<Packet> packet = channel_->receive(kTick, outbox_.descriptor());

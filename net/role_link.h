@@ -36,7 +36,7 @@ class RoleLink {
   // Runs each command through `carry_out`, and ends the process when told to stop. If a command
   // throws, the scheduler is told and ends the job, so that the user sees one message however many
   // roles fail.
-  [[noreturn]] void obey(const std::function<pb::Reply(const pb::Command&)>& carry_out);
+  [[noreturn]] void run_commands(const std::function<pb::Reply(const pb::Command&)>& carry_out);
 
   // Any thread may call the rest.
   void report(pb::Report report) { outbox_.post(std::move(report)); }
@@ -55,7 +55,7 @@ class RoleLink {
  private:
   void find_scheduler();
   void work(const std::function<pb::Reply(const pb::Command&)>& carry_out);
-  void mind_line();
+  void serve_connection();
   void take(pb::Command command);
   void pass_on_signals();
   [[noreturn]] void stop(const pb::Failure& why);

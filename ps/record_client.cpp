@@ -10,22 +10,22 @@ namespace clickmill {
 RecordClient::RecordClient(const ShardRoutes& routes, int dim)
     : shard_servers_(routes), row_words_(RowRecords::row_words(dim)) {}
 
-// Gives each lane its own records, as frame number `frame`.
+// Gives each shard server its own records, as frame number `frame`.
 void RecordClient::split(std::span<const uint32_t> records, size_t words, int frame,
                          std::vector<RawFrames>& frames) const {
   const size_t bytes = words * sizeof(uint32_t);
-  const auto lane_at = [&, shard_servers = shard_servers_.size()](size_t at) {
+  const auto owner_of = [&, shard_servers = shard_servers_.size()](size_t at) {
     return shard_server_of(shard_of(read_at<Key>(&records[at])), shard_servers);
   };
   std::vector<size_t> sizes(frames.size());
-  for (size_t at = 0; at < records.size(); at += words) sizes[lane_at(at)] += bytes;
+  for (size_t at = 0; at < records.size(); at += words) sizes[owner_of(at)] += bytes;
   std::vector<char*> ends;
   for (size_t shard_server = 0; shard_server < frames.size(); ++shard_server) {
     frames[shard_server][frame].rebuild(sizes[shard_server]);
     ends.push_back(frames[shard_server][frame].data<char>());
   }
   for (size_t at = 0; at < records.size(); at += words) {
-    char*& end = ends[lane_at(at)];
+    char*& end = ends[owner_of(at)];
     copy_floats(std::exchange(end, end + bytes), &records[at], words);
   }
 }

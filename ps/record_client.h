@@ -32,7 +32,7 @@ class RecordClient {
 
   ShardLinks shard_servers_;
   size_t row_words_;
-  std::deque<std::vector<int>> asked_;  // For each fetch, the lanes that will answer.
+  std::deque<std::vector<int>> asked_;  // For each fetch, the shard servers that will answer.
   int stores_ = 0;                      // Those that have not been answered.
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> counts_;

@@ -36,17 +36,18 @@ RowOptimizer::RowOptimizer(const TableSpec& spec)
     throw bad_input("table.l1 needs table.optimizer = ftrl");
   }
   const auto damping = static_cast<float>(settings.damping * spec.fields);
-  vector_ = {0, dim_, dim_ + 1, rules_.rate, damping * static_cast<float>(dim_), 0};
-  weight_ = {dim_, 1, dim_ + 2, rules_.linear_rate, damping, static_cast<float>(settings.l1)};
+  embedding_ = {0, dim_, dim_ + 1, rules_.rate, damping * static_cast<float>(dim_), 0};
+  linear_weight_ = {
+      dim_, 1, dim_ + 2, rules_.linear_rate, damping, static_cast<float>(settings.l1)};
 }
 
 void RowOptimizer::start_state(float* row) const {
   std::fill_n(row + dim_ + 1, state_floats(), 0.0F);
-  row[vector_.sum] = row[weight_.sum] = RowRules::kFirstSum;
+  row[embedding_.sum] = row[linear_weight_.sum] = RowRules::kFirstSum;
   // FTRL derives each value from its state, so the state must start as the one that gives the
   // value.
   for (int i = 0; kind_ == Optimizer::kFtrl && i <= dim_; ++i) {
-    const Part& part = i < dim_ ? vector_ : weight_;
+    const Part& part = i < dim_ ? embedding_ : linear_weight_;
     pair_of(row, i)[0] =
         row[i] == 0 ? 0 : -row[i] * (1 / part.rate + rules_.l2) - std::copysign(part.l1, row[i]);
   }
@@ -54,7 +55,7 @@ void RowOptimizer::start_state(float* row) const {
 
 uint32_t RowOptimizer::decay(float* row, uint32_t updates, float share) const {
   if (kind_ != Optimizer::kAdagrad) return updates;
-  for (const int sum : {vector_.sum, weight_.sum}) row[sum] = 1 + share * (row[sum] - 1);
+  for (const int sum : {embedding_.sum, linear_weight_.sum}) row[sum] = 1 + share * (row[sum] - 1);
   return static_cast<uint32_t>(std::ceil(share * static_cast<double>(updates)));
 }
 
@@ -104,8 +105,8 @@ void RowOptimizer::update(std::span<const Step> steps, const void* gradients, fl
       add_scaled_floats(&penalised_[i * (dim_ + 1)], steps[i].row, dim_ + 1, rules_.l2);
     gradients = penalised_.data();
   }
-  update_part(weight_, 1, steps, gradients, RowRules::linear_scale(scale));
-  if (dim_ > 0) update_part(vector_, dim_, steps, gradients, scale);
+  update_part(linear_weight_, 1, steps, gradients, RowRules::linear_scale(scale));
+  if (dim_ > 0) update_part(embedding_, dim_, steps, gradients, scale);
 }
 
 // Each row counts its own steps, so a seldom updated row gets the bias correction of a new model.

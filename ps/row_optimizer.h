@@ -76,8 +76,8 @@ class RowOptimizer {
   int dim_;
   RowRules rules_;
   std::vector<float> penalised_;
-  Part vector_;
-  Part weight_;
+  Part embedding_;
+  Part linear_weight_;
 };
 
 }  // namespace clickmill

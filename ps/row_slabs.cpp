@@ -33,8 +33,8 @@ RowSlabs::RowSlabs(int dim, int state_floats, bool narrow)
     : dim_(dim),
       other_floats_(1 + state_floats),
       narrow_(narrow),
-      vector_floats_(narrow ? (dim + 1) / 2 : dim),
-      row_bytes_(sizeof(Row) + (vector_floats_ + other_floats_) * sizeof(float)) {}
+      embedding_floats_(narrow ? (dim + 1) / 2 : dim),
+      row_bytes_(sizeof(Row) + (embedding_floats_ + other_floats_) * sizeof(float)) {}
 
 uint32_t RowSlabs::add() {
   if (size_ == slabs_.size() << kSlabBits) slabs_.emplace_back(row_bytes_ << kSlabBits);
@@ -45,7 +45,7 @@ void RowSlabs::widen(Row* row, size_t count, void* __restrict to) const {
   const void* __restrict halves = floats_of(row);
   const size_t dim = dim_;
   for (size_t i = 0; i < dim; ++i) write_at(to, i, widened(read_at<uint16_t>(halves, i)));
-  copy_floats(static_cast<char*>(to) + dim * sizeof(float), floats_of(row) + vector_floats_,
+  copy_floats(static_cast<char*>(to) + dim * sizeof(float), floats_of(row) + embedding_floats_,
               count - dim);
 }
 
@@ -58,7 +58,7 @@ void RowSlabs::write(const float* __restrict from, Row* row) const {
   const size_t dim = dim_;
   for (size_t i = 0; i < dim; ++i, draw += kGoldenStep)
     write_at(halves, i, narrowed(from[i], draw));
-  copy_floats(floats_of(row) + vector_floats_, from + dim, other_floats_);
+  copy_floats(floats_of(row) + embedding_floats_, from + dim, other_floats_);
 }
 
 }  // namespace clickmill

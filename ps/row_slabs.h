@@ -60,7 +60,7 @@ class RowSlabs {
   size_t dim_;
   size_t other_floats_;
   bool narrow_;
-  size_t vector_floats_;  // The space that the embedding takes, in floats.
+  size_t embedding_floats_;  // The space that the embedding takes, in floats.
   size_t row_bytes_;
   std::vector<Pages> slabs_;
   uint32_t size_ = 0;

@@ -34,7 +34,7 @@ class Server {
         network_(link_.shard_security(), options.threads) {}
 
   void run() {
-    link_.obey([&](const pb::Command& command) {
+    link_.run_commands([&](const pb::Command& command) {
       pb::Reply reply;
       if (command.has_server_setup()) set_up(command.server_setup(), reply);
       if (command.has_save())
@@ -58,7 +58,8 @@ class Server {
     for (int i = 0; i < threads_; ++i) {
       Channel channel = Channel::listen(network_, listen_address_beside(scheduler, interface));
       reply.add_shard_servers(address_for_others(channel.address(), scheduler));
-      LOG(INFO) << "lane " << setup.first_shard_server() + i << " listens at " << channel.address();
+      LOG(INFO) << "shard server " << setup.first_shard_server() + i << " listens at "
+                << channel.address();
       shard_servers_.push_back(std::make_unique<ShardServer>(
           std::move(channel), spec, setup.first_shard_server() + i, setup.shard_servers()));
       serving_.emplace_back(serve_or_exit, std::ref(*shard_servers_.back()));

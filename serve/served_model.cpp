@@ -75,7 +75,7 @@ std::optional<std::vector<float>> ServedModel::predict(const RequestRows& reques
     waiting.scored.wait(lock, [&] { return waiting.unscored == 0; });
   }
   if (waiting.error) std::rethrow_exception(waiting.error);
-  if (waiting.late) return std::nullopt;
+  if (waiting.expired) return std::nullopt;
   for (const auto& [first, repeat] : request.repeats)
     waiting.predictions[repeat] = waiting.predictions[first];
   counters_.rows += request.count;
@@ -93,8 +93,8 @@ void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
   while (!queue_.empty()) {
     Waiting& request = *queue_.front();
     queue_.pop_front();
-    request.late = now > request.deadline;
-    if (request.late) {
+    request.expired = now > request.deadline;
+    if (request.expired) {
       queued_rows_ -= request.untaken();
       settle(request, request.untaken());
       continue;
@@ -141,7 +141,7 @@ void ServedModel::score_batches(const std::stop_token& stop, Tower& tower, RowSo
         const std::vector<uint64_t>& origins = part.request->rows.origins;
         for (size_t i = 0, row = part.first_row; i < part.rows; ++i, ++row) {
           part.request->predictions[origins.empty() ? row : origins[row]] =
-              probability_of(logits[part.place + i]);
+              probability_of(logits[part.slot + i]);
         }
       }
       ++counters_.batches;

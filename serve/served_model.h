@@ -42,7 +42,7 @@ class ServedModel {
     std::vector<float> predictions;
     size_t next_window = 0;
     size_t unscored = rows.size();
-    bool late = false;
+    bool expired = false;
     std::exception_ptr error;
     std::condition_variable scored;
 
@@ -53,7 +53,7 @@ class ServedModel {
     Waiting* request;
     size_t first_row;
     size_t rows;
-    int64_t place;
+    int64_t slot;
   };
 
   void score_batches(const std::stop_token& stop, Tower& tower, RowSource& source);

@@ -22,7 +22,7 @@ struct ParsedChunk {
   pb::Assignment assignment;
   RowParser parser;
   Rows rows;
-  std::vector<uint32_t> order;  // In which its windows are taken.
+  std::vector<uint32_t> order;  // The order in which its windows go into batches.
 };
 
 // Which windows of which chunks make up a batch.
@@ -38,7 +38,7 @@ struct BatchPlan {
   std::vector<std::shared_ptr<const ParsedChunk>> chunks;
 };
 
-// A batch, and its place in the pass.
+// A batch, and how far into the pass it lies.
 struct Work {
   explicit Work(const pb::Schema& schema) : deduplicator(schema) {}
 

@@ -23,7 +23,7 @@ class Scorer {
     ++started_;
   }
 
-  // A logit for each place of the batch. They last until the next call.
+  // A logit for each slot of the batch. They last until the next call.
   std::span<const float> finish(const Batch& batch) {
     if (started_ == 0) start(batch);
     --started_;

@@ -29,7 +29,7 @@ int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
   return std::clamp<int64_t>(kMostElements / largest, 1, kMostFactor);
 }
 
-// A recurrence reads its weights at each step, so it wants enough lanes to share that among.
+// A recurrence reads its weights at each step, so it wants enough sequences to share that among.
 // Short batches keep their products large, so that a row has the same precision in any batch.
 std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
   const int64_t window = window_of(spec.schema);

@@ -25,7 +25,7 @@ struct TowerSpec {
   uint64_t seed = 0;
   int worker = 0;              // Workers start alike, but drop different units.
   int gpu = 0;                 // With `cuda`, its position in list_gpus().
-  bool short_batches = false;  // Whether it also scores batches of fewer places.
+  bool short_batches = false;  // Whether it also scores batches of fewer slots.
 };
 
 // A worker's copy of the dense part of a model, on its device. It belongs to one thread.
@@ -49,11 +49,11 @@ class Tower {
   void start_training(const Batch& batch, int64_t keys, const CachedStep& step, double rate);
   // Throws if the loss is not finite.
   Trained& finish_training();
-  // For a batch with as many places as one of scoring_sizes().
+  // For a batch with as many slots as one of scoring_sizes().
   void start_scoring(const Batch& batch, const KeyRows& rows);
-  // A logit for each place.
+  // A logit for each slot.
   std::span<const float> finish_scoring();
-  // Of the batch that finished last: a weight for each field of each place, or none.
+  // Of the batch that finished last: a weight for each field of each slot, or none.
   std::span<const float> attention() const {
     return under_way_[(finished_ - 1) % under_way_.size()].attention;
   }

@@ -10,8 +10,8 @@
 namespace clickmill {
 namespace {
 
-// A pull never waits long behind one part, and every lane gets as much of the tower, unless that
-// would be too little to be worth a message.
+// A pull never waits long behind one part, and every shard server gets as much of the tower, unless
+// that would be too little to be worth a message.
 int64_t part_floats(int64_t floats, int shard_servers) {
   constexpr int64_t kLeast = 1 << 11;
   constexpr int64_t kMost = 1 << 16;

@@ -19,8 +19,8 @@ int64_t steps_between_drains(const Tower& tower, int64_t batch_rows) {
       flops_a_second / (1 + tower.flops_per_row() * static_cast<double>(batch_rows)), 4.0, kMost));
 }
 
-// The brake and the merged tower both slow learning down, and longer steps of the table make up for
-// that. The figures are measured.
+// Staleness damping and merging the tower both slow learning down, so with more workers the table's
+// rate is raised to make up for it. The exponent and the cap were found by experiment.
 float catch_up_of(int workers) {
   return std::min(1.5F, std::pow(static_cast<float>(workers), 0.2F));
 }
@@ -48,7 +48,8 @@ bool TrainingRound::run() const {
   const auto start = [&](Work& work) {
     const double cluster_epochs = rows.receive(work);
     if (merger != nullptr) merger->before_step();
-    // That pull followed these batches' pushes.
+    // This batch's pull has been answered, so the pushes that were sent before it have been
+    // applied.
     const int64_t pushed = started++ - unpushed;
     reporter.safe_up_to(merger != nullptr ? std::min(pushed, merger->merged_steps()) : pushed);
     reporter.spent_on(kWaiting);

@@ -17,11 +17,12 @@ class WorkReporter {
   // Charges the time since the last call.
   void spent_on(Activity activity);
   void pulled() { ++in_flight_; }
-  // A batch is done. It is not reported until it is safe.
+  // A batch is done. It is reported only once it is safe: the servers have its updates, so its
+  // rows need not be trained again if this worker dies.
   void add(const Work& work, double loss);
-  // This many of the batches so far would outlive the worker.
+  // The first `batches` of this round are safe.
   void safe_up_to(int64_t batches);
-  // All are safe.
+  // All batches are safe.
   void finish();
 
  private:

@@ -32,7 +32,7 @@ class Worker {
         routes_{network_} {}
 
   void run() {
-    link_.obey([&](const pb::Command& command) {
+    link_.run_commands([&](const pb::Command& command) {
       pb::Reply reply;
       if (command.has_list_gpus()) {
         *reply.mutable_gpus() = gpus_from(list_gpus);

@@ -25,7 +25,7 @@ class Device {
   static constexpr int kStreams = 4;
 
   using Memory = std::shared_ptr<char>;
-  using Recording = std::shared_ptr<void>;
+  using Recording = std::shared_ptr<void>;  // A CUDA graph, ready to be launched again and again.
 
   virtual ~Device() = default;
 

@@ -216,7 +216,7 @@ class NodeLowering {
     }
   }
 
-  // Input `e` is the vectors. The weights and any scales follow it.
+  // Input `e` is the embeddings. The weights and any scales follow it.
   Pairs pairs_from(int e) {
     std::vector<int> members;
     for (int i = 0; i < extent(e, 1); ++i) {

@@ -15,15 +15,15 @@ namespace {
 // As cudaMalloc's. cuBLAS picks its kernels by how the operands are aligned.
 constexpr int64_t kAlignment = 256;
 
-// A block starts with the orders of the update and of the cache, and the keys of the random streams
-// follow.
+// A block starts with the arguments of the update and of the cache, and the keys of the random
+// streams follow.
 struct StepArguments {
   UpdateArguments update;
   CacheArguments cache;
 };
 constexpr int64_t kRandomKeysOffset = sizeof(StepArguments);
 
-// A key for each cell and a rare key for each field. Only lists can bring more.
+// A key for each cell and an OOV key for each field. Only lists can bring more.
 int64_t usual_capacity(const Graph& graph) {
   int64_t rows = 0;
   for (const Node& node : graph.nodes) {

@@ -21,7 +21,7 @@ Device::Memory allocate_or_refuse(Device& device, int64_t bytes);
 struct Machine {
   Device& device;
   Parameters parameters;
-  UpdateKernel arenas;  // It lacks only its order.
+  UpdateKernel arenas;  // The arenas' addresses. Each program adds its own `arguments`.
   bool tf32;
 
   void wait() const {
@@ -54,7 +54,8 @@ class CudaProgram : public Program {
   void use_cache(CudaRowCache* cache);
 
  private:
-  // An input or an output, and where it lies in a lane's two blocks.
+  // An input or an output, and where it lies in a stream's block of memory, on the host and the
+  // device alike.
   struct Transfer {
     Storage storage;
     int64_t offset;

@@ -26,11 +26,12 @@ struct Expression {
   std::vector<Operand> operands;
 };
 
-// A graph's launches, and what they need. They are added in stages. A stage goes as early as those
-// that write its inputs allow, and jobs that then fall in the same turn share a launch.
+// Puts a graph's kernel launches in order, and works out the memory that they need. A stage is the
+// launches of one node, and a turn is a position in the order. Each stage takes the earliest turns
+// that come after its inputs are written, and element-wise jobs in the same turn share one launch.
 //
-// Launches hold addresses, which depend on those needs. So
-// a graph is lowered once without addresses, to learn them, and then again.
+// Launches hold addresses, which depend on how memory is packed. So a graph is lowered twice: once
+// without addresses, to learn when each buffer is in use, and then with them.
 class Schedule {
  public:
   // A varying tensor has room for `capacity` rows. It borrows the graph and the addresses.

@@ -9,25 +9,26 @@
 
 namespace clickmill {
 
-// A tower's input. It always has the same number of places for rows, and those left over are
-// padding. The places are lanes of the schema's window, and a lane holds as many whole windows as
-// fit.
+// A tower's input, shaped [sequences, window]. Each position is a slot for one row, and the slots
+// that are left over are padding. A window is a run of rows that share a recurrent state, and short
+// ones are packed end to end. For a model without sequences the window is 1, so a slot is just a
+// row.
 struct Batch {
   int64_t rows = 0;  // Without the padding.
-  Rows cells;        // Of each place. KeyDeduplicator makes the next three of them.
+  Rows cells;        // Of each slot. KeyDeduplicator makes `keys`, `index` and `offsets` of them.
   KeySet keys;
-  // Positions in `keys`, field by field and then place by place. If any field is a list, cell c has
+  // Positions in `keys`, field by field and then slot by slot. If any field is a list, cell c has
   // index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
   std::vector<int32_t> index;
   std::vector<int32_t> offsets;
   std::vector<float> numbers;
-  // For each place:
+  // For each slot:
   std::vector<float> labels;
-  std::vector<float> weights;    // 0 for a row with no label.
-  std::vector<float> mask;       // 1 for any row.
-  std::vector<float> continues;  // 1 for a row that follows another of its window.
-  std::vector<uint64_t> origins;
-  std::vector<uint64_t> groups;
+  std::vector<float> weights;     // In the loss: 0 for a row with no label.
+  std::vector<float> mask;        // 1 for any row.
+  std::vector<float> continues;   // 1 for a row that follows another of its window.
+  std::vector<uint64_t> origins;  // The row's number in the files, if they were sorted.
+  std::vector<uint64_t> groups;   // For per-group AUC; 0 for none.
 };
 
 // Decides where in a batch each window goes.
@@ -35,7 +36,7 @@ class BatchSlots {
  public:
   BatchSlots(const pb::Schema& schema, int64_t capacity);
 
-  // The first place for a window of `count` rows. Nothing if it does not fit, which it always does
+  // The first slot for a window of `count` rows. Nothing if it does not fit, which it always does
   // in an empty batch.
   std::optional<int64_t> take(int64_t count);
   void clear();
@@ -51,9 +52,9 @@ class BatchWriter {
  public:
   BatchWriter(const pb::Schema& schema, int64_t capacity);
 
-  // Makes every place padding.
+  // Makes every slot padding.
   void clear(Batch& batch) const;
-  // Copies one window of `rows` to the places from `at`.
+  // Copies one window of `rows` to the slots from `at`.
   void write(const Rows& rows, size_t window, int64_t at, Batch& batch) const;
 
  private:
@@ -65,7 +66,7 @@ class BatchWriter {
   std::vector<int> list_fields_;
 };
 
-// Both of those at once: collects rows into the places of a batch.
+// Collects rows into a batch, choosing each one's slot and copying it at once.
 class Batcher {
  public:
   Batcher(const pb::Schema& schema, int64_t capacity);
@@ -73,7 +74,7 @@ class Batcher {
   // Adds one window of `rows`. False if it does not fit.
   bool add(const Rows& rows, size_t window);
   int64_t size() const { return next_.rows; }
-  int64_t last_start() const { return last_start_; }  // The place of the last window added.
+  int64_t last_start() const { return last_start_; }  // The slot of the last window added.
 
   // Moves the rows into `batch`, whose memory is used again.
   void hand_over(Batch& batch);

@@ -10,7 +10,7 @@
 
 namespace clickmill {
 
-// Keeps each key of a batch once, field by field, in the order of their first places.
+// Keeps each key of a batch once, field by field, in the order of their first slots.
 class KeyDeduplicator {
  public:
   explicit KeyDeduplicator(const pb::Schema& schema);
@@ -18,7 +18,7 @@ class KeyDeduplicator {
   // Fills in the batch's keys, index and offsets from its cells.
   void deduplicate(Batch& batch);
   // Or, for a GPU that numbers them itself, fills in only the offsets. It writes every item to the
-  // memory that room_for(count) gives, and then each field's rare key. Items go row by row, unless
+  // memory that room_for(count) gives, and then each field's OOV key. Items go row by row, unless
   // there are lists; then they are in the order of the index.
   std::span<const Key> list_items(Batch& batch, absl::FunctionRef<Key*(size_t)> room_for);
 
@@ -29,7 +29,7 @@ class KeyDeduplicator {
 
   std::vector<bool> is_list_;
   bool has_lists_;
-  std::vector<Key> items_;  // Of one field, after its rare key.
+  std::vector<Key> items_;  // Of one field, after its OOV key.
   std::vector<Key> all_items_;
   // For each item:
   std::vector<int32_t> firsts_;  // The first with its key.

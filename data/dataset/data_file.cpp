@@ -165,7 +165,7 @@ void open_parquet(DataFile& file) {
     TextStream::open(layout)->read(text, kHeadBytes);
     file.fingerprint = fingerprint_of_rows(text, '\t');
   } catch (const CellError& error) {
-    throw bad_input("{}: {}", file.place_of(), error.what());
+    throw bad_input("{}: {}", file.location_of(), error.what());
   }
 }
 
@@ -228,7 +228,7 @@ std::optional<int> DataFile::find(std::string_view column) const {
 
 int DataFile::require(std::string_view column, std::string_view wanted_for) const {
   if (const auto found = find(column)) return *found;
-  throw bad_input("{}: no column is named {}, which {}{}", place_of(), quoted_text(column),
+  throw bad_input("{}: no column is named {}, which {}{}", location_of(), quoted_text(column),
                   wanted_for,
                   named ? suggestion(column, columns_)
                         : fmt::format("; this line is no header, so the columns are column1 to "
@@ -236,7 +236,7 @@ int DataFile::require(std::string_view column, std::string_view wanted_for) cons
                                       layout.columns()));
 }
 
-std::string DataFile::place_of(int column) const {
+std::string DataFile::location_of(int column) const {
   return fmt::format("{}:{}:{}", layout.path(), header_line, column + 1);
 }
 

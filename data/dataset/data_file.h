@@ -47,7 +47,7 @@ class DataFile {
   // The first column that has a name: some tools write an unnamed column of row numbers first.
   int naming_column() const { return columns_.size() > 1 && columns_[0].empty() ? 1 : 0; }
   // "file:line:column" of a column's name.
-  std::string place_of(int column = 0) const;
+  std::string location_of(int column = 0) const;
 
  private:
   std::vector<std::string> columns_;

@@ -11,7 +11,7 @@ namespace {
 
 void check_form(const DataFile& file, int column, const pb::Field& field) {
   const auto refuse = [&](const char* cause) {
-    throw bad_input("{}: {} {}", file.place_of(column), quoted_text(field.name()), cause);
+    throw bad_input("{}: {} {}", file.location_of(column), quoted_text(field.name()), cause);
   };
   const ColumnForm form = file.form_of(column);
   const bool list = field.kind() == pb::Field::LIST;
@@ -55,7 +55,7 @@ DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label) {
     throw bad_input(
         "{}: this line is no header, and the training log has one; if the columns are in the same "
         "order, set data.header=false, or else name them in data.names",
-        file.place_of());
+        file.location_of());
   }
   if (!schema.weight().empty() && names.size() == file.layout.columns() + 1) {
     std::vector<std::string> unweighted = names;
@@ -66,7 +66,7 @@ DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label) {
       throw bad_input(
           "{}: this line is no header, and lacks either the label or the weight; name its columns "
           "in data.names",
-          file.place_of());
+          file.location_of());
     }
     if (with_label) names = unweighted;
   }
@@ -75,7 +75,7 @@ DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label) {
   }
   if (names.size() != file.layout.columns()) {
     throw bad_input("{}: this line is no header, and has {} where the training log has {}",
-                    file.place_of(), count_of(file.layout.columns(), "cell"),
+                    file.location_of(), count_of(file.layout.columns(), "cell"),
                     count_of(schema.columns_size(), "column"));
   }
   file.set_columns(std::move(names));
@@ -127,7 +127,7 @@ std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const p
     for (const std::string& name : keep)
       layout.add_kept_columns(file.require(name, "--keep names"));
     if (layout.has_weight_column() == layouts[0].has_weight_column()) continue;
-    throw bad_input("{}: only one of this file and {} has the weights, {}", file.place_of(),
+    throw bad_input("{}: only one of this file and {} has the weights, {}", file.location_of(),
                     layouts[0].path(), quoted_text(schema.weight()));
   }
   return layouts;

@@ -67,7 +67,7 @@ void Cursor::skip_to(int64_t row) {
     if (at_ == entries_.count) read_or_throw();
     if (entries_.repetitions[at_] == 0 && starts-- == 0) break;
   }
-  decoder_->spell(entries_);
+  decoder_->format(entries_);
 }
 
 bool Cursor::read() {
@@ -89,7 +89,7 @@ void Cursor::skip_entries(int64_t count) {
 std::string_view Cursor::next_list() {
   if (at_ == entries_.count) {
     read_or_throw();
-    decoder_->spell(entries_);
+    decoder_->format(entries_);
   }
   list_.clear();
   std::string_view separator;
@@ -102,7 +102,7 @@ std::string_view Cursor::next_list() {
     }
     if (++at_ == entries_.count) {
       if (!read()) break;
-      decoder_->spell(entries_);
+      decoder_->format(entries_);
     }
   } while (entries_.repetitions[at_] != 0);
   return list_;

@@ -27,7 +27,7 @@ class Cursor {
     if (is_list_) return next_list();
     if (at_ == entries_.count) {
       read_or_throw();
-      decoder_->spell(entries_);
+      decoder_->format(entries_);
     }
     return entries_.texts[at_++];
   }

@@ -22,12 +22,12 @@ std::string_view bytes_of(parquet::FixedLenByteArray value, int width) {
   return {reinterpret_cast<const char*>(value.ptr), static_cast<size_t>(width)};
 }
 
-// `Spell` takes (value) and returns text that lies in the page, or (text, value) and appends.
-template <class Type, class Spell>
+// `Format` takes (value) and returns text that lies in the page, or (text, value) and appends.
+template <class Type, class Format>
 class TypedDecoder final : public Decoder {
  public:
-  TypedDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, Spell how)
-      : reader_(std::static_pointer_cast<parquet::TypedColumnReader<Type>>(reader)), spell_(how) {}
+  TypedDecoder(const std::shared_ptr<parquet::ColumnReader>& reader, Format how)
+      : reader_(std::static_pointer_cast<parquet::TypedColumnReader<Type>>(reader)), format_(how) {}
 
   bool has_next() override { return reader_->HasNext(); }
   int64_t skip(int64_t count) override { return reader_->Skip(count); }
@@ -37,7 +37,7 @@ class TypedDecoder final : public Decoder {
                                        entries.repetitions.data(), values_.data(), &value_count_);
   }
 
-  void spell(Entries& entries) override {
+  void format(Entries& entries) override {
     // Values come packed. Where each one belongs is found without a branch, as nulls are random.
     const int16_t defined = reader_->descr()->max_definition_level();
     int64_t found = 0;
@@ -48,12 +48,12 @@ class TypedDecoder final : public Decoder {
     }
     if (found != value_count_) throw parquet::ParquetException("a page has too few values");
 
-    if constexpr (std::is_invocable_v<Spell, Value>) {
-      for (int64_t i = 0; i < found; ++i) entries.texts[places_[i]] = spell_(values_[i]);
+    if constexpr (std::is_invocable_v<Format, Value>) {
+      for (int64_t i = 0; i < found; ++i) entries.texts[places_[i]] = format_(values_[i]);
     } else {
       text_.clear();
       for (int64_t i = 0; i < found; ++i) {
-        spell_(text_, values_[i]);
+        format_(text_, values_[i]);
         starts_[i + 1] = text_.size();
       }
       for (int64_t i = 0; i < found; ++i)
@@ -65,7 +65,7 @@ class TypedDecoder final : public Decoder {
   using Value = typename Type::c_type;
 
   std::shared_ptr<parquet::TypedColumnReader<Type>> reader_;
-  Spell spell_;
+  Format format_;
   int64_t value_count_ = 0;
   std::array<Value, Entries::kMost> values_{};
   std::array<uint16_t, Entries::kMost> places_{};
@@ -75,9 +75,9 @@ class TypedDecoder final : public Decoder {
 
 using Reader = std::shared_ptr<parquet::ColumnReader>;
 
-template <class Type, class Spell>
-std::unique_ptr<Decoder> decoder(const Reader& reader, Spell how) {
-  return std::make_unique<TypedDecoder<Type, Spell>>(reader, how);
+template <class Type, class Format>
+std::unique_ptr<Decoder> decoder(const Reader& reader, Format how) {
+  return std::make_unique<TypedDecoder<Type, Format>>(reader, how);
 }
 
 template <class Logical>
@@ -93,28 +93,28 @@ std::unique_ptr<Decoder> integer_decoder(const Reader& reader) {
   const LogicalType& type = *reader->descr()->logical_type();
   if (type.is_decimal()) {
     return decoder<Type>(reader, [scale = reader->descr()->type_scale()](Text& text, Value value) {
-      spell_decimal(text, fmt::format_int(value).c_str(), scale);
+      format_decimal(text, fmt::format_int(value).c_str(), scale);
     });
   }
-  if (type.is_date()) return decoder<Type>(reader, spell_date);
+  if (type.is_date()) return decoder<Type>(reader, format_date);
   if (type.is_time()) {
     const int64_t unit = ticks_per_second<parquet::TimeLogicalType>(type);
     return decoder<Type>(reader,
-                         [unit](Text& text, Value value) { spell_time(text, value, unit); });
+                         [unit](Text& text, Value value) { format_time(text, value, unit); });
   }
   if (type.is_timestamp()) {
     const int64_t unit = ticks_per_second<parquet::TimestampLogicalType>(type);
     return decoder<Type>(
-        reader, [unit](Text& text, Value value) { spell_timestamp(text, 0, value, unit); });
+        reader, [unit](Text& text, Value value) { format_timestamp(text, 0, value, unit); });
   }
   if (type.is_int() && !dynamic_cast<const parquet::IntLogicalType&>(type).is_signed())
-    return decoder<Type>(reader, spell_integer<std::make_unsigned_t<Value>>);
-  return decoder<Type>(reader, [](Text& text, Value value) { spell_integer(text, value); });
+    return decoder<Type>(reader, format_integer<std::make_unsigned_t<Value>>);
+  return decoder<Type>(reader, [](Text& text, Value value) { format_integer(text, value); });
 }
 
 template <class Type>
 std::unique_ptr<Decoder> real_decoder(const Reader& reader) {
-  return decoder<Type>(reader, [](Text& text, auto value) { spell_real(text, value); });
+  return decoder<Type>(reader, [](Text& text, auto value) { format_real(text, value); });
 }
 
 template <class Type>
@@ -128,22 +128,22 @@ std::unique_ptr<Decoder> bytes_decoder(const Reader& reader) {
       const auto length = static_cast<int32_t>(bytes_of(value, width).size());
       PARQUET_ASSIGN_OR_THROW(const auto number,
                               arrow::Decimal256::FromBigEndian(value.ptr, length));
-      spell_decimal(text, number.ToIntegerString(), scale);
+      format_decimal(text, number.ToIntegerString(), scale);
     });
   }
   // Arrow refuses a schema in which these two have the wrong width.
   if (type.is_UUID())
-    return decoder<Type>(reader, [](Text& text, Value value) { spell_uuid(text, value.ptr); });
+    return decoder<Type>(reader, [](Text& text, Value value) { format_uuid(text, value.ptr); });
   if (type.is_float16())
-    return decoder<Type>(reader, [](Text& text, Value value) { spell_half(text, value.ptr); });
+    return decoder<Type>(reader, [](Text& text, Value value) { format_half(text, value.ptr); });
   return decoder<Type>(reader, [width](Value value) { return trimmed(bytes_of(value, width)); });
 }
 
 // Nanoseconds of the day, and then the Julian day.
-void spell_int96(Text& text, const parquet::Int96& value) {
+void format_int96(Text& text, const parquet::Int96& value) {
   const auto nanoseconds = static_cast<int64_t>(uint64_t{value.value[1]} << 32 | value.value[0]);
   const int64_t days = static_cast<int32_t>(value.value[2]) - parquet::kJulianToUnixEpochDays;
-  spell_timestamp(text, days, nanoseconds, 1'000'000'000);
+  format_timestamp(text, days, nanoseconds, 1'000'000'000);
 }
 
 }  // namespace
@@ -161,7 +161,7 @@ std::unique_ptr<Decoder> Decoder::make(const parquet::ColumnDescriptor& column,
     case parquet::Type::INT64:
       return integer_decoder<parquet::Int64Type>(reader);
     case parquet::Type::INT96:
-      return decoder<parquet::Int96Type>(reader, spell_int96);
+      return decoder<parquet::Int96Type>(reader, format_int96);
     case parquet::Type::FLOAT:
       return real_decoder<parquet::FloatType>(reader);
     case parquet::Type::DOUBLE:

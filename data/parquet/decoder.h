@@ -36,7 +36,7 @@ class Decoder {
   // Fills all but the texts, from one page. The count is 0 at the end.
   virtual void read(Entries& entries) = 0;
   // Fills the texts of the entries last read. They last until any other call.
-  virtual void spell(Entries& entries) = 0;
+  virtual void format(Entries& entries) = 0;
 };
 
 bool can_decode(const parquet::ColumnDescriptor& column);

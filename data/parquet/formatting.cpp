@@ -11,12 +11,12 @@ namespace clickmill::columnar {
 namespace {
 
 template <class Real>
-void spell_any_real(Text& text, Real value) {
+void format_any_real(Text& text, Real value) {
   if (std::isnan(value)) return;
   // Counts are often stored as floats, so they get the quick way.
   if (!std::signbit(value) && value < 1e18) {
     const auto whole = static_cast<int64_t>(value);
-    if (static_cast<Real>(whole) == value) return spell_integer(text, whole);
+    if (static_cast<Real>(whole) == value) return format_integer(text, whole);
   }
   if (value == std::trunc(value)) {
     fmt::format_to(fmt::appender(text), "{:.0f}", value);
@@ -28,22 +28,22 @@ void spell_any_real(Text& text, Real value) {
 
 }  // namespace
 
-void spell_real(Text& text, float value) { spell_any_real(text, value); }
-void spell_real(Text& text, double value) { spell_any_real(text, value); }
+void format_real(Text& text, float value) { format_any_real(text, value); }
+void format_real(Text& text, double value) { format_any_real(text, value); }
 
-void spell_half(Text& text, const uint8_t* little_endian) {
+void format_half(Text& text, const uint8_t* little_endian) {
   using arrow::util::Float16;
   const Float16 half = Float16::FromLittleEndian(little_endian);
   const double value = half.ToDouble();
-  if (!half.is_finite() || value == std::trunc(value)) return spell_real(text, value);
+  if (!half.is_finite() || value == std::trunc(value)) return format_real(text, value);
   for (int digits = 1;; ++digits) {  // Five digits are always enough.
     const double rounded = std::stod(fmt::format("{:.{}g}", value, digits));
-    if (Float16::FromDouble(rounded) == half) return spell_real(text, rounded);
+    if (Float16::FromDouble(rounded) == half) return format_real(text, rounded);
   }
 }
 
 // Arrow's own ToString gives small values an exponent.
-void spell_decimal(Text& text, std::string_view integer, int scale) {
+void format_decimal(Text& text, std::string_view integer, int scale) {
   if (integer.starts_with('-')) {
     text.push_back('-');
     integer.remove_prefix(1);
@@ -54,13 +54,13 @@ void spell_decimal(Text& text, std::string_view integer, int scale) {
 }
 
 // std::chrono's years wrap at 32,767, and some writers store "infinity" as the largest value.
-void spell_date(Text& text, int64_t days) {
+void format_date(Text& text, int64_t days) {
   const absl::CivilDay day = absl::CivilDay(1970, 1, 1) + days;
   fmt::format_to(fmt::appender(text), FMT_COMPILE("{:04}-{:02}-{:02}"), day.year(), day.month(),
                  day.day());
 }
 
-void spell_time(Text& text, int64_t ticks, int64_t per_second) {
+void format_time(Text& text, int64_t ticks, int64_t per_second) {
   const int64_t seconds = ticks / per_second;
   fmt::format_to(fmt::appender(text), FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600,
                  seconds / 60 % 60, seconds % 60);
@@ -73,15 +73,15 @@ void spell_time(Text& text, int64_t ticks, int64_t per_second) {
   }
 }
 
-void spell_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second) {
+void format_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second) {
   const int64_t per_day = 86400 * per_second;
   const int64_t borrowed = ticks % per_day < 0 ? 1 : 0;
-  spell_date(text, days + ticks / per_day - borrowed);
+  format_date(text, days + ticks / per_day - borrowed);
   text.push_back(' ');
-  spell_time(text, ticks % per_day + borrowed * per_day, per_second);
+  format_time(text, ticks % per_day + borrowed * per_day, per_second);
 }
 
-void spell_uuid(Text& text, const uint8_t* bytes) {
+void format_uuid(Text& text, const uint8_t* bytes) {
   for (int i = 0; i < 16; ++i) {
     if (i == 4 || i == 6 || i == 8 || i == 10) text.push_back('-');
     fmt::format_to(fmt::appender(text), FMT_COMPILE("{:02x}"), bytes[i]);

@@ -13,7 +13,7 @@ namespace clickmill::columnar {
 using Text = fmt::memory_buffer;
 
 template <class Integer>
-void spell_integer(Text& text, Integer value) {
+void format_integer(Text& text, Integer value) {
   constexpr size_t kLongest = 20;
   text.reserve(text.size() + kLongest);
   text.resize(std::to_chars(text.end(), text.end() + kLongest, value).ptr - text.data());
@@ -21,18 +21,18 @@ void spell_integer(Text& text, Integer value) {
 
 // Writes the shortest digits that round-trip, but every digit of a whole number, and nothing for
 // NaN.
-void spell_real(Text& text, float value);
-void spell_real(Text& text, double value);
-void spell_half(Text& text, const uint8_t* little_endian);
+void format_real(Text& text, float value);
+void format_real(Text& text, double value);
+void format_half(Text& text, const uint8_t* little_endian);
 
 // `integer` times 10^-scale, with `scale` digits after the point.
-void spell_decimal(Text& text, std::string_view integer, int scale);
+void format_decimal(Text& text, std::string_view integer, int scale);
 
 // Days count from 1970-01-01. A second has `per_second` ticks, which is a power of ten.
-void spell_date(Text& text, int64_t days);
-void spell_time(Text& text, int64_t ticks, int64_t per_second);
-void spell_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second);
+void format_date(Text& text, int64_t days);
+void format_time(Text& text, int64_t ticks, int64_t per_second);
+void format_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second);
 
-void spell_uuid(Text& text, const uint8_t* bytes);
+void format_uuid(Text& text, const uint8_t* bytes);
 
 }  // namespace clickmill::columnar

@@ -27,7 +27,7 @@ std::optional<int> find_label(const DataFile& file, const DataSettings& settings
 
 Error no_label(const DataFile& file) {
   return bad_input("{}: {}say with --label which column is the label; the columns are {}",
-                   file.place_of(), file.named ? "" : "this line is no header; ",
+                   file.location_of(), file.named ? "" : "this line is no header; ",
                    quoted_text(fmt::to_string(fmt::join(file.columns(), ", "))));
 }
 
@@ -41,7 +41,7 @@ void refuse_extra_columns(const std::vector<DataFile>& files, const DataSettings
         continue;
       }
       throw bad_input("{}: column {} is not in {}; training files must have the same columns",
-                      file.place_of(i), quoted_text(name), files[0].layout.path());
+                      file.location_of(i), quoted_text(name), files[0].layout.path());
     }
   }
 }
@@ -131,7 +131,7 @@ void set_row_columns(const DataFile& file, const DataSettings& settings,
                      const std::string& usual_unique, pb::Schema& schema) {
   if (!file.has_header && !settings.names.empty() &&
       settings.names.size() != file.layout.columns()) {
-    throw bad_input("{}: the file has {}, and data.names has {}", file.place_of(),
+    throw bad_input("{}: the file has {}, and data.names has {}", file.location_of(),
                     count_of(file.layout.columns(), "column"), settings.names.size());
   }
   schema.mutable_columns()->Assign(file.columns().begin(),

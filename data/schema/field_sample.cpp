@@ -93,7 +93,7 @@ std::vector<std::string> FieldSample::common_values(const pb::Field& field) cons
   return cells;
 }
 
-void FieldSample::settle(pb::Field& field, const DataSettings& settings, double log_rows) {
+void FieldSample::settle(pb::Field& field, const DataSettings& settings, double dataset_rows) {
   using Fill = DataSettings::Fill;
   if (votes_) votes_->decide(field);
   field.set_brackets(field.kind() == pb::Field::LIST);
@@ -107,7 +107,7 @@ void FieldSample::settle(pb::Field& field, const DataSettings& settings, double 
                                   static_cast<double>(values_.size())));
   }
   // Finer buckets say more, but each has fewer rows to learn from.
-  const auto suited = static_cast<int>(std::clamp(std::sqrt(log_rows) / 20, 8.0, 128.0));
+  const auto suited = static_cast<int>(std::clamp(std::sqrt(dataset_rows) / 20, 8.0, 128.0));
   const std::vector<double> edges =
       bucket_edges(std::move(values_), settings.buckets.value_or(suited));
   field.mutable_edges()->Assign(edges.begin(), edges.end());

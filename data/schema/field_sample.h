@@ -24,7 +24,7 @@ class FieldSample {
   void see(std::string_view cell, float label);
 
   // Sets the kind, the buckets and what fills a missing cell.
-  void settle(pb::Field& field, const DataSettings& settings, double log_rows);
+  void settle(pb::Field& field, const DataSettings& settings, double dataset_rows);
 
   // The methods below need a field that settle() has filled in.
   //

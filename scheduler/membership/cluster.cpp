@@ -177,7 +177,7 @@ void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
 
 pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
   if (tower_.dim() > 0 && manifest.dim() > 0 && tower_.dim() != manifest.dim()) {
-    throw bad_input("{}: its vectors have {} numbers, and model.dim is {}", folder.string(),
+    throw bad_input("{}: its embeddings have {} numbers, and model.dim is {}", folder.string(),
                     manifest.dim(), tower_.dim());
   }
   pb::Load how;

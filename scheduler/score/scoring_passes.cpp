@@ -12,7 +12,8 @@ std::vector<pb::Reply> ScoringPass::run(pb::Job::Task task, const std::string& t
   // A batch never spans chunks, so a chunk holds several batches to keep short ones rare.
   const int64_t least_rows = (rows.sorted() != nullptr ? 4 : 2) * cluster.tower().scoring_rows();
   ChunkFeed feed(rows.chunks(rows.chunk_rows(least_rows, cluster.workers()), std::nullopt));
-  const auto assign_to = [&](const Member& worker, int /*place*/) -> std::optional<pb::Assignment> {
+  const auto assign_to = [&](const Member& worker,
+                             int /*seniority*/) -> std::optional<pb::Assignment> {
     pb::Assignment assignment;
     if (feed.peek() == nullptr) return assignment;
     if (gate && !gate(worker, *feed.peek())) return std::nullopt;

@@ -15,12 +15,12 @@ Epoch::Epoch(Cluster& cluster, const Dataset& rows, uint64_t seed, const SlowSta
       tracker_(rows.chunks(static_cast<int64_t>(trainer_state.cursor().chunk_rows()), seed),
                trainer_state.cursor()) {}
 
-std::optional<pb::Assignment> Epoch::assign_to(const Member& worker, int cursor) {
+std::optional<pb::Assignment> Epoch::assign_to(const Member& worker, int seniority) {
   const int active = slow_start_.active_of(cluster_.workers(), tracker_.assigned());
   pb::Assignment assignment;
   // Active workers get chunks even while pausing, since a lone worker pauses only at fixed steps.
-  if (!tracker_.has_chunk() || (cursor >= active && pausing_)) return assignment;
-  if (cursor >= active) return std::nullopt;
+  if (!tracker_.has_chunk() || (seniority >= active && pausing_)) return assignment;
+  if (seniority >= active) return std::nullopt;
   *assignment.mutable_chunk() = tracker_.assign(worker.id);
   assignment.set_active_workers(active);
   return assignment;

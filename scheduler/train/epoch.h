@@ -23,7 +23,7 @@ class Epoch {
   void run_round(const std::function<bool()>& should_pause);
 
  private:
-  std::optional<pb::Assignment> assign_to(const Member& worker, int cursor);
+  std::optional<pb::Assignment> assign_to(const Member& worker, int seniority);
   void take_progress(const Member& worker, const pb::Progress& progress);
 
   Cluster& cluster_;

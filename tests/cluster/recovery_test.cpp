@@ -40,9 +40,9 @@ std::string name_of(const testing::TestParamInfo<Fault>& each) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Recovery, kFaults, name_of);
 
-using Setbacks = LongJob;
+using Rollbacks = LongJob;
 
-TEST_F(Setbacks, ALoneWorkersJobEndsAsIfNothingHadHappened) {
+TEST_F(Rollbacks, ALoneWorkersJobEndsAsIfNothingHadHappened) {
   train(long_job({}));
   const std::string unbroken = predict(fresh);
   Process job(clickmill_command(training(long_job({"--overwrite"}))));
@@ -56,7 +56,7 @@ TEST_F(Setbacks, ALoneWorkersJobEndsAsIfNothingHadHappened) {
   EXPECT_TRUE(predict(fresh) == unbroken);
 }
 
-TEST_F(Setbacks, ARoleThatKeepsDyingEndsTheJobAndShowsItsLog) {
+TEST_F(Rollbacks, ARoleThatKeepsDyingEndsTheJobAndShowsItsLog) {
   Process job(clickmill_command(training(long_job({"--set", "cluster.max_restarts=1"}))));
   job.wait_for_message("training deepfm");
   ::kill(pid_of(job, "server"), SIGKILL);
@@ -70,7 +70,7 @@ TEST_F(Setbacks, ARoleThatKeepsDyingEndsTheJobAndShowsItsLog) {
   EXPECT_FALSE(exists(model / kManifestName));
 }
 
-TEST_F(Setbacks, ARestartedSchedulerReadsTheFilesThatTheJobBeganWith) {
+TEST_F(Rollbacks, ARestartedSchedulerReadsTheFilesThatTheJobBeganWith) {
   Words arguments = training(long_job({"--overwrite"}));
   std::ranges::replace(arguments, log.string(), (dir / "log*.csv").string());
   Process job(clickmill_command(arguments));
@@ -86,7 +86,7 @@ TEST_F(Setbacks, ARestartedSchedulerReadsTheFilesThatTheJobBeganWith) {
   EXPECT_THAT(again.wait().err, HasSubstr("log-new.csv: the file changed while the job ran"));
 }
 
-TEST_F(Setbacks, AStandardErrorThatIsFullOrClosedEndsNothing) {
+TEST_F(Rollbacks, AStandardErrorThatIsFullOrClosedEndsNothing) {
   for (const std::string redirection : {"2>/dev/full", "2>&-"}) {
     const Words job =
         clickmill_command(training({"--data", fresh, "--model", "lr", "--overwrite"}));
@@ -96,7 +96,7 @@ TEST_F(Setbacks, AStandardErrorThatIsFullOrClosedEndsNothing) {
   }
 }
 
-TEST_F(Setbacks, AKilledRankEndsTheJobAndFewerRanksFinishIt) {
+TEST_F(Rollbacks, AKilledRankEndsTheJobAndFewerRanksFinishIt) {
   Process job(mpirun_command(3, training(long_job({}))));
   save_midway(job);
   const std::vector<Descendant> processes = descendants_of(job.pid());
@@ -108,7 +108,7 @@ TEST_F(Setbacks, AKilledRankEndsTheJobAndFewerRanksFinishIt) {
   expect_whole(run.json());
 }
 
-TEST_F(Setbacks, AStalledServerMakesWorkersWaitInFlatMemory) {
+TEST_F(Rollbacks, AStalledServerMakesWorkersWaitInFlatMemory) {
   Process job(
       clickmill_command(training(long_job({"--workers", "2", "--set", "cluster.timeout=20"}))));
   save_midway(job);
@@ -133,7 +133,7 @@ TEST_F(Setbacks, AStalledServerMakesWorkersWaitInFlatMemory) {
   expect_whole(result);
 }
 
-TEST_F(Setbacks, PredictWritesEachLineOnceThoughItLosesAWorker) {
+TEST_F(Rollbacks, PredictWritesEachLineOnceThoughItLosesAWorker) {
   train({"--data", fresh, "--model", "deepfm"});
   const std::string expected = predict(log);
   Process job(clickmill_command({"predict", model, "--data", log, "--workers", "2"}));

@@ -37,7 +37,7 @@ const std::vector<OpCase>& op_cases() {
       {"Broadcast", {{5, 1, 3}}, [](const Vars& x) { return broadcast(x[0], {5, 4, 3}); }},
       {"Reshape", {{6, 4}}, [](const Vars& x) { return relu(reshape(sigmoid(x[0]), {-1, 3})); }},
       {"Transpose", {{2, 5, 31}}, [](const Vars& x) { return transpose(x[0]); }},
-      {"Take", {{5, 2, 9}}, [](const Vars& x) { return index_select(x[0], {3, 4, 5, 0, 4, 4, 8}); }},
+      {"IndexSelect", {{5, 2, 9}}, [](const Vars& x) { return index_select(x[0], {3, 4, 5, 0, 4, 4, 8}); }},
       {"Slice", {{5, 40}}, [](const Vars& x) { return slice(x[0], 3, 31); }},
       {"Concat", {{5, 2, 31}, {5, 2, 1}, {5, 2, 4}}, [](const Vars& x) { return concat(x); }},
       {"ConcatOfMany", {{5, 2}, {5, 3}}, [](const Vars& x) { return concat({x[0], x[1], x[0], x[0], x[1], x[1], x[0], x[1]}); }},

@@ -114,7 +114,7 @@ TEST_F(Gathered, AnOuterProductIsMadeAgainForItsWeightsGradient) {
   EXPECT_EQ(test.graph.nodes.size(), nodes + 1);
 }
 
-TEST_F(Gathered, AConcatIsOneSpread) {
+TEST_F(Gathered, AConcatIsOneIndexAdd) {
   const Var e = vectors(5, 2, 3);
   score(concat({e, square(e), exp(e)}));
   join_index_adds(test.graph, 3);

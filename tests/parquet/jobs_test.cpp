@@ -18,9 +18,9 @@ NamedArrays typed(const TextTable& table, size_t first, size_t end) {
     for (size_t row = first; row < end; ++row) own.push_back(table[row][column]);
     return own;
   };
-  const auto as = [&](size_t column, const std::shared_ptr<arrow::DataType>& type, auto spell) {
+  const auto as = [&](size_t column, const std::shared_ptr<arrow::DataType>& type, auto format) {
     Words values = cells(column);
-    for (std::string& value : values) value = value.empty() ? "null" : spell(value);
+    for (std::string& value : values) value = value.empty() ? "null" : format(value);
     return array_of(type, fmt::format("[{}]", fmt::join(values, ",")));
   };
   const auto bare = [](const std::string& cell) { return cell; };

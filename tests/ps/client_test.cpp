@@ -12,16 +12,16 @@ namespace {
 // Three shard servers on real sockets, in this process.
 class ShardServers : public testing::Test {
  protected:
-  static constexpr int kLanes = 3;
+  static constexpr int kShardServers = 3;
 
   ShardServers() {
     TableSpec spec{.dim = 1};
     spec.settings = {
         .rate = 1, .linear_rate = 1, .start_deviation = 0, .min_count = 2, .key_dropout = 0};
-    for (int i = 0; i < kLanes; ++i) {
+    for (int i = 0; i < kShardServers; ++i) {
       addresses.push_back(fmt::format("ipc://{}/{}", dir.path().string(), i));
       shard_servers.push_back(std::make_unique<ShardServer>(
-          Channel::listen(network, addresses.back()), spec, i, kLanes));
+          Channel::listen(network, addresses.back()), spec, i, kShardServers));
       threads.emplace_back(&ShardServer::serve, shard_servers.back().get());
     }
   }
@@ -34,7 +34,7 @@ class ShardServers : public testing::Test {
   std::vector<std::jthread> threads;
 };
 
-TEST_F(ShardServers, KeysWithNoRowReadAndTrainTheirFieldsRareRow) {
+TEST_F(ShardServers, KeysWithNoRowReadAndTrainTheirFieldsOovRow) {
   // Two fields, each with its OOV key, one key seen twice and two seen once.
   KeySet keys{{}, {255, 2, 1, 1, 255, 2, 1, 1}, {0, 4, 8}};
   for (int i = 0; i < 8; ++i) keys.keys.push_back(hash_of(i));

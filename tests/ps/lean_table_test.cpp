@@ -28,7 +28,7 @@ TEST(TagSet, AgreesWithAPlainSetThroughInsertsAndErasures) {
 }
 
 // Shards share nothing, so one with its share of a billion values is as full as it would be then.
-TEST(LeanTable, OfABillionValuesSeenOnceUnderOnePercentGetARowAndNoSecondSightingIsMissed) {
+TEST(LeanTable, OfABillionValuesSeenOnceUnderOnePercentGetARowAndNoSecondOccurrenceIsMissed) {
   Table table(spec_with(0, 2));
   std::vector<Key> keys = keys_from(0, 1'000'000'000 / kShards);
   for (Key& key : keys) key >>= kShardBits;

@@ -58,7 +58,7 @@ TEST(Table, ANewRowDependsOnlyOnTheSeedAndTheKey) {
               0.01, 1e-4);
 }
 
-TEST(Table, AdagradHasOneSumForTheVectorAndTheBrakeShortensALateStep) {
+TEST(Table, AdagradHasOneSumForTheEmbeddingAndDampingShortensAStaleStep) {
   TableSpec spec = spec_with(2, 1);
   spec.settings = {
       .rate = 0.02, .linear_rate = 0.05, .start_deviation = 0, .damping = 0.5, .min_count = 1};

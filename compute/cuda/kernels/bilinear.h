@@ -172,7 +172,7 @@ struct BilinearLeftKernel {
 // The gradient of w from each part of the batch, as [parts, k, P k]. A thread takes a few numbers
 // of one column.
 struct BilinearWeightsKernel {
-  static constexpr int kNumbers = 10;  // The papers' vectors have 10 and 20.
+  static constexpr int kNumbers = 10;  // The papers' embeddings have 10 and 20.
 
   Pairs pairs;
   const float* d_left;

@@ -1,5 +1,5 @@
 // The row cache's part of a training step: four kernels before the tower's, which do what the
-// worker's key numbering and a pull would, and one after them in place of the push.
+// worker's key deduplication and a pull would, and one after them in place of the push.
 //
 // Keys are numbered in whatever order the threads run. No result depends on that, since the sums of
 // their gradients are whole numbers.
@@ -10,10 +10,11 @@
 
 namespace clickmill::cuda {
 
-// It changes at every step, so it is in device memory and not among the kernels' arguments.
+// These change at every step. A recorded kernel's own arguments cannot, so they are in device
+// memory.
 struct CacheArguments {
   CacheTable table;
-  const int* slots;  // Of the batch's items, and then of each field's rare key.
+  const int* slots;  // Of the batch's items, and then of each field's OOV key.
   int items;
   const uint32_t* fetched_rows;
   const uint32_t* fetched_counts;
@@ -102,7 +103,7 @@ struct ReadRowsKernel {
     CacheEntry entry = arguments.table.entries[slot];
     float* row = arguments.table.row(slot);
     if (entry.occurrences != CacheEntry::kHasRow) {
-      // A rare key must have a row, even in a pass that counts nothing.
+      // An OOV key must have a row, even in a pass that counts nothing.
       const bool counted = arguments.count_occurrences ||
                            (entry.in_batch >= KeySet::kMostOccurrences && is_oov(slot));
       if (counted) entry.occurrences += entry.in_batch;
@@ -167,7 +168,7 @@ struct IndexKernel {
   }
 };
 
-// A thread for each key. No gradient is late here, so there is no brake.
+// A thread for each key. No gradient is stale here, so none is damped.
 struct UpdateRowsKernel {
   CacheStep step;
 

@@ -17,7 +17,7 @@ struct alignas(32) CacheEntry {
   uint32_t changed;  // Since it was fetched or written back.
   // Only during a step:
   uint32_t in_batch;  // How often the batch holds it. Counting stops soon after kMostOccurrences.
-  int number;         // Among the batch's keys, or -1 if it takes its field's rare row.
+  int number;         // Among the batch's keys, or -1 if it takes its field's OOV row.
 };
 
 // Open addressing with linear probing. An entry keeps its slot until the whole table is cleared.

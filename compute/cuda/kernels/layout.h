@@ -21,7 +21,7 @@ struct TransposeKernel {
 };
 
 // Column c of the output is the sum of the input's columns sources[starts[c]] to
-// sources[starts[c + 1] - 1]. That is both Take and IndexAdd.
+// sources[starts[c + 1] - 1]. That is both IndexSelect and IndexAdd.
 struct ColumnsKernel {
   const float* in;
   float* out;

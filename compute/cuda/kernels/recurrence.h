@@ -1,5 +1,5 @@
-// One time step of a recurrent cell, with a thread for each unit of each lane. The state's product
-// comes between two steps.
+// One time step of a recurrent cell, with a thread for each unit of each sequence. The state's
+// product comes between two steps.
 #pragma once
 
 #include "compute/cells.h"

@@ -5,7 +5,8 @@
 
 namespace clickmill::cuda {
 
-// It changes at every step, so it is in device memory and not among the kernel's arguments.
+// These change at every step. A recorded kernel's own arguments cannot, so they are in device
+// memory.
 struct UpdateArguments {
   bool wanted;
   fn::Update step;
@@ -23,7 +24,7 @@ struct UpdateKernel {
 
   CLICKMILL_MATHS int threads() const { return size; }
   CLICKMILL_MATHS void operator()(int at) const {
-    // These loads come first, so that they do not wait for the order's.
+    // These loads come first, so that they do not wait for those of the arguments.
     const float weight = weights[at];
     const float gradient = gradients[at];
     float mean = means[at];
