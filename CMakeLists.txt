@@ -21,7 +21,7 @@ include(cmake/conda.cmake)
 include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder base proto net data metrics store compute models ps worker
+foreach(folder base proto net data metrics store compute models inference ps worker
                scheduler launch serve export report apps)
   add_subdirectory(${folder})
 endforeach()

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "ps/row_source.h"
 #include "ps/shard_links.h"
+#include "store/row_source.h"
 
 namespace clickmill {
 

@@ -17,13 +17,14 @@ MAY_USE = {
     "compute": ["base"],
     "models": ["compute", "proto"],
     "ps": ["store", "net"],
-    "worker": ["data", "metrics", "models", "ps"],
+    "inference": ["data", "metrics", "models", "store"],
+    "worker": ["inference", "ps"],
     "scheduler": ["data", "metrics", "store", "net"],
     "launch": ["compute", "store", "net"],
-    "serve": ["worker"],
+    "serve": ["inference"],
     "export": ["data", "store", "models"],
     "report": ["metrics"],
-    "apps": ["launch", "scheduler", "serve", "export", "report"],
+    "apps": ["launch", "scheduler", "worker", "serve", "export", "report"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")
 

@@ -7,11 +7,11 @@
 #include <thread>
 #include <vector>
 
+#include "inference/scorer.h"
 #include "serve/counters.h"
 #include "serve/file_guard.h"
 #include "serve/request_reader.h"
 #include "store/shard_view.h"
-#include "worker/scorer.h"
 
 namespace clickmill {
 

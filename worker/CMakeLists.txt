@@ -1,1 +1,1 @@
-folder_library(worker USES data metrics models ps)
+folder_library(worker USES inference ps)

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "inference/tower.h"
 #include "ps/shard_links.h"
-#include "worker/tower.h"
 
 namespace clickmill {
 

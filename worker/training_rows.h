@@ -2,10 +2,10 @@
 
 #include <memory>
 
+#include "inference/tower.h"
 #include "ps/record_client.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
-#include "worker/tower.h"
 
 namespace clickmill {
 

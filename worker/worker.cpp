@@ -6,6 +6,8 @@
 #include <fmt/compile.h>
 #include <glog/logging.h>
 
+#include "inference/scorer.h"
+#include "inference/tower_settings.h"
 #include "metrics/metrics.h"
 #include "net/addresses.h"
 #include "proto/gpus.h"
@@ -14,9 +16,7 @@
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
 #include "worker/profiler.h"
-#include "worker/scorer.h"
 #include "worker/tower_merger.h"
-#include "worker/tower_settings.h"
 #include "worker/training_round.h"
 #include "worker/work_reporter.h"
 

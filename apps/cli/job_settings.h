@@ -2,11 +2,11 @@
 
 #include "compute/backend.h"
 #include "data/data_settings.h"
+#include "inference/tower_settings.h"
 #include "launch/cluster_settings.h"
 #include "models/model_settings.h"
 #include "ps/table_settings.h"
 #include "scheduler/train/train_settings.h"
-#include "worker/tower_settings.h"
 
 namespace clickmill {
 

@@ -6,10 +6,10 @@
 #include "base/os/resources.h"
 #include "base/text/csv.h"
 #include "base/text/text.h"
+#include "inference/recommender.h"
 #include "launch/interrupts.h"
 #include "proto/setting_values.h"
 #include "store/manifest.h"
-#include "worker/recommender.h"
 
 namespace clickmill {
 namespace {

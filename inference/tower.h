@@ -9,9 +9,9 @@
 
 #include "compute/backend.h"
 #include "data/batch/batch.h"
+#include "inference/tower_settings.h"
 #include "models/model_settings.h"
 #include "store/extents.h"
-#include "worker/tower_settings.h"
 
 namespace clickmill {
 

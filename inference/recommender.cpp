@@ -1,4 +1,4 @@
-#include "worker/recommender.h"
+#include "inference/recommender.h"
 
 #include <algorithm>
 #include <deque>

@@ -1,4 +1,4 @@
-#include "worker/tower.h"
+#include "inference/tower.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "ps/row_source.h"
+#include "store/row_source.h"
 
 #include <algorithm>
 #include <optional>

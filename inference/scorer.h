@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "ps/row_source.h"
-#include "worker/tower.h"
+#include "inference/tower.h"
+#include "store/row_source.h"
 
 namespace clickmill {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/dataset/data_file.h"
-#include "worker/scorer.h"
+#include "inference/scorer.h"
 
 namespace clickmill {
 

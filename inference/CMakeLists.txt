@@ -1,0 +1,1 @@
+folder_library(inference USES data metrics models store)
