@@ -4,7 +4,6 @@
 #include <deque>
 #include <set>
 
-#include "data/batch/key_deduplicator.h"
 #include "data/dataset/block_reader.h"
 #include "data/dataset/chunk_planner.h"
 #include "metrics/metrics.h"
@@ -73,8 +72,7 @@ void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) 
   }
 }
 
-void Recommender::recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool lowest,
-                            const Use& use) const {
+void Recommender::recommend(Predictor& predictor, size_t top, bool lowest, const Use& use) const {
   std::deque<std::string> waiting;  // Users whose pairs are not all scored.
   std::vector<Choice> choices;      // Of the first of them, with logits.
   const auto choose = [&] {
@@ -89,14 +87,10 @@ void Recommender::recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool
     choices.clear();
   };
 
-  Batcher batcher(schema_, batch_rows);
-  KeyDeduplicator deduplicator(schema_);
-  Batch batch;
+  Batcher& batcher = predictor.open_batch();
   const auto score_batch = [&] {
-    batcher.hand_over(batch);
-    deduplicator.deduplicate(batch);
-    scorer.begin(batch);
-    for (const float logit : scorer.finish(batch).first(batch.rows)) {
+    const int64_t rows = batcher.size();
+    for (const float logit : predictor.score_batch().first(rows)) {
       choices.push_back({&items_.names[choices.size()], logit});
       if (choices.size() == items_.names.size()) choose();
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/dataset/data_file.h"
-#include "inference/scorer.h"
+#include "inference/predictor.h"
 
 namespace clickmill {
 
@@ -25,7 +25,7 @@ class Recommender {
   const std::vector<std::string>& missing_columns() const { return missing_; }
 
   // Calls `use` for each user in turn, with its best items first. Ties go to the earlier item.
-  void recommend(Scorer& scorer, int64_t batch_rows, size_t top, bool lowest, const Use& use) const;
+  void recommend(Predictor& predictor, size_t top, bool lowest, const Use& use) const;
 
  private:
   struct Named {

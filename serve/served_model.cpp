@@ -1,9 +1,7 @@
 #include "serve/served_model.h"
 
 #include <future>
-#include <map>
 
-#include "data/batch/key_deduplicator.h"
 #include "metrics/metrics.h"
 #include "proto/setting_values.h"
 #include "store/manifest.h"
@@ -25,41 +23,22 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
     std::future<void> opened = ready.get_future();
     threads_.emplace_back(
         [&, number, ready = std::move(ready)](const std::stop_token& stop) mutable {
-          std::optional<Tower> tower;
-          std::unique_ptr<RowSource> source;
+          std::optional<Predictor> predictor;
           try {
-            tower.emplace(TowerSpec{.model = settings_,
-                                    .compute = resources.compute,
-                                    .schema = manifest().schema(),
-                                    .threads = (resources.threads + number) / towers,
-                                    .gpu = number,
-                                    .short_batches = true});
-            tower->load(*checkpoint_);
-            source = map_rows(table);
-            warm_up(*tower, *source);
+            predictor.emplace(table,
+                              Predictor::Options{.compute = resources.compute,
+                                                 .threads = (resources.threads + number) / towers,
+                                                 .gpu = number,
+                                                 .short_batches = true});
+            std::string empty_row = R"({"rows": [{}]})";
+            predictor->warm_up(reader_.read(empty_row).rows);
           } catch (...) {
             return ready.set_exception(std::current_exception());
           }
           ready.set_value();
-          score_batches(stop, *tower, *source);
+          score_batches(stop, *predictor);
         });
     opened.get();
-  }
-}
-
-// A program packs its weights when it first runs, which no request should wait for.
-void ServedModel::warm_up(Tower& tower, RowSource& source) const {
-  std::string empty_row = R"({"rows": [{}]})";
-  const RequestRows request = reader_.read(empty_row);
-  Scorer scorer(tower, source);
-  for (const int64_t size : tower.scoring_sizes()) {
-    Batcher batcher(manifest().schema(), size);
-    Batch batch;
-    batcher.add(request.rows, 0);
-    batcher.hand_over(batch);
-    KeyDeduplicator(manifest().schema()).deduplicate(batch);
-    scorer.begin(batch);
-    scorer.finish(batch);
   }
 }
 
@@ -112,31 +91,18 @@ void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
   }
 }
 
-void ServedModel::score_batches(const std::stop_token& stop, Tower& tower, RowSource& source) {
-  const pb::Schema& schema = manifest().schema();
-  Scorer scorer(tower, source);
-  KeyDeduplicator deduplicator(schema);
-  std::map<int64_t, std::pair<Batcher, Batch>> by_size;
-  for (const int64_t size : tower.scoring_sizes())
-    by_size.try_emplace(size, Batcher(schema, size), Batch());
+void ServedModel::score_batches(const std::stop_token& stop, Predictor& predictor) {
   std::vector<Part> parts;
 
   std::unique_lock lock(mutex_);
   while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
-    // Padding costs as much as real rows do, so rows that would leave a batch half empty go into
-    // smaller batches.
-    auto size = by_size.upper_bound(static_cast<int64_t>(queued_rows_ + queued_rows_ / 3));
-    auto& [batcher, batch] = (size == by_size.begin() ? size : --size)->second;
     parts.clear();
-    fill(batcher, parts);
+    fill(predictor.open_batch(static_cast<int64_t>(queued_rows_)), parts);
     if (parts.empty()) continue;
     lock.unlock();
     std::exception_ptr error;
     try {
-      batcher.hand_over(batch);
-      deduplicator.deduplicate(batch);
-      scorer.begin(batch);
-      const std::span<const float> logits = scorer.finish(batch);
+      const std::span<const float> logits = predictor.score_batch();
       for (const Part& part : parts) {
         const std::vector<uint64_t>& origins = part.request->rows.origins;
         for (size_t i = 0, row = part.first_row; i < part.rows; ++i, ++row) {

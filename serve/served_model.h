@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "inference/scorer.h"
+#include "inference/predictor.h"
 #include "serve/counters.h"
 #include "serve/file_guard.h"
 #include "serve/request_reader.h"
@@ -56,8 +56,7 @@ class ServedModel {
     int64_t slot;
   };
 
-  void score_batches(const std::stop_token& stop, Tower& tower, RowSource& source);
-  void warm_up(Tower& tower, RowSource& source) const;
+  void score_batches(const std::stop_token& stop, Predictor& predictor);
   void fill(Batcher& batcher, std::vector<Part>& parts);
   static void settle(Waiting& request, size_t rows);
 

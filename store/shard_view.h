@@ -33,6 +33,7 @@ class MappedTable {
   explicit MappedTable(std::shared_ptr<const Checkpoint> checkpoint)
       : checkpoint_(std::move(checkpoint)) {}
 
+  const Checkpoint& checkpoint() const { return *checkpoint_; }
   int dim() const { return static_cast<int>(checkpoint_->manifest().dim()); }
 
   // Null if the key has no row. A shard's checksum is verified when it is first read.

@@ -6,7 +6,7 @@
 #include <fmt/compile.h>
 #include <glog/logging.h>
 
-#include "inference/scorer.h"
+#include "inference/predictor.h"
 #include "inference/tower_settings.h"
 #include "metrics/metrics.h"
 #include "net/addresses.h"
@@ -158,12 +158,13 @@ class Worker {
   void score(const Use& use) {
     catch_up();
     BatchReader reader(link_, setup_.schema(), read_options(tower_->scoring_rows()));
-    Scorer scorer(*tower_, table_ ? *table_ : *mapped_);
+    Predictor predictor(setup_.schema(), *tower_, table_ ? *table_ : *mapped_);
     WorkReporter reporter(link_);
-    reader.pipeline([] { return true; }, [&](const Work& work) { scorer.begin(work.batch); },
-                    [&](const Work& work) { scorer.start(work.batch); },
+    reader.pipeline([] { return true; },
+                    [&](const Work& work) { predictor.request_rows(work.batch); },
+                    [&](const Work& work) { predictor.start(work.batch); },
                     [&](const Work& work) {
-                      use(work, scorer.finish(work.batch));
+                      use(work, predictor.finish());
                       reporter.spent_on(WorkReporter::Activity::kComputing);
                       reporter.add(work, 0);
                       reporter.safe_up_to(INT64_MAX);

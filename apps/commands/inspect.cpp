@@ -131,7 +131,7 @@ void inspect_model(const Path& folder, bool json) {
                            finished ? "model" : "checkpoint", schema.label()),
                fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
                            count_of(manifest.epochs(), "whole epoch")),
-               fmt::format("{} with vectors of {}, and {} in the tower", count_of(keys, "key"),
+               fmt::format("{} with embeddings of {}, and {} in the tower", count_of(keys, "key"),
                            manifest.dim(), count_of(parameters, "parameter"))});
   if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
   print_lines(describe_fields(schema));

@@ -50,24 +50,19 @@ void run_recommend(const RecommendOptions& options) {
                printable(fmt::to_string(fmt::join(recommender.missing_columns(), " "))));
   }
 
-  Tower tower({.model = read_settings<ModelSettings>(settings),
-               .schema = schema,
-               .threads = options.threads});
-  tower.load(*saved);
-  const std::unique_ptr<RowSource> rows = map_rows(MappedTable(saved));
-  Scorer scorer(tower, *rows);
+  Predictor predictor(MappedTable(saved), {.threads = options.threads});
 
   std::string text = csv_line({users.columns()[users.naming_column()], "rank",
                                items.columns()[items.naming_column()], "score"});
-  recommender.recommend(scorer, tower.scoring_rows(), options.top, options.lowest,
-                        [&](const std::string& user, const auto& best) {
-                          for (size_t i = 0; i < best.size(); ++i) {
-                            text += csv_line({user, fmt::to_string(i + 1), *best[i].item,
-                                              fmt::to_string(best[i].score)});
-                          }
-                          if (text.size() > (1 << 16)) out.file().write(std::exchange(text, {}));
-                          interrupts.check();
-                        });
+  recommender.recommend(
+      predictor, options.top, options.lowest, [&](const std::string& user, const auto& best) {
+        for (size_t i = 0; i < best.size(); ++i) {
+          text +=
+              csv_line({user, fmt::to_string(i + 1), *best[i].item, fmt::to_string(best[i].score)});
+        }
+        if (text.size() > (1 << 16)) out.file().write(std::exchange(text, {}));
+        interrupts.check();
+      });
   out.file().write(text);
   out.commit();
 }

@@ -85,6 +85,7 @@ CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Paramet
 }
 
 void CpuProgram::run(const Feed& feed) {
+  const ThreadPool::InUse in_use(pool_);
   for (size_t id = 0; id < storages_.size(); ++id) {
     const Storage& storage = storages_[id];
     if (storage.home == Home::kInput) {

@@ -10,7 +10,7 @@
 namespace clickmill::cpu {
 namespace {
 
-void flush_denormals() {
+void flush_own_denormals() {
 #if defined(__x86_64__)
   constexpr unsigned kFlushResultsAndInputs = 0x8040;
   __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushResultsAndInputs);
@@ -31,15 +31,30 @@ void wait_for_change(const std::atomic<T>& value, T old) {
 
 // oneDNN cuts a product up for the threads that were asked for. If the environment let OpenMP give
 // it fewer, the other parts would be left undone.
+ThreadPool::InUse::InUse(const ThreadPool& pool)
+    : dynamic_(omp_get_dynamic()),
+      levels_(omp_get_max_active_levels()),
+      threads_(omp_get_max_threads()) {
+  omp_set_dynamic(0);
+  omp_set_max_active_levels(1);
+  omp_set_num_threads(pool.threads());
+}
+
+ThreadPool::InUse::~InUse() {
+  omp_set_dynamic(dynamic_);
+  omp_set_max_active_levels(levels_);
+  omp_set_num_threads(threads_);
+}
+
 ThreadPool::ThreadPool(int threads, bool fine_parts)
     : threads_(std::min(threads, omp_get_thread_limit())),
       least_bytes_(fine_parts ? 128 << 10 : 512 << 10),
-      board_(std::make_unique<Board>(threads_)) {
-  omp_set_dynamic(0);
-  omp_set_max_active_levels(1);
-  omp_set_num_threads(threads_);
+      board_(std::make_unique<Board>(threads_)) {}
+
+void ThreadPool::flush_denormals() const {
+  const InUse in_use(*this);
 #pragma omp parallel
-  flush_denormals();
+  flush_own_denormals();
 }
 
 int64_t ThreadPool::parts_for(int64_t bytes) const {
@@ -80,6 +95,7 @@ void ThreadPool::take_parts(int thread) const {
 
 void ThreadPool::standing_by(absl::FunctionRef<void()> body) const {
   Board& board = *board_;
+  const InUse in_use(*this);
   board.open = true;
 #pragma omp parallel num_threads(threads_)
   if (omp_get_thread_num() == 0) {

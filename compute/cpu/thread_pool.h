@@ -15,12 +15,30 @@ class ThreadPool {
  public:
   using Work = absl::FunctionRef<void(int64_t part, int thread)>;
 
-  // Also sets the calling thread and the pool to flush denormals to zero: Adam's state decays into
-  // them, and some CPUs take a hundred cycles for each. `fine_parts` cuts work into smaller parts,
-  // which suits a tower that is heavy enough to keep the pool's threads awake.
+  // Gives the calling thread's OpenMP settings to the pool, for oneDNN, and restores them when it
+  // ends. They belong to whichever program we are a library of.
+  class InUse {
+   public:
+    explicit InUse(const ThreadPool& pool);
+    InUse(const InUse&) = delete;
+    InUse& operator=(const InUse&) = delete;
+    ~InUse();
+
+   private:
+    int dynamic_;
+    int levels_;
+    int threads_;
+  };
+
+  // `fine_parts` cuts work into smaller parts, which suits a tower that is heavy enough to keep the
+  // pool's threads awake.
   explicit ThreadPool(int threads, bool fine_parts = false);
 
   int threads() const { return threads_; }
+
+  // Sets the calling thread and the pool, for good, to flush denormals to zero. Training needs
+  // that: Adam's state decays into them, and some CPUs take a hundred cycles for each.
+  void flush_denormals() const;
 
   // How many parts to cut work on `bytes` of memory into. There are more parts than threads, so
   // that a thread which loses its core to a reader or a server does not hold up the rest.

@@ -1,0 +1,65 @@
+#include "inference/predictor.h"
+
+#include <algorithm>
+
+#include "proto/setting_values.h"
+
+namespace clickmill {
+namespace {
+
+std::unique_ptr<Tower> load_tower(const Checkpoint& model, const Predictor::Options& options) {
+  auto tower = std::make_unique<Tower>(
+      TowerSpec{.model = read_settings<ModelSettings>(to_values(model.manifest().settings())),
+                .compute = options.compute,
+                .schema = model.manifest().schema(),
+                .threads = options.threads,
+                .gpu = options.gpu,
+                .short_batches = options.short_batches});
+  tower->load(model);
+  return tower;
+}
+
+}  // namespace
+
+Predictor::Predictor(const MappedTable& model, const Options& options)
+    : own_tower_(load_tower(model.checkpoint(), options)),
+      own_source_(map_rows(model)),
+      schema_(model.checkpoint().manifest().schema()),
+      tower_(*own_tower_),
+      source_(*own_source_),
+      deduplicator_(schema_) {}
+
+Predictor::Predictor(const pb::Schema& schema, Tower& tower, RowSource& source)
+    : schema_(schema), tower_(tower), source_(source), deduplicator_(schema) {}
+
+void Predictor::warm_up(const Rows& empty_row) {
+  for (const int64_t size : tower_.scoring_sizes()) {
+    open_batch(size).add(empty_row, 0);
+    score_batch();
+  }
+}
+
+// Padding costs as much as rows do, so rows that would leave a batch half empty take smaller ones.
+Batcher& Predictor::open_batch(int64_t rows) {
+  const std::vector<int64_t>& sizes = tower_.scoring_sizes();
+  const auto too_large = std::ranges::upper_bound(sizes, rows + rows / 3);
+  const int64_t size = too_large == sizes.begin() ? sizes.front() : too_large[-1];
+  if (!by_size_.contains(size)) by_size_.emplace(size, Sized{Batcher(schema_, size), {}});
+  open_ = &by_size_.at(size);
+  return open_->batcher;
+}
+
+std::span<const float> Predictor::score_batch() {
+  open_->batcher.hand_over(open_->batch);
+  deduplicator_.deduplicate(open_->batch);
+  request_rows(open_->batch);
+  start(open_->batch);
+  return finish();
+}
+
+void Predictor::start(const Batch& batch) {
+  source_.receive(batch.keys, rows_);
+  tower_.start_scoring(batch, rows_);
+}
+
+}  // namespace clickmill
