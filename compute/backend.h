@@ -52,11 +52,13 @@ class MergeBuffer {
   // Starts to fill values(), which is laid out as an arena, with each weight's change since the
   // last call. Running statistics are given as they are. The first call only marks the start.
   virtual void take_change() = 0;
-  // Whether values() would return at once.
+  // Whether the last copy has ended, so that the next call will not hold anything up.
   virtual bool is_ready() = 0;
   // Any thread may use the span, until the next call.
   virtual std::span<float> values() = 0;
-  // The weights become values(), plus their change since take_change(). The statistics stay.
+  // Starts to copy values(), which now holds the merged tower, back to the device.
+  virtual void give_merged() = 0;
+  // The weights become that tower, plus their change since take_change(). The statistics stay.
   virtual void adopt_merged() = 0;
 };
 

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include <glog/logging.h>
+
 #include "compute/cells.h"
 #include "compute/functions.h"
 #include "compute/op_facts.h"
@@ -46,7 +48,10 @@ struct Sum {
 struct Max {
   int axis;
 
-  Facts facts(const Shapes& in) const { return Sum{axis}.facts(in); }
+  Facts facts(const Shapes& in) const {
+    CHECK_GT(axis, 0) << "tiles' results would be summed";
+    return Sum{axis}.facts(in);
+  }
 };
 
 // Swaps the last two of three axes.

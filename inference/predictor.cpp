@@ -34,7 +34,7 @@ Predictor::Predictor(const pb::Schema& schema, Tower& tower, RowSource& source)
 
 void Predictor::warm_up(const Rows& empty_row) {
   for (const int64_t size : tower_.scoring_sizes()) {
-    open_batch(size).add(empty_row, 0);
+    open_exactly(size).add(empty_row, 0);
     score_batch();
   }
 }
@@ -43,7 +43,10 @@ void Predictor::warm_up(const Rows& empty_row) {
 Batcher& Predictor::open_batch(int64_t rows) {
   const std::vector<int64_t>& sizes = tower_.scoring_sizes();
   const auto too_large = std::ranges::upper_bound(sizes, rows + rows / 3);
-  const int64_t size = too_large == sizes.begin() ? sizes.front() : too_large[-1];
+  return open_exactly(too_large == sizes.begin() ? sizes.front() : too_large[-1]);
+}
+
+Batcher& Predictor::open_exactly(int64_t size) {
   if (!by_size_.contains(size)) by_size_.emplace(size, Sized{Batcher(schema_, size), {}});
   open_ = &by_size_.at(size);
   return open_->batcher;

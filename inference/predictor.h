@@ -53,6 +53,8 @@ class Predictor {
     Batch batch;
   };
 
+  Batcher& open_exactly(int64_t size);
+
   std::unique_ptr<Tower> own_tower_;  // These two are null if they are borrowed.
   std::unique_ptr<RowSource> own_source_;
   const pb::Schema& schema_;

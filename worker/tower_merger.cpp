@@ -104,27 +104,32 @@ void TowerMerger::begin_merge(int active_workers) {
   sent_at_ = Clock::now();
   const Seconds start = thread_time();
   buffer_->take_change();
-  taking_cost_ = thread_time() - start;
-  cost_ = std::max(cost_, taking_cost_);
-  merging_ = true;
+  cost_so_far_ = thread_time() - start;
+  cost_ = std::max(cost_, cost_so_far_);
+  stage_ = Stage::kCopyToHost;
   merging_workers_ = active_workers;
   sent_steps_ += std::exchange(steps_, 0);
   advance(false);
 }
 
 void TowerMerger::advance(bool wait) {
-  if (!merging_) return;
-  if (!exchanged_.valid()) {
-    if (!wait && !buffer_->is_ready()) return;
+  if (stage_ == Stage::kCopyToHost && (wait || buffer_->is_ready())) {
     exchanged_ = std::async(std::launch::async, &TowerMerger::exchange, this, buffer_->values(),
                             merging_workers_);
+    stage_ = Stage::kServers;
   }
-  if (!wait && exchanged_.wait_for(Seconds(0)) != std::future_status::ready) return;
-  const Seconds exchanging = exchanged_.get();
+  if (stage_ == Stage::kServers &&
+      (wait || exchanged_.wait_for(Seconds(0)) == std::future_status::ready)) {
+    const Seconds exchanging = exchanged_.get();
+    if (!on_gpu_) cost_so_far_ += exchanging;  // Its thread took a core from the tower.
+    buffer_->give_merged();
+    stage_ = Stage::kCopyToDevice;
+  }
+  if (stage_ != Stage::kCopyToDevice || !(wait || buffer_->is_ready())) return;
   const Seconds start = thread_time();
   buffer_->adopt_merged();
-  cost_ = taking_cost_ + thread_time() - start + (on_gpu_ ? Seconds(0) : exchanging);
-  merging_ = false;
+  cost_ = cost_so_far_ + thread_time() - start;
+  stage_ = Stage::kIdle;
   merged_steps_ = sent_steps_;
   ++merges_;
 }
@@ -138,9 +143,10 @@ void TowerMerger::after_step(int active_workers, double cluster_steps) {
       std::max<double>(++steps_, (cluster_steps - *cluster_steps_sent_at_) / active_workers);
   if (steps < least_interval_ || Clock::now() - sent_at_ < kCostMultiple * cost_) return;
   // A CPU that waits lends its cores to the servers. A GPU would only stand idle, so it trains on,
-  // and its merges follow each other as closely as the network allows.
-  advance(/*wait=*/!on_gpu_);
-  if (merging_) return;
+  // until its tower would drift far enough from the others' to cost accuracy.
+  constexpr int kMostIntervals = 10;
+  advance(/*wait=*/!on_gpu_ || steps >= kMostIntervals * least_interval_);
+  if (stage_ != Stage::kIdle) return;
   begin_merge(active_workers);
   cluster_steps_sent_at_ = cluster_steps;
 }

@@ -38,6 +38,9 @@ class TowerMerger {
   int64_t merges() const { return merges_; }
 
  private:
+  // What a merge is waiting for.
+  enum class Stage { kIdle, kCopyToHost, kServers, kCopyToDevice };
+
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
   int shard_server_for(int64_t part) const {
     return static_cast<int>(part % shard_servers_.size());
@@ -56,7 +59,7 @@ class TowerMerger {
   int least_interval_;
   int64_t trained_size_;
   std::vector<int64_t> part_starts_;  // No part holds both weights and statistics.
-  bool merging_ = false;
+  Stage stage_ = Stage::kIdle;
   int merging_workers_ = 1;
   int steps_ = 0;  // Since the last change was sent.
   int64_t sent_steps_ = 0;
@@ -64,8 +67,8 @@ class TowerMerger {
   int64_t merges_ = 0;
   Clock::time_point sent_at_;
   std::optional<double> cluster_steps_sent_at_;
-  Seconds taking_cost_{};           // Of the first half of the merge that is under way.
   Seconds cost_{};                  // The CPU time that the last merge took from training.
+  Seconds cost_so_far_{};           // The same for the merge that is under way.
   std::future<Seconds> exchanged_;  // It is last, so that it waits while the rest still exists.
 };
 

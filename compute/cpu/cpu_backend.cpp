@@ -27,8 +27,8 @@ class CpuBackend : public Backend {
   }
 
   std::unique_ptr<Program> compile(Graph graph) override {
-    const ThreadPool::InUse in_use(machine_.pool);
     if (trains(graph)) machine_.pool.flush_denormals();
+    const ThreadPool::InUse in_use(machine_.pool);
     // If both bfloat and integers are on, only a recurrence's own products use integers.
     const bool integers = machine_.fixed && !bfloat_;
     tile_products(graph, integers);

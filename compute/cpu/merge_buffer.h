@@ -24,6 +24,7 @@ class CpuMergeBuffer : public MergeBuffer {
   }
   bool is_ready() override { return true; }
   std::span<float> values() override { return values_; }
+  void give_merged() override {}
   void adopt_merged() override {
     ++machine_.weights_version;
     apply<fn::AdoptMerged>();

@@ -10,10 +10,21 @@
 namespace clickmill::cpu {
 namespace {
 
-void flush_own_denormals() {
+// Sets this thread to flush denormals to zero, and returns its floating-point mode from before.
+unsigned flush_own_denormals() {
 #if defined(__x86_64__)
   constexpr unsigned kFlushResultsAndInputs = 0x8040;
-  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushResultsAndInputs);
+  const unsigned mode = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(mode | kFlushResultsAndInputs);
+  return mode;
+#else
+  return 0;
+#endif
+}
+
+void restore_float_mode([[maybe_unused]] unsigned mode) {
+#if defined(__x86_64__)
+  __builtin_ia32_ldmxcsr(mode);
 #endif
 }
 
@@ -34,7 +45,8 @@ void wait_for_change(const std::atomic<T>& value, T old) {
 ThreadPool::InUse::InUse(const ThreadPool& pool)
     : dynamic_(omp_get_dynamic()),
       levels_(omp_get_max_active_levels()),
-      threads_(omp_get_max_threads()) {
+      threads_(omp_get_max_threads()),
+      float_mode_(flush_own_denormals()) {
   omp_set_dynamic(0);
   omp_set_max_active_levels(1);
   omp_set_num_threads(pool.threads());
@@ -44,6 +56,7 @@ ThreadPool::InUse::~InUse() {
   omp_set_dynamic(dynamic_);
   omp_set_max_active_levels(levels_);
   omp_set_num_threads(threads_);
+  restore_float_mode(float_mode_);
 }
 
 ThreadPool::ThreadPool(int threads, bool fine_parts)
@@ -52,6 +65,7 @@ ThreadPool::ThreadPool(int threads, bool fine_parts)
       board_(std::make_unique<Board>(threads_)) {}
 
 void ThreadPool::flush_denormals() const {
+  flush_own_denormals();
   const InUse in_use(*this);
 #pragma omp parallel
   flush_own_denormals();
@@ -104,10 +118,12 @@ void ThreadPool::standing_by(absl::FunctionRef<void()> body) const {
     ++board.news;
     board.news.notify_all();
   } else {
+    const unsigned mode = flush_own_denormals();
     for (unsigned seen = board.news; board.open; seen = board.news) {
       take_parts(omp_get_thread_num());
       wait_for_change(board.news, seen);
     }
+    restore_float_mode(mode);
   }
 }
 

@@ -15,8 +15,9 @@ class ThreadPool {
  public:
   using Work = absl::FunctionRef<void(int64_t part, int thread)>;
 
-  // Gives the calling thread's OpenMP settings to the pool, for oneDNN, and restores them when it
-  // ends. They belong to whichever program we are a library of.
+  // While it lasts, the calling thread has the OpenMP settings that oneDNN needs, and flushes
+  // denormals to zero, since some CPUs take a hundred cycles for each. The thread's own settings
+  // come back afterwards, as it may belong to a program that uses us as a library.
   class InUse {
    public:
     explicit InUse(const ThreadPool& pool);
@@ -28,6 +29,7 @@ class ThreadPool {
     int dynamic_;
     int levels_;
     int threads_;
+    unsigned float_mode_;
   };
 
   // `fine_parts` cuts work into smaller parts, which suits a tower that is heavy enough to keep the
@@ -36,8 +38,8 @@ class ThreadPool {
 
   int threads() const { return threads_; }
 
-  // Sets the calling thread and the pool, for good, to flush denormals to zero. Training needs
-  // that: Adam's state decays into them, and some CPUs take a hundred cycles for each.
+  // Sets the calling thread and all of the pool's, for good, to flush denormals. Training needs
+  // that in oneDNN's work too, because gradients and Adam's state decay into them.
   void flush_denormals() const;
 
   // How many parts to cut work on `bytes` of memory into. There are more parts than threads, so

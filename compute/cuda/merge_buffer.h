@@ -32,10 +32,11 @@ class CudaMergeBuffer : public MergeBuffer {
     return {floats_of(on_host_), static_cast<size_t>(machine_.arenas.size)};
   }
 
-  void adopt_merged() override {
+  void give_merged() override {
     machine_.device.upload(kStream, on_device_.get(), on_host_.get(), bytes_);
-    machine_.device.play(kStream, adopt_);
   }
+
+  void adopt_merged() override { machine_.device.play(kStream, adopt_); }
 
  private:
   static constexpr int kStream = Device::kMergeStream;

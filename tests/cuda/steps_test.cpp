@@ -110,6 +110,7 @@ std::vector<float> merge_between_steps(Backend& backend, const GraphCase& test) 
     const std::span<float> values = buffer->values();
     results.assign(values.begin(), values.end());
     std::ranges::fill(values, 0.25F);
+    buffer->give_merged();
     buffer->adopt_merged();
   });
   buffer->take_change();
@@ -165,6 +166,7 @@ TEST(CudaProgram, AMergeIsOneCopyEachWayAndNoWait) {
   buffer->take_change();
   EXPECT_FALSE(buffer->is_ready());
   EXPECT_TRUE(buffer->is_ready());
+  buffer->give_merged();
   buffer->adopt_merged();
   EXPECT_EQ(calls.copies, 2);
   EXPECT_EQ(calls.waits, 0);
