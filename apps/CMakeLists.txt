@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(clickmill ${sources})
-target_link_libraries(clickmill PRIVATE launch scheduler worker serve export report CLI11::CLI11)
+target_link_libraries(clickmill PRIVATE launch serve export CLI11::CLI11)
 if(TARGET clickmill_cuda)
   add_dependencies(clickmill clickmill_cuda)
 endif()

@@ -20,11 +20,11 @@ MAY_USE = {
     "inference": ["data", "metrics", "models", "store"],
     "worker": ["inference", "ps"],
     "scheduler": ["data", "metrics", "store", "net"],
-    "launch": ["compute", "store", "net"],
+    "launch": ["report", "scheduler", "worker"],
     "serve": ["inference"],
     "export": ["data", "store", "models"],
-    "report": ["metrics"],
-    "apps": ["launch", "scheduler", "worker", "serve", "export", "report"],
+    "report": ["metrics", "store"],
+    "apps": ["launch", "serve", "export"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")
 

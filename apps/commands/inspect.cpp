@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "apps/cli/job_settings.h"
 #include "apps/cli/results.h"
 #include "apps/cli/setting_flags.h"
 #include "apps/cli/table_text.h"
@@ -16,6 +15,7 @@
 #include "data/encode/rows.h"
 #include "data/schema/description.h"
 #include "launch/interrupts.h"
+#include "launch/job_settings.h"
 #include "proto/setting_values.h"
 #include "store/manifest.h"
 

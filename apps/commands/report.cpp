@@ -1,4 +1,3 @@
-#include "apps/cli/report_file.h"
 #include "apps/cli/setting_flags.h"
 #include "apps/commands/commands.h"
 #include "apps/commands/score.h"
@@ -7,6 +6,7 @@
 #include "base/os/piped_input.h"
 #include "base/text/text.h"
 #include "proto/setting_values.h"
+#include "report/report_file.h"
 #include "store/manifest.h"
 
 namespace clickmill {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apps/cli/job_settings.h"
 #include "apps/cli/setting_flags.h"
+#include "launch/job_settings.h"
 #include "launch/world.h"
 
 namespace clickmill {

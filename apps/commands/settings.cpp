@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "apps/cli/job_settings.h"
 #include "apps/commands/commands.h"
+#include "launch/job_settings.h"
 
 namespace clickmill {
 

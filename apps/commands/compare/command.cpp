@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include "apps/cli/report_file.h"
 #include "apps/commands/commands.h"
 #include "apps/commands/compare/summary.h"
 #include "base/error.h"
 #include "base/os/find_files.h"
 #include "base/os/piped_input.h"
 #include "base/text/text.h"
+#include "report/report_file.h"
 
 namespace clickmill {
 namespace {

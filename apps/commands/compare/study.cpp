@@ -2,10 +2,10 @@
 
 #include <absl/strings/str_split.h>
 
-#include "apps/cli/init_from.h"
 #include "base/error.h"
 #include "base/os/find_files.h"
 #include "base/text/text.h"
+#include "launch/init_from.h"
 #include "models/catalog.h"
 #include "store/manifest.h"
 

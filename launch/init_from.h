@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apps/cli/job_settings.h"
+#include "launch/job_settings.h"
 
 namespace clickmill {
 

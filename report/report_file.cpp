@@ -1,4 +1,4 @@
-#include "apps/cli/report_file.h"
+#include "report/report_file.h"
 
 #include <fstream>
 

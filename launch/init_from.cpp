@@ -1,4 +1,4 @@
-#include "apps/cli/init_from.h"
+#include "launch/init_from.h"
 
 #include "base/error.h"
 #include "models/catalog.h"

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "launch/job_settings.h"
+#include "launch/supervisor.h"
+#include "store/model_folder.h"
+
+namespace clickmill {
+
+// Trains a model and publishes it in `out`. A `quiet` job does not describe its dataset.
+pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
+                        const Path& out, Existing existing, bool quiet = false);
+
+}  // namespace clickmill
