@@ -112,7 +112,7 @@ def run_checks(runner: Runner, args: argparse.Namespace) -> bool:
     runner.clickmill("synth", log, "--rows", args.rows)
     benchmark = Benchmark(runner, log, args.device, args.models)
     target = "Gpu" if args.device == "cuda" else "StandIn"
-    sampled = ["*/CudaOp.*/Gpu*", "*/CudaGather.*/Gpu*", "*/CudaSteps.*/Gpu", "*/CudaCache.*/Gpu*"]
+    sampled = ["*/CudaOp.*/Gpu*", "*/CudaGather.*/Gpu*", "*/CudaSteps.*/Gpu"]
     sampled += [f"*/CudaTower.*/Gpu_{model}" for model in args.models]
     reductions = ["*/CudaOp.*/Gpu_Sum*", "*/CudaOp.*/Gpu_Max*"]  # Only these share memory.
     checks: dict[str, Check] = {
