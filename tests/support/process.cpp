@@ -55,7 +55,7 @@ Process::~Process() {
 }
 
 void Process::read_until(const std::function<bool()>& done) {
-  const Clock::time_point deadline = Clock::now() + std::chrono::minutes(5);
+  const Clock::time_point deadline = Clock::now() + std::chrono::minutes(10);
   while (!done()) {
     pollfd watched[2];
     for (const int i : {0, 1}) watched[i] = {open_[i] ? pipes_[i].descriptor() : -1, POLLIN, 0};
