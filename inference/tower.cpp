@@ -46,7 +46,7 @@ std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
 
 }  // namespace
 
-Tower::Tower(const TowerSpec& spec)
+Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
     : on_gpu_(spec.compute.device == ComputeSettings::Device::kCuda),
       dim_(table_dim(spec.model, spec.schema)),
       scoring_sizes_(scoring_sizes_for(spec, on_gpu_)),
@@ -61,7 +61,8 @@ Tower::Tower(const TowerSpec& spec)
     scoring[size] = build_tower_graph(spec.model, spec.schema, size, Mode::kScoring, parameters_);
   if (scoring.begin()->second.outputs > slot::kAttention)
     attended_fields_ = spec.schema.fields_size();
-  backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
+  backend_ =
+      open ? open(parameters_) : make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
   under_way_.resize(steps_at_once());
   for (auto& [size, graph] : scoring) scoring_[size] = backend_->compile(std::move(graph));
   feed_.seed = hash_of(spec.seed, spec.worker);
@@ -88,6 +89,7 @@ Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
   feed_.inputs[slot::kRowWeights] = batch.weights.data();
   feed_.keys = std::ssize(rows.linear_weights);
   feed_.items = std::ssize(batch.index);
+  feed_.cached = nullptr;
   return under_way_[started_++ % under_way_.size()];
 }
 
@@ -95,6 +97,24 @@ void Tower::start_training(const Batch& batch, const KeyRows& rows, double rate)
   auto& [loss, gradients] = begin_step(batch, rows).trained;
   gradients.resize(rows.linear_weights.size(), dim_);
   feed_.outputs = {&loss, gradients.linear_weights.data(), gradients.embeddings.data()};
+  start_update(batch, rate);
+}
+
+void Tower::start_training(const Batch& batch, int64_t keys, const CachedStep& step, double rate) {
+  feed_.outputs = {&begin_step(batch, {}).trained.loss};
+  feed_.keys = feed_.items = keys;
+  feed_.cached = &step;
+  start_update(batch, rate);
+}
+
+std::unique_ptr<RowCache> Tower::make_row_cache(RowCacheSpec spec) {
+  spec.slots = {
+      slot::kEmbeddings, slot::kLinearWeights,      slot::kFieldStarts,          slot::kIndex,
+      slot::kOffsets,    slot::kEmbeddingGradients, slot::kLinearWeightGradients};
+  return backend_->make_row_cache(*training_, spec);
+}
+
+void Tower::start_update(const Batch& batch, double rate) {
   feed_.step = ++steps_;
   // Running statistics remember a quarter of the steps so far, up to a limit. A short batch counts
   // less.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -30,7 +31,10 @@ struct TowerSpec {
 // A worker's copy of the dense part of a model, on its device. It belongs to one thread.
 class Tower {
  public:
-  explicit Tower(const TowerSpec& spec);
+  using OpenBackend = std::function<std::unique_ptr<Backend>(const Parameters&)>;
+
+  // `open` takes the place of the device that the spec names.
+  explicit Tower(const TowerSpec& spec, const OpenBackend& open = nullptr);
 
   struct Trained {
     float loss = 0;  // Summed over the batch.
@@ -41,6 +45,8 @@ class Tower {
   // way, all of one kind, and they finish in order. `rows` is free once a step has started, and its
   // results last until another starts.
   void start_training(const Batch& batch, const KeyRows& rows, double rate);
+  // For a batch that its row cache has looked up, with that many keys. The step gives no gradients.
+  void start_training(const Batch& batch, int64_t keys, const CachedStep& step, double rate);
   // Throws if the loss is not finite.
   Trained& finish_training();
   // For a batch with as many slots as one of scoring_sizes().
@@ -52,6 +58,9 @@ class Tower {
     return under_way_[(finished_ - 1) % under_way_.size()].attention;
   }
   int steps_at_once() const { return backend_->steps_at_once(); }
+
+  // Null if its device cannot hold one. It must not outlive the tower.
+  std::unique_ptr<RowCache> make_row_cache(RowCacheSpec spec);
 
   pb::SavedTower save(const Path& checkpoint_folder) const;
   void load(const Checkpoint& checkpoint);
@@ -78,6 +87,7 @@ class Tower {
   };
 
   Step& begin_step(const Batch& batch, const KeyRows& rows);
+  void start_update(const Batch& batch, double rate);
   Step& oldest_step() { return under_way_[finished_++ % under_way_.size()]; }
 
   bool on_gpu_;

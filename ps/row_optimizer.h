@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/keys.h"
+#include "base/row_rules.h"
 #include "ps/table_settings.h"
 
 namespace clickmill {
@@ -16,6 +16,8 @@ struct TableSpec {
   uint64_t seed = 0;
   uint64_t memory = UINT64_MAX / 2;
 };
+
+RowRules rules_of(const TableSpec& spec);
 
 // Initializes and updates table rows. A row is its embedding, its linear weight, then the
 // optimizer's state.
@@ -39,7 +41,9 @@ class RowOptimizer {
 
   int state_floats() const { return 2 + (keeps_pairs_ ? 2 * (dim_ + 1) : 0); }
 
-  void start_values(Key key, float* row) const;
+  const RowRules& rules() const { return rules_; }
+
+  void start_values(Key key, float* row) const { rules_.start_values(key, row); }
   // Initializes the optimizer's state to match the row's current values.
   void start_state(float* row) const;
   // Keeps a `share` of what Adagrad's sums have accumulated, and returns that share of `updates`.
@@ -70,9 +74,7 @@ class RowOptimizer {
   TableSettings::Optimizer kind_;
   bool keeps_pairs_;
   int dim_;
-  uint64_t seed_;
-  float start_deviation_;
-  float l2_;
+  RowRules rules_;
   std::vector<float> penalised_;
   Part embedding_;
   Part linear_weight_;

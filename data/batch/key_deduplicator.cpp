@@ -29,6 +29,26 @@ void KeyDeduplicator::deduplicate(Batch& batch) {
   }
 }
 
+std::span<const Key> KeyDeduplicator::list_items(Batch& batch,
+                                                 absl::FunctionRef<Key*(size_t)> room_for) {
+  const auto fields = static_cast<int>(is_list_.size());
+  batch.offsets.assign(has_lists_ ? 1 : 0, 0);
+  all_items_.clear();
+  for (int field = 0; has_lists_ && field < fields; ++field) {
+    read_field(field, batch);
+    all_items_.insert(all_items_.end(), items_.begin() + 1, items_.end());
+  }
+  const std::vector<Key>& items = has_lists_ ? all_items_ : batch.cells.cells;
+  const std::span keys(room_for(items.size() + fields), items.size() + fields);
+  std::ranges::copy(items, keys.begin());
+  const std::span oov = keys.last(fields);
+  for (int field = 0; field < fields; ++field) oov[field] = oov_key(field);
+  for (size_t at = 0; !has_lists_ && at < batch.mask.size(); ++at) {
+    if (batch.mask[at] == 0) std::ranges::copy(oov, &keys[at * fields]);
+  }
+  return keys;
+}
+
 void KeyDeduplicator::read_field(int field, Batch& batch) {
   const size_t slots = batch.mask.size();
   const size_t fields = is_list_.size();
