@@ -7,8 +7,8 @@
 #include "export/formats.h"
 #include "export/onnx_graph.h"
 #include "models/tower_graph.h"
-#include "proto/schema_facts.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -18,8 +18,8 @@ namespace {
 Graph graph_for_any_batch(const pb::Manifest& model, Parameters& parameters) {
   const auto build = [&](int64_t windows) {
     return build_tower_graph(read_settings<ModelSettings>(to_values(model.settings())),
-                             model.schema(), windows * window_of(model.schema()), Mode::kScoring,
-                             parameters);
+                             model.signature(), windows * window_of(model.signature()),
+                             Mode::kScoring, parameters);
   };
   const auto free_extents = [](std::vector<View>& views, const std::vector<View>& others) {
     for (size_t i = 0; i < views.size(); ++i) {
@@ -42,9 +42,9 @@ class Translation {
  public:
   explicit Translation(const Checkpoint& model)
       : model_(model),
-        schema_(model.manifest().schema()),
+        signature_(model.manifest().signature()),
         graph_(graph_for_any_batch(model.manifest(), parameters_)),
-        leading_(schema_.has_sequence() ? "windows" : "rows") {}
+        leading_(signature_.has_sequence() ? "windows" : "rows") {}
 
   std::string run() {
     std::string logits;
@@ -70,7 +70,7 @@ class Translation {
   };
 
   Shape per_window(Shape of_row) const {
-    if (schema_.has_sequence()) of_row.insert(of_row.begin(), window_of(schema_));
+    if (signature_.has_sequence()) of_row.insert(of_row.begin(), window_of(signature_));
     return of_row;
   }
 
@@ -85,7 +85,7 @@ class Translation {
       return {out_.floats(view.shape, std::vector(storage.size, storage.constant)), view.shape};
     if (storage.home == Home::kInput) {
       CHECK_EQ(storage.slot, slot::kNumbers);
-      return {add_input("numbers", {plain_number_count(schema_)}, view.shape), view.shape};
+      return {add_input("numbers", {plain_number_count(signature_)}, view.shape), view.shape};
     }
     const Parameter& parameter = parameters_.all().at(storage.slot);
     const pb::SavedTensor& saved = model_.require_tensor(parameter.name, parameter.shape);
@@ -211,7 +211,7 @@ class Translation {
   }
 
   const Checkpoint& model_;
-  const pb::Schema& schema_;
+  const pb::ModelSignature& signature_;
   Parameters parameters_;
   Graph graph_;
   std::string leading_;

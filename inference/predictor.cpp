@@ -11,7 +11,7 @@ std::unique_ptr<Tower> load_tower(const Checkpoint& model, const Predictor::Opti
   auto tower = std::make_unique<Tower>(
       TowerSpec{.model = read_settings<ModelSettings>(to_values(model.manifest().settings())),
                 .compute = options.compute,
-                .schema = model.manifest().schema(),
+                .signature = model.manifest().signature(),
                 .threads = options.threads,
                 .gpu = options.gpu,
                 .short_batches = options.short_batches});
@@ -24,13 +24,13 @@ std::unique_ptr<Tower> load_tower(const Checkpoint& model, const Predictor::Opti
 Predictor::Predictor(const MappedTable& model, const Options& options)
     : own_tower_(load_tower(model.checkpoint(), options)),
       own_source_(map_rows(model)),
-      schema_(model.checkpoint().manifest().schema()),
+      signature_(model.checkpoint().manifest().signature()),
       tower_(*own_tower_),
       source_(*own_source_),
-      deduplicator_(schema_) {}
+      deduplicator_(signature_) {}
 
-Predictor::Predictor(const pb::Schema& schema, Tower& tower, RowSource& source)
-    : schema_(schema), tower_(tower), source_(source), deduplicator_(schema) {}
+Predictor::Predictor(const pb::ModelSignature& signature, Tower& tower, RowSource& source)
+    : signature_(signature), tower_(tower), source_(source), deduplicator_(signature) {}
 
 void Predictor::warm_up(const Rows& empty_row) {
   for (const int64_t size : tower_.scoring_sizes()) {
@@ -47,7 +47,7 @@ Batcher& Predictor::open_batch(int64_t rows) {
 }
 
 Batcher& Predictor::open_exactly(int64_t size) {
-  if (!by_size_.contains(size)) by_size_.emplace(size, Sized{Batcher(schema_, size), {}});
+  if (!by_size_.contains(size)) by_size_.emplace(size, Sized{Batcher(signature_, size), {}});
   open_ = &by_size_.at(size);
   return open_->batcher;
 }

@@ -30,7 +30,7 @@ class Predictor {
   // For a saved model. Its table is mapped, so only the rows that are read are loaded.
   Predictor(const MappedTable& model, const Options& options);
   // For a model that a worker holds, whose rows may be on servers. It borrows all three.
-  Predictor(const pb::Schema& schema, Tower& tower, RowSource& source);
+  Predictor(const pb::ModelSignature& signature, Tower& tower, RowSource& source);
 
   // Scores an empty row in each size of batch. The tower packs its weights when it first runs,
   // which no request should wait for.
@@ -57,7 +57,7 @@ class Predictor {
 
   std::unique_ptr<Tower> own_tower_;  // These two are null if they are borrowed.
   std::unique_ptr<RowSource> own_source_;
-  const pb::Schema& schema_;
+  const pb::ModelSignature& signature_;
   Tower& tower_;
   RowSource& source_;
   KeyDeduplicator deduplicator_;

@@ -7,24 +7,24 @@
 #include "data/dataset/block_reader.h"
 #include "data/dataset/chunk_planner.h"
 #include "metrics/metrics.h"
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
-Recommender::Recommender(const pb::Schema& schema, DataFile users, const DataFile& items)
-    : schema_(schema), users_(std::move(users)) {
-  if (schema.has_sequence()) throw bad_input("recommend needs a model without sequences");
+Recommender::Recommender(const pb::ModelSignature& signature, DataFile users, const DataFile& items)
+    : signature_(signature), users_(std::move(users)) {
+  if (signature.has_sequence()) throw bad_input("recommend needs a model without sequences");
   bool any_of_user = false;
-  for (const pb::Field& field : schema.fields()) {
-    const bool of_user = users_.find(field.name()).has_value();
-    of_item_.push_back(items.find(field.name()).has_value());
+  for (const pb::Feature& feature : signature.features()) {
+    const bool of_user = users_.find(feature.name()).has_value();
+    of_item_.push_back(items.find(feature.name()).has_value());
     if (of_user && of_item_.back()) {
       throw bad_input("{} and {} both have column {}", users_.layout.path(), items.layout.path(),
-                      quoted_text(field.name()));
+                      quoted_text(feature.name()));
     }
     any_of_user = any_of_user || of_user;
-    if (!of_user && !of_item_.back() && std::ranges::count(missing_, field.name()) == 0) {
-      missing_.push_back(field.name());
+    if (!of_user && !of_item_.back() && std::ranges::count(missing_, feature.name()) == 0) {
+      missing_.push_back(feature.name());
     }
   }
   if (!any_of_user || std::ranges::count(of_item_, true) == 0) {
@@ -38,11 +38,11 @@ Recommender::Recommender(const pb::Schema& schema, DataFile users, const DataFil
 void Recommender::read(const DataFile& file, const std::function<void(Named&)>& after_block,
                        Named& named, bool once_each) const {
   std::set<uint64_t> seen;
-  pb::Layout layout = bind_fields(file, schema_, /*partial=*/true);
+  pb::Layout layout = bind_features(file, signature_, /*partial=*/true);
   layout.set_skip_empty_rows(true);
   layout.set_max_bad_rows(0);
   layout.add_key_columns(file.naming_column());
-  const RowParser parser(schema_);
+  const RowParser parser(signature_);
   BlockReader reader;
   const auto add_row = [&](const pb::Layout& /*layout*/, Cells cells) {
     uint64_t row = 0;
@@ -60,13 +60,14 @@ void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) 
   pair.clear();
   pair.labels.push_back(kNoLabel);
   const size_t numbers = users.numbers.size() / users.size();
-  for (int f = 0; f < schema_.fields_size(); ++f) {
+  for (int f = 0; f < signature_.features_size(); ++f) {
     const Rows& source = of_item_[f] ? items_.rows : users;
     const size_t row = of_item_[f] ? item : user;
     const Key cell = source.cells[row * of_item_.size() + f];
-    const pb::Field& field = schema_.fields(f);
-    pair.cells.push_back(field.kind() == pb::Field::LIST ? pair.add_list(source.list(cell)) : cell);
-    if (numbers == 0 || !is_quantity(field)) continue;
+    const pb::Feature& feature = signature_.features(f);
+    pair.cells.push_back(feature.kind() == pb::Feature::LIST ? pair.add_list(source.list(cell))
+                                                             : cell);
+    if (numbers == 0 || !is_quantity(feature)) continue;
     const float* own = &source.numbers[row * numbers + pair.numbers.size()];
     pair.numbers.insert(pair.numbers.end(), own, own + 2);
   }

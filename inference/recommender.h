@@ -19,8 +19,9 @@ class Recommender {
   };
   using Use = std::function<void(const std::string& user, const std::vector<Choice>& best)>;
 
-  // It borrows the schema. Items are held in memory, a repeated line once, and users are streamed.
-  Recommender(const pb::Schema& schema, DataFile users, const DataFile& items);
+  // It borrows the signature. Items are held in memory, a repeated line once, and users are
+  // streamed.
+  Recommender(const pb::ModelSignature& signature, DataFile users, const DataFile& items);
 
   const std::vector<std::string>& missing_columns() const { return missing_; }
 
@@ -37,10 +38,10 @@ class Recommender {
             bool once_each = false) const;
   void join(const Rows& users, size_t user, size_t item, Rows& pair) const;
 
-  const pb::Schema& schema_;
+  const pb::ModelSignature& signature_;
   DataFile users_;
   Named items_;
-  std::vector<bool> of_item_;  // For each field.
+  std::vector<bool> of_item_;  // For each feature.
   std::vector<std::string> missing_;
 };
 

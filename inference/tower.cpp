@@ -7,7 +7,7 @@
 #include "compute/passes/passes.h"
 #include "models/catalog.h"
 #include "models/tower_graph.h"
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 #include "store/model_folder.h"
 
 namespace clickmill {
@@ -21,7 +21,7 @@ int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
   constexpr int64_t kMostFactor = 16;
   constexpr int64_t kMostElements = 1 << 26;
   Parameters unused;
-  const Graph graph = build_tower_graph(spec.model, spec.schema, rows, Mode::kScoring, unused);
+  const Graph graph = build_tower_graph(spec.model, spec.signature, rows, Mode::kScoring, unused);
   int64_t largest = 1;
   for (const Storage& storage : graph.storages) {
     if (storage.home == Home::kTemporary) largest = std::max(largest, storage.size);
@@ -32,7 +32,7 @@ int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
 // A recurrence reads its weights at each step, so it wants enough sequences to share that among.
 // Short batches keep their products large, so that a row has the same precision in any batch.
 std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
-  const int64_t window = window_of(spec.schema);
+  const int64_t window = window_of(spec.signature);
   int64_t full =
       window * std::max<int64_t>(window > 1000 ? 2 : 16, (window > 1 ? 1280 : 512) / window);
   if (on_gpu) full *= gpu_scoring_factor(spec, full);
@@ -48,19 +48,20 @@ std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
 
 Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
     : on_gpu_(spec.compute.device == ComputeSettings::Device::kCuda),
-      dim_(table_dim(spec.model, spec.schema)),
+      dim_(table_dim(spec.model, spec.signature)),
       scoring_sizes_(scoring_sizes_for(spec, on_gpu_)),
       settings_(spec.tower) {
   std::optional<Graph> training;
   if (spec.training_rows) {
-    training = build_tower_graph(spec.model, spec.schema, *spec.training_rows, Mode::kTraining,
+    training = build_tower_graph(spec.model, spec.signature, *spec.training_rows, Mode::kTraining,
                                  parameters_);
   }
   std::map<int64_t, Graph> scoring;
   for (const int64_t size : scoring_sizes_)
-    scoring[size] = build_tower_graph(spec.model, spec.schema, size, Mode::kScoring, parameters_);
+    scoring[size] =
+        build_tower_graph(spec.model, spec.signature, size, Mode::kScoring, parameters_);
   if (scoring.begin()->second.outputs > slot::kAttention)
-    attended_fields_ = spec.schema.fields_size();
+    attended_fields_ = spec.signature.features_size();
   backend_ =
       open ? open(parameters_) : make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
   under_way_.resize(steps_at_once());

@@ -19,7 +19,7 @@ struct TowerSpec {
   ModelSettings model;
   ComputeSettings compute;
   TowerSettings tower;
-  pb::Schema schema;
+  pb::ModelSignature signature;
   std::optional<int64_t> training_rows;  // Of a batch. Without it the tower only scores.
   int threads = 1;
   uint64_t seed = 0;

@@ -19,7 +19,7 @@ void inherit_settings(JobSettings& settings) {
     }
     if (own[key] != theirs[key]) ours.set(key, theirs[key]);
   }
-  if (settings.data.label.empty()) settings.data.label = source.schema().label();
+  if (settings.data.label.empty()) settings.data.label = source.signature().label();
   // The rest of what shapes a model is taken over too, unless this job says otherwise.
   const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
 

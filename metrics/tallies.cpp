@@ -18,13 +18,13 @@ void append_stretch(pb::LossCurve& curve, uint64_t rows, double loss) {
 }  // namespace
 
 void add_to(pb::Profile& total, const pb::Profile& part) {
-  if (total.fields().empty()) return total.CopyFrom(part);
+  if (total.features().empty()) return total.CopyFrom(part);
   total.set_rows(total.rows() + part.rows());
-  for (int f = 0; f < part.fields_size(); ++f) {
-    pb::FieldProfile& field = *total.mutable_fields(f);
-    field.set_attention(field.attention() + part.fields(f).attention());
+  for (int f = 0; f < part.features_size(); ++f) {
+    pb::FeatureProfile& field = *total.mutable_features(f);
+    field.set_attention(field.attention() + part.features(f).attention());
     for (int g = 0; g < field.groups_size(); ++g)
-      add_to(*field.mutable_groups(g)->mutable_tally(), part.fields(f).groups(g).tally());
+      add_to(*field.mutable_groups(g)->mutable_tally(), part.features(f).groups(g).tally());
   }
 }
 

@@ -72,14 +72,15 @@ bool reads_plain_numbers(const ModelSettings& settings) {
   return input == Model::Input::kNumbers || (input == Model::Input::kColumns && !settings.dim);
 }
 
-int table_dim(const ModelSettings& settings, const pb::Schema& schema) {
+int table_dim(const ModelSettings& settings, const pb::ModelSignature& signature) {
   if (settings.dim || find_model(settings.name).input != Model::Input::kColumns) {
     return settings.dim.value_or(0);
   }
   // The columns with the longest embeddings own nearly all the table's rows, so one size for all
   // wastes little.
   int longest = 1;
-  for (const pb::Field& field : schema.fields()) longest = std::max(longest, ladder_size(field));
+  for (const pb::Feature& field : signature.features())
+    longest = std::max(longest, ladder_size(field));
   return longest;
 }
 

@@ -48,6 +48,6 @@ void complete_settings(ModelSettings& settings);
 bool reads_plain_numbers(const ModelSettings& settings);
 
 // The embedding size of the table. `settings` must be complete.
-int table_dim(const ModelSettings& settings, const pb::Schema& schema);
+int table_dim(const ModelSettings& settings, const pb::ModelSignature& signature);
 
 }  // namespace clickmill

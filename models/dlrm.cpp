@@ -1,7 +1,7 @@
 // DLRM (Naumov et al. 2019), with the dot interaction.
 
 #include "models/towers.h"
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -10,8 +10,8 @@ namespace {
 Var category_embeddings(const Features& x) {
   const auto dim = static_cast<int>(x.embeddings[2]);
   std::vector<int> columns;
-  for (int f = 0; f < x.schema.fields_size(); ++f) {
-    if (is_quantity(x.schema.fields(f))) continue;
+  for (int f = 0; f < x.signature.features_size(); ++f) {
+    if (is_quantity(x.signature.features(f))) continue;
     for (int i = 0; i < dim; ++i) columns.push_back(f * dim + i);
   }
   return columns.empty() ? Var() : index_select(flatten(x.embeddings), columns);

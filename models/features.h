@@ -1,14 +1,14 @@
 #pragma once
 
 #include "compute/ops.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
 // A batch, as a tower sees it. B is the number of rows, F the number of fields, and k the embedding
 // size.
 struct Features {
-  const pb::Schema& schema;
+  const pb::ModelSignature& signature;
   Var embeddings;      // [B, F, k]
   Var linear_weights;  // [B, F]
   Var bias;            // [1], which starts at the log-odds of a click

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "models/towers.h"
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 Var ladder_input(const Features& x, const ModelSettings& settings) {
   if (settings.dim) return flatten(x.embeddings);
   std::vector<int> columns;
-  for (int f = 0; f < x.schema.fields_size(); ++f) {
-    for (int i = 0; i < ladder_size(x.schema.fields(f)); ++i) {
+  for (int f = 0; f < x.signature.features_size(); ++f) {
+    for (int i = 0; i < ladder_size(x.signature.features(f)); ++i) {
       columns.push_back(f * static_cast<int>(x.embeddings[2]) + i);
     }
   }
@@ -57,7 +57,7 @@ Var denoising_curve(const Scope& net, const Var& u) {
 
 }  // namespace
 
-int ladder_size(const pb::Field& field) {
+int ladder_size(const pb::Feature& field) {
   if (is_quantity(field)) return 0;
   return static_cast<int>(std::log(std::max<uint64_t>(1, field.distinct()))) + 1;
 }

@@ -3,7 +3,7 @@
 namespace clickmill {
 namespace {
 
-// The previous row's label is the schema's last field, so it arrives as one more embedding.
+// The previous row's label is the signature's last field, so it arrives as one more embedding.
 template <class Cell>
 Var recurrent(const Scope& net, const Features& x, const ModelSettings& settings) {
   const int64_t units = *settings.width;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "models/catalog.h"
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -28,22 +28,22 @@ Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
 
 }  // namespace
 
-Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema, int64_t batch_rows,
-                        Mode mode, Parameters& parameters) {
+Graph build_tower_graph(const ModelSettings& settings, const pb::ModelSignature& signature,
+                        int64_t batch_rows, Mode mode, Parameters& parameters) {
   GraphBuilder graph(parameters);
-  const Var embeddings = graph.input({kVarying, table_dim(settings, schema)});
+  const Var embeddings = graph.input({kVarying, table_dim(settings, signature)});
   const Var linear_weights = graph.input({kVarying, 1});
-  CellIndex cells{batch_rows, graph.input({schema.fields_size() + 1}, DType::kInt),
+  CellIndex cells{batch_rows, graph.input({signature.features_size() + 1}, DType::kInt),
                   graph.input({kVarying}, DType::kInt),
-                  graph.input({schema.fields_size() * batch_rows + 1}, DType::kInt)};
-  if (!has_lists(schema)) cells.offsets = {};
+                  graph.input({signature.features_size() * batch_rows + 1}, DType::kInt)};
+  if (!has_lists(signature)) cells.offsets = {};
   const Scope net(graph, mode == Mode::kTraining);
-  const double prior = std::log(schema.click_rate() / (1 - schema.click_rate()));
-  Features features{schema, embeddings[1] > 0 ? gather(embeddings, cells) : Var(),
+  const double prior = std::log(signature.click_rate() / (1 - signature.click_rate()));
+  Features features{signature, embeddings[1] > 0 ? gather(embeddings, cells) : Var(),
                     flatten(gather(linear_weights, cells)),
                     net.param("bias", {1}, Init::constant(prior))};
-  features.numbers = graph.input({batch_rows, plain_number_count(schema)});
-  features.continues = graph.input({batch_rows / window_of(schema), window_of(schema)});
+  features.numbers = graph.input({batch_rows, plain_number_count(signature)});
+  features.continues = graph.input({batch_rows / window_of(signature), window_of(signature)});
   features.mask = graph.input({batch_rows, 1});
   const Var labels = graph.input({batch_rows, 1});
   const Var row_weights = graph.input({batch_rows, 1});
@@ -58,7 +58,7 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema,
   // With negative sampling, the tower still predicts the true odds. Only the loss sees logits
   // shifted to the odds of the sampled rows.
   const Var seen =
-      schema.has_kept_negatives() ? logits + -std::log(schema.kept_negatives()) : logits;
+      signature.has_kept_negatives() ? logits + -std::log(signature.kept_negatives()) : logits;
   Var losses = logloss(seen, labels) * row_weights;
   for (const Var& extra : Vars(graph.extra_losses())) losses = losses + extra * features.mask;
   const Var loss = sum(losses, 0);

@@ -3,7 +3,7 @@
 
 #include "compute/graph.h"
 #include "models/model_settings.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
@@ -32,9 +32,9 @@ enum ScoringOutput { kLogits, kAttention };
 
 enum class Mode { kTraining, kScoring };
 
-// `settings` must be complete, and `batch_rows` a multiple of the schema's window. New parameters
-// are added to `parameters`.
-Graph build_tower_graph(const ModelSettings& settings, const pb::Schema& schema, int64_t batch_rows,
-                        Mode mode, Parameters& parameters);
+// `settings` must be complete, and `batch_rows` a multiple of the signature's window. New
+// parameters are added to `parameters`.
+Graph build_tower_graph(const ModelSettings& settings, const pb::ModelSignature& signature,
+                        int64_t batch_rows, Mode mode, Parameters& parameters);
 
 }  // namespace clickmill

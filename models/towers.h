@@ -14,6 +14,6 @@ TowerFunction lr, fm, dnn, fnn, wide_deep, deepfm, xdeepfm, fibinet, dcn, dcnv2,
 TowerFunction autoint, difm, frnet;
 
 // The ladder network's embedding size for a field, when `model.dim` does not set one for all.
-int ladder_size(const pb::Field& field);
+int ladder_size(const pb::Feature& field);
 
 }  // namespace clickmill

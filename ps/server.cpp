@@ -51,8 +51,9 @@ class Server {
     const auto settings = read_settings<TableSettings>(to_values(setup.settings()));
     // The other 40% is for workers, the sockets' queues and the kernel.
     reply.set_memory(settings.memory.value_or(usable_memory() / 10 * 6 / on_host_));
-    const TableSpec spec{settings, static_cast<int>(setup.dim()), static_cast<int>(setup.fields()),
-                         setup.seed(), reply.memory() / threads_};
+    const TableSpec spec{settings, static_cast<int>(setup.dim()),
+                         static_cast<int>(setup.features()), setup.seed(),
+                         reply.memory() / threads_};
     const std::string& scheduler = link_.scheduler_address();
     const std::string& interface = link_.welcome().interface();
     for (int i = 0; i < threads_; ++i) {

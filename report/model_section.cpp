@@ -19,26 +19,26 @@ std::string percent(double share) {
                                                : 0);
 }
 
-std::string title_of(const pb::Field& field) {
-  switch (field.kind()) {
-    case pb::Field::WEEKDAY:
-      return field.name() + " (weekday)";
-    case pb::Field::HOUR_OF_DAY:
-      return field.name() + " (time of day)";
-    case pb::Field::FREQUENCY:
-      return field.name() + " (frequency)";
-    case pb::Field::PREVIOUS_LABEL:
+std::string title_of(const pb::Feature& feature) {
+  switch (feature.kind()) {
+    case pb::Feature::WEEKDAY:
+      return feature.name() + " (weekday)";
+    case pb::Feature::HOUR_OF_DAY:
+      return feature.name() + " (time of day)";
+    case pb::Feature::FREQUENCY:
+      return feature.name() + " (frequency)";
+    case pb::Feature::PREVIOUS_LABEL:
       return "the previous label";
     default:
-      return field.name();
+      return feature.name();
   }
 }
 
-Html attention_part(const pb::Schema& schema, const pb::Profile& profile) {
+Html attention_part(const pb::ModelSignature& signature, const pb::Profile& profile) {
   std::vector<std::pair<double, int>> order;
-  order.reserve(profile.fields_size());
-  for (int f = 0; f < profile.fields_size(); ++f)
-    order.emplace_back(-profile.fields(f).attention() / profile.rows(), f);
+  order.reserve(profile.features_size());
+  for (int f = 0; f < profile.features_size(); ++f)
+    order.emplace_back(-profile.features(f).attention() / profile.rows(), f);
   std::ranges::sort(order);
   if (order.empty() || !(order[0].first < 0)) return {};
   order.resize(std::min(order.size(), kMostFieldsShown));
@@ -47,7 +47,7 @@ Html attention_part(const pb::Schema& schema, const pb::Profile& profile) {
   Html tables;
   std::vector<Bar> bars;
   for (const auto& [weight, f] : order) {
-    bars.push_back({title_of(schema.fields(f)),
+    bars.push_back({title_of(signature.features(f)),
                     {weight / order[0].first},
                     std::nullopt,
                     {fmt::format("{:.2f}", 0 - weight)}});
@@ -61,23 +61,23 @@ Html attention_part(const pb::Schema& schema, const pb::Profile& profile) {
          cards(tables);
 }
 
-std::vector<Bar> value_bars(pb::FieldProfile field, double rows) {
+std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows) {
   // The rate of a handful of rows is noise, and would set the scale.
   constexpr double kLeastShare = 0.003;
-  auto& groups = *field.mutable_groups();
+  auto& groups = *feature.mutable_groups();
   for (pb::ValueGroup& group : groups) {
     if (group.tally().rows() >= kLeastShare * rows) continue;
     const pb::Tally few = std::exchange(*group.mutable_tally(), {});
     if (&group != &*groups.rbegin()) add_to(*groups.rbegin()->mutable_tally(), few);
   }
   double highest = 1e-9;
-  for (const pb::ValueGroup& group : field.groups()) {
+  for (const pb::ValueGroup& group : feature.groups()) {
     const pb::Tally& own = group.tally();
     if (own.rows() > 0)
       highest = std::max(highest, std::max(own.clicks(), own.predictions()) / own.rows());
   }
   std::vector<Bar> bars;
-  for (const pb::ValueGroup& group : field.groups()) {
+  for (const pb::ValueGroup& group : feature.groups()) {
     const pb::Tally& own = group.tally();
     if (own.rows() == 0) continue;
     const double rate = own.clicks() / own.rows();
@@ -90,17 +90,17 @@ std::vector<Bar> value_bars(pb::FieldProfile field, double rows) {
   return bars;
 }
 
-Html values_part(const pb::Schema& schema, const pb::Profile& profile) {
+Html values_part(const pb::ModelSignature& signature, const pb::Profile& profile) {
   if (profile.rows() == 0) return {};
   Html tables;
   size_t shown = 0;
   std::vector<std::string> plain;
-  for (int f = 0; f < profile.fields_size(); ++f) {
-    const std::vector<Bar> bars = value_bars(profile.fields(f), profile.rows());
+  for (int f = 0; f < profile.features_size(); ++f) {
+    const std::vector<Bar> bars = value_bars(profile.features(f), profile.rows());
     if (bars.size() < 2) {
-      plain.push_back(title_of(schema.fields(f)));
+      plain.push_back(title_of(signature.features(f)));
     } else if (++shown <= kMostFieldsShown) {
-      tables += card(title_of(schema.fields(f)), bar_table({"clicks", "model", "rows"}, bars));
+      tables += card(title_of(signature.features(f)), bar_table({"clicks", "model", "rows"}, bars));
     }
   }
   Html part = element("h2", "Click rate and prediction by value") +
@@ -148,10 +148,10 @@ Html settings_part(const pb::Manifest& manifest) {
 }  // namespace
 
 Html model_section(const ReportedModel& model) {
-  const pb::Schema& schema = model.manifest.schema();
-  return attention_part(schema, model.scores.profile()) +
-         values_part(schema, model.scores.profile()) + times_part(model.manifest.trainer_state()) +
-         settings_part(model.manifest);
+  const pb::ModelSignature& signature = model.manifest.signature();
+  return attention_part(signature, model.scores.profile()) +
+         values_part(signature, model.scores.profile()) +
+         times_part(model.manifest.trainer_state()) + settings_part(model.manifest);
 }
 
 }  // namespace clickmill

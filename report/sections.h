@@ -8,7 +8,7 @@ namespace clickmill {
 // Learning curves, ROC and calibration, each with all the models.
 Html curves_section(const std::vector<ReportedModel>& models);
 
-// One model's fields, workers and settings.
+// One model's features, workers and settings.
 Html model_section(const ReportedModel& model);
 
 }  // namespace clickmill

@@ -4,7 +4,8 @@
 
 namespace clickmill {
 
-// Infers the schema, trains with early stopping, and leaves the best epoch as a staged checkpoint.
+// Infers the signature, trains with early stopping, and leaves the best epoch as a staged
+// checkpoint.
 pb::Outcome run_training(const pb::Job& job, Members& members, RunLog& log);
 
 // Loads a model, and evaluates or predicts.

@@ -61,8 +61,8 @@ class RequestReader::Reading {
       throw bad_input("a request to this model may have {}", count_of(result_.count, "row"));
     try {
       read_cells(row);
-      reader_.schema_.has_sequence() ? add_record()
-                                     : reader_.parser_.parse_row(layout_, cells_, result_.rows);
+      reader_.signature_.has_sequence() ? add_record()
+                                        : reader_.parser_.parse_row(layout_, cells_, result_.rows);
     } catch (const CellError& error) {
       throw bad_input("rows[{}]: {}", result_.count, error.what());
     }
@@ -73,7 +73,7 @@ class RequestReader::Reading {
 
   RequestRows finish() {
     std::ranges::sort(sorted_);
-    WindowCutter cutter(reader_.schema_, [&](std::string_view window, uint32_t /*rows*/) {
+    WindowCutter cutter(reader_.signature_, [&](std::string_view window, uint32_t /*rows*/) {
       reader_.parser_.unpack(window, result_.rows);
     });
     for (const std::string& record : sorted_) cutter.add(record);
@@ -90,14 +90,14 @@ class RequestReader::Reading {
   };
 
   void look_up(Name& name) const {
-    const pb::Schema& schema = reader_.schema_;
+    const pb::ModelSignature& signature = reader_.signature_;
     name.column = reader_.file_.find(trimmed(name.text));
     name.of_training_data =
-        name.column || std::ranges::any_of(schema.columns(), [&](const auto& own) {
+        name.column || std::ranges::any_of(signature.columns(), [&](const auto& own) {
           return same_name(own, name.text);
         });
     if (name.of_training_data) return;
-    if (is_label_name(name.text)) name.perhaps = reader_.file_.find(schema.label());
+    if (is_label_name(name.text)) name.perhaps = reader_.file_.find(signature.label());
     for (int column = 0; column < std::ssize(cells_); ++column) {
       if (is_slip(name.text, reader_.columns()[column])) name.perhaps = column;
     }
@@ -126,8 +126,8 @@ class RequestReader::Reading {
       if (!name.of_training_data) strangers_.push_back(&name);
     }
     if (!strangers_.empty()) refuse_misspelling(strangers_.size() == position);
-    for (int f = 0; f < layout_.field_columns_size(); ++f) {
-      const int column = layout_.field_columns(f);
+    for (int f = 0; f < layout_.feature_columns_size(); ++f) {
+      const int column = layout_.feature_columns(f);
       if (column >= 0) layout_.set_stored_lists(f, given_[column] == Given::kArray);
     }
   }
@@ -216,7 +216,8 @@ class RequestReader::Reading {
   RequestRows result_;
 };
 
-RequestReader::RequestReader(const pb::Schema& schema) : schema_(schema), parser_(schema) {
+RequestReader::RequestReader(const pb::ModelSignature& signature)
+    : signature_(signature), parser_(signature) {
   using Form = ParquetFile::Column::Form;
   std::vector<std::string> names;
   const auto add = [&](const std::string& name, bool list = false) {
@@ -224,16 +225,18 @@ RequestReader::RequestReader(const pb::Schema& schema) : schema_(schema), parser
     names.push_back(name);
     file_.forms.push_back(list ? Form::kList : Form::kSingle);
   };
-  for (const pb::Field& field : schema.fields()) add(field.name(), field.kind() == pb::Field::LIST);
-  if (schema.has_sequence()) {
-    for (const std::string& name : schema.sequence().key()) add(name);
-    for (const std::string& name : {schema.sequence().time(), schema.unique(), schema.label()})
+  for (const pb::Feature& feature : signature.features())
+    add(feature.name(), feature.kind() == pb::Feature::LIST);
+  if (signature.has_sequence()) {
+    for (const std::string& name : signature.sequence().key()) add(name);
+    for (const std::string& name :
+         {signature.sequence().time(), signature.unique(), signature.label()})
       add(name);
   }
   file_.layout.set_columns(names.size());
   file_.layout.set_parquet(true);  // As in Parquet, lists come item by item.
   file_.set_columns(std::move(names));
-  layout_ = bind_columns({file_}, schema, false)[0];
+  layout_ = bind_columns({file_}, signature, false)[0];
 }
 
 RequestRows RequestReader::read(std::string& body) const {

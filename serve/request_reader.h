@@ -16,10 +16,10 @@ struct RequestRows {
 };
 
 // Parses {"rows": [{"column": value, ...}]} as `predict` would read a file of the same rows. It
-// borrows the schema, and any thread may use it.
+// borrows the signature, and any thread may use it.
 class RequestReader {
  public:
-  explicit RequestReader(const pb::Schema& schema);
+  explicit RequestReader(const pb::ModelSignature& signature);
 
   // May modify `body`. Throws a bad-input error that names the row and the cause.
   RequestRows read(std::string& body) const;
@@ -29,7 +29,7 @@ class RequestReader {
  private:
   class Reading;
 
-  const pb::Schema& schema_;
+  const pb::ModelSignature& signature_;
   RowParser parser_;
   DataFile file_;  // A stand-in data file that describes a request's columns.
   pb::Layout layout_;

@@ -12,7 +12,7 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
     : checkpoint_(std::make_shared<const Checkpoint>(folder, read_manifest(folder))),
       guard_(*checkpoint_),
       settings_(read_settings<ModelSettings>(to_values(manifest().settings()))),
-      reader_(manifest().schema()),
+      reader_(manifest().signature()),
       counters_(counters) {
   MappedTable table(checkpoint_);
   table.verify();

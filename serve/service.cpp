@@ -71,12 +71,12 @@ HttpAnswer Service::predict(const HttpRequest& request) const {
 
 HttpAnswer Service::describe_model() const {
   const std::shared_ptr<ServedModel> model = models_.model();
-  const pb::Schema& schema = model->manifest().schema();
+  const pb::ModelSignature& signature = model->manifest().signature();
   Json facts = {{"model", model->name()},
                 {"checkpoint", model->manifest().checkpoint()},
-                {"label", schema.label()},
+                {"label", signature.label()},
                 {"columns", model->reader().columns()}};
-  if (schema.has_sequence()) facts["window"] = schema.sequence().window();
+  if (signature.has_sequence()) facts["window"] = signature.sequence().window();
   return {.body = json_text(facts) + "\n"};
 }
 

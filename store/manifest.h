@@ -1,5 +1,5 @@
-// The manifest is a saved model's index: its schema, its settings and where its weights are stored.
-// See docs/formats.md.
+// The manifest is a saved model's index: its signature, its settings and where its weights are
+// stored. See docs/formats.md.
 #pragma once
 
 #include "base/os/file.h"

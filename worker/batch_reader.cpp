@@ -25,16 +25,17 @@ bool has_slices(const pb::Chunk& chunk) {
 
 }  // namespace
 
-BatchReader::BatchReader(RoleLink& scheduler, const pb::Schema& schema, const ReadOptions& options)
+BatchReader::BatchReader(RoleLink& scheduler, const pb::ModelSignature& signature,
+                         const ReadOptions& options)
     : scheduler_(scheduler),
-      schema_(schema),
+      signature_(signature),
       options_(options),
       most_parsing_(options.threads),
-      slots_(schema, options.batch_rows),
-      writer_(schema, options.batch_rows),
+      slots_(signature, options.batch_rows),
+      writer_(signature, options.batch_rows),
       ready_(batches_held(options)),
       spare_(batches_held(options)) {
-  for (size_t i = 0; i < batches_held(options); ++i) spare_.push(std::make_unique<Work>(schema));
+  for (size_t i = 0; i < batches_held(options); ++i) spare_.push(std::make_unique<Work>(signature));
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
       read(stop);
@@ -105,7 +106,7 @@ void BatchReader::parse(pb::Assignment assignment) {
   std::unique_ptr<ParsedChunk> spare =
       spare_chunks_.pop(std::chrono::milliseconds(0)).value_or(nullptr);
   const std::shared_ptr<ParsedChunk> chunk(
-      spare ? spare.release() : new ParsedChunk(schema_),
+      spare ? spare.release() : new ParsedChunk(signature_),
       [this](ParsedChunk* used) { spare_chunks_.push(std::unique_ptr<ParsedChunk>(used)); });
   chunk->assignment = std::move(assignment);
   const auto parse_and_order = [&own = *chunk, seed = options_.seed] {

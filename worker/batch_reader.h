@@ -17,7 +17,7 @@ namespace clickmill {
 
 // A chunk's rows. Batches share it until they have copied theirs.
 struct ParsedChunk {
-  explicit ParsedChunk(const pb::Schema& schema) : parser(schema) {}
+  explicit ParsedChunk(const pb::ModelSignature& signature) : parser(signature) {}
 
   pb::Assignment assignment;
   RowParser parser;
@@ -40,7 +40,7 @@ struct BatchPlan {
 
 // A batch, and how far into the pass it lies.
 struct Work {
-  explicit Work(const pb::Schema& schema) : deduplicator(schema) {}
+  explicit Work(const pb::ModelSignature& signature) : deduplicator(signature) {}
 
   Batch batch;
   double progress = 0;  // Of the whole pass, at about this batch.
@@ -78,8 +78,8 @@ struct ReadOptions {
 // which rows go in which batch. Others parse the chunks and fill the batches.
 class BatchReader {
  public:
-  // It borrows the link and the schema.
-  BatchReader(RoleLink& scheduler, const pb::Schema& schema, const ReadOptions& options);
+  // It borrows the link and the signature.
+  BatchReader(RoleLink& scheduler, const pb::ModelSignature& signature, const ReadOptions& options);
   BatchReader(const BatchReader&) = delete;
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader();
@@ -124,7 +124,7 @@ class BatchReader {
   void copy_rows(Work& work) const;
 
   RoleLink& scheduler_;
-  const pb::Schema& schema_;
+  const pb::ModelSignature& signature_;
   ReadOptions options_;
   size_t most_parsing_;
   Queue<std::unique_ptr<ParsedChunk>> spare_chunks_;  // It outlives all that hold a chunk.

@@ -15,7 +15,7 @@ class Profiler {
  public:
   Profiler(pb::Profile watched, double share);
 
-  // `attention` has a weight for each field of each slot, or is empty.
+  // `attention` has a weight for each feature of each slot, or is empty.
   void add(const Batch& batch, std::span<const float> logits, std::span<const float> attention);
   const pb::Profile& profile() const { return profile_; }
 

@@ -73,7 +73,7 @@ class Worker {
     auto compute = read_settings<ComputeSettings>(settings);
     if (!setup.has_gpu()) compute.device = ComputeSettings::Device::kCpu;
     tower_.emplace(
-        TowerSpec{read_settings<ModelSettings>(settings), compute, settings_, setup.schema(),
+        TowerSpec{read_settings<ModelSettings>(settings), compute, settings_, setup.signature(),
                   setup.training() ? std::optional<int64_t>(setup.batch()) : std::nullopt, threads_,
                   setup.seed(), static_cast<int>(setup.index()), static_cast<int>(setup.gpu())});
   }
@@ -128,7 +128,7 @@ class Worker {
       cache_ = tower_->make_row_cache(
           {.rules = rules_of({.settings = table, .dim = tower_->dim(), .seed = setup_.seed()}),
            .batch_rows = setup_.batch(),
-           .fields = setup_.schema().fields_size(),
+           .fields = setup_.signature().features_size(),
            .expected_keys =
                std::llround(std::min(1e12, kUsualKeysForEachRow * pass.steps() * setup_.batch())),
            .most_bytes = read_settings<ComputeSettings>(settings).cache});
@@ -146,7 +146,7 @@ class Worker {
     options.light_tower = tower_->flops_per_row() < 1e5;
     options.ahead = rows->batches_ahead();
     rows->adapt(options);
-    BatchReader reader(link_, setup_.schema(), options);
+    BatchReader reader(link_, setup_.signature(), options);
     behind_ = merger_.has_value();
     return TrainingRound{link_,     reader, *tower_, *rows, merger_ ? &*merger_ : nullptr,
                          settings_, setup_, pass}
@@ -157,8 +157,8 @@ class Worker {
   template <class Use>
   void score(const Use& use) {
     catch_up();
-    BatchReader reader(link_, setup_.schema(), read_options(tower_->scoring_rows()));
-    Predictor predictor(setup_.schema(), *tower_, table_ ? *table_ : *mapped_);
+    BatchReader reader(link_, setup_.signature(), read_options(tower_->scoring_rows()));
+    Predictor predictor(setup_.signature(), *tower_, table_ ? *table_ : *mapped_);
     WorkReporter reporter(link_);
     reader.pipeline([] { return true; },
                     [&](const Work& work) { predictor.request_rows(work.batch); },
@@ -203,7 +203,7 @@ class Worker {
         if (work.batch.mask[i] == 0) continue;
         // The shortest digits that read back as the same float.
         fmt::format_to(text, FMT_COMPILE("{}\n"), probability_of(logits[i]));
-        if (setup_.schema().has_sequence()) {
+        if (setup_.signature().has_sequence()) {
           report.mutable_predictions()->add_rows(work.batch.origins[i]);
         }
       }

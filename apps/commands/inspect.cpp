@@ -26,13 +26,13 @@ void print_lines(const std::vector<std::string>& lines) {
   for (const std::string& line : lines) fmt::print("{}\n", printable(line));
 }
 
-Json columns_json(const pb::Schema& schema, const std::vector<FieldFacts>& facts) {
+Json columns_json(const pb::ModelSignature& signature, const std::vector<FeatureFacts>& facts) {
   Json columns = Json::array();
-  for (int f = 0; f < schema.fields_size(); ++f) {
-    const pb::Field& field = schema.fields(f);
-    if (kind_name(field).empty()) continue;
-    Json column = {{"name", field.name()}, {"kind", kind_name(field)}};
-    if (!field.list_separator().empty()) column["separator"] = field.list_separator();
+  for (int f = 0; f < signature.features_size(); ++f) {
+    const pb::Feature& feature = signature.features(f);
+    if (kind_name(feature).empty()) continue;
+    Json column = {{"name", feature.name()}, {"kind", kind_name(feature)}};
+    if (!feature.list_separator().empty()) column["separator"] = feature.list_separator();
     if (!facts.empty()) {
       column.update({{"distinct", facts[f].distinct},
                      {"missing", facts[f].missing},
@@ -51,7 +51,7 @@ void print_dataset(const DataFile& first, size_t files, const InferredSchema& in
        describe_size(inferred), ""});
   std::vector<std::vector<std::string>> table = {
       {"column", "kind", "distinct", "missing", "commonest"}};
-  for (const Json& column : columns_json(inferred.schema, inferred.facts)) {
+  for (const Json& column : columns_json(inferred.signature, inferred.facts)) {
     const std::string value = column["commonest"];
     table.push_back(
         {column["name"],
@@ -66,7 +66,7 @@ void print_dataset(const DataFile& first, size_t files, const InferredSchema& in
     fmt::print("Columns are judged by a sample of {}.\n",
                count_of(std::llround(inferred.sampled_rows), "row"));
   }
-  print_lines(describe_rows(inferred.schema));
+  print_lines(describe_rows(inferred.signature));
   print_lines(describe_omissions(inferred));
 }
 
@@ -82,10 +82,10 @@ Json dataset_json(size_t files, const InferredSchema& inferred) {
           {"exact", inferred.exact},
           {"bad_rows", inferred.bad_rows},
           {"sampled_rows", std::llround(inferred.sampled_rows)},
-          {"label", or_null(inferred.schema.label())},
+          {"label", or_null(inferred.signature.label())},
           {"click_rate", inferred.click_rate},
-          {"weight", or_null(inferred.schema.weight())},
-          {"columns", columns_json(inferred.schema, inferred.facts)},
+          {"weight", or_null(inferred.signature.weight())},
+          {"columns", columns_json(inferred.signature, inferred.facts)},
           {"left_out", left_out},
           {"leaks", inferred.leaks}};
 }
@@ -98,7 +98,7 @@ void inspect_dataset(DataSettings data, bool json) {
   data.valid = data.test = {};
   const std::vector<DataFile> files = open_and_split(data, {}).train;
   const InferredSchema inferred = infer_schema(files, data, {.inspecting = true});
-  check_first_rows(bind_columns(files, inferred.schema, true), inferred.schema);
+  check_first_rows(bind_columns(files, inferred.signature, true), inferred.signature);
   if (json) return print_json(dataset_json(files.size(), inferred));
   print_dataset(files[0], files.size(), inferred);
 }
@@ -106,7 +106,7 @@ void inspect_dataset(DataSettings data, bool json) {
 void inspect_model(const Path& folder, bool json) {
   const bool finished = std::filesystem::exists(folder / kManifestName);
   const pb::Manifest manifest = read_manifest(folder, finished ? kManifestName : kResumeName);
-  const pb::Schema& schema = manifest.schema();
+  const pb::ModelSignature& signature = manifest.signature();
   const uint64_t keys = key_count(manifest);
   uint64_t parameters = 0;
   for (const pb::SavedTensor& tensor : manifest.tower().tensors())
@@ -116,26 +116,26 @@ void inspect_model(const Path& folder, bool json) {
   if (json) {
     Json model = {{"model", name},
                   {"finished", finished},
-                  {"label", schema.label()},
-                  {"click_rate", schema.click_rate()},
+                  {"label", signature.label()},
+                  {"click_rate", signature.click_rate()},
                   {"epochs", manifest.epochs()},
                   {"rows", manifest.rows()},
                   {"keys", keys},
                   {"dim", manifest.dim()},
                   {"parameters", parameters},
-                  {"columns", columns_json(schema, {})}};
+                  {"columns", columns_json(signature, {})}};
     if (trainer_state.has_valid()) model["valid"] = scores_json(trainer_state.valid());
     return print_json(model);
   }
   print_lines({fmt::format("{}: {} {} that predicts {}", folder.string(), name,
-                           finished ? "model" : "checkpoint", schema.label()),
+                           finished ? "model" : "checkpoint", signature.label()),
                fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
                            count_of(manifest.epochs(), "whole epoch")),
                fmt::format("{} with embeddings of {}, and {} in the tower", count_of(keys, "key"),
                            manifest.dim(), count_of(parameters, "parameter"))});
   if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
-  print_lines(describe_fields(schema));
-  print_lines(describe_rows(schema));
+  print_lines(describe_features(signature));
+  print_lines(describe_rows(signature));
 }
 
 }  // namespace

@@ -25,9 +25,9 @@ struct RecommendOptions {
 };
 
 DataFile open_one(const std::string& path, const SettingValues& settings,
-                  const pb::Schema& schema) {
+                  const pb::ModelSignature& signature) {
   std::vector<DataFile> files =
-      open_data_files({path}, read_settings<DataSettings>(settings), schema);
+      open_data_files({path}, read_settings<DataSettings>(settings), signature);
   if (files.size() != 1) throw bad_input("{}: one file is needed, with a header", path);
   return std::move(files[0]);
 }
@@ -39,11 +39,11 @@ void run_recommend(const RecommendOptions& options) {
   const Interrupts interrupts;  // Before any thread starts, since threads inherit its mask.
   const auto saved =
       std::make_shared<const Checkpoint>(options.model, read_manifest(options.model));
-  const pb::Schema& schema = saved->manifest().schema();
+  const pb::ModelSignature& signature = saved->manifest().signature();
   const SettingValues settings = for_other_files(to_values(saved->manifest().settings()));
-  const DataFile users = open_one(options.users, settings, schema);
-  const DataFile items = open_one(options.items, settings, schema);
-  const Recommender recommender(schema, users, items);
+  const DataFile users = open_one(options.users, settings, signature);
+  const DataFile items = open_one(options.items, settings, signature);
+  const Recommender recommender(signature, users, items);
   Output out(options.out, options.model, {options.users, options.items});
   if (!recommender.missing_columns().empty()) {
     fmt::print(stderr, "in neither file, and so read as missing: {}\n",

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
-BatchSlots::BatchSlots(const pb::Schema& schema, int64_t capacity)
-    : window_(window_of(schema)), sequence_rows_(capacity / window_) {}
+BatchSlots::BatchSlots(const pb::ModelSignature& signature, int64_t capacity)
+    : window_(window_of(signature)), sequence_rows_(capacity / window_) {}
 
 std::optional<int64_t> BatchSlots::take(int64_t count) {
   size_t sequence = first_open_sequence_;
@@ -27,10 +27,12 @@ void BatchSlots::clear() {
   first_open_sequence_ = 0;
 }
 
-BatchWriter::BatchWriter(const pb::Schema& schema, int64_t capacity)
-    : capacity_(capacity), fields_(schema.fields_size()), numbers_(plain_number_count(schema)) {
-  for (int f = 0; f < fields_; ++f) {
-    if (schema.fields(f).kind() == pb::Field::LIST) list_fields_.push_back(f);
+BatchWriter::BatchWriter(const pb::ModelSignature& signature, int64_t capacity)
+    : capacity_(capacity),
+      features_(signature.features_size()),
+      numbers_(plain_number_count(signature)) {
+  for (int f = 0; f < features_; ++f) {
+    if (signature.features(f).kind() == pb::Feature::LIST) list_features_.push_back(f);
   }
 }
 
@@ -42,7 +44,7 @@ void BatchWriter::clear(Batch& batch) const {
   batch.numbers.assign(capacity_ * numbers_, 0);
   batch.origins.resize(capacity_);
   batch.groups.resize(capacity_);
-  batch.cells.cells.resize(capacity_ * fields_);
+  batch.cells.cells.resize(capacity_ * features_);
   batch.cells.items.clear();
 }
 
@@ -57,9 +59,9 @@ void BatchWriter::write(const Rows& rows, size_t window, int64_t at, Batch& batc
 }
 
 void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& batch) const {
-  Key* cells = &batch.cells.cells[at * fields_];
-  std::copy_n(&rows.cells[row * fields_], fields_, cells);
-  for (const int f : list_fields_) cells[f] = batch.cells.add_list(rows.list(cells[f]));
+  Key* cells = &batch.cells.cells[at * features_];
+  std::copy_n(&rows.cells[row * features_], features_, cells);
+  for (const int f : list_features_) cells[f] = batch.cells.add_list(rows.list(cells[f]));
   std::copy_n(rows.numbers.data() + row * numbers_, numbers_, batch.numbers.data() + at * numbers_);
   batch.mask[at] = 1;
   if (!rows.origins.empty()) batch.origins[at] = rows.origins[row];
@@ -69,8 +71,8 @@ void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& bat
   batch.groups[at] = rows.groups.empty() ? 0 : rows.groups[row];
 }
 
-Batcher::Batcher(const pb::Schema& schema, int64_t capacity)
-    : slots_(schema, capacity), writer_(schema, capacity) {
+Batcher::Batcher(const pb::ModelSignature& signature, int64_t capacity)
+    : slots_(signature, capacity), writer_(signature, capacity) {
   writer_.clear(next_);
 }
 

@@ -17,8 +17,8 @@ struct Batch {
   int64_t rows = 0;  // Without the padding.
   Rows cells;        // Of each slot. KeyDeduplicator makes `keys`, `index` and `offsets` of them.
   KeySet keys;
-  // Positions in `keys`, field by field and then slot by slot. If any field is a list, cell c has
-  // index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
+  // Positions in `keys`, feature by feature and then slot by slot. If any feature is a list, cell c
+  // has index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
   std::vector<int32_t> index;
   std::vector<int32_t> offsets;
   std::vector<float> numbers;
@@ -34,7 +34,7 @@ struct Batch {
 // Decides where in a batch each window goes.
 class BatchSlots {
  public:
-  BatchSlots(const pb::Schema& schema, int64_t capacity);
+  BatchSlots(const pb::ModelSignature& signature, int64_t capacity);
 
   // The first slot for a window of `count` rows. Nothing if it does not fit, which it always does
   // in an empty batch.
@@ -50,7 +50,7 @@ class BatchSlots {
 // Copies rows into batches. Several threads may use one, each for its own batch.
 class BatchWriter {
  public:
-  BatchWriter(const pb::Schema& schema, int64_t capacity);
+  BatchWriter(const pb::ModelSignature& signature, int64_t capacity);
 
   // Makes every slot padding.
   void clear(Batch& batch) const;
@@ -61,15 +61,15 @@ class BatchWriter {
   void write_row(const Rows& rows, size_t row, int64_t at, Batch& batch) const;
 
   int64_t capacity_;
-  int fields_;
+  int features_;
   int64_t numbers_;
-  std::vector<int> list_fields_;
+  std::vector<int> list_features_;
 };
 
 // Collects rows into a batch, choosing each one's slot and copying it at once.
 class Batcher {
  public:
-  Batcher(const pb::Schema& schema, int64_t capacity);
+  Batcher(const pb::ModelSignature& signature, int64_t capacity);
 
   // Adds one window of `rows`. False if it does not fit.
   bool add(const Rows& rows, size_t window);

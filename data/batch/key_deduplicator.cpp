@@ -7,13 +7,14 @@
 #include <bit>
 #include <numeric>
 
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
-KeyDeduplicator::KeyDeduplicator(const pb::Schema& schema) : has_lists_(has_lists(schema)) {
-  for (const pb::Field& field : schema.fields())
-    is_list_.push_back(field.kind() == pb::Field::LIST);
+KeyDeduplicator::KeyDeduplicator(const pb::ModelSignature& signature)
+    : has_lists_(has_lists(signature)) {
+  for (const pb::Feature& feature : signature.features())
+    is_list_.push_back(feature.kind() == pb::Feature::LIST);
 }
 
 void KeyDeduplicator::deduplicate(Batch& batch) {
@@ -22,51 +23,51 @@ void KeyDeduplicator::deduplicate(Batch& batch) {
   batch.keys.keys.clear();
   batch.keys.occurrences.clear();
   batch.keys.field_starts.assign(1, 0);
-  for (int field = 0; field < std::ssize(is_list_); ++field) {
-    read_field(field, batch);
+  for (int feature = 0; feature < std::ssize(is_list_); ++feature) {
+    read_feature(feature, batch);
     find_firsts();
-    number_field(batch);
+    number_feature(batch);
   }
 }
 
 std::span<const Key> KeyDeduplicator::list_items(Batch& batch,
                                                  absl::FunctionRef<Key*(size_t)> room_for) {
-  const auto fields = static_cast<int>(is_list_.size());
+  const auto features = static_cast<int>(is_list_.size());
   batch.offsets.assign(has_lists_ ? 1 : 0, 0);
   all_items_.clear();
-  for (int field = 0; has_lists_ && field < fields; ++field) {
-    read_field(field, batch);
+  for (int feature = 0; has_lists_ && feature < features; ++feature) {
+    read_feature(feature, batch);
     all_items_.insert(all_items_.end(), items_.begin() + 1, items_.end());
   }
   const std::vector<Key>& items = has_lists_ ? all_items_ : batch.cells.cells;
-  const std::span keys(room_for(items.size() + fields), items.size() + fields);
+  const std::span keys(room_for(items.size() + features), items.size() + features);
   std::ranges::copy(items, keys.begin());
-  const std::span oov = keys.last(fields);
-  for (int field = 0; field < fields; ++field) oov[field] = oov_key(field);
+  const std::span oov = keys.last(features);
+  for (int feature = 0; feature < features; ++feature) oov[feature] = oov_key(feature);
   for (size_t at = 0; !has_lists_ && at < batch.mask.size(); ++at) {
-    if (batch.mask[at] == 0) std::ranges::copy(oov, &keys[at * fields]);
+    if (batch.mask[at] == 0) std::ranges::copy(oov, &keys[at * features]);
   }
   return keys;
 }
 
-void KeyDeduplicator::read_field(int field, Batch& batch) {
+void KeyDeduplicator::read_feature(int feature, Batch& batch) {
   const size_t slots = batch.mask.size();
-  const size_t fields = is_list_.size();
-  const Key oov = oov_key(field);
-  const Key* cells = batch.cells.cells.data() + field;
+  const size_t features = is_list_.size();
+  const Key oov = oov_key(feature);
+  const Key* cells = batch.cells.cells.data() + feature;
   const float* mask = batch.mask.data();
-  items_.resize(is_list_[field] ? 1 : 1 + slots);
+  items_.resize(is_list_[feature] ? 1 : 1 + slots);
   items_[0] = oov;
-  if (!is_list_[field]) {
+  if (!is_list_[feature]) {
     Key* items = items_.data() + 1;
     const bool full = batch.rows == std::ssize(batch.mask);
     for (size_t at = 0; at < slots; ++at)
-      items[at] = full || mask[at] != 0 ? cells[at * fields] : oov;
+      items[at] = full || mask[at] != 0 ? cells[at * features] : oov;
   }
   for (size_t at = 0; has_lists_ && at < slots; ++at) {
-    const auto list = is_list_[field] && mask[at] != 0 ? batch.cells.list(cells[at * fields])
-                                                       : std::span(&oov, 1);
-    if (is_list_[field]) items_.insert(items_.end(), list.begin(), list.end());
+    const auto list = is_list_[feature] && mask[at] != 0 ? batch.cells.list(cells[at * features])
+                                                         : std::span(&oov, 1);
+    if (is_list_[feature]) items_.insert(items_.end(), list.begin(), list.end());
     batch.offsets.push_back(batch.offsets.back() + static_cast<int32_t>(list.size()));
   }
 }
@@ -101,7 +102,7 @@ void KeyDeduplicator::find_firsts() {
   }
 }
 
-void KeyDeduplicator::number_field(Batch& batch) {
+void KeyDeduplicator::number_feature(Batch& batch) {
   const auto count = static_cast<int32_t>(items_.size());
   numbers_.resize(count);
   const int32_t start = batch.keys.field_starts.back();

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "proto/chunk.pb.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 

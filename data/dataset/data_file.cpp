@@ -241,7 +241,8 @@ std::string DataFile::location_of(int column) const {
 }
 
 std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
-                                      const DataSettings& settings, const pb::Schema& known) {
+                                      const DataSettings& settings,
+                                      const pb::ModelSignature& known) {
   // A dataset this small is held in memory while it is shuffled anyway. Streaming it makes the
   // order of rows, and so the model, the same whatever the format of the files.
   constexpr uint64_t kSmallDataset = 64 << 20;
@@ -249,10 +250,10 @@ std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
   uint64_t bytes = 0;
   Expected expected{settings.names, known.headerless() || !settings.names.empty(),
                     static_cast<char>(known.decimal_comma_separator())};
-  for (const pb::Field& field : known.fields()) {
-    if (!field.name().empty()) expected.names.push_back(field.name());
+  for (const pb::Feature& feature : known.features()) {
+    if (!feature.name().empty()) expected.names.push_back(feature.name());
   }
-  if (known.fields().empty() && !settings.label.empty()) expected.names.push_back(settings.label);
+  if (known.features().empty() && !settings.label.empty()) expected.names.push_back(settings.label);
   for (const Path& path : find_files(patterns)) {
     if (auto file = open_file(path, settings, expected)) {
       if (!file->layout.decimal_commas().empty())

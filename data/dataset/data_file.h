@@ -11,7 +11,7 @@
 #include "data/data_settings.h"
 #include "data/parquet/parquet.h"
 #include "proto/chunk.pb.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
@@ -19,7 +19,7 @@ using ColumnForm = ParquetFile::Column::Form;
 
 class DataFile {
  public:
-  pb::Layout layout;  // With no field or label bound yet.
+  pb::Layout layout;  // With no feature or label bound yet.
   std::string compression;
   uint64_t header_line = 1;
   // Title lines above the table.
@@ -54,10 +54,10 @@ class DataFile {
   std::unordered_multimap<std::string, int> by_lower_case_;
 };
 
-// Opens the files that the patterns name, skipping blank ones. `known` is the schema of the model
-// that will read them, if there is such a model.
+// Opens the files that the patterns name, skipping blank ones. `known` is the signature of the
+// model that will read them, if there is such a model.
 std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
                                       const DataSettings& settings,
-                                      const pb::Schema& known = pb::Schema());
+                                      const pb::ModelSignature& known = pb::ModelSignature());
 
 }  // namespace clickmill

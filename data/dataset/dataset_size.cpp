@@ -5,11 +5,12 @@
 
 namespace clickmill {
 
-DatasetSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema) {
+DatasetSize check_first_rows(const std::vector<pb::Layout>& files,
+                             const pb::ModelSignature& signature) {
   constexpr double kCheckedRows = 20'000;
   constexpr double kMostBytes = 64 << 20;
   ChunkPlanner planner(for_sampling(files), {.rows = 4096});
-  RowParser parser(schema);
+  RowParser parser(signature);
   Rows parsed;
   double rows = 0;
   double bytes = 0;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "proto/chunk.pb.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
@@ -14,6 +14,7 @@ struct DatasetSize {
 
 // Parses the first rows, so that an error in them is reported at once, and estimates the dataset's
 // size.
-DatasetSize check_first_rows(const std::vector<pb::Layout>& files, const pb::Schema& schema);
+DatasetSize check_first_rows(const std::vector<pb::Layout>& files,
+                             const pb::ModelSignature& signature);
 
 }  // namespace clickmill

@@ -9,60 +9,60 @@
 namespace clickmill {
 namespace {
 
-void check_form(const DataFile& file, int column, const pb::Field& field) {
+void check_form(const DataFile& file, int column, const pb::Feature& feature) {
   const auto refuse = [&](const char* cause) {
-    throw bad_input("{}: {} {}", file.location_of(column), quoted_text(field.name()), cause);
+    throw bad_input("{}: {} {}", file.location_of(column), quoted_text(feature.name()), cause);
   };
   const ColumnForm form = file.form_of(column);
-  const bool list = field.kind() == pb::Field::LIST;
+  const bool list = feature.kind() == pb::Feature::LIST;
   if (form == ColumnForm::kUnreadable) refuse("is nested too deep to read");
   if (form == ColumnForm::kList && !list) refuse("holds lists, and is not read as a list");
-  if (form == ColumnForm::kSingle && list && field.list_separator().empty())
+  if (form == ColumnForm::kSingle && list && feature.list_separator().empty())
     refuse("is a list in other files; give its separator in data.lists");
 }
 
-pb::Layout bind_file(const DataFile& file, const pb::Schema& schema, bool with_label) {
-  pb::Layout layout = bind_fields(file, schema, false);
-  for (const std::string& name : schema.sequence().key()) {
+pb::Layout bind_file(const DataFile& file, const pb::ModelSignature& signature, bool with_label) {
+  pb::Layout layout = bind_features(file, signature, false);
+  for (const std::string& name : signature.sequence().key()) {
     layout.add_key_columns(file.require(name, "sequence.key names"));
   }
-  if (const std::string& time = schema.sequence().time(); !time.empty()) {
+  if (const std::string& time = signature.sequence().time(); !time.empty()) {
     layout.set_time_column(file.require(time, "sequence.time names"));
   }
   layout.set_skip_empty_rows(with_label);
-  layout.set_label_may_be_missing(!with_label || schema.unlabelled());
-  const bool reads_labels = with_label || schema.has_sequence();
+  layout.set_label_may_be_missing(!with_label || signature.unlabelled());
+  const bool reads_labels = with_label || signature.has_sequence();
   if (!layout.label_may_be_missing() ||
-      (reads_labels && !schema.label().empty() && file.find(schema.label()))) {
-    layout.set_label_column(file.require(schema.label(), "holds the label"));
+      (reads_labels && !signature.label().empty() && file.find(signature.label()))) {
+    layout.set_label_column(file.require(signature.label(), "holds the label"));
   }
   // Rows to be scored need neither the weight column nor the data.unique column.
-  if (!schema.weight().empty() && with_label && file.find(schema.weight())) {
-    layout.set_weight_column(*file.find(schema.weight()));
+  if (!signature.weight().empty() && with_label && file.find(signature.weight())) {
+    layout.set_weight_column(*file.find(signature.weight()));
   }
-  if (!schema.unique().empty() && reads_labels && file.find(schema.unique())) {
-    layout.set_unique_column(*file.find(schema.unique()));
+  if (!signature.unique().empty() && reads_labels && file.find(signature.unique())) {
+    layout.set_unique_column(*file.find(signature.unique()));
   }
   return layout;
 }
 
 }  // namespace
 
-DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label) {
-  if (file.named || schema.columns().empty()) return file;
-  std::vector<std::string> names(schema.columns().begin(), schema.columns().end());
-  if (!schema.headerless() && !file.said_to_be_headerless) {
+DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool with_label) {
+  if (file.named || signature.columns().empty()) return file;
+  std::vector<std::string> names(signature.columns().begin(), signature.columns().end());
+  if (!signature.headerless() && !file.said_to_be_headerless) {
     throw bad_input(
         "{}: this line is no header, and the training log has one; if the columns are in the same "
         "order, set data.header=false, or else name them in data.names",
         file.location_of());
   }
-  if (!schema.weight().empty() && names.size() == file.layout.columns() + 1) {
+  if (!signature.weight().empty() && names.size() == file.layout.columns() + 1) {
     std::vector<std::string> unweighted = names;
-    std::erase(unweighted, schema.weight());
-    const auto label = std::ranges::find(unweighted, schema.label()) - unweighted.begin();
+    std::erase(unweighted, signature.weight());
+    const auto label = std::ranges::find(unweighted, signature.label()) - unweighted.begin();
     const bool may_have_label = std::ranges::count(file.label_like, label) > 0;
-    if (with_label ? schema.unlabelled() && !may_have_label : may_have_label) {
+    if (with_label ? signature.unlabelled() && !may_have_label : may_have_label) {
       throw bad_input(
           "{}: this line is no header, and lacks either the label or the weight; name its columns "
           "in data.names",
@@ -70,54 +70,55 @@ DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label) {
     }
     if (with_label) names = unweighted;
   }
-  for (const std::string& absent : {schema.label(), schema.weight()}) {
+  for (const std::string& absent : {signature.label(), signature.weight()}) {
     if (names.size() > file.layout.columns() && !absent.empty()) std::erase(names, absent);
   }
   if (names.size() != file.layout.columns()) {
     throw bad_input("{}: this line is no header, and has {} where the training log has {}",
                     file.location_of(), count_of(file.layout.columns(), "cell"),
-                    count_of(schema.columns_size(), "column"));
+                    count_of(signature.columns_size(), "column"));
   }
   file.set_columns(std::move(names));
   file.named = true;
   return file;
 }
 
-pb::Layout bind_fields(const DataFile& file, const pb::Schema& schema, bool partial) {
+pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signature, bool partial) {
   pb::Layout layout = file.layout;
-  std::map<uint32_t, pb::Field::Kind> kinds;
-  for (const pb::Field& field : schema.fields()) {
+  std::map<uint32_t, pb::Feature::Kind> kinds;
+  for (const pb::Feature& feature : signature.features()) {
     const bool absent =
-        field.kind() == pb::Field::PREVIOUS_LABEL || (partial && !file.find(field.name()));
-    const int column = absent ? -1 : file.require(field.name(), "the model reads");
-    layout.add_field_columns(column);
+        feature.kind() == pb::Feature::PREVIOUS_LABEL || (partial && !file.find(feature.name()));
+    const int column = absent ? -1 : file.require(feature.name(), "the model reads");
+    layout.add_feature_columns(column);
     if (layout.parquet())
       layout.add_stored_lists(!absent && file.form_of(column) == ColumnForm::kList);
     if (absent) continue;
-    check_form(file, column, field);
-    kinds[column] = field.kind();
+    check_form(file, column, feature);
+    kinds[column] = feature.kind();
   }
   // Categories and lists keep their commas, except that the category 260,0 is read as 260. Models
   // of format 1, which have no `columns`, keep 260,0 as it is.
   layout.clear_decimal_commas();
   for (const uint32_t column : file.layout.decimal_commas()) {
-    const auto kind = kinds.contains(column) ? kinds[column] : pb::Field::NUMBER;
-    if (kind == pb::Field::CATEGORY || kind == pb::Field::FREQUENCY) {
-      if (!schema.columns().empty()) layout.add_whole_commas(column);
-    } else if (kind != pb::Field::LIST) {
+    const auto kind = kinds.contains(column) ? kinds[column] : pb::Feature::NUMBER;
+    if (kind == pb::Feature::CATEGORY || kind == pb::Feature::FREQUENCY) {
+      if (!signature.columns().empty()) layout.add_whole_commas(column);
+    } else if (kind != pb::Feature::LIST) {
       layout.add_decimal_commas(column);
     }
   }
   return layout;
 }
 
-std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const pb::Schema& schema,
-                                     bool with_label, const std::string& group,
+std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files,
+                                     const pb::ModelSignature& signature, bool with_label,
+                                     const std::string& group,
                                      const std::vector<std::string>& keep) {
   std::vector<pb::Layout> layouts;
   for (const DataFile& given : files) {
-    const DataFile file = with_names(given, schema, with_label);
-    pb::Layout& layout = layouts.emplace_back(bind_file(file, schema, with_label));
+    const DataFile file = with_names(given, signature, with_label);
+    pb::Layout& layout = layouts.emplace_back(bind_file(file, signature, with_label));
     if (!group.empty()) layout.set_group_column(file.require(group, "--group names"));
     const std::vector<bool> read = columns_read(layout);
     auto& commas = *layout.mutable_decimal_commas();
@@ -128,17 +129,17 @@ std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const p
       layout.add_kept_columns(file.require(name, "--keep names"));
     if (layout.has_weight_column() == layouts[0].has_weight_column()) continue;
     throw bad_input("{}: only one of this file and {} has the weights, {}", file.location_of(),
-                    layouts[0].path(), quoted_text(schema.weight()));
+                    layouts[0].path(), quoted_text(signature.weight()));
   }
   return layouts;
 }
 
 std::vector<bool> columns_read(const pb::Layout& layout) {
-  std::vector<bool> read(layout.columns(), layout.field_columns().empty());
+  std::vector<bool> read(layout.columns(), layout.feature_columns().empty());
   const auto add = [&](int64_t column, bool present = true) {
     if (present && column >= 0 && column < std::ssize(read)) read[column] = true;
   };
-  for (const int column : layout.field_columns()) add(column);
+  for (const int column : layout.feature_columns()) add(column);
   for (const uint32_t column : layout.key_columns()) add(column);
   for (const uint32_t column : layout.kept_columns()) add(column);
   add(layout.label_column(), layout.has_label_column());

@@ -1,5 +1,5 @@
 // Builds layouts. A pb::Layout is all that a reader needs to know about one file: its format, and
-// which column holds each field, the label and so on.
+// which column holds each feature, the label and so on.
 #pragma once
 
 #include <string>
@@ -8,27 +8,28 @@
 #include "data/dataset/data_file.h"
 #include "data/text/records.h"
 #include "proto/chunk.pb.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
-// Gives a headerless file the column names of the schema's training data; the label and the weight
-// may be absent. Throws unless the training data was headerless too, or a setting says that this
-// file is.
-DataFile with_names(DataFile file, const pb::Schema& schema, bool with_label);
+// Gives a headerless file the column names of the signature's training data; the label and the
+// weight may be absent. Throws unless the training data was headerless too, or a setting says that
+// this file is.
+DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool with_label);
 
-// Finds the schema's columns in each file, by name. `with_label` is false for prediction; then only
-// a sequence model reads labels, and they may be missing. `group` names a column for per-group AUC,
-// and `keep` names the columns for `predict` to write.
-std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files, const pb::Schema& schema,
-                                     bool with_label, const std::string& group = "",
+// Finds the signature's columns in each file, by name. `with_label` is false for prediction; then
+// only a sequence model reads labels, and they may be missing. `group` names a column for per-group
+// AUC, and `keep` names the columns for `predict` to write.
+std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files,
+                                     const pb::ModelSignature& signature, bool with_label,
+                                     const std::string& group = "",
                                      const std::vector<std::string>& keep = {});
 
-// Binds only the schema's fields. A field that the file lacks is an error, or with `partial` is
-// read as always missing.
-pb::Layout bind_fields(const DataFile& file, const pb::Schema& schema, bool partial);
+// Binds only the signature's features. A feature that the file lacks is an error, or with `partial`
+// is read as always missing.
+pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signature, bool partial);
 
-// For each of the file's own columns, whether anything reads it. Until fields are bound, all
+// For each of the file's own columns, whether anything reads it. Until features are bound, all
 // columns count as read.
 std::vector<bool> columns_read(const pb::Layout& layout);
 

@@ -150,7 +150,7 @@ bool is_among(const DataFile& file, std::span<const DataFile> others) {
 }  // namespace
 
 Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history,
-                     const pb::Schema& known) {
+                     const pb::ModelSignature& known) {
   Split parts{open_data_files(data.train, data, known)};
   if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
     // Cuts are bytes of text, which Parquet has only when it is read in order.

@@ -22,7 +22,8 @@ struct Split {
 // `with_history` is for a sequence model: the parts to be scored then keep the rest of the dataset
 // as history.
 Split open_and_split(const DataSettings& data, const SplitSettings& split,
-                     bool with_history = false, const pb::Schema& known = pb::Schema());
+                     bool with_history = false,
+                     const pb::ModelSignature& known = pb::ModelSignature());
 
 // Returns `part`, set to read the rest of the dataset too, so that rows which duplicate a row of
 // another part can be found.

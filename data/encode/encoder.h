@@ -9,25 +9,25 @@
 #include "base/hash.h"
 #include "base/keys.h"
 #include "data/text/cells.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
 inline constexpr size_t kMostItems = 100'000;
 
-// The key of a field's out-of-vocabulary (OOV) embedding, which is shared by the values that have
+// The key of a feature's out-of-vocabulary (OOV) embedding, which is shared by the values that have
 // no row of their own.
-constexpr Key oov_key(int field) { return hash_of(field, 0); }
+constexpr Key oov_key(int feature) { return hash_of(feature, 0); }
 
-// The key for the previous row's label, which is the last field of a sequence model.
-inline Key previous_label_key(int field, float label) {
-  return hash_of(field, 4, std::isnan(label) ? 2 : static_cast<int>(label));
+// The key for the previous row's label, which is the last feature of a sequence model.
+inline Key previous_label_key(int feature, float label) {
+  return hash_of(feature, 4, std::isnan(label) ? 2 : static_cast<int>(label));
 }
 
-// Turns one field's cells into keys. Saved models depend on these rules. It borrows the field.
-class FieldEncoder {
+// Turns one feature's cells into keys. Saved models depend on these rules. It borrows the feature.
+class FeatureEncoder {
  public:
-  FieldEncoder(const pb::Field& field, int index);
+  FeatureEncoder(const pb::Feature& feature, int index);
 
   // `may_hold_dot` is false if the cell is known to hold none, which saves looking.
   Key category(std::string_view cell, bool may_hold_dot = true) const {
@@ -53,7 +53,8 @@ class FieldEncoder {
   // nullopt if the cell cannot be read as that kind.
   std::optional<Key> derived(std::string_view cell) const;
 
-  // sign(x) log(1 + |x|), or nullopt if the cell is missing. The cell must be valid for the field.
+  // sign(x) log(1 + |x|), or nullopt if the cell is missing. The cell must be valid for the
+  // feature.
   std::optional<float> plain_number(std::string_view cell) const;
 
   // Appends at least one key: an empty list is a missing cell. A `stored` list comes from a Parquet
@@ -72,12 +73,12 @@ class FieldEncoder {
  private:
   std::optional<Key> long_number(std::string_view cell) const;
   bool is_marked_missing(double value) const {
-    return field_.has_missing_number() && value == field_.missing_number();
+    return feature_.has_missing_number() && value == feature_.missing_number();
   }
   size_t bucket(double value) const;
   double frequency(std::string_view cell) const;
 
-  const pb::Field& field_;
+  const pb::Feature& feature_;
   Key missing_;
   uint64_t seed_;
   std::vector<double> edges_;

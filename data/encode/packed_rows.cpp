@@ -4,16 +4,16 @@
 namespace clickmill {
 
 // A row in a chunk's windows holds: a flag for the start of a window, its label, origin, weight,
-// group and plain numbers, and each field's key. A list is its length and then its keys. link_row()
-// adds the flag and the key of the previous label; this function writes the rest.
+// group and plain numbers, and each feature's key. A list is its length and then its keys.
+// link_row() adds the flag and the key of the previous label; this function writes the rest.
 void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
   append_bytes(bytes, rows.labels[0]);
   append_bytes(bytes, origin);
   append_bytes(bytes, rows.weights.empty() ? 1 : rows.weights[0]);
   append_bytes(bytes, rows.groups.empty() ? 0 : rows.groups[0]);
   bytes += bytes_of(std::span(rows.numbers));
-  for (size_t f = 0; f < kinds_.size() && kinds_[f] != pb::Field::PREVIOUS_LABEL; ++f) {
-    if (kinds_[f] != pb::Field::LIST) {
+  for (size_t f = 0; f < kinds_.size() && kinds_[f] != pb::Feature::PREVIOUS_LABEL; ++f) {
+    if (kinds_[f] != pb::Feature::LIST) {
       append_bytes(bytes, rows.cells[f]);
       continue;
     }
@@ -22,14 +22,14 @@ void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) 
   }
 }
 
-float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
+float link_row(const pb::ModelSignature& signature, std::string_view packed, const RowLink& link,
                std::string& windows) {
   const auto label = take_bytes<float>(packed);
   append_bytes(windows, link.starts_window);
   append_bytes(windows, link.only_history ? kNoLabel : label);
   windows += packed;
-  if (schema.has_sequence())
-    append_bytes(windows, previous_label_key(schema.fields_size() - 1, link.previous_label));
+  if (signature.has_sequence())
+    append_bytes(windows, previous_label_key(signature.features_size() - 1, link.previous_label));
   return label;
 }
 
@@ -42,8 +42,8 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
     rows.groups.push_back(take_bytes<uint64_t>(windows));
     for (size_t i = 0; i < 2 * quantities_.size(); ++i)
       rows.numbers.push_back(take_bytes<float>(windows));
-    for (const pb::Field::Kind kind : kinds_) {
-      if (kind != pb::Field::LIST) {
+    for (const pb::Feature::Kind kind : kinds_) {
+      if (kind != pb::Feature::LIST) {
         rows.cells.push_back(take_bytes<Key>(windows));
         continue;
       }

@@ -9,14 +9,14 @@
 #include "data/dataset/block_reader.h"
 #include "data/encode/encoder.h"
 #include "proto/chunk.pb.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
 // Rows of a dataset, encoded as embedding keys. A window is a run of consecutive rows of one
 // sequence, which a sequence model reads together.
 struct Rows {
-  // [rows, fields]. A list field's cell holds a range of `items` in place of a key.
+  // [rows, features]. A list feature's cell holds a range of `items` in place of a key.
   std::vector<Key> cells;
   std::vector<Key> items;
   std::vector<float> numbers;    // plain_number_count() for each row.
@@ -41,9 +41,9 @@ struct Rows {
   }
 
   void prefetch(size_t window) const {
-    const size_t fields = cells.size() / size();
-    const Key* row = &cells[window_start(window) * fields];
-    for (size_t f = 0; f < fields; f += 8) __builtin_prefetch(row + f);
+    const size_t features = cells.size() / size();
+    const Key* row = &cells[window_start(window) * features];
+    for (size_t f = 0; f < features; f += 8) __builtin_prefetch(row + f);
   }
 
   void clear() {
@@ -67,10 +67,10 @@ struct Rows {
   }
 };
 
-// Parses chunks into Rows under one schema, which it borrows.
+// Parses chunks into Rows under one signature, which it borrows.
 class RowParser {
  public:
-  explicit RowParser(const pb::Schema& schema);
+  explicit RowParser(const pb::ModelSignature& signature);
 
   // Replaces `rows`, and returns the bad rows that were skipped. Past data.max_bad_rows, it throws
   // an Error that names the file, the line and the column.
@@ -85,10 +85,10 @@ class RowParser {
   void unpack(std::string_view windows, Rows& rows) const;
 
  private:
-  const pb::Schema& schema_;
-  std::vector<pb::Field::Kind> kinds_;
-  std::vector<int> quantities_;  // The fields that are also plain numbers.
-  std::vector<FieldEncoder> encoders_;
+  const pb::ModelSignature& signature_;
+  std::vector<pb::Feature::Kind> kinds_;
+  std::vector<int> quantities_;  // The features that are also plain numbers.
+  std::vector<FeatureEncoder> encoders_;
   BlockReader reader_;
 };
 
@@ -100,12 +100,12 @@ struct RowLink {
 };
 
 // Appends a packed row to a chunk's windows, and returns its label.
-float link_row(const pb::Schema& schema, std::string_view packed, const RowLink& link,
+float link_row(const pb::ModelSignature& signature, std::string_view packed, const RowLink& link,
                std::string& windows);
 
-// Throws for a cell that is not of its field's kind. If the cell came from a file, the message says
-// which setting to change.
-[[noreturn]] void throw_wrong_kind(const pb::Layout& layout, const pb::Field& field, size_t column,
-                                   std::string_view cell);
+// Throws for a cell that is not of its feature's kind. If the cell came from a file, the message
+// says which setting to change.
+[[noreturn]] void throw_wrong_kind(const pb::Layout& layout, const pb::Feature& feature,
+                                   size_t column, std::string_view cell);
 
 }  // namespace clickmill

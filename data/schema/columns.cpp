@@ -46,25 +46,25 @@ void refuse_extra_columns(const std::vector<DataFile>& files, const DataSettings
   }
 }
 
-// The use that a column is put to. Without a field it is not a model input, and `by` says why.
+// The use that a column is put to. Without a feature it is not a model input, and `by` says why.
 struct Claim {
   std::string by;
-  std::optional<pb::Field> field;
+  std::optional<pb::Feature> feature;
   bool has_other_use = false;
 };
 using Claims = std::map<int, Claim>;
 
-pb::Field field_of(pb::Field::Kind kind, const std::string& separator = "") {
-  pb::Field field;
-  field.set_kind(kind);
-  field.set_list_separator(separator);
-  return field;
+pb::Feature feature_of(pb::Feature::Kind kind, const std::string& separator = "") {
+  pb::Feature feature;
+  feature.set_kind(kind);
+  feature.set_list_separator(separator);
+  return feature;
 }
 
-pb::Field time_field() {
-  pb::Field field = field_of(pb::Field::WEEKDAY);
-  field.set_any_time(true);
-  return field;
+pb::Feature time_feature() {
+  pb::Feature feature = feature_of(pb::Feature::WEEKDAY);
+  feature.set_any_time(true);
+  return feature;
 }
 
 void add_settings(const DataFile& file, const DataSettings& settings, Claims& claims) {
@@ -78,14 +78,14 @@ void add_settings(const DataFile& file, const DataSettings& settings, Claims& cl
   };
   if (!settings.weight.empty()) add({settings.weight}, {"data.weight", {}, true});
   add(settings.ignore, {"data.ignore"});
-  add(settings.categories, {"data.categories", field_of(pb::Field::CATEGORY)});
-  add(settings.numbers, {"data.numbers", field_of(pb::Field::NUMBER)});
-  add(settings.hours, {"data.hours", field_of(pb::Field::WEEKDAY)});
-  add(settings.times, {"data.times", time_field()});
-  add(settings.frequencies, {"data.frequencies", field_of(pb::Field::FREQUENCY)});
+  add(settings.categories, {"data.categories", feature_of(pb::Feature::CATEGORY)});
+  add(settings.numbers, {"data.numbers", feature_of(pb::Feature::NUMBER)});
+  add(settings.hours, {"data.hours", feature_of(pb::Feature::WEEKDAY)});
+  add(settings.times, {"data.times", time_feature()});
+  add(settings.frequencies, {"data.frequencies", feature_of(pb::Feature::FREQUENCY)});
   for (const auto& [name, separator] : settings.lists) {
     if (separator.empty()) throw bad_input("data.lists gives {} no separator", quoted_text(name));
-    add({name}, {"data.lists", field_of(pb::Field::LIST, separator)});
+    add({name}, {"data.lists", feature_of(pb::Feature::LIST, separator)});
   }
 }
 
@@ -96,17 +96,17 @@ Claims preset_claims(const DataFile& file, const Preset& preset, const std::stri
       if (!name.empty() && file.find(name)) claims.try_emplace(*file.find(name), claim);
     }
   };
-  pb::Field number = field_of(pb::Field::NUMBER);
+  pb::Feature number = feature_of(pb::Feature::NUMBER);
   if (preset.missing_number) number.set_missing_number(*preset.missing_number);
   add({unique}, {"names the row"});
   add(preset.row_ids, {"names the row"});
   add(preset.leaks, {"gives the label away"});
-  add(preset.categories, {"", field_of(pb::Field::CATEGORY)});
+  add(preset.categories, {"", feature_of(pb::Feature::CATEGORY)});
   add(preset.numbers, {"", number});
-  add(preset.hours, {"", field_of(pb::Field::WEEKDAY)});
-  add(preset.times, {"", time_field()});
+  add(preset.hours, {"", feature_of(pb::Feature::WEEKDAY)});
+  add(preset.times, {"", time_feature()});
   for (const auto& [name, separators] : preset.lists) {
-    pb::Field list = field_of(pb::Field::LIST, separators);
+    pb::Feature list = feature_of(pb::Feature::LIST, separators);
     list.set_several_separators(separators.size() > 1);
     add({name}, {"", list});
   }
@@ -117,7 +117,7 @@ Claims preset_claims(const DataFile& file, const Preset& preset, const std::stri
 std::optional<Claim> claim_of_file(const DataFile& file, int column, bool asked_for) {
   const std::string& name = file.columns()[column];
   if (name.empty() || (name.starts_with("Unnamed: ") && !asked_for)) return Claim{"has no name"};
-  if (file.form_of(column) == ColumnForm::kList) return Claim{"", field_of(pb::Field::LIST)};
+  if (file.form_of(column) == ColumnForm::kList) return Claim{"", feature_of(pb::Feature::LIST)};
   if (asked_for) return std::nullopt;
   if (file.form_of(column) == ColumnForm::kUnreadable) return Claim{"nested too deep"};
   // Most often a date, and the same rows in one flat file would not have it.
@@ -126,24 +126,24 @@ std::optional<Claim> claim_of_file(const DataFile& file, int column, bool asked_
   return std::nullopt;
 }
 
-// Sets the parts of a schema that describe the dataset's rows, rather than the model's inputs.
+// Sets the parts of a signature that describe the dataset's rows, rather than the model's inputs.
 void set_row_columns(const DataFile& file, const DataSettings& settings,
-                     const std::string& usual_unique, pb::Schema& schema) {
+                     const std::string& usual_unique, pb::ModelSignature& signature) {
   if (!file.has_header && !settings.names.empty() &&
       settings.names.size() != file.layout.columns()) {
     throw bad_input("{}: the file has {}, and data.names has {}", file.location_of(),
                     count_of(file.layout.columns(), "column"), settings.names.size());
   }
-  schema.mutable_columns()->Assign(file.columns().begin(),
-                                   file.columns().begin() + file.layout.columns());
-  schema.set_headerless(!file.has_header);
+  signature.mutable_columns()->Assign(file.columns().begin(),
+                                      file.columns().begin() + file.layout.columns());
+  signature.set_headerless(!file.has_header);
   if (!file.layout.decimal_commas().empty())
-    schema.set_decimal_comma_separator(file.layout.separator());
+    signature.set_decimal_comma_separator(file.layout.separator());
   const auto name_of = [&](const std::string& name, const char* wanted_for) {
     return name.empty() ? name : file.columns()[file.require(name, wanted_for)];
   };
-  schema.set_weight(name_of(settings.weight, "data.weight names"));
-  schema.set_unique(
+  signature.set_weight(name_of(settings.weight, "data.weight names"));
+  signature.set_unique(
       name_of(settings.unique.empty() ? usual_unique : settings.unique, "data.unique names"));
 }
 
@@ -153,11 +153,11 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
                         const Preset& preset, bool label_optional) {
   const DataFile& file = files[0];
   Columns columns;
-  set_row_columns(file, settings, preset.unique, columns.schema);
+  set_row_columns(file, settings, preset.unique, columns.signature);
   Claims claims;
   if (const std::optional<int> label = find_label(file, settings, preset)) {
     claims[*label] = {"data.label", {}, true};
-    columns.schema.set_label(file.columns()[*label]);
+    columns.signature.set_label(file.columns()[*label]);
   } else if (!label_optional) {
     throw no_label(file);
   }
@@ -167,22 +167,23 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
     kept.insert(file.require(name, "data.columns names"));
   }
   if (kept.empty()) refuse_extra_columns(files, settings);
-  const Claims known = preset_claims(file, preset, columns.schema.unique());
+  const Claims known = preset_claims(file, preset, columns.signature.unique());
 
   const auto claim_on = [&](int column) -> std::optional<Claim> {
     if (claims.contains(column)) return claims.at(column);
     const bool asked_for = kept.contains(column);
     if (!kept.empty() && !asked_for) return Claim{"not in data.columns"};
     const std::optional<Claim> own = claim_of_file(file, column, asked_for);
-    const bool by_preset = known.contains(column) && (known.at(column).field || !asked_for);
+    const bool by_preset = known.contains(column) && (known.at(column).feature || !asked_for);
     return by_preset ? known.at(column) : own;
   };
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
     const std::string& name = file.columns()[column];
     const std::optional<Claim> claim = claim_on(column);
-    if (!claim || claim->field) {
-      pb::Field& field = *columns.schema.add_fields() = claim ? *claim->field : pb::Field();
-      field.set_name(name);
+    if (!claim || claim->feature) {
+      pb::Feature& feature = *columns.signature.add_features() =
+          claim ? *claim->feature : pb::Feature();
+      feature.set_name(name);
       columns.undecided.push_back(!claim);
     } else if (!claim->has_other_use) {
       columns.left_out.push_back(
@@ -195,26 +196,26 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
   return columns;
 }
 
-Columns inherit_columns(const DataFile& given, const pb::Schema& source,
+Columns inherit_columns(const DataFile& given, const pb::ModelSignature& source,
                         const DataSettings& settings) {
   const DataFile file = with_names(given, source, true);
   Columns columns;
-  set_row_columns(file, settings, source.unique(), columns.schema);
+  set_row_columns(file, settings, source.unique(), columns.signature);
   // Leaving `columns` empty keeps the rules by which a model of format 1 makes its keys.
-  if (source.columns().empty()) columns.schema.clear_columns();
-  columns.schema.set_label(settings.label.empty() ? source.label() : settings.label);
-  std::set<std::optional<int>> used = {file.find(columns.schema.label())};
+  if (source.columns().empty()) columns.signature.clear_columns();
+  columns.signature.set_label(settings.label.empty() ? source.label() : settings.label);
+  std::set<std::optional<int>> used = {file.find(columns.signature.label())};
   if (!settings.weight.empty()) used.insert(file.find(settings.weight));
-  for (const pb::Field& field : source.fields()) {
-    if (same_name(field.name(), columns.schema.label())) {
+  for (const pb::Feature& feature : source.features()) {
+    if (same_name(feature.name(), columns.signature.label())) {
       throw bad_input("the label, {}, is an input of the model that --init-from names",
                       quoted_text(settings.label));
     }
-    if (field.kind() == pb::Field::PREVIOUS_LABEL) continue;
-    *columns.schema.add_fields() = field;
-    used.insert(file.find(field.name()));
+    if (feature.kind() == pb::Feature::PREVIOUS_LABEL) continue;
+    *columns.signature.add_features() = feature;
+    used.insert(file.find(feature.name()));
   }
-  columns.undecided.resize(columns.schema.fields_size());
+  columns.undecided.resize(columns.signature.features_size());
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
     if (!used.contains(column) && !file.columns()[column].empty())
       columns.left_out.push_back({file.columns()[column], "not in the saved model"});

@@ -18,18 +18,18 @@ void add_list(Lines& lines, std::string_view heading, const std::vector<std::str
 
 }  // namespace
 
-std::string kind_name(const pb::Field& field) {
-  switch (field.kind()) {
-    case pb::Field::CATEGORY:
-    case pb::Field::TRUTH:
+std::string kind_name(const pb::Feature& feature) {
+  switch (feature.kind()) {
+    case pb::Feature::CATEGORY:
+    case pb::Feature::TRUTH:
       return "category";
-    case pb::Field::NUMBER:
+    case pb::Feature::NUMBER:
       return "number";
-    case pb::Field::LIST:
+    case pb::Feature::LIST:
       return "list";
-    case pb::Field::WEEKDAY:
+    case pb::Feature::WEEKDAY:
       return "time";
-    case pb::Field::FREQUENCY:
+    case pb::Feature::FREQUENCY:
       return "frequency";
     default:
       return "";
@@ -54,15 +54,15 @@ std::string describe_size(const InferredSchema& inferred) {
   const std::string layout = inferred.preset.empty() ? "" : fmt::format(" of {}", inferred.preset);
   if (std::isnan(inferred.click_rate)) return fmt::format("{}{}, with no label", rows, layout);
   return fmt::format("{}{}, {:.1f}% with {} = 1", rows, layout, 100 * inferred.click_rate,
-                     inferred.schema.label());
+                     inferred.signature.label());
 }
 
-Lines describe_fields(const pb::Schema& schema) {
+Lines describe_features(const pb::ModelSignature& signature) {
   std::map<std::string, std::vector<std::string>> by_kind;
-  for (const pb::Field& field : schema.fields()) {
-    const std::string& separator = field.list_separator();
-    by_kind[kind_name(field)].push_back(
-        separator.empty() ? field.name() : fmt::format("{}({})", field.name(), separator));
+  for (const pb::Feature& feature : signature.features()) {
+    const std::string& separator = feature.list_separator();
+    by_kind[kind_name(feature)].push_back(
+        separator.empty() ? feature.name() : fmt::format("{}({})", feature.name(), separator));
   }
   Lines lines;
   add_list(lines, "numbers", by_kind["number"]);
@@ -73,14 +73,14 @@ Lines describe_fields(const pb::Schema& schema) {
   return lines;
 }
 
-Lines describe_rows(const pb::Schema& schema) {
+Lines describe_rows(const pb::ModelSignature& signature) {
   Lines lines;
-  if (!schema.weight().empty()) lines.push_back("  weight: " + schema.weight());
-  if (!schema.unique().empty()) lines.push_back("  one row for each: " + schema.unique());
-  if (schema.has_kept_negatives())
-    lines.push_back(fmt::format("  non-clicks kept: {:g}%", 100 * schema.kept_negatives()));
-  const pb::Sequence& sequence = schema.sequence();
-  if (schema.has_sequence() && sequence.key().empty()) {
+  if (!signature.weight().empty()) lines.push_back("  weight: " + signature.weight());
+  if (!signature.unique().empty()) lines.push_back("  one row for each: " + signature.unique());
+  if (signature.has_kept_negatives())
+    lines.push_back(fmt::format("  non-clicks kept: {:g}%", 100 * signature.kept_negatives()));
+  const pb::Sequence& sequence = signature.sequence();
+  if (signature.has_sequence() && sequence.key().empty()) {
     lines.emplace_back("  the log is one sequence, since sequence.key is empty");
   }
   add_list(lines, "sequences by", {sequence.key().begin(), sequence.key().end()});

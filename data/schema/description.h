@@ -1,4 +1,4 @@
-// Describes an inferred schema in words, for the start of a job and for `inspect`.
+// Describes an inferred signature in words, for the start of a job and for `inspect`.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace clickmill {
 
-// "category", "number" and so on. Empty for a field that stands for no column of its own.
-std::string kind_name(const pb::Field& field);
+// "category", "number" and so on. Empty for a feature that stands for no column of its own.
+std::string kind_name(const pb::Feature& feature);
 
 // "comma-separated text with a header, gzip"
 std::string describe_form(const DataFile& file);
@@ -18,9 +18,9 @@ std::string describe_form(const DataFile& file);
 std::string describe_size(const InferredSchema& inferred);
 
 // A line for each kind, with its columns.
-std::vector<std::string> describe_fields(const pb::Schema& schema);
+std::vector<std::string> describe_features(const pb::ModelSignature& signature);
 // Lines about row weights, duplicate rows and sequences.
-std::vector<std::string> describe_rows(const pb::Schema& schema);
+std::vector<std::string> describe_rows(const pb::ModelSignature& signature);
 // Lines about the columns that are left out, and those that perhaps should be.
 std::vector<std::string> describe_omissions(const InferredSchema& inferred);
 

@@ -11,16 +11,17 @@
 namespace clickmill {
 namespace {
 
-// All counts are held in memory here. Those above 1 go into the schema, which every worker holds.
+// All counts are held in memory here. Those above 1 go into the signature, which every worker
+// holds.
 constexpr size_t kMostValues = 50'000'000;
 
 struct Counter {
-  int field;
-  FieldEncoder encoder;
+  int feature;
+  FeatureEncoder encoder;
   absl::flat_hash_map<Key, uint64_t> counts;
 };
 
-void store_counts(const Counter& counter, pb::Field& field) {
+void store_counts(const Counter& counter, pb::Feature& feature) {
   std::vector<std::pair<Key, uint64_t>> repeated;
   uint64_t most = 1;
   for (const auto& [key, count] : counter.counts) {
@@ -29,21 +30,21 @@ void store_counts(const Counter& counter, pb::Field& field) {
   }
   std::ranges::sort(repeated);
   for (const auto& [key, count] : repeated) {
-    field.add_repeated_keys(key);
-    field.add_frequencies(count);
+    feature.add_repeated_keys(key);
+    feature.add_frequencies(count);
   }
   for (uint64_t edge = 2; edge <= most; edge += edge / 2) {
-    field.add_edges(static_cast<double>(edge));
+    feature.add_edges(static_cast<double>(edge));
   }
 }
 
 }  // namespace
 
-void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
+void count_frequencies(std::vector<pb::Layout> files, pb::ModelSignature& signature) {
   std::vector<Counter> counters;
-  for (int f = 0; f < schema.fields_size(); ++f) {
-    if (schema.fields(f).kind() == pb::Field::FREQUENCY) {
-      counters.push_back({f, {schema.fields(f), f}});
+  for (int f = 0; f < signature.features_size(); ++f) {
+    if (signature.features(f).kind() == pb::Feature::FREQUENCY) {
+      counters.push_back({f, {signature.features(f), f}});
     }
   }
   if (counters.empty()) return;
@@ -52,7 +53,7 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
   size_t values = 0;
   scan_dataset(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
     for (Counter& counter : counters) {
-      const Key key = counter.encoder.category(cells[layout.field_columns(counter.field)]);
+      const Key key = counter.encoder.category(cells[layout.feature_columns(counter.feature)]);
       if (counter.counts[key]++ == 0) ++values;
     }
     if (values > kMostValues) {
@@ -62,7 +63,7 @@ void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema) {
     }
   });
   for (const Counter& counter : counters) {
-    store_counts(counter, *schema.mutable_fields(counter.field));
+    store_counts(counter, *signature.mutable_features(counter.feature));
   }
 }
 

@@ -3,11 +3,12 @@
 #include <vector>
 
 #include "proto/chunk.pb.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
-// Fills in the schema's FREQUENCY fields, if it has any, from a pass over all of the training rows.
-void count_frequencies(std::vector<pb::Layout> files, pb::Schema& schema);
+// Fills in the signature's FREQUENCY features, if it has any, from a pass over all of the training
+// rows.
+void count_frequencies(std::vector<pb::Layout> files, pb::ModelSignature& signature);
 
 }  // namespace clickmill

@@ -10,7 +10,7 @@
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
 #include "data/schema/description.h"
-#include "data/schema/field_sample.h"
+#include "data/schema/feature_sample.h"
 #include "data/schema/frequencies.h"
 #include "data/schema/value_groups.h"
 
@@ -18,7 +18,7 @@ namespace clickmill {
 namespace {
 
 struct Sample {
-  std::vector<FieldSample> fields;
+  std::vector<FeatureSample> features;
   double rows = 0;
   double weight = 0;
   double labelled = 0;  // This and `clicks` are sums of row weights.
@@ -31,7 +31,7 @@ struct Sample {
   bool zeros = false;
   bool minus_ones = false;
 
-  void read(std::vector<pb::Layout> files, const pb::Schema& schema) {
+  void read(std::vector<pb::Layout> files, const pb::ModelSignature& signature) {
     constexpr double kEnoughRows = 50'000;
     constexpr double kMostBytes = 64 << 20;
     const bool streamed = std::ranges::all_of(files, &pb::Layout::streamed);
@@ -45,7 +45,7 @@ struct Sample {
       // Read in file order, so that in a small dataset the first error is the one reported.
       std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
       reader.read(*chunk,
-                  [&](const pb::Layout& layout, Cells cells) { see(cells, layout, schema); });
+                  [&](const pb::Layout& layout, Cells cells) { see(cells, layout, signature); });
       bytes = static_cast<double>(reader.bytes_read());
       bad_rows = reader.bad_rows().places_size();
     }
@@ -54,13 +54,13 @@ struct Sample {
     only_the_start = streamed && !planner.seen_all();
   }
 
-  void see(Cells cells, const pb::Layout& layout, const pb::Schema& schema) {
+  void see(Cells cells, const pb::Layout& layout, const pb::ModelSignature& signature) {
     const float label = label_of(cells, layout);
     const double row_weight = weight_of(cells, layout);
-    for (int f = 0; f < std::ssize(fields); ++f) {
-      const int column = layout.field_columns(f);
-      if (!fields[f].fits(cells[column]))
-        throw_wrong_kind(layout, schema.fields(f), column, cells[column]);
+    for (int f = 0; f < std::ssize(features); ++f) {
+      const int column = layout.feature_columns(f);
+      if (!features[f].fits(cells[column]))
+        throw_wrong_kind(layout, signature.features(f), column, cells[column]);
     }
     if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
     if (minus_ones && zeros) {
@@ -74,8 +74,8 @@ struct Sample {
       labelled += row_weight;
       clicks += row_weight * label;
     }
-    for (int f = 0; f < std::ssize(fields); ++f)
-      fields[f].see(cells[layout.field_columns(f)], label);
+    for (int f = 0; f < std::ssize(features); ++f)
+      features[f].see(cells[layout.feature_columns(f)], label);
   }
 
   // Why the sampled rows cannot be trained on, or null if they can.
@@ -93,51 +93,51 @@ struct Sample {
 };
 
 void add_sequences(const SequenceSettings& settings, const SequenceSettings& preset,
-                   pb::Schema& schema) {
-  pb::Sequence& sequence = *schema.mutable_sequence();
+                   pb::ModelSignature& signature) {
+  pb::Sequence& sequence = *signature.mutable_sequence();
   const std::vector<std::string>& key = settings.key.empty() ? preset.key : settings.key;
   sequence.mutable_key()->Assign(key.begin(), key.end());
   sequence.set_time(settings.time.empty() ? preset.time : settings.time);
   sequence.set_window(settings.window);
-  const auto is_label = [&](const std::string& name) { return same_name(name, schema.label()); };
+  const auto is_label = [&](const std::string& name) { return same_name(name, signature.label()); };
   if (is_label(sequence.time()) || std::ranges::any_of(key, is_label)) {
     throw bad_input("the label cannot be in sequence.key or sequence.time");
   }
-  schema.add_fields()->set_kind(pb::Field::PREVIOUS_LABEL);
+  signature.add_features()->set_kind(pb::Feature::PREVIOUS_LABEL);
 }
 
-// Fills in each field from the sample, and adds the second field of each new time column.
-void settle_fields(Sample& sample, const DataSettings& settings, const SchemaNeeds& needs,
-                   InferredSchema& inferred) {
-  google::protobuf::RepeatedPtrField<pb::Field> fields;
-  fields.Swap(inferred.schema.mutable_fields());
-  for (int f = 0; f < fields.size(); ++f) {
-    FieldSample& seen = sample.fields[f];
-    pb::Field& field = fields[f];
-    if (!needs.inherited) seen.settle(field, settings, inferred.rows);
-    if (field.kind() != pb::Field::HOUR_OF_DAY && seen.gives_label_away(field))
-      inferred.leaks.push_back(field.name());
+// Fills in each feature from the sample, and adds the second feature of each new time column.
+void settle_features(Sample& sample, const DataSettings& settings, const SchemaNeeds& needs,
+                     InferredSchema& inferred) {
+  google::protobuf::RepeatedPtrField<pb::Feature> features;
+  features.Swap(inferred.signature.mutable_features());
+  for (int f = 0; f < features.size(); ++f) {
+    FeatureSample& seen = sample.features[f];
+    pb::Feature& feature = features[f];
+    if (!needs.inherited) seen.settle(feature, settings, inferred.rows);
+    if (feature.kind() != pb::Feature::HOUR_OF_DAY && seen.gives_label_away(feature))
+      inferred.leaks.push_back(feature.name());
     const auto add = [&](uint64_t most_distinct) {
       constexpr double kFurthestGuess = 1e4;  // A pipe's length is unknown.
-      if (needs.plain_numbers && field.distinct() == 0) {
+      if (needs.plain_numbers && feature.distinct() == 0) {
         const uint64_t guess =
-            seen.distinct_values(field, std::min(kFurthestGuess, 1 / sample.share));
-        field.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
+            seen.distinct_values(feature, std::min(kFurthestGuess, 1 / sample.share));
+        feature.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
       }
-      *inferred.watched.add_fields() =
-          groups_of(field, inferred.schema.fields_size(), seen.common_values(field));
-      *inferred.schema.add_fields() = field;
+      *inferred.watched.add_features() =
+          groups_of(feature, inferred.signature.features_size(), seen.common_values(feature));
+      *inferred.signature.add_features() = feature;
       if (needs.inspecting)
         inferred.facts.push_back(
-            {seen.distinct_values(field, 1), seen.missing_share(), seen.commonest()});
+            {seen.distinct_values(feature, 1), seen.missing_share(), seen.commonest()});
     };
-    if (field.kind() == pb::Field::WEEKDAY) {
+    if (feature.kind() == pb::Feature::WEEKDAY) {
       add(7);
       if (needs.inherited) continue;
-      field.set_kind(pb::Field::HOUR_OF_DAY);
-      field.clear_distinct();
+      feature.set_kind(pb::Feature::HOUR_OF_DAY);
+      feature.clear_distinct();
     }
-    add(field.kind() == pb::Field::HOUR_OF_DAY ? 24 : 0);
+    add(feature.kind() == pb::Feature::HOUR_OF_DAY ? 24 : 0);
   }
 }
 
@@ -156,24 +156,24 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   const Columns columns = needs.inherited
                               ? inherit_columns(files[0], *needs.inherited, settings)
                               : declare_columns(files, settings, preset, needs.inspecting);
-  InferredSchema inferred{columns.schema, preset.name, columns.left_out};
-  pb::Schema& schema = inferred.schema;
-  schema.set_plain_numbers(needs.plain_numbers);
-  schema.set_unlabelled(needs.unlabelled || needs.inspecting);
+  InferredSchema inferred{columns.signature, preset.name, columns.left_out};
+  pb::ModelSignature& signature = inferred.signature;
+  signature.set_plain_numbers(needs.plain_numbers);
+  signature.set_unlabelled(needs.unlabelled || needs.inspecting);
 
   Sample sample;
   const bool count_all = needs.plain_numbers || needs.inspecting ||
                          settings.fill_numbers == DataSettings::Fill::kCommonest ||
                          settings.fill_categories == DataSettings::Fill::kCommonest;
-  for (int f = 0; f < schema.fields_size(); ++f) {
-    sample.fields.emplace_back(schema.fields(f), columns.undecided[f], count_all);
+  for (int f = 0; f < signature.features_size(); ++f) {
+    sample.features.emplace_back(signature.features(f), columns.undecided[f], count_all);
   }
   // Until a column's kind is known, its decimal commas are read as a number's.
-  pb::Schema provisional = schema;
-  for (int f = 0; f < schema.fields_size(); ++f) {
-    if (columns.undecided[f]) provisional.mutable_fields(f)->set_kind(pb::Field::NUMBER);
+  pb::ModelSignature provisional = signature;
+  for (int f = 0; f < signature.features_size(); ++f) {
+    if (columns.undecided[f]) provisional.mutable_features(f)->set_kind(pb::Feature::NUMBER);
   }
-  sample.read(for_sampling(bind_columns(files, provisional, true)), schema);
+  sample.read(for_sampling(bind_columns(files, provisional, true)), signature);
   const char* fault = sample.fault(files[0].layout.has_selection());
   if (fault != nullptr && (sample.rows == 0 || !needs.inspecting)) refuse(fault);
   inferred.exact = sample.whole;
@@ -191,28 +191,28 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   // A model that continues training keeps its mean row weight, since its optimizer state was
   // accumulated at that scale.
   const bool scaled = needs.inherited && !needs.inherited->weight().empty();
-  if (!schema.weight().empty())
-    schema.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
-  schema.set_click_rate((sample.clicks + mean_weight / 2) / (sample.labelled + mean_weight));
-  settle_fields(sample, settings, needs, inferred);
+  if (!signature.weight().empty())
+    signature.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
+  signature.set_click_rate((sample.clicks + mean_weight / 2) / (sample.labelled + mean_weight));
+  settle_features(sample, settings, needs, inferred);
   if (!needs.inherited && !needs.inspecting)
-    count_frequencies(bind_columns(files, schema, true), schema);
+    count_frequencies(bind_columns(files, signature, true), signature);
   if (settings.keep_negatives < 1) {
     if (needs.sequences)
       throw bad_input(
           "data.keep_negatives would cut rows out of the sequences that this model reads");
-    schema.set_kept_negatives(settings.keep_negatives);
+    signature.set_kept_negatives(settings.keep_negatives);
   }
-  if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, schema);
+  if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, signature);
   // These two are settled only now.
-  for (int f = 0; f < schema.fields_size(); ++f) {
-    const pb::Field& field = schema.fields(f);
-    if (field.kind() == pb::Field::FREQUENCY)
-      *inferred.watched.mutable_fields(f) = groups_of(field, f);
-    if (field.kind() == pb::Field::PREVIOUS_LABEL)
-      *inferred.watched.add_fields() = groups_of(field, f);
+  for (int f = 0; f < signature.features_size(); ++f) {
+    const pb::Feature& feature = signature.features(f);
+    if (feature.kind() == pb::Feature::FREQUENCY)
+      *inferred.watched.mutable_features(f) = groups_of(feature, f);
+    if (feature.kind() == pb::Feature::PREVIOUS_LABEL)
+      *inferred.watched.add_features() = groups_of(feature, f);
   }
-  if (needs.resumed) schema = *needs.inherited;
+  if (needs.resumed) signature = *needs.inherited;
   return inferred;
 }
 

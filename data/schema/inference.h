@@ -12,29 +12,29 @@
 
 namespace clickmill {
 
-// What the model and the command need from a schema.
+// What the model and the command need from a signature.
 struct SchemaNeeds {
   std::optional<SequenceSettings> sequences;
   bool plain_numbers = false;
   bool unlabelled = false;
-  // Another model's schema. Its fields are kept, so that its keys keep their meaning.
-  std::optional<pb::Schema> inherited;
+  // Another model's signature. Its features are kept, so that its keys keep their meaning.
+  std::optional<pb::ModelSignature> inherited;
   bool resumed = false;     // Keep all of `inherited`, whichever release inferred it.
-  bool inspecting = false;  // The label is optional, and every field gets FieldFacts.
+  bool inspecting = false;  // The label is optional, and every feature gets FeatureFacts.
 };
 
-struct FieldFacts {
+struct FeatureFacts {
   uint64_t distinct = 0;  // In the sample.
   double missing = 0;
   std::string commonest;
 };
 
 struct InferredSchema {
-  pb::Schema schema;
+  pb::ModelSignature signature;
   std::string preset;
   std::vector<LeftOut> left_out;
   std::vector<std::string> leaks;  // Columns that seem to give the label away.
-  std::vector<FieldFacts> facts;
+  std::vector<FeatureFacts> facts;
   pb::Profile watched;   // The groups of values for a report.
   std::string form;      // Of the first file.
   int64_t bad_rows = 0;  // In the sample.
@@ -43,11 +43,11 @@ struct InferredSchema {
   bool endless = false;  // Whether the data comes from a pipe of unknown length.
   double sampled_rows = 0;
   double bytes_per_row = 0;
-  double click_rate = 0;  // In the sample. The schema's rate is smoothed, so it is never 0 or 1.
+  double click_rate = 0;  // In the sample. The signature's rate is smoothed, so it is never 0 or 1.
   int64_t titles = 0;     // Lines above the headers.
 };
 
-// Infers the schema from the settings and from a bounded sample of the training files.
+// Infers the signature from the settings and from a bounded sample of the training files.
 InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettings& settings,
                             const SchemaNeeds& needs = {});
 

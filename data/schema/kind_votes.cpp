@@ -66,24 +66,24 @@ void KindVotes::see_list(std::string_view cell) {
   }
 }
 
-void KindVotes::decide(pb::Field& field) const {
+void KindVotes::decide(pb::Feature& feature) const {
   if (cells_ == 0) return;
   const size_t best = std::ranges::max_element(lists_) - lists_.begin();
   // A whole number may be an id, so only a fraction shows that a column is a quantity. A cell that
   // cannot be read is then an error, and does not quietly cost the column its meaning.
   if (fractional_ && texts_ * 10 <= numbers_) {
-    field.set_kind(pb::Field::NUMBER);
+    feature.set_kind(pb::Feature::NUMBER);
   } else if (dates_) {
-    field.set_kind(pb::Field::WEEKDAY);
-    field.set_any_time(true);
+    feature.set_kind(pb::Feature::WEEKDAY);
+    feature.set_any_time(true);
   } else if (truths_) {
-    field.set_kind(pb::Field::TRUTH);
+    feature.set_kind(pb::Feature::TRUTH);
   } else if (brackets_) {
-    field.set_kind(pb::Field::LIST);
-    field.set_list_separator(",");
+    feature.set_kind(pb::Feature::LIST);
+    feature.set_list_separator(",");
   } else if (lists_[best] * 20 >= cells_ && prose_[best] * 10 < lists_[best]) {
-    field.set_kind(pb::Field::LIST);
-    field.set_list_separator(std::string(1, kListSeparators[best]));
+    feature.set_kind(pb::Feature::LIST);
+    feature.set_list_separator(std::string(1, kListSeparators[best]));
   }
 }
 

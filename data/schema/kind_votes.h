@@ -4,19 +4,19 @@
 #include <cstdint>
 #include <string_view>
 
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
 // Infers a column's kind from its cells. It looks only at their text, so that a dataset gives the
-// same schema in every file format.
+// same signature in every file format.
 class KindVotes {
  public:
   // Call this only for cells that are not missing.
   void see(std::string_view cell);
   // False once too many cells have been text for the column to be numeric.
   bool may_be_number() const;
-  void decide(pb::Field& field) const;
+  void decide(pb::Feature& feature) const;
 
  private:
   static constexpr std::string_view kListSeparators = ";|^, ";

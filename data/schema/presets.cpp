@@ -8,11 +8,11 @@ namespace clickmill {
 namespace {
 
 Preset criteo() {
-  const Preset::Names fields = criteo_fields();
+  const Preset::Names features = criteo_fields();
   return {.name = "Criteo",
-          .marks = fields,
+          .marks = features,
           .row_ids = {"id"},
-          .numbers = {fields.begin(), fields.begin() + kCriteoCounts}};
+          .numbers = {features.begin(), features.begin() + kCriteoCounts}};
 }
 
 Preset avazu() {

@@ -27,17 +27,17 @@ class Groups {
 
   size_t size() const { return profile_.groups_size(); }
 
-  pb::FieldProfile finish() {
+  pb::FeatureProfile finish() {
     profile_.add_groups()->set_name("(all others)");
     return std::move(profile_);
   }
 
  private:
-  pb::FieldProfile profile_;
+  pb::FeatureProfile profile_;
   std::set<Key> taken_;
 };
 
-void add_ranges(const pb::Field& field, const FieldEncoder& encoder, Groups& groups) {
+void add_ranges(const pb::Feature& feature, const FeatureEncoder& encoder, Groups& groups) {
   const std::vector<Key>& keys = encoder.bucket_keys();
   const auto buckets = static_cast<int>(keys.size());
   const int count = std::min<int>(buckets, kMostGroups);
@@ -45,7 +45,7 @@ void add_ranges(const pb::Field& field, const FieldEncoder& encoder, Groups& gro
     const int first = buckets * i / count;
     const int end = buckets * (i + 1) / count;
     const auto edge = [&](int bucket) {
-      const double value = field.edges(bucket - 1);
+      const double value = feature.edges(bucket - 1);
       const bool whole = std::abs(value) >= 1e4 && std::abs(value) < 1e15;
       return whole ? fmt::format("{:.0f}", value) : fmt::format("{:.5g}", value);
     };
@@ -57,10 +57,10 @@ void add_ranges(const pb::Field& field, const FieldEncoder& encoder, Groups& gro
   }
 }
 
-void add_times(const pb::Field& field, const FieldEncoder& encoder, Groups& groups) {
+void add_times(const pb::Feature& feature, const FeatureEncoder& encoder, Groups& groups) {
   constexpr std::array kDays = {"Sunday",   "Monday", "Tuesday", "Wednesday",
                                 "Thursday", "Friday", "Saturday"};
-  if (field.kind() == pb::Field::WEEKDAY) {
+  if (feature.kind() == pb::Feature::WEEKDAY) {
     for (unsigned day = 1; day <= 7; ++day) groups.add(kDays[day % 7], {encoder.time_key(day % 7)});
     return;
   }
@@ -72,25 +72,25 @@ void add_times(const pb::Field& field, const FieldEncoder& encoder, Groups& grou
 
 }  // namespace
 
-pb::FieldProfile groups_of(const pb::Field& field, int index,
-                           const std::vector<std::string>& common) {
-  const FieldEncoder encoder(field, index);
+pb::FeatureProfile groups_of(const pb::Feature& feature, int index,
+                             const std::vector<std::string>& common) {
+  const FeatureEncoder encoder(feature, index);
   Groups groups;
   const auto add_value = [&](std::string_view value) {
-    const bool truth = field.kind() == pb::Field::TRUTH;
+    const bool truth = feature.kind() == pb::Feature::TRUTH;
     if (groups.size() == kMostGroups || is_missing(value)) return;
     groups.add(value, {truth ? *encoder.derived(value) : encoder.category(value)});
   };
-  switch (field.kind()) {
-    case pb::Field::NUMBER:
-    case pb::Field::FREQUENCY:
-      add_ranges(field, encoder, groups);
+  switch (feature.kind()) {
+    case pb::Feature::NUMBER:
+    case pb::Feature::FREQUENCY:
+      add_ranges(feature, encoder, groups);
       break;
-    case pb::Field::WEEKDAY:
-    case pb::Field::HOUR_OF_DAY:
-      add_times(field, encoder, groups);
+    case pb::Feature::WEEKDAY:
+    case pb::Feature::HOUR_OF_DAY:
+      add_times(feature, encoder, groups);
       break;
-    case pb::Field::PREVIOUS_LABEL:
+    case pb::Feature::PREVIOUS_LABEL:
       groups.add("0", {previous_label_key(index, 0)});
       groups.add("1", {previous_label_key(index, 1)});
       groups.add("(none)", {previous_label_key(index, kNoLabel)});
@@ -102,10 +102,10 @@ pb::FieldProfile groups_of(const pb::Field& field, int index,
   return groups.finish();
 }
 
-pb::Profile groups_of(const pb::Schema& schema) {
+pb::Profile groups_of(const pb::ModelSignature& signature) {
   pb::Profile profile;
-  for (int f = 0; f < schema.fields_size(); ++f)
-    *profile.add_fields() = groups_of(schema.fields(f), f);
+  for (int f = 0; f < signature.features_size(); ++f)
+    *profile.add_features() = groups_of(signature.features(f), f);
   return profile;
 }
 

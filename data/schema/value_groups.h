@@ -1,4 +1,4 @@
-// Which values of a field a report shows, and what it calls them.
+// Which values of a feature a report shows, and what it calls them.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace clickmill {
 
-// `common` has the field's commonest values in the training rows, with the commonest first.
-pb::FieldProfile groups_of(const pb::Field& field, int index,
-                           const std::vector<std::string>& common = {});
+// `common` has the feature's commonest values in the training rows, with the commonest first.
+pb::FeatureProfile groups_of(const pb::Feature& feature, int index,
+                             const std::vector<std::string>& common = {});
 
-// For a model that has no groups stored. A category field then tells only present from missing.
-pb::Profile groups_of(const pb::Schema& schema);
+// For a model that has no groups stored. A category feature then tells only present from missing.
+pb::Profile groups_of(const pb::ModelSignature& signature);
 
 }  // namespace clickmill

@@ -4,7 +4,7 @@
 
 #include "data/sequence/sorter.h"
 #include "data/text/timestamp.h"
-#include "proto/schema_facts.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -59,10 +59,10 @@ RowUse use_of_record(std::string_view record) { return static_cast<RowUse>(recor
 void WindowCutter::add(std::string_view record) {
   const bool same = record.substr(0, kSequenceBytes) == sequence_;
   sequence_ = record.substr(0, kSequenceBytes);
-  if (!same || rows_ == window_of(schema_)) end_window();
+  if (!same || rows_ == window_of(signature_)) end_window();
   const RowLink link{rows_++ == 0, use_of_record(record) == RowUse::kHistory,
                      same ? previous_label_ : kNoLabel};
-  previous_label_ = link_row(schema_, record.substr(kOrderBytes + 1), link, window_);
+  previous_label_ = link_row(signature_, record.substr(kOrderBytes + 1), link, window_);
   wanted_ = wanted_ || !link.only_history;
 }
 

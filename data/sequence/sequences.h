@@ -34,18 +34,19 @@ uint64_t number_of_record(std::string_view record);
 RowUse use_of_record(std::string_view record);
 
 // Cuts sorted records into windows, in the form that RowParser::unpack() reads. A window whose rows
-// are all history is dropped. It borrows the schema.
+// are all history is dropped. It borrows the signature.
 class WindowCutter {
  public:
   using Use = std::function<void(std::string_view window, uint32_t rows)>;
 
-  WindowCutter(const pb::Schema& schema, Use use) : schema_(schema), use_(std::move(use)) {}
+  WindowCutter(const pb::ModelSignature& signature, Use use)
+      : signature_(signature), use_(std::move(use)) {}
 
   void add(std::string_view record);
   void end_window();
 
  private:
-  const pb::Schema& schema_;
+  const pb::ModelSignature& signature_;
   Use use_;
   std::string sequence_;
   float previous_label_ = kNoLabel;

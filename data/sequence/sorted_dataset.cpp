@@ -13,13 +13,13 @@ constexpr size_t kWrittenAtOnce = 1 << 20;
 
 // Rows with a data.unique value (their "name") are first sorted by its hash, which puts each row
 // just before its duplicates.
-void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::Schema& schema,
+void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::ModelSignature& signature,
                              Sorter by_name, Sorter& sorter, File kept_file) {
   const bool predicting = !files.empty() && !files[0].skip_empty_rows();
   const auto sort = [&](std::string_view record) {
     if (use_of_record(record) != RowUse::kOnlyForRepeats) sorter.add(record);
   };
-  const RowParser parser(schema);
+  const RowParser parser(signature);
   RecordMaker records(parser);
   BlockReader reader;
   KeptCells kept;
@@ -58,16 +58,16 @@ void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::Schema& sc
   std::ranges::sort(repeats_);
 }
 
-SortedDataset::SortedDataset(std::vector<pb::Layout> files, const pb::Schema& schema,
+SortedDataset::SortedDataset(std::vector<pb::Layout> files, const pb::ModelSignature& signature,
                              const Path& folder, size_t sort_memory) {
   Sorter sorter(folder, sort_memory);
-  add_rows(std::move(files), schema, Sorter(folder, sort_memory), sorter, File::scratch(folder));
+  add_rows(std::move(files), signature, Sorter(folder, sort_memory), sorter, File::scratch(folder));
 
   // Pieces are as small as a bounded list of them allows, since they are what is shuffled.
   const uint64_t piece_rows = 1 + (rows_read_ >> 20);
   File file = File::scratch(folder);
   std::string unwritten;
-  WindowCutter cutter(schema, [&](std::string_view window, uint32_t rows) {
+  WindowCutter cutter(signature, [&](std::string_view window, uint32_t rows) {
     if (pieces_.empty()) pieces_.emplace_back();
     if (pieces_.back().rows >= piece_rows) {
       pieces_.push_back({pieces_.back().offset + pieces_.back().bytes});

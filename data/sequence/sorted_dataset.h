@@ -15,8 +15,8 @@ namespace clickmill {
 // and stores the result in an unnamed file in `folder`.
 class SortedDataset {
  public:
-  SortedDataset(std::vector<pb::Layout> files, const pb::Schema& schema, const Path& folder,
-                size_t sort_memory = 128 << 20);
+  SortedDataset(std::vector<pb::Layout> files, const pb::ModelSignature& signature,
+                const Path& folder, size_t sort_memory = 128 << 20);
 
   uint64_t rows() const { return rows_; }
   // Rows are numbered in the files' order, counting duplicates and bad rows.
@@ -37,7 +37,7 @@ class SortedDataset {
     uint64_t rows = 0;
   };
 
-  void add_rows(std::vector<pb::Layout> files, const pb::Schema& schema, Sorter by_name,
+  void add_rows(std::vector<pb::Layout> files, const pb::ModelSignature& signature, Sorter by_name,
                 Sorter& sorter, File kept_file);
 
   uint64_t rows_ = 0;

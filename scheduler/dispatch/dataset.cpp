@@ -6,19 +6,19 @@
 
 namespace clickmill {
 
-Dataset::Dataset(std::vector<pb::Layout> files, const pb::Schema& schema, const DatasetSize& size,
-                 const Path& scratch_folder)
+Dataset::Dataset(std::vector<pb::Layout> files, const pb::ModelSignature& signature,
+                 const DatasetSize& size, const Path& scratch_folder)
     : files_(std::move(files)), size_(size) {
-  if (!schema.has_sequence() && std::ranges::none_of(files_, &pb::Layout::has_unique_column))
+  if (!signature.has_sequence() && std::ranges::none_of(files_, &pb::Layout::has_unique_column))
     return;
   sorted_ = std::make_unique<SortedDataset>(
-      files_, schema, scratch_folder.empty() ? temp_folder() : scratch_folder);
+      files_, signature, scratch_folder.empty() ? temp_folder() : scratch_folder);
   size_.rows = static_cast<double>(sorted_->rows());
 }
 
-Dataset Dataset::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema,
+Dataset Dataset::for_scoring(std::vector<pb::Layout> layouts, const pb::ModelSignature& signature,
                              bool with_label, const Path& scratch_folder) {
-  const DatasetSize size = check_first_rows(layouts, schema);
+  const DatasetSize size = check_first_rows(layouts, signature);
   if (size.rows == 0 && with_label && !layouts.empty()) {
     const pb::Selection& wanted = layouts[0].selection();
     if (wanted.has_column()) {
@@ -29,7 +29,7 @@ Dataset Dataset::for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& 
     throw bad_input("{}: no rows to score{}", layouts[0].path(),
                     layouts[0].has_selection() ? "; raise split.valid or split.test" : "");
   }
-  return {std::move(layouts), schema, size, scratch_folder};
+  return {std::move(layouts), signature, size, scratch_folder};
 }
 
 const pb::Layout* Dataset::endless() const {

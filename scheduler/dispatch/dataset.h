@@ -11,17 +11,17 @@
 
 namespace clickmill {
 
-// Data files that are bound to a schema, ready for any number of passes.
+// Data files that are bound to a signature, ready for any number of passes.
 class Dataset {
  public:
   // A dataset of sequences, or one whose repeated rows are dropped, is sorted now, into
   // `scratch_folder`, or if that is empty into the temporary folder.
-  Dataset(std::vector<pb::Layout> files, const pb::Schema& schema, const DatasetSize& size,
-          const Path& scratch_folder);
+  Dataset(std::vector<pb::Layout> files, const pb::ModelSignature& signature,
+          const DatasetSize& size, const Path& scratch_folder);
 
   // A fault in files to be scored should not come to light only after an epoch of training, so this
   // parses the first rows.
-  static Dataset for_scoring(std::vector<pb::Layout> layouts, const pb::Schema& schema,
+  static Dataset for_scoring(std::vector<pb::Layout> layouts, const pb::ModelSignature& signature,
                              bool with_label, const Path& scratch_folder);
 
   double rows() const { return size_.rows; }  // An estimate, for a large dataset.

@@ -70,7 +70,7 @@ void Cluster::set_up_servers(size_t count) {
   pb::ServerSetup& setup = *command.mutable_server_setup();
   *setup.mutable_settings() = setup_.settings();
   setup.set_dim(tower_.dim());
-  setup.set_fields(setup_.schema().fields_size());
+  setup.set_fields(setup_.signature().features_size());
   setup.set_seed(setup_.seed());
   if (members_.newcomers(kServers) < count)
     throw Rollback("lost a server while the job was starting");

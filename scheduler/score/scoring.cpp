@@ -12,11 +12,12 @@ namespace clickmill {
 
 namespace {
 
-void set_separator(const std::string& name, const std::string& separator, pb::Schema& schema) {
-  for (pb::Field& field : *schema.mutable_fields()) {
-    if (field.kind() != pb::Field::LIST || !same_name(field.name(), name)) continue;
-    if (separator != field.list_separator()) field.clear_several_separators();
-    return field.set_list_separator(separator);
+void set_separator(const std::string& name, const std::string& separator,
+                   pb::ModelSignature& signature) {
+  for (pb::Feature& feature : *signature.mutable_features()) {
+    if (feature.kind() != pb::Feature::LIST || !same_name(feature.name(), name)) continue;
+    if (separator != feature.list_separator()) feature.clear_several_separators();
+    return feature.set_list_separator(separator);
   }
   throw bad_input("data.lists names {}, which the model does not read as a list",
                   quoted_text(name));
@@ -27,29 +28,29 @@ void set_separator(const std::string& name, const std::string& separator, pb::Sc
 pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   const pb::Manifest manifest = read_manifest(job.model_folder());
   SettingValues settings = to_values(job.settings());
-  pb::Schema schema = manifest.schema();
+  pb::ModelSignature signature = manifest.signature();
   const auto own = read_settings<DataSettings>(settings);
-  for (const auto& [name, separator] : own.lists) set_separator(name, separator, schema);
+  for (const auto& [name, separator] : own.lists) set_separator(name, separator, signature);
   settings.merge(for_other_files(to_values(manifest.settings())));  // The job's own settings win.
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const bool evaluates = job.task() == pb::Job::EVAL;
-  const std::vector<DataFile> files = open_data_files(data.test, data, schema);
+  const std::vector<DataFile> files = open_data_files(data.test, data, signature);
   for (const DataFile& file : files) {
     if (file.titles > 0)
       log.say(fmt::format("{}: passed over {}", file.layout.path(),
                           count_of(file.titles, "title line")));
   }
   const Dataset rows =
-      Dataset::for_scoring(bind_columns(files, schema, evaluates, evaluates ? data.group : "",
+      Dataset::for_scoring(bind_columns(files, signature, evaluates, evaluates ? data.group : "",
                                         {job.keep().begin(), job.keep().end()}),
-                           schema, evaluates, "");
+                           signature, evaluates, "");
 
   if (evaluates) rows.say_repeats(log);
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
-  *setup.mutable_schema() = schema;
+  *setup.mutable_signature() = signature;
   if (job.profiled())
-    *setup.mutable_watched() = manifest.has_watched() ? manifest.watched() : groups_of(schema);
+    *setup.mutable_watched() = manifest.has_watched() ? manifest.watched() : groups_of(signature);
   rows.list_files(setup);
 
   pb::Outcome outcome;

@@ -12,8 +12,8 @@
 #include "data/dataset/split.h"
 #include "data/schema/description.h"
 #include "proto/job_inputs.h"
-#include "proto/schema_facts.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 #include "store/extents.h"
 #include "store/manifest.h"
 
@@ -79,11 +79,11 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   const auto split = read_settings<SplitSettings>(settings);
   const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
-  const Split files =
-      open_and_split(data, split, job.sequences(), earlier ? earlier->schema() : pb::Schema());
+  const Split files = open_and_split(data, split, job.sequences(),
+                                     earlier ? earlier->signature() : pb::ModelSignature());
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
-  if (earlier) needs.inherited = earlier->schema();
+  if (earlier) needs.inherited = earlier->signature();
   needs.resumed = resumed.has_value();
   inferred = infer_schema(files.train, data, needs);
   rows_fingerprint = fingerprint_of(files.train, inferred.rows);
@@ -100,14 +100,15 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
 
 void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, bool is_split,
                                  const Path& scratch) {
-  const pb::Schema& schema = inferred.schema;
+  const pb::ModelSignature& signature = inferred.signature;
   const auto layouts_of = [&](const std::vector<DataFile>& part, bool own_files,
                               const std::string& group) {
-    const bool repeats_elsewhere = !schema.unique().empty() && is_split && !own_files;
-    return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, schema, true, group);
+    const bool repeats_elsewhere = !signature.unique().empty() && is_split && !own_files;
+    return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, signature, true,
+                        group);
   };
   const auto to_score = [&](const std::vector<DataFile>& part, bool own_files) {
-    return Dataset::for_scoring(layouts_of(part, own_files, data.group), schema, true, scratch);
+    return Dataset::for_scoring(layouts_of(part, own_files, data.group), signature, true, scratch);
   };
   if (!files.valid.empty()) valid_rows = to_score(files.valid, !data.valid.empty());
   if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
@@ -116,14 +117,14 @@ void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, b
     throw bad_input("--group is for scores, so it needs --valid, --test or a split");
   std::vector<pb::Layout> layouts = layouts_of(files.train, false, "");
   DatasetSize size{inferred.rows, inferred.bytes_per_row};
-  if (schema.has_kept_negatives()) {
+  if (signature.has_kept_negatives()) {
     for (size_t i = 0; i < layouts.size(); ++i) {
       layouts[i].set_kept_negatives(data.keep_negatives);
       layouts[i].set_sampling_seed(hash_of(files.whole[i].fingerprint, train.seed, 1));
     }
     size.rows *= std::lerp(data.keep_negatives, 1, inferred.click_rate);
   }
-  training_rows.emplace(std::move(layouts), schema, size, scratch);
+  training_rows.emplace(std::move(layouts), signature, size, scratch);
 }
 
 void TrainingPlan::complete_settings(const pb::Job& job) {
@@ -136,7 +137,7 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
       before.epochs.value_or(valid_rows && endless == nullptr ? kEpochsWithValidation : 1));
   if (endless != nullptr && train.epochs > 1)
     throw bad_input("{}", read_once_message(endless->path()));
-  const auto window = static_cast<int>(window_of(inferred.schema));
+  const auto window = static_cast<int>(window_of(inferred.signature));
   const int rows = train.batch.value_or(
       before.batch.value_or(default_batch(training_rows->rows(), job.workers())));
   train.batch = window * std::max(1, (rows + window / 2) / window);
@@ -178,8 +179,8 @@ void TrainingPlan::check_resumed_files(const pb::Job& job) const {
 void TrainingPlan::describe_dataset(RunLog& log) const {
   log.say(describe_size(inferred));
   log.say("  read as " + inferred.form);
-  for (const auto& lines : {describe_fields(inferred.schema), describe_rows(inferred.schema),
-                            describe_omissions(inferred)}) {
+  for (const auto& lines : {describe_features(inferred.signature),
+                            describe_rows(inferred.signature), describe_omissions(inferred)}) {
     for (const std::string& line : lines) log.say(line);
   }
   training_rows->say_repeats(log);
@@ -188,7 +189,7 @@ void TrainingPlan::describe_dataset(RunLog& log) const {
 pb::WorkerSetup TrainingPlan::worker_setup() const {
   pb::WorkerSetup setup;
   *setup.mutable_settings() = to_messages(settings);
-  *setup.mutable_schema() = inferred.schema;
+  *setup.mutable_signature() = inferred.signature;
   *setup.mutable_watched() = inferred.watched;
   for (const std::optional<Dataset>* rows : {&training_rows, &valid_rows, &test_rows}) {
     if (*rows) (*rows)->list_files(setup);
@@ -200,7 +201,7 @@ pb::WorkerSetup TrainingPlan::worker_setup() const {
 }
 
 void TrainingPlan::stamp(pb::Manifest& manifest) const {
-  *manifest.mutable_schema() = inferred.schema;
+  *manifest.mutable_signature() = inferred.signature;
   *manifest.mutable_watched() = inferred.watched;
   *manifest.mutable_settings() = to_messages(settings);
   manifest.set_data_fingerprint(rows_fingerprint);

@@ -13,10 +13,10 @@
 
 namespace clickmill {
 
-// All that is settled before any member is needed: the files, the schema and the settings, and what
-// the job starts from.
+// All that is settled before any member is needed: the files, the signature and the settings, and
+// what the job starts from.
 struct TrainingPlan {
-  // Infers the schema. Throws if there is a checkpoint to resume that this job does not fit.
+  // Infers the signature. Throws if there is a checkpoint to resume that this job does not fit.
   explicit TrainingPlan(const pb::Job& job);
 
   void describe_dataset(RunLog& log) const;

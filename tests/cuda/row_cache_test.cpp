@@ -104,15 +104,15 @@ class CacheTrial {
                    .tower = {.optimizer = TowerSettings::Optimizer::kSgd},
                    .training_rows = kBatchRows};
     complete_settings(spec.model);
-    spec.schema.set_click_rate(0.5);
-    for (int f = 0; f < kFields; ++f) spec.schema.add_fields();
-    if (test.lists) spec.schema.mutable_fields(1)->set_kind(pb::Field::LIST);
+    spec.signature.set_click_rate(0.5);
+    for (int f = 0; f < kFields; ++f) spec.signature.add_features();
+    if (test.lists) spec.signature.mutable_features(1)->set_kind(pb::Feature::LIST);
     return spec;
   }
 
   static TableSpec table_spec(const CacheCase& test, const TowerSpec& tower) {
     return {.settings = {.l2 = test.l2, .min_count = test.min_count},
-            .dim = table_dim(tower.model, tower.schema),
+            .dim = table_dim(tower.model, tower.signature),
             .fields = kFields,
             .seed = 7};
   }
@@ -121,13 +121,13 @@ class CacheTrial {
   // batches are short, and lists grow from step to step.
   void fill(Batch& batch, int step) const {
     Random random(hash_of(step));
-    Batcher batcher(spec_.schema, kBatchRows);
+    Batcher batcher(spec_.signature, kBatchRows);
     for (int row = step % 7 == 6 ? 100 : 0; row < kBatchRows; ++row) {
       Rows rows;
       const auto skewed = [&] { return hash_of(11, random.below(1 + random.below(500))); };
       rows.cells = {hash_of(12, random.below(20) == 0), skewed(),
                     hash_of(13, random.below(30'000))};
-      if (spec_.schema.fields(1).kind() == pb::Field::LIST) {
+      if (spec_.signature.features(1).kind() == pb::Feature::LIST) {
         for (uint64_t left = 1 + random.below(1 + step / 3); left > 0; --left)
           rows.items.push_back(skewed());
         rows.cells[1] = rows.list_cell(0);
@@ -146,7 +146,7 @@ class CacheTrial {
     size_t started = 0;
     for (int step = first; step < end || !under_way.empty(); under_way.pop_front(), --started) {
       for (; step < end && under_way.size() < depth; ++step) {
-        Work& work = under_way.emplace_back(spec_.schema);
+        Work& work = under_way.emplace_back(spec_.signature);
         fill(work.batch, step);
         options.prepare(work);
         rows.request(work, {.count_occurrences = step < kSteps - 5, .seed = hash_of(step)});

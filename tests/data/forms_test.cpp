@@ -18,8 +18,8 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
   for (uint64_t trial = 0; trial < 300; ++trial) {
     Random random(hash_of(trial));
     const TextTable table = random_table(60 + random.below(100), random);
-    const pb::Schema schema = schema_of(clean_form(table));
-    const KeyTable expected = read(clean_form(table), schema);
+    const pb::ModelSignature signature = signature_of(clean_form(table));
+    const KeyTable expected = read(clean_form(table), signature);
     ASSERT_EQ(expected.size(), table.size() - 1);
 
     const SavedForm form = save_in_random_form(table, dir.path(), random);
@@ -29,42 +29,43 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
     ASSERT_TRUE(std::ranges::all_of(files, [&](const DataFile& file) {
       return file.has_header == form.has_header && file.layout.columns() == 7;
     }));
-    std::vector<pb::Layout> layouts = bind_columns(files, schema, true);
+    std::vector<pb::Layout> layouts = bind_columns(files, signature, true);
     for (size_t i = 0; i < files.size(); ++i)
       layouts[i].set_streamed(!files[i].compression.empty() || random.below(3) == 0);
     ChunkOptions options{.rows = static_cast<int64_t>(1 + random.below(200)),
                          .bytes_per_row = static_cast<double>(1 + random.below(100)),
                          .pool_bytes = random.below(2000)};
-    ASSERT_EQ(read_rows(layouts, schema, options), expected);
+    ASSERT_EQ(read_rows(layouts, signature, options), expected);
     options.seed = trial;
-    ASSERT_THAT(read_rows(layouts, schema, options), testing::UnorderedElementsAreArray(expected));
+    ASSERT_THAT(read_rows(layouts, signature, options),
+                testing::UnorderedElementsAreArray(expected));
 
     // The file format does not change the inferred kinds, either.
-    const auto kinds = [](const pb::Schema& of) {
+    const auto kinds = [](const pb::ModelSignature& of) {
       std::multiset<int> found;
-      for (const pb::Field& field : of.fields()) found.insert(field.kind());
+      for (const pb::Feature& feature : of.features()) found.insert(feature.kind());
       return found;
     };
-    ASSERT_EQ(kinds(infer_schema(files, settings).schema), kinds(schema));
+    ASSERT_EQ(kinds(infer_schema(files, settings).signature), kinds(signature));
   }
 }
 
 TEST_F(Forms, TitlesArePassedOverAndCounted) {
   const std::string clean = "click,site,price\n1,a,1.5\n0,b,2.5\n";
-  const pb::Schema schema = schema_of(clean);
-  const KeyTable expected = read(clean, schema);
+  const pb::ModelSignature signature = signature_of(clean);
+  const KeyTable expected = read(clean, signature);
   for (const auto& [title, lines] :
        std::vector<std::pair<std::string, int>>{{"Click log for January 2024\n", 1},
                                                 {"Clicks, January\n\n", 1},
                                                 {"Report,,\nRows:,2,\n,,\n", 3},
                                                 {"sep=,\n", 1},
                                                 {"\"An export, \"\"final\"\"\"\n", 1}}) {
-    EXPECT_EQ(read(title + clean, schema), expected) << title;
+    EXPECT_EQ(read(title + clean, signature), expected) << title;
     EXPECT_EQ(infer_schema(open(title + clean), settings).titles, lines) << title;
   }
   EXPECT_THAT(refusal("Title\n\n" + clean + "2,c,1\n"), HasSubstr("log:6:1: label is \"2\""));
   const std::string criteo = synthetic_rows(20, 1);
-  EXPECT_EQ(read("Day 1\n" + criteo, schema_of(criteo)), read(criteo, schema_of(criteo)));
+  EXPECT_EQ(read("Day 1\n" + criteo, signature_of(criteo)), read(criteo, signature_of(criteo)));
 }
 
 TEST_F(Forms, AHeaderThatIsTooShortIsNoTitle) {
@@ -75,17 +76,17 @@ TEST_F(Forms, AHeaderThatIsTooShortIsNoTitle) {
 
 TEST_F(Forms, AFileWithoutAHeaderHasNumberedOrGivenNames) {
   const std::string rows = "a,1,2.5\nb,0,3.5\nb,0,1\n";
-  const pb::Schema schema = schema_of(rows);
-  EXPECT_EQ(schema.label(), "column2");
-  EXPECT_EQ(read(rows, schema).size(), 3);
+  const pb::ModelSignature signature = signature_of(rows);
+  EXPECT_EQ(signature.label(), "column2");
+  EXPECT_EQ(read(rows, signature).size(), 3);
   EXPECT_THAT(refusal("0,1,a\n1,0,b\n"),
               HasSubstr("log:1:1: this line is no header; say with --label"));
 
-  const pb::Schema named = schema_of("site,click,price\n" + rows);
+  const pb::ModelSignature named = signature_of("site,click,price\n" + rows);
   EXPECT_THAT(refusal_of([&] { read(rows, named); }), HasSubstr("set data.header=false"));
   settings.header = false;
   KeyTable expected = read(rows, named);
-  EXPECT_EQ(expected, read(rows, schema));
+  EXPECT_EQ(expected, read(rows, signature));
   for (auto& row : expected) row[0] = 0;
   EXPECT_EQ(read_rows(bind_columns(open("a,2.5\nb,3.5\nb,1\n"), named, false), named, {}),
             expected);
@@ -94,16 +95,16 @@ TEST_F(Forms, AFileWithoutAHeaderHasNumberedOrGivenNames) {
 
   settings.names = {"site", "click", "price"};
   settings.header.reset();
-  EXPECT_EQ(schema_of(rows).fields(1).name(), "price");
+  EXPECT_EQ(signature_of(rows).features(1).name(), "price");
   settings.names.pop_back();
   EXPECT_THAT(refusal(rows), HasSubstr("the file has 3 columns, and data.names has 2"));
 }
 
 TEST_F(Forms, ADecimalCommaIsReadWhereItCanBeNothingElse) {
   const std::string clean = "click,price\n1,3.5\n0,1694.87\n0,1.234\n";
-  const pb::Schema schema = schema_of(clean);
-  const KeyTable expected = read(clean, schema);
-  EXPECT_EQ(read("click;price\n1;3,5\n0;1.694,87\n0;1,234\n", schema), expected);
+  const pb::ModelSignature signature = signature_of(clean);
+  const KeyTable expected = read(clean, signature);
+  EXPECT_EQ(read("click;price\n1;3,5\n0;1.694,87\n0;1,234\n", signature), expected);
   const std::string tabs = "click\tprice\n1\t3,5\n0\t1694,87\n0\t1,234\n";
   for (const std::string& ambiguous :
        {tabs, std::string("click;price\n1;1,234\n"), std::string("click,price\n1,\"3,5\"\n"),
@@ -111,50 +112,50 @@ TEST_F(Forms, ADecimalCommaIsReadWhereItCanBeNothingElse) {
     EXPECT_THAT(refusal(ambiguous),
                 testing::ContainsRegex("log:2:2: price is .*data.decimal=comma"));
   settings.decimal = DataSettings::Decimal::kComma;
-  EXPECT_EQ(read(tabs, schema), expected);
+  EXPECT_EQ(read(tabs, signature), expected);
   EXPECT_THAT(refusal("click;price\n1;3,5\n0;1.234\n"),
               HasSubstr("log:3:2: \"1.234\" has a point"));
 }
 
 TEST_F(Forms, AModelKnowsItsDecimalMarkAndANameKeepsItsComma) {
   settings.categories = {"size"};
-  const pb::Schema schema = schema_of("click;price;size\n1;3,5;4,5\n0;1234;40,0\n");
-  EXPECT_EQ(read("click;price;size\n1;3,5;4,5\n0;1234;40,0\n", schema),
-            read("click\tprice\tsize\n1\t3.5\t4,5\n0\t1234\t40\n", schema));
-  EXPECT_THAT(refusal_of([&] { read("click;price;size\n0;1.234;40\n", schema); }),
+  const pb::ModelSignature signature = signature_of("click;price;size\n1;3,5;4,5\n0;1234;40,0\n");
+  EXPECT_EQ(read("click;price;size\n1;3,5;4,5\n0;1234;40,0\n", signature),
+            read("click\tprice\tsize\n1\t3.5\t4,5\n0\t1234\t40\n", signature));
+  EXPECT_THAT(refusal_of([&] { read("click;price;size\n0;1.234;40\n", signature); }),
               HasSubstr("has a point"));
 }
 
 TEST_F(Forms, TheHeadersOfOtherToolsAreKnown) {
-  const pb::Schema schema = schema_of("click,2023,site\n1,5,a\n0,6,b\n0,7,b\n");
-  const KeyTable expected = read("click,2023,site\n1,5,a\n0,6,b\n0,7,b\n", schema);
+  const pb::ModelSignature signature = signature_of("click,2023,site\n1,5,a\n0,6,b\n0,7,b\n");
+  const KeyTable expected = read("click,2023,site\n1,5,a\n0,6,b\n0,7,b\n", signature);
   for (const char* form :
        {"\"click\" \"2023\" \"site\"\n\"1\" 1 5 \"a\"\n\"2\" 0 6 \"b\"\n\"3\" 0 7 \"b\"\n",
         "click\0012023\001site\n1\0015\001a\n0\0016\001b\n0\0017\001b\n"})
-    EXPECT_EQ(read(form, schema), expected) << form;
-  EXPECT_TRUE(open("2023,site\n5,a\n", schema)[0].has_header);
+    EXPECT_EQ(read(form, signature), expected) << form;
+  EXPECT_TRUE(open("2023,site\n5,a\n", signature)[0].has_header);
   EXPECT_TRUE(open(",0,1,2\n0,1,5,7\n")[0].has_header);
-  EXPECT_THAT(open("site\nToy Story\nThe Matrix\n", schema)[0].columns(), ElementsAre("site"));
+  EXPECT_THAT(open("site\nToy Story\nThe Matrix\n", signature)[0].columns(), ElementsAre("site"));
   EXPECT_THAT(open("# a, b, c\nclick,x,y\n1,2,3\n")[0].columns(), ElementsAre("click", "x", "y"));
   EXPECT_EQ(open("Day 1\n1,a,5\n0,b,6\n0,b,6\n")[0].titles, 1);
 }
 
 TEST_F(Forms, AListMayBeInBrackets) {
   const std::string clean = "click\ttags\n1\tab|New York\n0\t\n0\t7|8\n";
-  const pb::Schema schema = schema_of(clean);
+  const pb::ModelSignature signature = signature_of(clean);
   for (const std::string form : {"click\ttags\n1\t['ab', 'New York']\n0\t[]\n0\t[7, 8]\n",
                                  "click\ttags\n1\t['ab' 'New York']\n0\t[]\n0\t[7 8]\n",
                                  "click\ttags\n1\t{ab,\"New York\"}\n0\t{}\n0\t{7,8}\n"}) {
-    EXPECT_EQ(read(form, schema), read(clean, schema)) << form;
-    EXPECT_EQ(read(form, schema_of(form)), read(clean, schema)) << form;
+    EXPECT_EQ(read(form, signature), read(clean, signature)) << form;
+    EXPECT_EQ(read(form, signature_of(form)), read(clean, signature)) << form;
   }
 }
 
 TEST_F(Forms, AListIsNotTakenForDecimalsInAFileThatHasThem) {
   settings.lists = {{"tags", ","}};
   const std::string clean = "click\tprice\ttags\n1\t3.5\t1,2\n0\t2.5\t2\n";
-  const pb::Schema schema = schema_of(clean);
-  EXPECT_EQ(read("click;price;tags\n1;3,5;1,2\n0;2,5;2\n", schema), read(clean, schema));
+  const pb::ModelSignature signature = signature_of(clean);
+  EXPECT_EQ(read("click;price;tags\n1;3,5;1,2\n0;2,5;2\n", signature), read(clean, signature));
 }
 
 TEST_F(Forms, WhatIsCutOrIsNoTableIsRefusedWithItsLine) {
@@ -217,25 +218,26 @@ TEST_F(Forms, AFolderGivesItsDataFilesAndItsNameAColumn) {
 
   const auto files = open_data_files({dir / "log"}, settings);
   EXPECT_EQ(infer_schema(files, settings).left_out.size(), 2);
-  const pb::Schema schema = infer_schema(files, {.categories = {"site"}}).schema;
-  const KeyTable rows = read_rows(bind_columns(files, schema, true), schema, {});
+  const pb::ModelSignature signature = infer_schema(files, {.categories = {"site"}}).signature;
+  const KeyTable rows = read_rows(bind_columns(files, signature, true), signature, {});
   settings.train = {write_file(dir / "flat", "click,x,site\n1,a,a/b\n0,b,\n")};
-  EXPECT_EQ(rows, read_rows(bind_columns(open_data_files(settings.train, settings), schema, true),
-                            schema, {}));
+  EXPECT_EQ(rows,
+            read_rows(bind_columns(open_data_files(settings.train, settings), signature, true),
+                      signature, {}));
 }
 
 TEST_F(Forms, RowsBeyond4GiBAreRead) {
   const std::string text = shop_log(0, 500);
-  const pb::Schema schema = schema_of(text);
-  const KeyTable expected = read(text, schema);
-  std::vector<pb::Layout> files = bind_columns(open(text), schema, true);
+  const pb::ModelSignature signature = signature_of(text);
+  const KeyTable expected = read(text, signature);
+  std::vector<pb::Layout> files = bind_columns(open(text), signature, true);
   constexpr uint64_t kHole = (uint64_t{1} << 32) - 1000;
   const File sparse(::open(files[0].full_path().c_str(), O_WRONLY), "log");
   ASSERT_EQ(::pwrite(sparse.descriptor(), text.data(), text.size(), kHole), text.size());
   files[0].set_streamed(false);
   files[0].set_first_byte(kHole + files[0].first_byte());
   files[0].set_stored_bytes(kHole + text.size());
-  EXPECT_EQ(read_rows(files, schema, {.rows = 7, .bytes_per_row = 13}), expected);
+  EXPECT_EQ(read_rows(files, signature, {.rows = 7, .bytes_per_row = 13}), expected);
 }
 
 }  // namespace

@@ -9,20 +9,20 @@ namespace clickmill {
 
 using KeyTable = std::vector<std::vector<Key>>;  // Each row's label, then its keys.
 
-inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::Schema& schema,
+inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::ModelSignature& signature,
                           const ChunkOptions& options) {
   ChunkPlanner planner(std::move(files), options);
-  RowParser parser(schema);
+  RowParser parser(signature);
   Rows rows;
   KeyTable table;
   while (const std::optional<pb::Chunk> chunk = planner.next()) {
     parser.parse(*chunk, rows);
     for (size_t row = 0; row < rows.size(); ++row) {
       std::vector<Key>& keys = table.emplace_back(1, rows.labels[row] == 1 ? 1 : 0);
-      for (int f = 0; f < schema.fields_size(); ++f) {
-        const Key& cell = rows.cells[row * schema.fields_size() + f];
-        const auto items =
-            schema.fields(f).kind() == pb::Field::LIST ? rows.list(cell) : std::span(&cell, 1);
+      for (int f = 0; f < signature.features_size(); ++f) {
+        const Key& cell = rows.cells[row * signature.features_size() + f];
+        const auto items = signature.features(f).kind() == pb::Feature::LIST ? rows.list(cell)
+                                                                             : std::span(&cell, 1);
         keys.insert(keys.end(), items.begin(), items.end());
       }
     }
@@ -32,16 +32,19 @@ inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::Schema& schem
 
 class Reader : public testing::Test {
  protected:
-  std::vector<DataFile> open(std::string_view text, const pb::Schema& known = pb::Schema()) {
+  std::vector<DataFile> open(std::string_view text,
+                             const pb::ModelSignature& known = pb::ModelSignature()) {
     settings.train = {write_file(dir / "log", text)};
     return open_data_files(settings.train, settings, known);
   }
-  pb::Schema schema_of(std::string_view text) { return infer_schema(open(text), settings).schema; }
-  KeyTable read(std::string_view text, const pb::Schema& schema) {
-    return read_rows(bind_columns(open(text, schema), schema, true), schema, {});
+  pb::ModelSignature signature_of(std::string_view text) {
+    return infer_schema(open(text), settings).signature;
+  }
+  KeyTable read(std::string_view text, const pb::ModelSignature& signature) {
+    return read_rows(bind_columns(open(text, signature), signature, true), signature, {});
   }
   std::string refusal(std::string_view text) {
-    return refusal_of([&] { read(text, schema_of(text)); });
+    return refusal_of([&] { read(text, signature_of(text)); });
   }
 
   TempDir dir;

@@ -6,7 +6,7 @@
 #include "data/batch/batch.h"
 #include "data/batch/key_deduplicator.h"
 #include "data/io/gzip.h"
-#include "data/schema/field_sample.h"
+#include "data/schema/feature_sample.h"
 #include "tests/support/logs.h"
 
 namespace clickmill {
@@ -18,8 +18,8 @@ using testing::HasSubstr;
 TEST_F(Reader, EveryFormOfALogGivesTheSameKeys) {
   settings.lists = {{"tags", "|"}};
   const std::string clean = "label,site,price,tags\n1,260,1.5,a|b\n0,,2.5,\n0,x y,,b\n";
-  const pb::Schema schema = schema_of(clean);
-  const KeyTable expected = read(clean, schema);
+  const pb::ModelSignature signature = signature_of(clean);
+  const KeyTable expected = read(clean, signature);
   ASSERT_EQ(expected.size(), 3);
   const std::string with_more_columns =
       "tags,unused,price,site,label\n"
@@ -35,7 +35,7 @@ TEST_F(Reader, EveryFormOfALogGivesTheSameKeys) {
            "label,site,price,tags\ntrue,260.0,+1.50,a|b|\nFalse,NA,25e-1,null\n-1,x y,NaN,b\n",
            with_more_columns,
        }) {
-    EXPECT_EQ(read(form, schema), expected) << form;
+    EXPECT_EQ(read(form, signature), expected) << form;
   }
 }
 
@@ -44,7 +44,7 @@ TEST_F(Reader, DifferentValuesAndFieldsGetDifferentKeys) {
       "label,a,b\n1,7,7\n0,07,70\n0,7.5x,1.10\n0,18446744073709551617,1.1\n1,18446744073709551618,"
       "\xe9\n";
   std::set<Key> keys;
-  for (const auto& row : read(text, schema_of(text))) keys.insert(row.begin() + 1, row.end());
+  for (const auto& row : read(text, signature_of(text))) keys.insert(row.begin() + 1, row.end());
   EXPECT_EQ(keys.size(), 10);
 }
 
@@ -55,13 +55,13 @@ TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
   settings.categories = {"code"};
   settings.ignore = {"junk"};
   const InferredSchema inferred = infer_schema(open(text), settings);
-  std::vector<pb::Field::Kind> kinds;
-  for (const pb::Field& field : inferred.schema.fields()) kinds.push_back(field.kind());
-  EXPECT_THAT(kinds, ElementsAre(pb::Field::CATEGORY, pb::Field::NUMBER, pb::Field::NUMBER,
-                                 pb::Field::CATEGORY));
+  std::vector<pb::Feature::Kind> kinds;
+  for (const pb::Feature& feature : inferred.signature.features()) kinds.push_back(feature.kind());
+  EXPECT_THAT(kinds, ElementsAre(pb::Feature::CATEGORY, pb::Feature::NUMBER, pb::Feature::NUMBER,
+                                 pb::Feature::CATEGORY));
   const auto named = [](const char* name) { return testing::Field(&LeftOut::name, name); };
   EXPECT_THAT(inferred.left_out, ElementsAre(named("column1"), named("junk")));
-  EXPECT_EQ(inferred.schema.label(), "click");
+  EXPECT_EQ(inferred.signature.label(), "click");
   EXPECT_EQ(inferred.rows, 2);
   settings = {.columns = {"ID"}, .numbers = {"age"}};
   EXPECT_THAT(infer_schema(open(text), settings).left_out,
@@ -70,16 +70,16 @@ TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
 
 TEST_F(Reader, CriteosLayoutNeedsNoHeaderAndNoLabelToBeScored) {
   const std::string text = synthetic_rows(50, 1);
-  const pb::Schema schema = schema_of(text);
-  ASSERT_EQ(schema.fields_size(), 39);
-  EXPECT_EQ(schema.fields(12).kind(), pb::Field::NUMBER);
-  EXPECT_EQ(schema.fields(13).kind(), pb::Field::CATEGORY);
-  KeyTable expected = read(text, schema);
+  const pb::ModelSignature signature = signature_of(text);
+  ASSERT_EQ(signature.features_size(), 39);
+  EXPECT_EQ(signature.features(12).kind(), pb::Feature::NUMBER);
+  EXPECT_EQ(signature.features(13).kind(), pb::Feature::CATEGORY);
+  KeyTable expected = read(text, signature);
   EXPECT_EQ(expected.size(), 50);
   for (auto& row : expected) row[0] = 0;
   std::string unlabelled;
   for (const std::string& line : lines_of(text)) unlabelled += line.substr(2) + "\n";
-  EXPECT_EQ(read_rows(bind_columns(open(unlabelled), schema, false), schema, {}), expected);
+  EXPECT_EQ(read_rows(bind_columns(open(unlabelled), signature, false), signature, {}), expected);
 }
 
 TEST_F(Reader, BadInputNamesTheFileLineAndColumn) {
@@ -111,18 +111,19 @@ TEST_F(Reader, StrayQuotesNeverSwallowRows) {
   const std::string text = "label\ttitle\tn\n1\t\"Best deal\t1\n0\tplain\t2\n1\tTV 42\"\t3\n";
   EXPECT_THAT(refusal(text), HasSubstr("log:2:2: a quote opens here, and takes in lines"));
   settings.quotes = false;
-  EXPECT_EQ(read(text, schema_of(text)).size(), 3);
+  EXPECT_EQ(read(text, signature_of(text)).size(), 3);
 }
 
 TEST_F(Reader, OneOddCellDoesNotQuietlyMakeANumberACategory) {
   std::string prices = "label;price\n";
   for (int i = 0; i < 50; ++i) prices += fmt::format("0;{}.5\n", i);
-  EXPECT_EQ(schema_of(prices + "1;n/a\n").fields(0).kind(), pb::Field::NUMBER);
+  EXPECT_EQ(signature_of(prices + "1;n/a\n").features(0).kind(), pb::Feature::NUMBER);
   EXPECT_EQ(refusal(prices + "1;n/a\n"), "accepted");
   EXPECT_THAT(refusal(prices + "1;#DIV/0!\n"), HasSubstr("log:52:2: price is \"#DIV/0!\""));
   EXPECT_THAT(refusal("label;price\n1;$3.50\n0;1,694.87\n"),
               HasSubstr("log:2:2: price is \"$3.50\""));
-  EXPECT_EQ(schema_of("label;ip;ids\n1;10.0.0.1;123,456\n").fields(0).kind(), pb::Field::CATEGORY);
+  EXPECT_EQ(signature_of("label;ip;ids\n1;10.0.0.1;123,456\n").features(0).kind(),
+            pb::Feature::CATEGORY);
   EXPECT_THAT(refusal("label,a\n1,x\n0,x\n-1,x\n"),
               HasSubstr("log:4:1: the labels have both 0 and -1"));
 }
@@ -138,17 +139,17 @@ TEST_F(Reader, DamagedGzipIsRefused) {
 
 TEST_F(Reader, AFaultInAByteRangeStillHasItsLine) {
   const std::string good = shop_log(0, 500);
-  const pb::Schema schema = schema_of(good);
+  const pb::ModelSignature signature = signature_of(good);
   auto files =
-      bind_columns(open(good + "x,r,c,1\n" + good.substr(good.find('\n') + 1)), schema, true);
+      bind_columns(open(good + "x,r,c,1\n" + good.substr(good.find('\n') + 1)), signature, true);
   files[0].set_streamed(false);
   EXPECT_THAT(
-      refusal_of([&] { read_rows(files, schema, {.rows = 7, .bytes_per_row = 11, .seed = 1}); }),
+      refusal_of([&] { read_rows(files, signature, {.rows = 7, .bytes_per_row = 11, .seed = 1}); }),
       HasSubstr("log:502:1: label is \"x\""));
 }
 
 TEST_F(Reader, HoweverALogIsCutEachRowIsReadOnce) {
-  const pb::Schema schema = schema_of(shop_log(0, 300));
+  const pb::ModelSignature signature = signature_of(shop_log(0, 300));
   Random random(7);
   for (int trial = 0; trial < 60; ++trial) {
     Words paths;
@@ -160,17 +161,17 @@ TEST_F(Reader, HoweverALogIsCutEachRowIsReadOnce) {
       paths.push_back(
           write_file(dir / std::to_string(file), random.below(3) == 0 ? gzip(text) : text));
     }
-    auto files = bind_columns(open_data_files(paths, settings), schema, true);
+    auto files = bind_columns(open_data_files(paths, settings), signature, true);
     for (pb::Layout& file : files) {
       file.set_streamed(read_file(file.path())[0] != 'l' || random.below(3) == 0);
     }
     ChunkOptions options{.rows = static_cast<int64_t>(1 + random.below(400)),
                          .bytes_per_row = static_cast<double>(1 + random.below(30)),
                          .pool_bytes = random.below(500)};
-    const KeyTable expected = read(shop_log(0, rows), schema);
-    EXPECT_EQ(read_rows(files, schema, options), expected) << trial;
+    const KeyTable expected = read(shop_log(0, rows), signature);
+    EXPECT_EQ(read_rows(files, signature, options), expected) << trial;
     options.seed = trial;
-    EXPECT_THAT(read_rows(files, schema, options), testing::UnorderedElementsAreArray(expected))
+    EXPECT_THAT(read_rows(files, signature, options), testing::UnorderedElementsAreArray(expected))
         << trial;
   }
 }
@@ -178,11 +179,12 @@ TEST_F(Reader, HoweverALogIsCutEachRowIsReadOnce) {
 TEST_F(Reader, ALogThatIsSortedByLabelIsMixed) {
   std::string text = "label,a\n";
   for (int row = 0; row < 20'000; ++row) text += row < 10'000 ? "0,x\n" : "1,x\n";
-  const pb::Schema schema = schema_of(text);
+  const pb::ModelSignature signature = signature_of(text);
   for (const bool streamed : {false, true}) {
-    auto files = bind_columns(open(text), schema, true);
+    auto files = bind_columns(open(text), signature, true);
     files[0].set_streamed(streamed);
-    const KeyTable rows = read_rows(files, schema, {.rows = 1024, .bytes_per_row = 4, .seed = 1});
+    const KeyTable rows =
+        read_rows(files, signature, {.rows = 1024, .bytes_per_row = 4, .seed = 1});
     for (auto first = rows.begin(); first != rows.end(); first += 2000) {
       const auto clicks =
           std::count_if(first, first + 2000, [](const auto& row) { return row[0] == 1; });
@@ -194,7 +196,7 @@ TEST_F(Reader, ALogThatIsSortedByLabelIsMixed) {
 TEST_F(Reader, AnHourIsAWeekdayAndAnHourOfTheDay) {
   settings.hours = {"hour"};
   const std::string text = "label,hour\n0,14102100\n0,14102800\n0,14102113\n0,2014102213\n";
-  const KeyTable rows = read(text, schema_of(text));
+  const KeyTable rows = read(text, signature_of(text));
   EXPECT_EQ(rows[1], rows[0]);
   EXPECT_EQ(rows[2][1], rows[0][1]);
   EXPECT_NE(rows[2][2], rows[0][2]);
@@ -208,20 +210,21 @@ TEST_F(Reader, AMissingCellCanBeTheMeanOrTheCommonestValue) {
   settings.fill_numbers = DataSettings::Fill::kMean;
   settings.fill_categories = DataSettings::Fill::kCommonest;
   const std::string text = "label,n,c\n0,0.5,x\n0,2,y\n0,3.5,y\n0,,\n";
-  const KeyTable rows = read(text, schema_of(text));
+  const KeyTable rows = read(text, signature_of(text));
   EXPECT_EQ(rows[3], rows[1]);
   EXPECT_NE(rows[3][1], rows[0][1]);
 }
 
 TEST_F(Reader, AFrequencyComesFromTheTrainingRowsAlone) {
   settings.frequencies = {"c"};
-  const pb::Schema schema = schema_of("label,c\n0,a\n0,a\n0,a\n0,b\n0,b\n0,c\n0,c\n0,d\n");
-  const KeyTable rows = read("label,c\n0,a\n0,b\n0,c\n0,d\n0,new\n0,new\n0,new\n", schema);
+  const pb::ModelSignature signature =
+      signature_of("label,c\n0,a\n0,a\n0,a\n0,b\n0,b\n0,c\n0,c\n0,d\n");
+  const KeyTable rows = read("label,c\n0,a\n0,b\n0,c\n0,d\n0,new\n0,new\n0,new\n", signature);
   EXPECT_NE(rows[0], rows[1]);
   EXPECT_EQ(rows[1], rows[2]);
   EXPECT_NE(rows[2], rows[3]);
   EXPECT_EQ(rows[3], rows[4]);
-  EXPECT_FLOAT_EQ(*FieldEncoder(schema.fields(0), 0).plain_number("a"), std::log(4.0F));
+  EXPECT_FLOAT_EQ(*FeatureEncoder(signature.features(0), 0).plain_number("a"), std::log(4.0F));
 }
 
 TEST(Buckets, ACommonValueStandsAloneAndTheRestShareEvenly) {
@@ -233,10 +236,10 @@ TEST(Buckets, ACommonValueStandsAloneAndTheRestShareEvenly) {
 }
 
 TEST(Buckets, EverySpellingOfANumberFallsInItsBucket) {
-  pb::Field field;
-  field.set_kind(pb::Field::NUMBER);
-  for (const double edge : {-1.5, 0.5, 7.0, 2000.0}) field.add_edges(edge);
-  const FieldEncoder encoder(field, 0);
+  pb::Feature feature;
+  feature.set_kind(pb::Feature::NUMBER);
+  for (const double edge : {-1.5, 0.5, 7.0, 2000.0}) feature.add_edges(edge);
+  const FeatureEncoder encoder(feature, 0);
   std::set<std::optional<Key>> buckets;
   for (const auto& alike : std::vector<Words>{{"-2", "-1e9"},
                                               {"-1", "0", "0.4"},
@@ -254,9 +257,9 @@ TEST(Buckets, EverySpellingOfANumberFallsInItsBucket) {
 }
 
 TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
-  pb::Schema schema;
-  schema.add_fields();
-  schema.add_fields()->set_kind(pb::Field::LIST);
+  pb::ModelSignature signature;
+  signature.add_features();
+  signature.add_features()->set_kind(pb::Feature::LIST);
   Rows rows;
   for (const auto& [key, items] :
        std::vector<std::pair<Key, std::vector<Key>>>{{5, {8, 9}}, {6, {9}}, {5, {9}}}) {
@@ -265,11 +268,11 @@ TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
     rows.cells.insert(rows.cells.end(), {key, rows.list_cell(first)});
     rows.labels.push_back(1);
   }
-  Batcher batcher(schema, 4);
+  Batcher batcher(signature, 4);
   for (size_t row = 0; row < rows.size(); ++row) ASSERT_TRUE(batcher.add(rows, row));
   Batch batch;
   batcher.hand_over(batch);
-  KeyDeduplicator(schema).deduplicate(batch);
+  KeyDeduplicator(signature).deduplicate(batch);
   EXPECT_THAT(batch.keys.keys, ElementsAre(oov_key(0), 5, 6, oov_key(1), 8, 9));
   EXPECT_THAT(batch.keys.occurrences, ElementsAre(255, 2, 1, 255, 1, 3));
   EXPECT_THAT(batch.keys.field_starts, ElementsAre(0, 3, 6));

@@ -15,13 +15,13 @@ class Kinds : public Reader {
     std::string text = "click\tx\n";
     for (size_t row = 0; row < 60; ++row)
       text += fmt::format("{}\t{}\n", row % 7 % 2, cells[row % cells.size()]);
-    const pb::Field field = schema_of(text).fields(0);
-    return kind_name(field) + field.list_separator();
+    const pb::Feature feature = signature_of(text).features(0);
+    return kind_name(feature) + feature.list_separator();
   }
 
   Words described(std::string_view text) {
     const InferredSchema inferred = infer_schema(open(text), settings);
-    return describe_fields(inferred.schema) + describe_omissions(inferred);
+    return describe_features(inferred.signature) + describe_omissions(inferred);
   }
 };
 
@@ -66,7 +66,7 @@ TEST_F(Kinds, AlimamasNestedListsAreSplitAndItsMinusOneIsMissing) {
   const std::string text = head +
                            "1 1;2 3 1537236544 5:6,7;8:-1 -1 0\n2 1;2 3 1537236544 5;6;7;8;-1 NA "
                            "0\n3 1 3 1537236544 5 0.5 1\n";
-  const KeyTable rows = read(text, schema_of(text));
+  const KeyTable rows = read(text, signature_of(text));
   EXPECT_EQ(rows[0], rows[1]);
   EXPECT_NE(rows[2].back(), rows[1].back());
 }
@@ -103,11 +103,11 @@ TEST_F(Kinds, WeightsAreRelativeAndMustBeNumbers) {
   settings.weight = "w";
   const std::string text = "click,x,w\n1,a,300\n0,a,100\n0,b,0\n0,b,0\n";
   const InferredSchema inferred = infer_schema(open(text), settings);
-  EXPECT_EQ(inferred.schema.fields_size(), 1);
+  EXPECT_EQ(inferred.signature.features_size(), 1);
   EXPECT_EQ(inferred.click_rate, 0.75);
   Rows rows;
-  RowParser(inferred.schema)
-      .parse(*ChunkPlanner(bind_columns(open(text), inferred.schema, true), {}).next(), rows);
+  RowParser(inferred.signature)
+      .parse(*ChunkPlanner(bind_columns(open(text), inferred.signature, true), {}).next(), rows);
   EXPECT_THAT(rows.weights, ElementsAre(3, 1, 0, 0));
   for (const std::string weight : {"-1", "", "heavy"})
     EXPECT_THAT(refusal(fmt::format("{}1,a,{}\n", text, weight)), HasSubstr("log:6:3: weight is"));

@@ -20,10 +20,10 @@ class Sequences : public testing::Test {
           write_file(dir / std::to_string(data.train.size()), "label,user,time,tags\n" + text));
     }
     const std::vector<DataFile> files = open_data_files(data.train, data);
-    schema = infer_schema(files, data, {.sequences = sequences, .unlabelled = true}).schema;
-    const SortedDataset log(bind_columns(files, schema, false), schema, dir.path(), memory);
+    signature = infer_schema(files, data, {.sequences = sequences, .unlabelled = true}).signature;
+    const SortedDataset log(bind_columns(files, signature, false), signature, dir.path(), memory);
     Rows rows;
-    RowParser(schema).parse(*log.chunks({.rows = 1 << 20})(), rows);
+    RowParser(signature).parse(*log.chunks({.rows = 1 << 20})(), rows);
     return rows;
   }
 
@@ -38,7 +38,7 @@ class Sequences : public testing::Test {
   }
 
   TempDir dir;
-  pb::Schema schema;
+  pb::ModelSignature signature;
 };
 
 TEST_F(Sequences, AKeysRowsComeFromAllFilesInTimeOrderWithThePreviousLabel) {
@@ -84,12 +84,12 @@ TEST_F(Sequences, ShortWindowsShareALaneAndNoneIsCut) {
   Rows rows =
       sorted({"1,a,0,\n1,a,0,\n1,a,0,\n1,a,0,\n1,a,0,\n1,a,0,\n1,a,0,\n,a,0,\n"}, {{}, "", 3});
   rows.window_starts = {0, 2, 4, 6, 7};
-  Batcher batcher(schema, 6);
+  Batcher batcher(signature, 6);
   for (const size_t window : {0, 1, 4}) EXPECT_TRUE(batcher.add(rows, window));
   EXPECT_FALSE(batcher.add(rows, 2));
   Batch batch;
   batcher.hand_over(batch);
-  KeyDeduplicator(schema).deduplicate(batch);
+  KeyDeduplicator(signature).deduplicate(batch);
   EXPECT_THAT(batch.origins, testing::ElementsAre(0, 1, 7, 2, 3, testing::_));
   EXPECT_THAT(batch.continues, testing::ElementsAre(0, 1, 0, 0, 1, 0));
   EXPECT_THAT(batch.mask, testing::ElementsAre(1, 1, 1, 1, 1, 0));

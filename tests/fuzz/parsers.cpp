@@ -39,19 +39,19 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
   if (const auto number = with_decimal_point(cell)) CHECK(parse_number(*number));
   if (const auto label = parse_label(cell)) CHECK(*label == 0 || *label == 1);
   parse_hour(cell);
-  pb::Field field;
+  pb::Feature feature;
   KindVotes votes;
   if (!is_missing(cell)) votes.see(cell);
-  votes.decide(field);
-  field.set_several_separators(choice % 2 == 0);
-  if (choice / 2 % 2 == 0) field.set_list_separator(";:");
+  votes.decide(feature);
+  feature.set_several_separators(choice % 2 == 0);
+  if (choice / 2 % 2 == 0) feature.set_list_separator(";:");
   std::vector<Key> keys;
-  FieldEncoder(field, 0).list(cell, choice / 4 % 2 == 0, keys);
+  FeatureEncoder(feature, 0).list(cell, choice / 4 % 2 == 0, keys);
 
-  field.set_kind(pb::Field::NUMBER);
-  field.add_edges(10);
-  static const pb::Field numbers = field;
-  static const FieldEncoder encoder(numbers, 0);
+  feature.set_kind(pb::Feature::NUMBER);
+  feature.add_edges(10);
+  static const pb::Feature numbers = feature;
+  static const FeatureEncoder encoder(numbers, 0);
   if (const auto number = parse_number(cell))
     CHECK(encoder.number(cell) == encoder.number(*number < 10 ? "0" : "10"));
 
@@ -65,18 +65,20 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
 void fuzz_files(uint8_t choice, std::string_view bytes) {
   const DataSettings settings{.train = {as_file(bytes)}, .max_bad_rows = choice % 2 * 1000};
   const std::vector<DataFile> files = open_data_files(settings.train, settings);
-  const pb::Schema schema = infer_schema(files, settings, {.inspecting = true}).schema;
-  std::vector<pb::Layout> layouts = bind_columns(files, schema, false);
+  const pb::ModelSignature signature =
+      infer_schema(files, settings, {.inspecting = true}).signature;
+  std::vector<pb::Layout> layouts = bind_columns(files, signature, false);
   const auto first_keys = [&] {
     ChunkPlanner planner(layouts, {.rows = 1, .bytes_per_row = 16.0 + choice});
-    RowParser parser(schema);
+    RowParser parser(signature);
     std::vector<Key> keys;
     Rows rows;
     while (const std::optional<pb::Chunk> chunk = planner.next()) {
       keys.insert(keys.end(), parser.parse(*chunk, rows).places_size(), 0);
       for (size_t row = 0; row < rows.size(); ++row) {
-        const Key cell = rows.cells[row * schema.fields_size()];
-        keys.push_back(schema.fields(0).kind() == pb::Field::LIST ? rows.list(cell)[0] : cell);
+        const Key cell = rows.cells[row * signature.features_size()];
+        keys.push_back(signature.features(0).kind() == pb::Feature::LIST ? rows.list(cell)[0]
+                                                                         : cell);
       }
     }
     std::ranges::sort(keys);

@@ -21,10 +21,11 @@ class InProcess : public Job {
 
   std::vector<double> predict_in_process() const {
     const auto saved = std::make_shared<const Checkpoint>(model, read_manifest(model));
-    const pb::Schema& schema = saved->manifest().schema();
+    const pb::ModelSignature& signature = saved->manifest().signature();
     Rows rows;
-    const std::vector<DataFile> files = open_data_files({log}, {}, schema);
-    RowParser(schema).parse(*ChunkPlanner(bind_columns(files, schema, false, ""), {}).next(), rows);
+    const std::vector<DataFile> files = open_data_files({log}, {}, signature);
+    RowParser(signature).parse(*ChunkPlanner(bind_columns(files, signature, false, ""), {}).next(),
+                               rows);
 
     Predictor predictor(
         MappedTable(saved),

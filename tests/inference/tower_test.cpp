@@ -31,17 +31,17 @@ namespace {
 int64_t allocations_in_a_step(ModelSettings model) {
   complete_settings(model);
   TowerSpec spec{.model = model, .training_rows = 512, .threads = 2};
-  spec.schema.set_click_rate(0.5);
+  spec.signature.set_click_rate(0.5);
   Rows rows{.labels = {1}};
   for (Key key = 0; key < 40; ++key) {
-    spec.schema.add_fields();
+    spec.signature.add_features();
     rows.cells.push_back(key);
   }
-  Batcher batcher(spec.schema, 512);
+  Batcher batcher(spec.signature, 512);
   batcher.add(rows, 0);
   Batch batch;
   batcher.hand_over(batch);
-  KeyDeduplicator(spec.schema).deduplicate(batch);
+  KeyDeduplicator(spec.signature).deduplicate(batch);
   Tower tower(spec);
   KeyRows values;
   values.resize(batch.keys.keys.size(), tower.dim());

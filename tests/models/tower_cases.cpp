@@ -5,18 +5,18 @@
 namespace clickmill {
 namespace {
 
-pb::Schema schema_for(const ModelSettings& settings, int fields) {
-  pb::Schema schema;
-  for (int f = 0; f < fields; ++f) schema.add_fields()->set_distinct(1 + 5 * f);
+pb::ModelSignature signature_for(const ModelSettings& settings, int fields) {
+  pb::ModelSignature signature;
+  for (int f = 0; f < fields; ++f) signature.add_features()->set_distinct(1 + 5 * f);
   if (find_model(settings.name).input == Model::Input::kSequences) {
-    schema.mutable_sequence()->set_window(4);
+    signature.mutable_sequence()->set_window(4);
   }
   if (reads_plain_numbers(settings)) {
-    schema.mutable_fields(1)->set_kind(pb::Field::NUMBER);
-    schema.set_plain_numbers(true);
+    signature.mutable_features(1)->set_kind(pb::Feature::NUMBER);
+    signature.set_plain_numbers(true);
   }
-  schema.set_click_rate(0.25);
-  return schema;
+  signature.set_click_rate(0.25);
+  return signature;
 }
 
 }  // namespace
@@ -25,13 +25,13 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
                           Mode mode) {
   complete_settings(settings);
   GraphCase test;
-  const pb::Schema schema = schema_for(settings, fields);
-  test.graph = build_tower_graph(settings, schema, rows, mode, test.parameters);
+  const pb::ModelSignature signature = signature_for(settings, fields);
+  test.graph = build_tower_graph(settings, signature, rows, mode, test.parameters);
   Random random(5);
   std::vector<Array>& inputs = test.arguments.inputs;
   inputs.resize(slot::kInputs);
   inputs[slot::kEmbeddings] =
-      random_array(random, fields * keys * table_dim(settings, schema), 1 / *settings.scale / 2);
+      random_array(random, fields * keys * table_dim(settings, signature), 1 / *settings.scale / 2);
   inputs[slot::kLinearWeights] = random_array(random, fields * keys, 0.1);
   inputs[slot::kFieldStarts] = Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
   inputs[slot::kIndex].resize(fields * rows);

@@ -19,7 +19,7 @@ std::vector<uint32_t> steps_of_shop_rows(const Path& model, int64_t rows) {
     for (size_t i = 0; i < keys.size(); ++i)
       updates.emplace_hint(updates.end(), keys[i], state[3 * i]);
   }
-  const FieldEncoder ids(saved.manifest().schema().fields(0), 0);
+  const FeatureEncoder ids(saved.manifest().signature().features(0), 0);
   std::vector<uint32_t> steps(rows);
   for (int64_t id = 0; id < rows; ++id) steps[id] = updates[ids.category(fmt::format("r{}", id))];
   return steps;

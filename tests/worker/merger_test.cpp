@@ -21,8 +21,8 @@ TEST(TowerMerger, MovesATowerManyTimesLargerThanAMessageMayBe) {
 
   TowerSpec spec{.model = {.name = "dnn", .width = 1000}, .training_rows = 4};
   complete_settings(spec.model);
-  spec.schema.set_click_rate(0.5);
-  spec.schema.add_fields();
+  spec.signature.set_click_rate(0.5);
+  spec.signature.add_features();
   Tower sender(spec);
   ++spec.seed;
   Tower receiver(spec);

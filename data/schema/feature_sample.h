@@ -9,36 +9,36 @@
 
 #include "data/data_settings.h"
 #include "data/schema/kind_votes.h"
-#include "proto/schema.pb.h"
+#include "proto/signature.pb.h"
 
 namespace clickmill {
 
-// Statistics of one field over a sample of the training rows, for schema inference.
-class FieldSample {
+// Statistics of one feature over a sample of the training rows, for schema inference.
+class FeatureSample {
  public:
   // Values are counted in the first rows, and with `count_all` in every row.
-  FieldSample(const pb::Field& field, bool undecided, bool count_all);
+  FeatureSample(const pb::Feature& feature, bool undecided, bool count_all);
 
-  // False if the field is a number, and the cell is not.
+  // False if the feature is a number, and the cell is not.
   bool fits(std::string_view cell) const;
   void see(std::string_view cell, float label);
 
   // Sets the kind, the buckets and what fills a missing cell.
-  void settle(pb::Field& field, const DataSettings& settings, double dataset_rows);
+  void settle(pb::Feature& feature, const DataSettings& settings, double dataset_rows);
 
-  // The methods below need a field that settle() has filled in.
+  // The methods below need a feature that settle() has filled in.
   //
   // Estimates the distinct values in a dataset `times` as long as the sample. Needs `count_all`.
-  uint64_t distinct_values(const pb::Field& field, double times) const;
+  uint64_t distinct_values(const pb::Feature& feature, double times) const;
   // Detects label leakage: whether values that all but fix the label cover suspiciously many rows.
-  bool gives_label_away(const pb::Field& field) const;
+  bool gives_label_away(const pb::Feature& feature) const;
   double missing_share() const {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }
   std::string commonest() const;
-  // The field's values, or a list field's items, the commonest first. A value that only a few rows
-  // have may identify someone, and is left out.
-  std::vector<std::string> common_values(const pb::Field& field) const;
+  // The feature's values, or a list feature's items, the commonest first. A value that only a few
+  // rows have may identify someone, and is left out.
+  std::vector<std::string> common_values(const pb::Feature& feature) const;
 
  private:
   struct Count {

@@ -1,4 +1,4 @@
-#include "data/schema/field_sample.h"
+#include "data/schema/feature_sample.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,13 +14,13 @@ namespace clickmill {
 namespace {
 
 // The keys that a cell gives, as far as they can be known from a sample.
-std::vector<Key> keys_of(const pb::Field& field, const FieldEncoder& encoder,
+std::vector<Key> keys_of(const pb::Feature& feature, const FeatureEncoder& encoder,
                          std::string_view cell) {
   std::vector<Key> keys;
-  if (field.kind() == pb::Field::LIST) {
+  if (feature.kind() == pb::Feature::LIST) {
     encoder.list(cell, cell.find(kItemSeparator) != std::string_view::npos, keys);
   } else {
-    keys = {(field.kind() == pb::Field::NUMBER ? encoder.number(cell) : encoder.category(cell))
+    keys = {(feature.kind() == pb::Feature::NUMBER ? encoder.number(cell) : encoder.category(cell))
                 .value_or(0)};
   }
   return keys;
@@ -28,17 +28,17 @@ std::vector<Key> keys_of(const pb::Field& field, const FieldEncoder& encoder,
 
 }  // namespace
 
-FieldSample::FieldSample(const pb::Field& field, bool undecided, bool count_all)
-    : number_(field.kind() == pb::Field::NUMBER), count_all_(count_all) {
-  if (field.has_missing_number()) missing_number_ = field.missing_number();
+FeatureSample::FeatureSample(const pb::Feature& feature, bool undecided, bool count_all)
+    : number_(feature.kind() == pb::Feature::NUMBER), count_all_(count_all) {
+  if (feature.has_missing_number()) missing_number_ = feature.missing_number();
   if (undecided) votes_.emplace();
 }
 
-bool FieldSample::fits(std::string_view cell) const {
+bool FeatureSample::fits(std::string_view cell) const {
   return !number_ || is_missing_number(cell) || parse_number(cell);
 }
 
-void FieldSample::see(std::string_view cell, float label) {
+void FeatureSample::see(std::string_view cell, float label) {
   constexpr int64_t kCountedRows = 20'000;
   // A longer cell is a list or free text, and the sample's memory is bounded without it.
   constexpr size_t kLongestCounted = 1 << 12;
@@ -57,7 +57,7 @@ void FieldSample::see(std::string_view cell, float label) {
   if (!std::isnan(label)) ++(label > 0 ? count.clicks : count.others);
 }
 
-std::string FieldSample::commonest() const {
+std::string FeatureSample::commonest() const {
   std::pair<int64_t, std::string> best;
   for (const auto& [value, count] : counts_) {
     if (!value.empty()) best = std::max(best, {count.rows, value});
@@ -65,16 +65,16 @@ std::string FieldSample::commonest() const {
   return best.second;
 }
 
-std::vector<std::string> FieldSample::common_values(const pb::Field& field) const {
+std::vector<std::string> FeatureSample::common_values(const pb::Feature& feature) const {
   constexpr int64_t kLeastRows = 20;
   std::vector<std::pair<int64_t, std::string>> common;
   const auto add = [&](std::string_view value, int64_t rows) {
     if (rows >= kLeastRows) common.emplace_back(-rows, value);
   };
-  const FieldEncoder encoder(field, 0);
+  const FeatureEncoder encoder(feature, 0);
   absl::flat_hash_map<std::string_view, int64_t> rows_of_item;
   for (const auto& [cell, count] : counts_) {
-    if (field.kind() != pb::Field::LIST) {
+    if (feature.kind() != pb::Feature::LIST) {
       add(cell, count.rows);
       continue;
     }
@@ -93,31 +93,33 @@ std::vector<std::string> FieldSample::common_values(const pb::Field& field) cons
   return cells;
 }
 
-void FieldSample::settle(pb::Field& field, const DataSettings& settings, double dataset_rows) {
+void FeatureSample::settle(pb::Feature& feature, const DataSettings& settings,
+                           double dataset_rows) {
   using Fill = DataSettings::Fill;
-  if (votes_) votes_->decide(field);
-  field.set_brackets(field.kind() == pb::Field::LIST);
-  const bool category = field.kind() == pb::Field::CATEGORY || field.kind() == pb::Field::TRUTH;
-  if (category && settings.fill_categories == Fill::kCommonest) field.set_fill(commonest());
-  if (field.kind() != pb::Field::NUMBER) return;
-  if (settings.fill_numbers == Fill::kCommonest) field.set_fill(commonest());
-  if (settings.fill_numbers == Fill::kZero) field.set_fill("0");
+  if (votes_) votes_->decide(feature);
+  feature.set_brackets(feature.kind() == pb::Feature::LIST);
+  const bool category =
+      feature.kind() == pb::Feature::CATEGORY || feature.kind() == pb::Feature::TRUTH;
+  if (category && settings.fill_categories == Fill::kCommonest) feature.set_fill(commonest());
+  if (feature.kind() != pb::Feature::NUMBER) return;
+  if (settings.fill_numbers == Fill::kCommonest) feature.set_fill(commonest());
+  if (settings.fill_numbers == Fill::kZero) feature.set_fill("0");
   if (settings.fill_numbers == Fill::kMean && !values_.empty()) {
-    field.set_fill(fmt::to_string(std::reduce(values_.begin(), values_.end()) /
-                                  static_cast<double>(values_.size())));
+    feature.set_fill(fmt::to_string(std::reduce(values_.begin(), values_.end()) /
+                                    static_cast<double>(values_.size())));
   }
   // Finer buckets say more, but each has fewer rows to learn from.
   const auto suited = static_cast<int>(std::clamp(std::sqrt(dataset_rows) / 20, 8.0, 128.0));
   const std::vector<double> edges =
       bucket_edges(std::move(values_), settings.buckets.value_or(suited));
-  field.mutable_edges()->Assign(edges.begin(), edges.end());
+  feature.mutable_edges()->Assign(edges.begin(), edges.end());
 }
 
 // Heaps' law, whose exponent is the share of the distinct values that were seen once.
-uint64_t FieldSample::distinct_values(const pb::Field& field, double times) const {
-  pb::Field unbucketed = field;
-  if (field.kind() != pb::Field::LIST) unbucketed.set_kind(pb::Field::CATEGORY);
-  const FieldEncoder encoder(unbucketed, 0);
+uint64_t FeatureSample::distinct_values(const pb::Feature& feature, double times) const {
+  pb::Feature unbucketed = feature;
+  if (feature.kind() != pb::Feature::LIST) unbucketed.set_kind(pb::Feature::CATEGORY);
+  const FeatureEncoder encoder(unbucketed, 0);
   absl::flat_hash_map<Key, int64_t> rows;
   for (const auto& [value, count] : counts_) {
     if (value.empty()) continue;
@@ -129,12 +131,12 @@ uint64_t FieldSample::distinct_values(const pb::Field& field, double times) cons
   return std::llround(seen * std::pow(std::max(1.0, times), static_cast<double>(once) / seen));
 }
 
-bool FieldSample::gives_label_away(const pb::Field& field) const {
+bool FeatureSample::gives_label_away(const pb::Feature& feature) const {
   // The chance of then seeing no such row is e^-15, or one in three million.
   constexpr double kLeastExpected = 15;
   constexpr double kMostLeft = 0.02;
   constexpr double kLeastShare = 0.2;
-  const FieldEncoder encoder(field, 0);
+  const FeatureEncoder encoder(feature, 0);
   absl::flat_hash_map<Key, std::array<double, 2>> by_key;
   std::array<double, 2> total{};
   for (const auto& [value, count] : counts_) {
@@ -143,7 +145,7 @@ bool FieldSample::gives_label_away(const pb::Field& field) const {
       sums[1] += static_cast<double>(own.clicks);
     };
     add_to(total);
-    for (const Key key : keys_of(field, encoder, value)) add_to(by_key[key]);
+    for (const Key key : keys_of(feature, encoder, value)) add_to(by_key[key]);
   }
   for (const int label : {0, 1}) {
     double told = 0;
