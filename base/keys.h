@@ -8,7 +8,7 @@
 
 namespace clickmill {
 
-// Identifies one row of the embedding table: a hash of a field and a value.
+// Identifies one row of an embedding table: a hash of a feature and a value.
 using Key = uint64_t;
 
 // Keys fall into a fixed number of virtual shards, so that nothing in a model depends on how many
@@ -18,8 +18,9 @@ inline constexpr int kShards = 1 << kShardBits;
 
 constexpr int shard_of(Key key) { return static_cast<int>(key >> (64 - kShardBits)); }
 
-// The distinct keys of one batch, field by field. Each field's first key is its out-of-vocabulary
-// (OOV) key, whose row stands in for the field's keys that have no row of their own.
+// The distinct keys that one batch looks up in one table, field by field. Each field's first key is
+// its out-of-vocabulary (OOV) key, whose row stands in for the field's keys that have no row of
+// their own. A field that shares the rows of the one before it has no keys: that one has them all.
 struct KeySet {
   static constexpr uint8_t kMostOccurrences = 255;
 

@@ -37,7 +37,7 @@ class ServerProcess {
     Network network({secret, /*encrypted=*/false});
     Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
     line_->write(channel.address());
-    ShardServer shard_server(std::move(channel), {{.min_count = 1}, kDim}, index, count);
+    ShardServer shard_server(std::move(channel), {TableSpec{{.min_count = 1}, kDim}}, index, count);
     std::thread(&ShardServer::serve, &shard_server).detach();
     pb::Load load;
     load.set_keep_state(true);
@@ -170,7 +170,7 @@ void measure(uint64_t keys, const Path& parent) {
   figures["bytes_per_key"] = four->peak_bytes() / static_cast<double>(keys);
   four.reset();
   manifest.set_checkpoint(kStaged);
-  manifest.set_dim(kDim);
+  manifest.mutable_signature()->add_tables()->set_dim(kDim);
   write_manifest(folder.path(), manifest);
   const double bytes = uncache(folder / kStaged);
   figures["save"] = bytes / saving;

@@ -46,7 +46,7 @@ void serve_bare(zmq::socket_t socket) {
   bare.bind("tcp://127.0.0.1:*");
   addresses.write(channel.address() + " " + bare.get(zmq::sockopt::last_endpoint));
   const std::jthread other(serve_bare, std::move(bare));
-  ShardServer(std::move(channel), {{.min_count = 1}, kDim}, 0, 1).serve();
+  ShardServer(std::move(channel), {TableSpec{{.min_count = 1}, kDim}}, 0, 1).serve();
   std::_Exit(1);
 }
 

@@ -35,7 +35,7 @@ Pace pace_of(int64_t requests, const auto& pull, const auto& receive_and_push) {
 // Pulls and pushes new keys until the table has the wanted number, and then random existing keys.
 class TableTraffic {
  public:
-  explicit TableTraffic(const ShardRoutes& routes) : client_(routes, kDim) {}
+  explicit TableTraffic(const ShardRoutes& routes) : client_(routes, {kDim}) {}
 
   Pace grow_to(uint64_t keys) {
     wanted_ = keys;
@@ -47,11 +47,11 @@ class TableTraffic {
         requests,
         [&](int64_t i) {
           draw(sets_[i % 2].keys.data());
-          client_.pull(sets_[i % 2], {});
+          client_.pull({&sets_[i % 2], 1}, {});
         },
         [&](int64_t i) {
-          client_.receive(sets_[i % 2], rows_);
-          client_.push(sets_[i % 2], rows_);
+          client_.receive({&sets_[i % 2], 1}, {&rows_, 1});
+          client_.push({&sets_[i % 2], 1}, {&rows_, 1});
         });
   }
 
@@ -63,8 +63,8 @@ class TableTraffic {
   // The embeddings of every `step`th key.
   std::vector<float> sample(uint64_t step) {
     for (size_t i = 0; i < kKeys; ++i) sets_[0].keys[i] = hash_of(i * step);
-    client_.request(sets_[0]);
-    client_.receive(sets_[0], rows_);
+    client_.request({&sets_[0], 1});
+    client_.receive({&sets_[0], 1}, {&rows_, 1});
     return rows_.embeddings;
   }
 

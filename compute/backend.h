@@ -22,13 +22,10 @@ inline constexpr int kArenas = 4;
 // All that changes from one run of a program to the next, apart from the arenas. The caller owns
 // the buffers, and sizes those whose length varies.
 struct Feed {
-  std::vector<const void*> inputs;
-  std::vector<float*> outputs;
+  std::vector<std::span<const std::byte>> inputs;  // By slot.
+  std::vector<std::span<float>> outputs;
   uint64_t seed = 0;
   int64_t step = 0;
-  // The lengths that vary, for a device that has to copy them.
-  int64_t keys = 0;   // The rows of a table, and of its gradient.
-  int64_t items = 0;  // Of the index.
   // With this, the program's RowCache gives the rows and the index, and takes the rows' gradients.
   const CachedStep* cached = nullptr;
 

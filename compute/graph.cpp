@@ -21,13 +21,20 @@ Var GraphBuilder::new_tensor(const Shape& shape, Storage storage) {
   return {*this, {static_cast<int>(graph_.storages.size()) - 1, shape}};
 }
 
-Var GraphBuilder::input(const Shape& shape, DType type) {
-  return new_tensor(shape, {.home = Home::kInput, .type = type, .slot = graph_.inputs++});
+int slot_named(const std::vector<std::string>& names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? -1 : static_cast<int>(found - names.begin());
 }
 
-void GraphBuilder::output(const Var& value) {
-  if (value) move_home(value, Home::kOutput, graph_.outputs);
-  ++graph_.outputs;
+Var GraphBuilder::input(std::string name, const Shape& shape, DType type) {
+  const auto slot = static_cast<int>(graph_.inputs.size());
+  graph_.inputs.push_back(std::move(name));
+  return new_tensor(shape, {.home = Home::kInput, .type = type, .slot = slot});
+}
+
+void GraphBuilder::output(std::string name, const Var& value) {
+  if (value) move_home(value, Home::kOutput, static_cast<int>(graph_.outputs.size()));
+  graph_.outputs.push_back(std::move(name));
 }
 
 void GraphBuilder::track(const Var& statistic, const Var& value) {

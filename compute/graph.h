@@ -44,14 +44,17 @@ struct Node {
 struct Graph {
   std::vector<Storage> storages;
   std::vector<Node> nodes;
-  int inputs = 0;
-  int outputs = 0;
+  std::vector<std::string> inputs;  // The name of each slot.
+  std::vector<std::string> outputs;
 
   View add_temporary(const Shape& shape, DType type = DType::kFloat) {
     storages.push_back({.type = type, .size = size_of(shape)});
     return {static_cast<int>(storages.size()) - 1, shape};
   }
 };
+
+// The slot that has this name among a graph's inputs or outputs, or -1.
+int slot_named(const std::vector<std::string>& names, std::string_view name);
 
 class GraphBuilder;
 
@@ -87,8 +90,8 @@ class GraphBuilder {
   GraphBuilder& operator=(const GraphBuilder&) = delete;
 
   // Inputs and outputs take slots in the order of these calls. Var() leaves its slot unwritten.
-  Var input(const Shape& shape, DType type = DType::kFloat);
-  void output(const Var& value);
+  Var input(std::string name, const Shape& shape, DType type = DType::kFloat);
+  void output(std::string name, const Var& value);
 
   Var parameter(const Parameter& declared);
   // Makes `statistic` a running mean of `value`, as for batch norm.

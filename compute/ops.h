@@ -97,7 +97,8 @@ struct CellIndex {
   int64_t rows;
   Var field_starts;  // [F + 1]
   Var index;
-  Var offsets;  // None unless a field is a list.
+  Var offsets;              // None unless a field is a list.
+  std::vector<int> summed;  // For each field, 1 if its lists are summed. The default is the mean.
 };
 
 // table [keys, k] -> [B, F, k]. A table may be gathered once.

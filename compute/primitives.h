@@ -186,20 +186,23 @@ struct RecurrenceGradient {
 
 // Embedding lookup: table [keys, k], index, and offsets if any field is a list -> [B, F, k].
 // Cells are numbered field by field: field f of row b is cell f B + b. Without offsets, cell c is
-// table row index[c]. With offsets, cell c is the mean of the table rows index[offsets[c]] to
-// index[offsets[c + 1] - 1].
+// table row index[c]. With offsets, cell c is the mean or the sum of the table rows
+// index[offsets[c]] to index[offsets[c + 1] - 1].
 struct Gather {
   int64_t rows;
-  int64_t fields;
+  std::vector<int> summed;  // For each field, 1 for the sum and 0 for the mean.
 
   Facts facts(const Shapes& in) const {
-    return {{{rows, fields, in[0][1]}}, Tiling::by_rows(rows, {0, 1, 2}), 0};
+    return {{{rows, std::ssize(summed), in[0][1]}}, Tiling::by_rows(rows, {0, 1, 2}), 0};
   }
 };
 
 // dy [B, F, k], field starts, then Gather's index and offsets -> [keys, k], summed per key.
-// Field f owns table rows [starts[f], starts[f + 1]), so fields can be summed in parallel.
+// Field f owns table rows [starts[f], starts[f + 1]), and if it owns none it looks up those of the
+// field before it. So fields that own rows can be summed in parallel.
 struct Scatter {
+  std::vector<int> summed;  // As in Gather.
+
   static Facts facts(const Shapes& in) { return {{{kVarying, in[0][2]}}, Tiling::none(), 0}; }
 };
 

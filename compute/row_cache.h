@@ -11,26 +11,30 @@
 
 namespace clickmill {
 
+// The slots of one table's inputs and outputs in a graph. A cache stands in for all but the
+// offsets.
+struct TableSlots {
+  int embeddings;
+  int linear_weights;
+  int field_starts;
+  int index;
+  int offsets;
+  int embedding_gradients;
+  int linear_weight_gradients;
+};
+
 struct RowCacheSpec {
   RowRules rules;
   int64_t batch_rows = 0;
   int fields = 0;
   int64_t expected_keys = 0;           // It starts with room for these, and grows.
   std::optional<uint64_t> most_bytes;  // Half of the GPU's free memory, if it is not given.
-  // The training graph's inputs that the cache fills in, and the outputs that it takes, by slot.
-  struct Slots {
-    int embeddings;
-    int linear_weights;
-    int field_starts;
-    int index;
-    int offsets;  // This one is still the caller's to give.
-    int embedding_gradients;
-    int linear_weight_gradients;
-  } slots{};
+  TableSlots slots{};
 };
 
 // What a training step needs if its rows are in the cache.
 struct CachedStep {
+  int64_t keys = 0;    // How many were looked up.
   RowRecords fetched;  // What the servers know of the keys that missing() gave for this batch.
   bool count_occurrences = true;
   uint64_t seed = 0;  // Of key dropout.

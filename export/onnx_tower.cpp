@@ -47,19 +47,23 @@ class Translation {
         leading_(signature_.has_sequence() ? "windows" : "rows") {}
 
   std::string run() {
-    std::string logits;
+    std::map<std::string, std::string> outputs;  // From the graph's name to ONNX's.
     for (const Node& node : graph_.nodes) {
       node_ = &node;
       const View& made = node.outputs[0];
       const Storage& storage = graph_.storages[made.storage];
-      if (storage.home == Home::kOutput && storage.slot != slot::kLogits) continue;
-      tensors_[made.storage] = {std::visit([&](const auto& op) { return write(op); }, node.op),
-                                made.shape};
-      if (storage.home == Home::kOutput) logits = tensors_[made.storage].name;
+      const std::string output = storage.home == Home::kOutput ? graph_.outputs[storage.slot] : "";
+      if (output == tensor::kAttention) continue;
+      outputs[output] = std::visit([&](const auto& op) { return write(op); }, node.op);
+      tensors_[made.storage] = {outputs[output], made.shape};
     }
     const Shape rest = per_window({});
-    const std::string shaped = out_.reshape(logits, rest.empty() ? Shape{-1} : Shape{-1, rest[0]});
-    out_.add_output("probabilities", out_.node("Sigmoid", {shaped}), leading_, rest);
+    for (int t = 0; t < signature_.tasks_size(); ++t) {
+      const std::string shaped = out_.reshape(outputs.at(tensor::of_task(t, tensor::kLogits)),
+                                              rest.empty() ? Shape{-1} : Shape{-1, rest[0]});
+      out_.add_output(tensor::of_task(t, "probabilities"), out_.node("Sigmoid", {shaped}), leading_,
+                      rest);
+    }
     return out_.bytes();
   }
 
@@ -84,7 +88,7 @@ class Translation {
     if (storage.home == Home::kConstant)
       return {out_.floats(view.shape, std::vector(storage.size, storage.constant)), view.shape};
     if (storage.home == Home::kInput) {
-      CHECK_EQ(storage.slot, slot::kNumbers);
+      CHECK_EQ(graph_.inputs[storage.slot], tensor::kNumbers);
       return {add_input("numbers", {plain_number_count(signature_)}, view.shape), view.shape};
     }
     const Parameter& parameter = parameters_.all().at(storage.slot);
@@ -205,9 +209,11 @@ class Translation {
   }
 
   std::string write(const op::Gather& /*op*/) {
-    if (graph_.storages[node_->inputs[0].storage].slot == slot::kLinearWeights)
-      return add_input("weights", {made()[1]}, made());
-    return add_input("vectors", {made()[1], made()[2]}, made());
+    const std::string& rows = graph_.inputs[graph_.storages[node_->inputs[0].storage].slot];
+    const std::string table = rows.substr(0, rows.rfind('/') + 1);
+    if (rows.ends_with(tensor::kLinearWeights))
+      return add_input(table + "weights", {made()[1]}, made());
+    return add_input(table + "vectors", {made()[1], made()[2]}, made());
   }
 
   const Checkpoint& model_;

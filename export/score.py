@@ -15,6 +15,7 @@ import json
 import math
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -126,23 +127,26 @@ class Model:
         self.tower = onnxruntime.InferenceSession(Path(folder, "tower.onnx"))
 
     def inputs_of(self, row: Row) -> dict[str, Any]:
-        """Each field's mean over its keys' rows. A key that has no row takes the rare one."""
-        inputs: dict[str, Any] = {"vectors": [], "weights": [], "numbers": []}
-        known = self.table["keys"]
+        """Each field's keys' rows, pooled. A key that has no row takes the rare one."""
         if row.keys() - {""} and not row.keys() & {
             *self.names,
             *map(str.lower, self.schema["columns"]),
         }:
             raise ValueError(f"the model reads none of {list(row)}")
+        inputs: dict[str, Any] = defaultdict(list)
+        for table in self.schema["tables"]:
+            known = self.table[table["prefix"] + "keys"]
+            for field in (self.fields[f] for f in table["fields"]):
+                own = keys_of(field, row.get(field["name"]))
+                keys = np.array([*own, int(field["rare"], 16)], np.uint64)
+                at = np.minimum(known.searchsorted(keys), len(known) - 1)
+                at = np.where(known[at] == keys, at, at[-1])[:-1]
+                count = 1 if field.get("pooling") == "sum" else len(at)
+                for name in (table["prefix"] + "vectors", table["prefix"] + "weights"):
+                    inputs[name].append(self.table[name][at].sum(0) / count)
         for field in self.fields:
-            value = row.get(field["name"])
-            keys = np.array([*keys_of(field, value), int(field["rare"], 16)], np.uint64)
-            at = np.minimum(known.searchsorted(keys), len(known) - 1)
-            at = np.where(known[at] == keys, at, at[-1])[:-1]
-            for name in ("vectors", "weights"):
-                inputs[name].append(self.table[name][at].sum(0) / len(at))
             if "edges" in field:
-                x = quantity(field, text(value))
+                x = quantity(field, text(row.get(field["name"])))
                 inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
         return inputs
 

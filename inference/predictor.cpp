@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "metrics/metrics.h"
 #include "proto/setting_values.h"
 
 namespace clickmill {
@@ -21,7 +22,7 @@ std::unique_ptr<Tower> load_tower(const Checkpoint& model, const Predictor::Opti
 
 }  // namespace
 
-Predictor::Predictor(const MappedTable& model, const Options& options)
+Predictor::Predictor(const MappedTables& model, const Options& options)
     : own_tower_(load_tower(model.checkpoint(), options)),
       own_source_(map_rows(model)),
       signature_(model.checkpoint().manifest().signature()),
@@ -32,9 +33,45 @@ Predictor::Predictor(const MappedTable& model, const Options& options)
 Predictor::Predictor(const pb::ModelSignature& signature, Tower& tower, RowSource& source)
     : signature_(signature), tower_(tower), source_(source), deduplicator_(signature) {}
 
-void Predictor::warm_up(const Rows& empty_row) {
+const RowEncoder& Predictor::encoder() {
+  return encoder_ ? *encoder_ : encoder_.emplace(signature_);
+}
+
+EncodedRows Predictor::encode(std::span<const std::vector<Cell>> rows) {
+  RowEncoder::Encoding encoding(encoder());
+  for (const std::vector<Cell>& row : rows) {
+    if (row.size() != encoder().columns().size())
+      throw CellError(0, "a row needs a cell for each column that the model reads");
+    encoding.add(Cells(row));
+  }
+  return encoding.finish();
+}
+
+std::vector<float> Predictor::predict(std::span<const std::vector<Cell>> rows) {
+  const EncodedRows encoded = encode(rows);
+  const Rows& own = encoded.rows;
+  std::vector<float> predictions(encoded.count);
+  std::vector<int64_t> slots;  // Of each row in the batch.
+  for (size_t window = 0; window < own.windows(); slots.clear()) {
+    const size_t first = own.window_start(window);
+    Batcher& batcher = open_batch(static_cast<int64_t>(own.size() - first));
+    for (; window < own.windows() && batcher.add(own, window); ++window) {
+      for (int64_t i = 0; i < own.window_size(window); ++i)
+        slots.push_back(batcher.last_start() + i);
+    }
+    const std::span<const float> logits = score_batch();
+    for (size_t i = 0; i < slots.size(); ++i)
+      predictions[encoded.position_of(first + i)] = probability_of(logits[slots[i]]);
+  }
+  encoded.copy_to_repeats(predictions);
+  return predictions;
+}
+
+void Predictor::warm_up() {
+  const std::vector<Cell> empty_row(encoder().columns().size());
+  const EncodedRows encoded = encode({&empty_row, 1});
   for (const int64_t size : tower_.scoring_sizes()) {
-    open_exactly(size).add(empty_row, 0);
+    open_exactly(size).add(encoded.rows, 0);
     score_batch();
   }
 }
@@ -57,7 +94,7 @@ std::span<const float> Predictor::score_batch() {
   deduplicator_.deduplicate(open_->batch);
   request_rows(open_->batch);
   start(open_->batch);
-  return finish();
+  return finish().logits[0];
 }
 
 void Predictor::start(const Batch& batch) {

@@ -6,18 +6,20 @@
 #include <span>
 
 #include "data/batch/key_deduplicator.h"
+#include "inference/row_encoder.h"
 #include "inference/tower.h"
 #include "store/row_source.h"
 
 namespace clickmill {
 
-// Turns encoded rows into logits. Every command that scores goes through it. It belongs to the
-// thread that made it, opens no socket, and leaves that thread's settings as they were.
+// Loads a model, encodes rows, batches them and scores them. Every command that scores goes through
+// it. It belongs to the thread that made it, opens no socket, and leaves that thread's settings as
+// they were.
 //
-//   Predictor predictor(MappedTable(checkpoint), {});
-//   Batcher& batch = predictor.open_batch();
-//   batch.add(rows, 0);
-//   const float logit = predictor.score_batch()[batch.last_start()];
+//   Predictor predictor(MappedTables(checkpoint), {});
+//   // One row, with a cell for each of predictor.encoder().columns():
+//   const std::vector<Cell> row = {Cell("alice"), Cell::of_real(9.99)};
+//   const float probability = predictor.predict({&row, 1})[0];
 class Predictor {
  public:
   struct Options {
@@ -28,24 +30,31 @@ class Predictor {
   };
 
   // For a saved model. Its table is mapped, so only the rows that are read are loaded.
-  Predictor(const MappedTable& model, const Options& options);
+  Predictor(const MappedTables& model, const Options& options);
   // For a model that a worker holds, whose rows may be on servers. It borrows all three.
   Predictor(const pb::ModelSignature& signature, Tower& tower, RowSource& source);
 
+  const RowEncoder& encoder();
+  // The first task's probability for each row. Throws a CellError for a cell that cannot be read.
+  std::vector<float> predict(std::span<const std::vector<Cell>> rows);
+
   // Scores an empty row in each size of batch. The tower packs its weights when it first runs,
   // which no request should wait for.
-  void warm_up(const Rows& empty_row);
+  void warm_up();
 
+  // The rest is for callers that fill batches themselves, such as from several requests at once.
+  //
   // An empty batch to add rows to, of a size that suits that many. It may hold fewer.
   Batcher& open_batch(int64_t rows = INT32_MAX);
-  // A logit for each slot of that batch, which is then empty again. They last until the next call.
+  // The first task's logit for each slot of that batch, which is then empty again. They last until
+  // the next call.
   std::span<const float> score_batch();
 
   // The same in three steps, for batches of the tower's scoring_rows() that are already
   // deduplicated. Several may be under way, and they finish in order.
   void request_rows(const Batch& batch) { source_.request(batch.keys); }
   void start(const Batch& batch);
-  std::span<const float> finish() { return tower_.finish_scoring(); }
+  const StepResults& finish() { return tower_.finish_scoring(); }
 
  private:
   struct Sized {
@@ -53,6 +62,7 @@ class Predictor {
     Batch batch;
   };
 
+  EncodedRows encode(std::span<const std::vector<Cell>> rows);
   Batcher& open_exactly(int64_t size);
 
   std::unique_ptr<Tower> own_tower_;  // These two are null if they are borrowed.
@@ -63,7 +73,8 @@ class Predictor {
   KeyDeduplicator deduplicator_;
   std::map<int64_t, Sized> by_size_;  // Each is made when it is first needed.
   Sized* open_ = nullptr;
-  KeyRows rows_;
+  std::vector<KeyRows> rows_{static_cast<size_t>(signature_.tables_size())};
+  std::optional<RowEncoder> encoder_;  // It is made when it is first needed.
 };
 
 }  // namespace clickmill

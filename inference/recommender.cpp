@@ -46,10 +46,11 @@ void Recommender::read(const DataFile& file, const std::function<void(Named&)>& 
   BlockReader reader;
   const auto add_row = [&](const pb::Layout& /*layout*/, Cells cells) {
     uint64_t row = 0;
-    for (const std::string_view cell : cells) row = hash_bytes(cell, row);
+    for (size_t column = 0; column < cells.size(); ++column)
+      row = cells[column].with_text([&](std::string_view text) { return hash_bytes(text, row); });
     if (once_each && !seen.insert(row).second) return;
     parser.parse_row(layout, cells, named.rows);
-    named.names.emplace_back(cells[file.naming_column()]);
+    named.names.emplace_back(cells[file.naming_column()].to_string());
   };
   scan_dataset({layout}, reader, add_row, [&] {
     if (after_block) after_block(named);
@@ -58,16 +59,16 @@ void Recommender::read(const DataFile& file, const std::function<void(Named&)>& 
 
 void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) const {
   pair.clear();
-  pair.labels.push_back(kNoLabel);
+  pair.count = 1;
+  pair.labels.assign(signature_.tasks_size(), kNoLabel);
   const size_t numbers = users.numbers.size() / users.size();
   for (int f = 0; f < signature_.features_size(); ++f) {
     const Rows& source = of_item_[f] ? items_.rows : users;
     const size_t row = of_item_[f] ? item : user;
     const Key cell = source.cells[row * of_item_.size() + f];
     const pb::Feature& feature = signature_.features(f);
-    pair.cells.push_back(feature.kind() == pb::Feature::LIST ? pair.add_list(source.list(cell))
-                                                             : cell);
-    if (numbers == 0 || !is_quantity(feature)) continue;
+    pair.cells.push_back(is_list(feature) ? pair.add_list(source.list(cell)) : cell);
+    if (numbers == 0 || !feature.numeric()) continue;
     const float* own = &source.numbers[row * numbers + pair.numbers.size()];
     pair.numbers.insert(pair.numbers.end(), own, own + 2);
   }

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "compute/passes/passes.h"
-#include "models/catalog.h"
 #include "models/tower_graph.h"
 #include "proto/signature_facts.h"
 #include "store/model_folder.h"
@@ -48,7 +47,6 @@ std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
 
 Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
     : on_gpu_(spec.compute.device == ComputeSettings::Device::kCuda),
-      dim_(table_dim(spec.model, spec.signature)),
       scoring_sizes_(scoring_sizes_for(spec, on_gpu_)),
       settings_(spec.tower) {
   std::optional<Graph> training;
@@ -60,15 +58,14 @@ Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
   for (const int64_t size : scoring_sizes_)
     scoring[size] =
         build_tower_graph(spec.model, spec.signature, size, Mode::kScoring, parameters_);
-  if (scoring.begin()->second.outputs > slot::kAttention)
-    attended_fields_ = spec.signature.features_size();
+  scoring_feed_.emplace(spec.signature, scoring.begin()->second);
   backend_ =
       open ? open(parameters_) : make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
   under_way_.resize(steps_at_once());
   for (auto& [size, graph] : scoring) scoring_[size] = backend_->compile(std::move(graph));
   feed_.seed = hash_of(spec.seed, spec.worker);
-  feed_.inputs.resize(slot::kInputs);
   if (!training) return;
+  training_feed_.emplace(spec.signature, *training);
   flops_per_row_ =
       static_cast<double>(product_flops(*training)) / static_cast<double>(*spec.training_rows);
   training_ = backend_->compile(std::move(*training));
@@ -77,41 +74,19 @@ Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
   }
 }
 
-Tower::Step& Tower::begin_step(const Batch& batch, const KeyRows& rows) {
-  feed_.inputs[slot::kEmbeddings] = rows.embeddings.data();
-  feed_.inputs[slot::kLinearWeights] = rows.linear_weights.data();
-  feed_.inputs[slot::kFieldStarts] = batch.keys.field_starts.data();
-  feed_.inputs[slot::kIndex] = batch.index.data();
-  feed_.inputs[slot::kOffsets] = batch.offsets.data();
-  feed_.inputs[slot::kNumbers] = batch.numbers.data();
-  feed_.inputs[slot::kContinues] = batch.continues.data();
-  feed_.inputs[slot::kMask] = batch.mask.data();
-  feed_.inputs[slot::kLabels] = batch.labels.data();
-  feed_.inputs[slot::kRowWeights] = batch.weights.data();
-  feed_.keys = std::ssize(rows.linear_weights);
-  feed_.items = std::ssize(batch.index);
-  feed_.cached = nullptr;
-  return under_way_[started_++ % under_way_.size()];
-}
-
-void Tower::start_training(const Batch& batch, const KeyRows& rows, double rate) {
-  auto& [loss, gradients] = begin_step(batch, rows).trained;
-  gradients.resize(rows.linear_weights.size(), dim_);
-  feed_.outputs = {&loss, gradients.linear_weights.data(), gradients.embeddings.data()};
+void Tower::start_training(const Batch& batch, std::span<const KeyRows> rows, double rate) {
+  training_feed_->fill(batch, rows, next_step().results, feed_);
   start_update(batch, rate);
 }
 
-void Tower::start_training(const Batch& batch, int64_t keys, const CachedStep& step, double rate) {
-  feed_.outputs = {&begin_step(batch, {}).trained.loss};
-  feed_.keys = feed_.items = keys;
+void Tower::start_training(const Batch& batch, const CachedStep& step, double rate) {
   feed_.cached = &step;
-  start_update(batch, rate);
+  start_training(batch, std::span<const KeyRows>(), rate);
+  feed_.cached = nullptr;
 }
 
 std::unique_ptr<RowCache> Tower::make_row_cache(RowCacheSpec spec) {
-  spec.slots = {
-      slot::kEmbeddings, slot::kLinearWeights,      slot::kFieldStarts,          slot::kIndex,
-      slot::kOffsets,    slot::kEmbeddingGradients, slot::kLinearWeightGradients};
+  spec.slots = training_feed_->table_slots();
   return backend_->make_row_cache(*training_, spec);
 }
 
@@ -132,9 +107,9 @@ void Tower::start_update(const Batch& batch, double rate) {
   backend_->start(*training_, feed_, adam ? as_adam_step(step, steps_) : step);
 }
 
-Tower::Trained& Tower::finish_training() {
+StepResults& Tower::finish_training() {
   backend_->finish(*training_);
-  Trained& trained = oldest_step().trained;
+  StepResults& trained = oldest_step().results;
   if (!std::isfinite(trained.loss)) {
     throw failure("training diverged: the loss is {} at step {}; lower tower.rate or table.rate",
                   trained.loss, steps_ - (started_ - finished_));
@@ -142,20 +117,18 @@ Tower::Trained& Tower::finish_training() {
   return trained;
 }
 
-void Tower::start_scoring(const Batch& batch, const KeyRows& rows) {
-  Step& step = begin_step(batch, rows);
-  step.logits.resize(batch.mask.size());
-  step.attention.resize(batch.mask.size() * attended_fields_);
-  feed_.outputs = {step.logits.data(), step.attention.data()};
+void Tower::start_scoring(const Batch& batch, std::span<const KeyRows> rows) {
+  Step& step = next_step();
+  scoring_feed_->fill(batch, rows, step.results, feed_);
   step.scoring = batch.rows == 0 ? nullptr : scoring_.at(std::ssize(batch.mask)).get();
   if (step.scoring != nullptr) backend_->start(*step.scoring, feed_, std::nullopt);
 }
 
-std::span<const float> Tower::finish_scoring() {
+const StepResults& Tower::finish_scoring() {
   const Step& step = oldest_step();
   if (step.scoring != nullptr) backend_->finish(*step.scoring);
-  require_finite(step.logits);
-  return step.logits;
+  std::ranges::for_each(step.results.logits, require_finite);
+  return step.results;
 }
 
 pb::SavedTower Tower::save(const Path& checkpoint_folder) const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "compute/backend.h"
-#include "data/batch/batch.h"
+#include "inference/batch_feed.h"
 #include "inference/tower_settings.h"
 #include "models/model_settings.h"
 #include "store/extents.h"
@@ -36,27 +36,17 @@ class Tower {
   // `open` takes the place of the device that the spec names.
   explicit Tower(const TowerSpec& spec, const OpenBackend& open = nullptr);
 
-  struct Trained {
-    float loss = 0;  // Summed over the batch.
-    KeyRows gradients;
-  };
-
   // A step has two halves, so that a GPU can work between them. Up to steps_at_once() may be under
-  // way, all of one kind, and they finish in order. `rows` is free once a step has started, and its
-  // results last until another starts.
-  void start_training(const Batch& batch, const KeyRows& rows, double rate);
-  // For a batch that its row cache has looked up, with that many keys. The step gives no gradients.
-  void start_training(const Batch& batch, int64_t keys, const CachedStep& step, double rate);
+  // way, all of one kind, and they finish in order. `rows` has each table's rows for the batch's
+  // keys. It is free once a step has started, and its results last until another starts.
+  void start_training(const Batch& batch, std::span<const KeyRows> rows, double rate);
+  // For a batch that its row cache has looked up. The step gives no gradients.
+  void start_training(const Batch& batch, const CachedStep& step, double rate);
   // Throws if the loss is not finite.
-  Trained& finish_training();
+  StepResults& finish_training();
   // For a batch with as many slots as one of scoring_sizes().
-  void start_scoring(const Batch& batch, const KeyRows& rows);
-  // A logit for each slot.
-  std::span<const float> finish_scoring();
-  // Of the batch that finished last: a weight for each field of each slot, or none.
-  std::span<const float> attention() const {
-    return under_way_[(finished_ - 1) % under_way_.size()].attention;
-  }
+  void start_scoring(const Batch& batch, std::span<const KeyRows> rows);
+  const StepResults& finish_scoring();
   int steps_at_once() const { return backend_->steps_at_once(); }
 
   // Null if its device cannot hold one. It must not outlive the tower.
@@ -69,7 +59,6 @@ class Tower {
   int start_from(const Checkpoint& checkpoint, bool keep_state);
 
   bool on_gpu() const { return on_gpu_; }
-  int dim() const { return dim_; }
   int64_t steps() const { return steps_; }
   // Of the matrix products of a training step, for each row.
   double flops_per_row() const { return flops_per_row_; }
@@ -80,18 +69,15 @@ class Tower {
 
  private:
   struct Step {
-    Trained trained;
-    std::vector<float> logits;
-    std::vector<float> attention;
+    StepResults results;
     Program* scoring = nullptr;  // None for a batch that has no rows.
   };
 
-  Step& begin_step(const Batch& batch, const KeyRows& rows);
+  Step& next_step() { return under_way_[started_++ % under_way_.size()]; }
   void start_update(const Batch& batch, double rate);
   Step& oldest_step() { return under_way_[finished_++ % under_way_.size()]; }
 
   bool on_gpu_;
-  int dim_;
   std::vector<int64_t> scoring_sizes_;
   double flops_per_row_ = 0;
   TowerSettings settings_;
@@ -100,7 +86,8 @@ class Tower {
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Program> training_;
   std::map<int64_t, std::unique_ptr<Program>> scoring_;
-  int attended_fields_ = 0;
+  std::optional<BatchFeed> training_feed_;
+  std::optional<BatchFeed> scoring_feed_;
   Feed feed_;
   std::vector<Step> under_way_;  // A ring.
   int64_t started_ = 0;

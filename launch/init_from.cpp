@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "models/catalog.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 #include "store/manifest.h"
 
 namespace clickmill {
@@ -19,7 +20,7 @@ void inherit_settings(JobSettings& settings) {
     }
     if (own[key] != theirs[key]) ours.set(key, theirs[key]);
   }
-  if (settings.data.label.empty()) settings.data.label = source.signature().label();
+  if (settings.data.label.empty()) settings.data.label = label_name(source.signature());
   // The rest of what shapes a model is taken over too, unless this job says otherwise.
   const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
 
@@ -30,9 +31,8 @@ void inherit_settings(JobSettings& settings) {
   }
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;
-  if (!settings.model.dim && source.dim() > 0 && !both_size_by_column) {
-    settings.model.dim = source.dim();
-  }
+  const uint32_t dim = source.signature().tables(0).dim();
+  if (!settings.model.dim && dim > 0 && !both_size_by_column) settings.model.dim = dim;
 }
 
 }  // namespace clickmill

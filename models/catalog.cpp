@@ -37,7 +37,7 @@ std::span<const Model> all_models() {
        .cross_width = 20},
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
-      {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers, .scale = 3},
+      {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers, .scale = 3, .pooling = pb::Feature::SUM},
   };
   // clang-format on
   return kModels;
@@ -72,16 +72,18 @@ bool reads_plain_numbers(const ModelSettings& settings) {
   return input == Model::Input::kNumbers || (input == Model::Input::kColumns && !settings.dim);
 }
 
-int table_dim(const ModelSettings& settings, const pb::ModelSignature& signature) {
-  if (settings.dim || find_model(settings.name).input != Model::Input::kColumns) {
-    return settings.dim.value_or(0);
+void fit_signature(const ModelSettings& settings, pb::ModelSignature& signature) {
+  const Model& model = find_model(settings.name);
+  int dim = settings.dim.value_or(0);
+  if (!settings.dim && model.input == Model::Input::kColumns) {
+    // The columns with the longest embeddings own nearly all the table's rows, so one size for all
+    // wastes little.
+    dim = 1;
+    for (const pb::Feature& feature : signature.features())
+      dim = std::max(dim, ladder_size(feature));
   }
-  // The columns with the longest embeddings own nearly all the table's rows, so one size for all
-  // wastes little.
-  int longest = 1;
-  for (const pb::Feature& field : signature.features())
-    longest = std::max(longest, ladder_size(field));
-  return longest;
+  signature.mutable_tables(0)->set_dim(dim);
+  for (pb::Feature& feature : *signature.mutable_features()) feature.set_pooling(model.pooling);
 }
 
 }  // namespace clickmill

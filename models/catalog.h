@@ -34,6 +34,7 @@ struct Model {
   int reduction = 3;
   int cross_layers = 0;
   int cross_width = 16;
+  pb::Feature::Pooling pooling = pb::Feature::MEAN;
 };
 
 std::span<const Model> all_models();
@@ -47,7 +48,8 @@ void complete_settings(ModelSettings& settings);
 // Whether the tower takes numeric fields as plain numbers. `settings` must be complete.
 bool reads_plain_numbers(const ModelSettings& settings);
 
-// The embedding size of the table. `settings` must be complete.
-int table_dim(const ModelSettings& settings, const pb::ModelSignature& signature);
+// Sets what a signature owes to its model: the length of the first table's embeddings, and how
+// lists are pooled. `settings` must be complete.
+void fit_signature(const ModelSettings& settings, pb::ModelSignature& signature);
 
 }  // namespace clickmill

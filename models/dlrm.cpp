@@ -1,7 +1,6 @@
 // DLRM (Naumov et al. 2019), with the dot interaction.
 
 #include "models/towers.h"
-#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -11,7 +10,7 @@ Var category_embeddings(const Features& x) {
   const auto dim = static_cast<int>(x.embeddings[2]);
   std::vector<int> columns;
   for (int f = 0; f < x.signature.features_size(); ++f) {
-    if (is_quantity(x.signature.features(f))) continue;
+    if (x.signature.features(f).numeric()) continue;
     for (int i = 0; i < dim; ++i) columns.push_back(f * dim + i);
   }
   return columns.empty() ? Var() : index_select(flatten(x.embeddings), columns);

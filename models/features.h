@@ -5,8 +5,8 @@
 
 namespace clickmill {
 
-// A batch, as a tower sees it. B is the number of rows, F the number of fields, and k the embedding
-// size.
+// A batch, as a tower sees it. B is the number of rows, F the number of fields (one for each of the
+// signature's features), and k the embedding size.
 struct Features {
   const pb::ModelSignature& signature;
   Var embeddings;      // [B, F, k]

@@ -58,7 +58,7 @@ Var denoising_curve(const Scope& net, const Var& u) {
 }  // namespace
 
 int ladder_size(const pb::Feature& field) {
-  if (is_quantity(field)) return 0;
+  if (field.numeric()) return 0;
   return static_cast<int>(std::log(std::max<uint64_t>(1, field.distinct()))) + 1;
 }
 

@@ -12,9 +12,10 @@ namespace clickmill {
 struct TableSpec {
   TableSettings settings;
   int dim = 0;
-  int fields = 1;
+  int fields = 1;  // Of the whole model.
   uint64_t seed = 0;
   uint64_t memory = UINT64_MAX / 2;
+  int position = 0;  // Among the model's tables.
 };
 
 RowRules rules_of(const TableSpec& spec);

@@ -25,6 +25,28 @@ void serve_or_exit(ShardServer& shard_server) {
   }
 }
 
+// The tables share a shard server's memory by their features, and by the length of their rows.
+std::vector<TableSpec> table_specs(const pb::ServerSetup& setup, const TableSettings& settings,
+                                   uint64_t memory) {
+  constexpr double kFloatsBesideEmbedding = 11;  // A row's key, state and entry in the index.
+  const auto need = [](const pb::ServerSetup::Table& table) {
+    return table.features() * (table.dim() + kFloatsBesideEmbedding);
+  };
+  double total = 0;
+  int fields = 0;
+  for (const pb::ServerSetup::Table& table : setup.tables()) {
+    total += need(table);
+    fields += static_cast<int>(table.features());
+  }
+  std::vector<TableSpec> specs;
+  for (const pb::ServerSetup::Table& table : setup.tables()) {
+    specs.push_back({settings, static_cast<int>(table.dim()), fields, setup.seed(),
+                     static_cast<uint64_t>(need(table) / total * static_cast<double>(memory)),
+                     static_cast<int>(specs.size())});
+  }
+  return specs;
+}
+
 class Server {
  public:
   Server(const RoleOptions& options, int on_host)
@@ -51,9 +73,7 @@ class Server {
     const auto settings = read_settings<TableSettings>(to_values(setup.settings()));
     // The other 40% is for workers, the sockets' queues and the kernel.
     reply.set_memory(settings.memory.value_or(usable_memory() / 10 * 6 / on_host_));
-    const TableSpec spec{settings, static_cast<int>(setup.dim()),
-                         static_cast<int>(setup.features()), setup.seed(),
-                         reply.memory() / threads_};
+    const std::vector<TableSpec> specs = table_specs(setup, settings, reply.memory() / threads_);
     const std::string& scheduler = link_.scheduler_address();
     const std::string& interface = link_.welcome().interface();
     for (int i = 0; i < threads_; ++i) {
@@ -62,7 +82,7 @@ class Server {
       LOG(INFO) << "shard server " << setup.first_shard_server() + i << " listens at "
                 << channel.address();
       shard_servers_.push_back(std::make_unique<ShardServer>(
-          std::move(channel), spec, setup.first_shard_server() + i, setup.shard_servers()));
+          std::move(channel), specs, setup.first_shard_server() + i, setup.shard_servers()));
       serving_.emplace_back(serve_or_exit, std::ref(*shard_servers_.back()));
     }
   }

@@ -20,12 +20,13 @@ std::vector<T> array_of(const RawFrame& frame) {
 
 }  // namespace
 
-ShardServer::ShardServer(Channel channel, const TableSpec& spec, int index, int shard_servers)
+ShardServer::ShardServer(Channel channel, std::vector<TableSpec> specs, int index,
+                         int shard_servers)
     : channel_(std::move(channel)),
-      spec_(spec),
+      specs_(std::move(specs)),
       index_(index),
       shards_(shards_of(index, shard_servers)),
-      table_(std::make_unique<Table>(spec)) {}
+      tables_(specs_.begin(), specs_.end()) {}
 
 void ShardServer::serve() {
   pb::TableRequest request;
@@ -33,7 +34,7 @@ void ShardServer::serve() {
     for (;;) {
       Packet packet = channel_.receive();
       const std::lock_guard lock(mutex_);
-      if (packet.parse(request)) handle(request, packet);
+      if (packet.parse(request) && request.table() < tables_.size()) handle(request, packet);
     }
   } catch (const zmq::error_t& error) {
     if (error.num() != ETERM) throw;
@@ -57,8 +58,9 @@ void ShardServer::handle(const pb::TableRequest& request, Packet& packet) {
     case pb::TableRequest::FETCH:
       return fetch(request, packet);
     case pb::TableRequest::STORE:
-      table_->store({array_of<uint32_t>(packet.frames[0]), array_of<uint32_t>(packet.frames[1])},
-                    request.steps());
+      tables_[request.table()].store(
+          {array_of<uint32_t>(packet.frames[0]), array_of<uint32_t>(packet.frames[1])},
+          request.steps());
       return channel_.send_to(packet.peer, request);
     default:
       LOG(WARNING) << "dropped a request of unknown kind " << request.kind();
@@ -75,16 +77,18 @@ void ShardServer::pull(pb::TableRequest request, const Packet& packet) {
   Leases leases = std::exchange(spare_, {});
   leases.clear();
   leases.reserve(count);
-  const size_t row_bytes = table_->width() * sizeof(float);
+  Table& table = tables_[request.table()];
+  const size_t row_bytes = table.width() * sizeof(float);
   RawFrames answer = {RawFrame(count)};
   // How many rows there are is not known until they are copied, and a frame cannot shrink.
   auto values = std::make_unique_for_overwrite<char[]>(count * row_bytes);
   if (!mapped_) {
-    table_->lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
-                  answer[0].data<uint8_t>(), values.get(), leases);
+    table.lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
+                answer[0].data<uint8_t>(), values.get(), leases);
   }
-  const size_t rows =
-      mapped_ ? read_mapped(keys, answer[0].data<uint8_t>(), values.get()) : leases.size();
+  const size_t rows = mapped_ ? read_mapped(static_cast<int>(request.table()), keys,
+                                            answer[0].data<uint8_t>(), values.get())
+                              : leases.size();
   answer[1].rebuild(values.release(), rows * row_bytes,
                     [](void* sent, void* /*hint*/) { delete[] static_cast<char*>(sent); });
   request.set_epochs(epochs_ = std::max(epochs_, request.epochs()));
@@ -92,11 +96,11 @@ void ShardServer::pull(pb::TableRequest request, const Packet& packet) {
   (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
 }
 
-size_t ShardServer::read_mapped(const RawFrame& keys, uint8_t* found, char* values) {
-  const size_t width = table_->width();
+size_t ShardServer::read_mapped(int table, const RawFrame& keys, uint8_t* found, char* values) {
+  const size_t width = tables_[table].width();
   size_t rows = 0;
   for (size_t i = 0; i < keys.size() / sizeof(Key); ++i) {
-    const float* row = mapped_->find(read_at<Key>(keys.data(), i));
+    const float* row = mapped_->find(table, read_at<Key>(keys.data(), i));
     found[i] = row != nullptr ? 1 : 0;
     if (row != nullptr) copy_floats(values + rows++ * width * sizeof(float), row, width);
   }
@@ -106,18 +110,19 @@ size_t ShardServer::read_mapped(const RawFrame& keys, uint8_t* found, char* valu
 void ShardServer::push(const pb::TableRequest& request, const Packet& packet) {
   auto pulled = awaiting_push_.extract({packet.peer, request.id()});
   const RawFrame& gradients = packet.frames[0];
-  if (!pulled || gradients.size() != pulled.mapped().size() * table_->width() * sizeof(float)) {
+  Table& table = tables_[request.table()];
+  if (!pulled || gradients.size() != pulled.mapped().size() * table.width() * sizeof(float)) {
     LOG(WARNING) << "dropped push " << request.id() << ", which matches no pull";
     return;
   }
-  table_->update(pulled.mapped(), gradients.data(), request.scale());
+  table.update(pulled.mapped(), gradients.data(), request.scale());
   spare_ = std::move(pulled.mapped());
 }
 
 void ShardServer::fetch(const pb::TableRequest& request, const Packet& packet) {
   std::vector<uint32_t> rows;
   std::vector<uint32_t> counts;
-  table_->fetch(array_of<Key>(packet.frames[0]), rows, counts);
+  tables_[request.table()].fetch(array_of<Key>(packet.frames[0]), rows, counts);
   channel_.send_to(packet.peer, request, {RawFrame(bytes_of(rows)), RawFrame(bytes_of(counts))});
 }
 
@@ -125,9 +130,13 @@ pb::Reply ShardServer::save(const Path& checkpoint_folder) {
   const std::lock_guard lock(mutex_);
   ExtentWriter file(table_file(checkpoint_folder, index_));
   pb::Reply reply;
-  for (pb::SavedShard& shard : table_->save(shards_, file)) *reply.add_shards() = std::move(shard);
+  uint64_t evicted = 0;
+  for (const Table& table : tables_) {
+    for (pb::SavedShard& shard : table.save(shards_, file)) *reply.add_shards() = std::move(shard);
+    evicted += table.evicted();
+  }
   file.finish();
-  reply.set_evicted(table_->evicted() - std::exchange(evictions_reported_, table_->evicted()));
+  reply.set_evicted(evicted - std::exchange(evictions_reported_, evicted));
   return reply;
 }
 
@@ -135,7 +144,8 @@ pb::Reply ShardServer::load(const std::shared_ptr<const Checkpoint>& checkpoint,
                             const pb::Load& command) {
   const std::lock_guard lock(mutex_);
   awaiting_push_.clear();
-  table_ = std::make_unique<Table>(spec_);
+  tables_.clear();
+  for (const TableSpec& spec : specs_) tables_.emplace_back(spec);
   evictions_reported_ = 0;
   mapped_.reset();
   pb::Reply reply;
@@ -144,8 +154,9 @@ pb::Reply ShardServer::load(const std::shared_ptr<const Checkpoint>& checkpoint,
     // Verify now, so that damage is reported with its file and not as a shard server's death.
     mapped_->verify(shards_.first, shards_.end);
   } else {
-    reply.set_expired(
-        table_->load(shards_, *checkpoint, {command.keep_state(), command.as_start()}));
+    const Table::Loading how{command.keep_state(), command.as_start()};
+    for (Table& table : tables_)
+      reply.set_expired(reply.expired() + table.load(shards_, *checkpoint, how));
   }
   return reply;
 }

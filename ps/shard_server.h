@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -16,11 +17,11 @@
 
 namespace clickmill {
 
-// One server thread, with its own socket, its own shards of the table and its own parts of the
+// One server thread, with its own socket, its own shards of each table and its own parts of the
 // merged tower. Shard servers share nothing, so a server scales with its cores.
 class ShardServer {
  public:
-  ShardServer(Channel channel, const TableSpec& spec, int index, int shard_servers);
+  ShardServer(Channel channel, std::vector<TableSpec> specs, int index, int shard_servers);
 
   // Answers requests, each client's in the order sent, until the network is interrupted.
   void serve();
@@ -35,17 +36,17 @@ class ShardServer {
 
   void handle(const pb::TableRequest& request, Packet& packet);
   void pull(pb::TableRequest request, const Packet& packet);
-  size_t read_mapped(const RawFrame& keys, uint8_t* found, char* values);
+  size_t read_mapped(int table, const RawFrame& keys, uint8_t* found, char* values);
   void fetch(const pb::TableRequest& request, const Packet& packet);
   void push(const pb::TableRequest& request, const Packet& packet);
 
   Channel channel_;
-  TableSpec spec_;
+  std::vector<TableSpec> specs_;
   int index_;
   ShardRange shards_;
   std::mutex mutex_;
-  std::unique_ptr<Table> table_;
-  std::optional<MappedTable> mapped_;  // Used instead of `table_` while the job only scores.
+  std::deque<Table> tables_;
+  std::optional<MappedTables> mapped_;  // Used instead of `tables_` while the job only scores.
   uint64_t evictions_reported_ = 0;
   std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
   Leases spare_;

@@ -23,6 +23,7 @@ Table::Table(const TableSpec& spec)
     : optimizer_(spec),
       settings_(spec.settings),
       width_(spec.dim + 1),
+      position_(spec.position),
       rows_(spec.dim, optimizer_.state_floats(), settings_.bits == TableSettings::Bits::k16),
       budget_(spec.memory, rows_.row_bytes(), settings_.min_count > 1),
       random_(spec.seed),
@@ -49,13 +50,13 @@ float Table::usefulness(uint32_t updates, uint32_t stamp) const {
 // half, and needs no list or heap. The candidates were drawn last time, so they are in the cache.
 uint32_t Table::evict() {
   const auto draw = [&] {
-    for (uint32_t& number : suspects_) {
+    for (uint32_t& number : candidates_) {
       number = 1 + random_.below(rows_.size());
       __builtin_prefetch(rows_.at(number));
     }
   };
-  if (suspects_[0] == 0) draw();
-  const uint32_t number = std::ranges::min(suspects_, {}, [&](uint32_t each) {
+  if (candidates_[0] == 0) draw();
+  const uint32_t number = std::ranges::min(candidates_, {}, [&](uint32_t each) {
     return usefulness(rows_.at(each)->updates, rows_.at(each)->stamp);
   });
   draw();

@@ -18,7 +18,7 @@
 
 namespace clickmill {
 
-// The embedding table for a range of the shards: each admitted key has its own row, with no
+// One embedding table, for a range of the shards: each admitted key has its own row, with no
 // collisions. At the memory budget, a new row evicts one of the least useful. One thread at a time
 // may use it.
 class Table {
@@ -101,14 +101,15 @@ class Table {
   RowOptimizer optimizer_;
   TableSettings settings_;
   size_t width_;
+  int position_;
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);
   RowSlabs rows_;
   TableBudget budget_;
   uint64_t sketch_size_ = 0;
   uint64_t evicted_ = 0;
   uint32_t clock_ = 0;
-  std::vector<uint32_t> job_starts_;    // The clock when each job after the first began.
-  std::array<uint32_t, 8> suspects_{};  // Random candidates for the next eviction.
+  std::vector<uint32_t> job_starts_;      // The clock when each job after the first began.
+  std::array<uint32_t, 8> candidates_{};  // Random candidates for the next eviction.
   Random random_;
   std::vector<float> unpacked_;  // Room for a group of rows.
   PageCutter index_memory_;

@@ -8,8 +8,26 @@
 
 namespace clickmill {
 
-TableClient::TableClient(const ShardRoutes& routes, int dim)
-    : shard_servers_(routes), dim_(dim), row_bytes_((dim + 1) * sizeof(float)) {}
+TableClient::TableClient(const ShardRoutes& routes, std::vector<int> dims)
+    : shard_servers_(routes), dims_(std::move(dims)) {}
+
+void TableClient::request(std::span<const KeySet> keys) {
+  for (int table = 0; table < std::ssize(keys); ++table) send(table, keys[table], std::nullopt);
+}
+
+void TableClient::pull(std::span<const KeySet> keys, const Pull& pull) {
+  for (int table = 0; table < std::ssize(keys); ++table) send(table, keys[table], pull);
+}
+
+void TableClient::receive(std::span<const KeySet> keys, std::span<KeyRows> rows) {
+  for (int table = 0; table < std::ssize(keys); ++table) receive(table, keys[table], rows[table]);
+}
+
+void TableClient::push(std::span<const KeySet> keys, std::span<KeyRows> gradients,
+                       float rate_scale) {
+  for (int table = 0; table < std::ssize(keys); ++table)
+    push(table, keys[table], gradients[table], rate_scale);
+}
 
 // A counting sort by shard server. It is stable, so a shard sees its keys in the same order on any
 // cluster.
@@ -30,7 +48,7 @@ void TableClient::route(const KeySet& keys, Request& request) const {
   }
 }
 
-void TableClient::send(const KeySet& keys, const std::optional<Pull>& pull) {
+void TableClient::send(int table, const KeySet& keys, const std::optional<Pull>& pull) {
   Request& request = in_flight_.emplace_back(std::exchange(spare_, {}));
   request.id = ++requests_;
   route(keys, request);
@@ -38,6 +56,7 @@ void TableClient::send(const KeySet& keys, const std::optional<Pull>& pull) {
   pb::TableRequest header;
   header.set_kind(training ? pb::TableRequest::PULL : pb::TableRequest::READ);
   header.set_id(request.id);
+  header.set_table(table);
   if (pull) {
     header.set_count_occurrences(pull->count_occurrences);
     header.set_seed(pull->seed);
@@ -57,10 +76,12 @@ void TableClient::send(const KeySet& keys, const std::optional<Pull>& pull) {
   }
 }
 
-void TableClient::receive(const KeySet& keys, KeyRows& rows) {
+void TableClient::receive(int table, const KeySet& keys, KeyRows& rows) {
+  const int dim = dims_[table];
+  const size_t row_bytes = (dim + 1) * sizeof(float);
   Request request = std::move(in_flight_.front());
   in_flight_.pop_front();
-  rows.resize(keys.keys.size(), dim_);
+  rows.resize(keys.keys.size(), dim);
   request.found.resize(keys.keys.size());
   request.found_order.resize(keys.keys.size());
   request.found_starts.assign(1, 0);
@@ -80,36 +101,41 @@ void TableClient::receive(const KeySet& keys, KeyRows& rows) {
       count += flags[i] & 1;
     }
     pb::TableRequest header;
-    if (!answer.parse(header) || found.size() != own.size() ||
-        values.size() != count * row_bytes_) {
+    if (!answer.parse(header) || found.size() != own.size() || values.size() != count * row_bytes) {
       throw failure("the server at {} sent a malformed answer",
                     shard_servers_[shard_server].address());
     }
     cluster_epochs_ = std::max(cluster_epochs_, header.epochs());
     const char* packed = values.data<char>();
     for (size_t i = 0; i < count; ++i) {
-      rows.set(request.found_order[first + i], dim_, packed + i * row_bytes_);
+      rows.set(request.found_order[first + i], dim, packed + i * row_bytes);
     }
     end += count;
   }
-  share_oov_rows(keys, request.found, dim_, rows);
+  share_oov_rows(keys, request.found, dim, rows);
   (request.training ? unpushed_.emplace_back() : spare_) = std::move(request);
 }
 
-void TableClient::push(const KeySet& keys, KeyRows& gradients, float rate_scale) {
+void TableClient::push(int table, const KeySet& keys, KeyRows& gradients, float rate_scale) {
+  const int dim = dims_[table];
+  const size_t row_bytes = (dim + 1) * sizeof(float);
   const Request& request = spare_ = std::move(unpushed_.front());
   unpushed_.pop_front();
-  sum_into_oov_rows(keys, request.found, dim_, gradients);
+  sum_into_oov_rows(keys, request.found, dim, gradients);
+  pb::TableRequest header;
+  header.set_kind(pb::TableRequest::PUSH);
+  header.set_id(request.id);
+  header.set_table(table);
+  header.set_scale(rate_scale);
   for (int shard_server = 0; shard_server < shard_servers_.size(); ++shard_server) {
     const size_t first = request.found_starts[shard_server];
     const size_t count = request.found_starts[shard_server + 1] - first;
-    RawFrames frames = {RawFrame(count * row_bytes_)};
+    RawFrames frames = {RawFrame(count * row_bytes)};
     char* packed = frames[0].data<char>();
     for (size_t i = 0; i < count; ++i) {
-      gradients.get(request.found_order[first + i], dim_, packed + i * row_bytes_);
+      gradients.get(request.found_order[first + i], dim, packed + i * row_bytes);
     }
-    shard_servers_.send(shard_server, pb::TableRequest::PUSH, request.id, std::move(frames),
-                        rate_scale);
+    shard_servers_[shard_server].send(header, std::move(frames));
   }
 }
 

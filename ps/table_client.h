@@ -27,16 +27,17 @@ class TableClient : public RowSource {
     double epochs = 0;  // This worker's progress, in epochs.
   };
 
-  TableClient(const ShardRoutes& routes, int dim);
+  // `dims` has the length of each table's embeddings. Each call below takes a part for each table.
+  TableClient(const ShardRoutes& routes, std::vector<int> dims);
 
-  void request(const KeySet& keys) override { send(keys, std::nullopt); }
+  void request(std::span<const KeySet> keys) override;
   // As request(), for rows that will be pushed. Once they are received, every push before this call
   // has been applied.
-  void pull(const KeySet& keys, const Pull& pull) { send(keys, pull); }
-  void receive(const KeySet& keys, KeyRows& rows) override;
+  void pull(std::span<const KeySet> keys, const Pull& pull);
+  void receive(std::span<const KeySet> keys, std::span<KeyRows> rows) override;
   // Sends the gradients for the oldest pull that was received and not yet pushed. `gradients` is
   // used as scratch.
-  void push(const KeySet& keys, KeyRows& gradients, float rate_scale = 1);
+  void push(std::span<const KeySet> keys, std::span<KeyRows> gradients, float rate_scale = 1);
   void flush() { shard_servers_.flush(); }
 
   // The progress in epochs of the worker that is furthest ahead, as of the last answers.
@@ -60,11 +61,12 @@ class TableClient : public RowSource {
   };
 
   void route(const KeySet& keys, Request& request) const;
-  void send(const KeySet& keys, const std::optional<Pull>& pull);
+  void send(int table, const KeySet& keys, const std::optional<Pull>& pull);
+  void receive(int table, const KeySet& keys, KeyRows& rows);
+  void push(int table, const KeySet& keys, KeyRows& gradients, float rate_scale);
 
   ShardLinks shard_servers_;
-  int dim_;
-  size_t row_bytes_;
+  std::vector<int> dims_;
   uint64_t requests_ = 0;
   std::deque<Request> in_flight_;
   std::deque<Request> unpushed_;

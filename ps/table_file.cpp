@@ -62,6 +62,7 @@ pb::SavedShard Table::save_shard(int shard, ExtentWriter& file,
   sort_nearly_sorted(sketch, std::less());
 
   pb::SavedShard saved;
+  saved.set_table(position_);
   saved.set_shard(shard);
   saved.set_rows(count);
   *saved.mutable_weights() = file.append(bytes_of(weights));
@@ -77,12 +78,12 @@ uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading ho
   uint64_t rows = 0;
   uint64_t sketch = 0;
   for (int shard = shards.first; shard < shards.end; ++shard) {
-    const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
+    const pb::SavedShard& saved = checkpoint.shard(position_, shard);
     rows += saved.rows();
     sketch += saved.sketch().bytes() / sizeof(uint32_t);
     clock_ = std::max(clock_, saved.clock());
   }
-  const auto& starts = checkpoint.manifest().shards(0).job_starts();
+  const auto& starts = checkpoint.shard(position_, 0).job_starts();
   job_starts_.assign(starts.begin(), starts.end());
   if (how.new_job) job_starts_.push_back(clock_ + 1);
   // table.expire_after cannot reach further back than this.
@@ -94,13 +95,13 @@ uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading ho
   for (int shard = shards.first; shard < shards.end; ++shard) {
     load_sketch(shard, checkpoint, share);
     expired += load_rows(shard, checkpoint, how, share);
-    checkpoint.release(shard, /*uncache=*/true);
+    checkpoint.release(checkpoint.shard(position_, shard), /*uncache=*/true);
   }
   return expired;
 }
 
 void Table::load_sketch(int shard, const Checkpoint& checkpoint, double share) {
-  const pb::Extent& extent = checkpoint.manifest().shards(shard).sketch();
+  const pb::Extent& extent = checkpoint.shard(position_, shard).sketch();
   const auto entries = checkpoint.read<uint32_t>(extent, extent.bytes() / sizeof(uint32_t));
   auto& sketch = shards_[shard].sketch;
   sketch.reserve_while_empty(static_cast<size_t>(share * static_cast<double>(entries.size())),
@@ -113,10 +114,10 @@ void Table::load_sketch(int shard, const Checkpoint& checkpoint, double share) {
 }
 
 uint64_t Table::load_rows(int shard, const Checkpoint& checkpoint, Loading how, double share) {
-  const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
-  const ShardView view(checkpoint, shard);
+  const pb::SavedShard& saved = checkpoint.shard(position_, shard);
+  const ShardView view(checkpoint, saved);
   const size_t state_words = 1 + optimizer_.state_floats();
-  const size_t saved_dim = checkpoint.manifest().dim();
+  const size_t saved_dim = checkpoint.dim(position_);
   const bool same_rows = saved_dim + 1 == width_;
   const auto state = same_rows && how.keep_state
                          ? checkpoint.read<uint32_t>(saved.state(), saved.rows() * state_words)

@@ -1,2 +1,2 @@
 embed_text(page.css kStyleSheet)
-folder_library(report USES metrics store)
+folder_library(report USES data metrics store)

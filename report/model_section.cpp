@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text/text.h"
+#include "data/kinds/kinds.h"
 #include "metrics/tallies.h"
 #include "report/sections.h"
 
@@ -20,18 +21,7 @@ std::string percent(double share) {
 }
 
 std::string title_of(const pb::Feature& feature) {
-  switch (feature.kind()) {
-    case pb::Feature::WEEKDAY:
-      return feature.name() + " (weekday)";
-    case pb::Feature::HOUR_OF_DAY:
-      return feature.name() + " (time of day)";
-    case pb::Feature::FREQUENCY:
-      return feature.name() + " (frequency)";
-    case pb::Feature::PREVIOUS_LABEL:
-      return "the previous label";
-    default:
-      return feature.name();
-  }
+  return fmt::format(fmt::runtime(kind_of(feature).title), feature.name());
 }
 
 Html attention_part(const pb::ModelSignature& signature, const pb::Profile& profile) {

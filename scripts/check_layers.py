@@ -19,11 +19,11 @@ MAY_USE = {
     "ps": ["store", "net"],
     "inference": ["data", "metrics", "models", "store"],
     "worker": ["inference", "ps"],
-    "scheduler": ["data", "metrics", "store", "net"],
+    "scheduler": ["data", "metrics", "models", "store", "net"],
     "launch": ["report", "scheduler", "worker"],
     "serve": ["inference"],
     "export": ["data", "store", "models"],
-    "report": ["metrics", "store"],
+    "report": ["data", "metrics", "store"],
     "apps": ["launch", "serve", "export"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/fixed_array.h>
 #include <absl/strings/ascii.h>
 #include <simdjson.h>
 
-#include "data/sequence/sequences.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -31,7 +31,7 @@ std::optional<std::string_view> plain_text(json::value& value) {
 
 // Whether the names differ by a typo: one letter wrong, or two swapped. Short names and numbered
 // names do not count, since they are often that close by design.
-bool is_slip(std::string_view a, std::string_view b) {
+bool is_typo(std::string_view a, std::string_view b) {
   if (std::max(a.size(), b.size()) < 5) return false;
   const auto same = [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); };
   for (; !a.empty() && !b.empty() && same(a.front(), b.front()); b.remove_prefix(1))
@@ -50,36 +50,26 @@ class RequestReader::Reading {
  public:
   explicit Reading(const RequestReader& reader)
       : reader_(reader),
-        layout_(reader.layout_),
+        encoder_(reader.encoder_),
         cells_(reader.columns().size()),
         given_(cells_.size()),
-        texts_(cells_.size()),
-        records_(reader.parser_) {}
+        lists_(cells_.size()),
+        encoding_(encoder_) {}
 
   void add_row(json::object row) {
-    if (result_.count == std::min(kMostRows, kMostCells / cells_.size()))
-      throw bad_input("a request to this model may have {}", count_of(result_.count, "row"));
+    if (rows() == std::min(kMostRows, kMostCells / cells_.size()))
+      throw bad_input("a request to this model may have {}", count_of(rows(), "row"));
     try {
       read_cells(row);
-      reader_.signature_.has_sequence() ? add_record()
-                                        : reader_.parser_.parse_row(layout_, cells_, result_.rows);
+      check_sequence_keys();
+      encoding_.add(Cells(cells_));
     } catch (const CellError& error) {
-      throw bad_input("rows[{}]: {}", result_.count, error.what());
+      throw bad_input("rows[{}]: {}", rows(), error.what());
     }
-    ++result_.count;
   }
 
-  size_t rows() const { return result_.count; }
-
-  RequestRows finish() {
-    std::ranges::sort(sorted_);
-    WindowCutter cutter(reader_.signature_, [&](std::string_view window, uint32_t /*rows*/) {
-      reader_.parser_.unpack(window, result_.rows);
-    });
-    for (const std::string& record : sorted_) cutter.add(record);
-    cutter.end_window();
-    return std::move(result_);
-  }
+  size_t rows() const { return encoding_.count(); }
+  EncodedRows finish() { return encoding_.finish(); }
 
  private:
   struct Name {
@@ -91,15 +81,15 @@ class RequestReader::Reading {
 
   void look_up(Name& name) const {
     const pb::ModelSignature& signature = reader_.signature_;
-    name.column = reader_.file_.find(trimmed(name.text));
+    name.column = encoder_.find(trimmed(name.text));
     name.of_training_data =
         name.column || std::ranges::any_of(signature.columns(), [&](const auto& own) {
           return same_name(own, name.text);
         });
     if (name.of_training_data) return;
-    if (is_label_name(name.text)) name.perhaps = reader_.file_.find(signature.label());
+    if (is_label_name(name.text)) name.perhaps = encoder_.find(label_name(signature));
     for (int column = 0; column < std::ssize(cells_); ++column) {
-      if (is_slip(name.text, reader_.columns()[column])) name.perhaps = column;
+      if (is_typo(name.text, reader_.columns()[column])) name.perhaps = column;
     }
   }
 
@@ -116,130 +106,75 @@ class RequestReader::Reading {
   }
 
   void read_cells(json::object& row) {
-    std::ranges::fill(cells_, std::string_view());
-    std::fill(given_.begin(), given_.end(), Given::kNothing);
-    strangers_.clear();
+    std::ranges::fill(cells_, Cell());
+    std::ranges::fill(given_, false);
+    unknown_.clear();
     size_t position = 0;
     for (json::field member : row) {
       const Name& name = name_at(position++, member.unescaped_key().value());
       if (name.column) read_cell(*name.column, member.value());
-      if (!name.of_training_data) strangers_.push_back(&name);
+      if (!name.of_training_data) unknown_.push_back(&name);
     }
-    if (!strangers_.empty()) refuse_misspelling(strangers_.size() == position);
-    for (int f = 0; f < layout_.feature_columns_size(); ++f) {
-      const int column = layout_.feature_columns(f);
-      if (column >= 0) layout_.set_stored_lists(f, given_[column] == Given::kArray);
-    }
+    if (!unknown_.empty()) refuse_misspelling(unknown_.size() == position);
   }
 
   void read_cell(int column, json::value& value) {
     const auto refuse = [&](const char* cause) {
       throw CellError(column, printable(reader_.columns()[column]) + cause);
     };
-    if (given_[column] != Given::kNothing) refuse(" is given twice");
-    const bool list = reader_.file_.form_of(column) == ParquetFile::Column::Form::kList;
-    if (list && value.raw_json_token().starts_with('[')) {
-      texts_[column].clear();
+    if (std::exchange(given_[column], true)) refuse(" is given twice");
+    if (encoder_.is_list(column) && value.raw_json_token().starts_with('[')) {
+      lists_[column].clear();
       for (json::value item : value.get_array()) {
         const std::optional<std::string_view> text = plain_text(item);
         if (!text) refuse(" has an item that is not text, a number or null");
-        texts_[column].append(*text).append(kItemSeparator);
+        lists_[column].emplace_back(*text);
       }
-      given_[column] = Given::kArray;
-      cells_[column] = texts_[column];
+      cells_[column] = Cell::of_list(lists_[column]);
       return;
     }
     const std::optional<std::string_view> text = plain_text(value);
     if (!text) refuse(" is not text, a number, true, false or null");
-    given_[column] = Given::kValue;
     cells_[column] = *text;
   }
 
   // A column that is left out is missing, and a column that the model lacks is ignored. But the two
   // together may be a typo, which would silently spoil the prediction.
-  void refuse_misspelling(bool only_strangers) const {
-    for (const Name* name : strangers_) {
-      if (!name->perhaps || given_[*name->perhaps] != Given::kNothing) continue;
+  void refuse_misspelling(bool all_unknown) const {
+    for (const Name* name : unknown_) {
+      if (!name->perhaps || given_[*name->perhaps]) continue;
       throw CellError(
           0, fmt::format("the model has no column {}; did you mean {}? If not, give that as null",
                          quoted_text(name->text), printable(reader_.columns()[*name->perhaps])));
     }
-    if (!only_strangers) return;
+    if (!all_unknown) return;
     throw CellError(0, fmt::format("the model has no column {}; GET /model lists them",
-                                   quoted_text(strangers_[0]->text)));
+                                   quoted_text(unknown_[0]->text)));
   }
 
-  void add_record() {
-    const pb::Layout& whole = reader_.layout_;
-    // Without times, the rows are in order as they come.
-    const bool timed = whole.has_time_column() && !cells_[whole.time_column()].empty();
-    if (result_.count == 0 && !timed) layout_.clear_time_column();
-    const auto refuse = [&](uint32_t column) {
-      throw CellError(column, fmt::format("only some rows have {}; give it in all or in none",
-                                          printable(reader_.columns()[column])));
-    };
-    if (timed != layout_.has_time_column()) refuse(whole.time_column());
-    // A row with no key would be cut off from its history.
-    for (int i = 0; i < whole.key_columns_size(); ++i) {
-      const bool given = given_[whole.key_columns(i)] != Given::kNothing;
-      if (result_.count == 0) keys_given_.push_back(given);
-      if (given != keys_given_[i]) refuse(whole.key_columns(i));
-    }
-    const std::string_view record =
-        records_.make(layout_, cells_, result_.count, RowUse::kSelected);
-    const std::optional<uint64_t> name = unique_name_of(layout_, cells_);
-    const size_t first =
-        name ? firsts_.try_emplace(*name, result_.count).first->second : result_.count;
-    if (first == result_.count) {
-      sorted_.emplace_back(record);
-    } else {
-      result_.repeats.emplace_back(first, result_.count);
+  // A row with no key would be cut off from its history.
+  void check_sequence_keys() {
+    const auto& columns = encoder_.layout().key_columns();
+    for (int i = 0; i < columns.size(); ++i) {
+      if (rows() == 0) keys_given_.push_back(given_[columns[i]]);
+      if (given_[columns[i]] != keys_given_[i]) throw encoder_.given_in_some_rows(columns[i]);
     }
   }
-
-  enum class Given : char { kNothing, kValue, kArray };
 
   const RequestReader& reader_;
-  pb::Layout layout_;
+  const RowEncoder& encoder_;
   std::map<std::string_view, Name> names_;
   std::vector<const Name*> order_;
   std::vector<bool> keys_given_;  // Which key columns the first row gave.
   // The state of the row that is being read.
-  std::vector<std::string_view> cells_;
-  std::vector<Given> given_;
-  std::vector<std::string> texts_;
-  std::vector<const Name*> strangers_;
-  // For sequences.
-  RecordMaker records_;
-  std::vector<std::string> sorted_;
-  absl::flat_hash_map<uint64_t, size_t> firsts_;
-  RequestRows result_;
+  std::vector<Cell> cells_;
+  absl::FixedArray<bool> given_;
+  std::vector<std::vector<Cell>> lists_;
+  std::vector<const Name*> unknown_;  // The names that the training data lacks.
+  RowEncoder::Encoding encoding_;
 };
 
-RequestReader::RequestReader(const pb::ModelSignature& signature)
-    : signature_(signature), parser_(signature) {
-  using Form = ParquetFile::Column::Form;
-  std::vector<std::string> names;
-  const auto add = [&](const std::string& name, bool list = false) {
-    if (name.empty() || std::ranges::count(names, name) > 0) return;
-    names.push_back(name);
-    file_.forms.push_back(list ? Form::kList : Form::kSingle);
-  };
-  for (const pb::Feature& feature : signature.features())
-    add(feature.name(), feature.kind() == pb::Feature::LIST);
-  if (signature.has_sequence()) {
-    for (const std::string& name : signature.sequence().key()) add(name);
-    for (const std::string& name :
-         {signature.sequence().time(), signature.unique(), signature.label()})
-      add(name);
-  }
-  file_.layout.set_columns(names.size());
-  file_.layout.set_parquet(true);  // As in Parquet, lists come item by item.
-  file_.set_columns(std::move(names));
-  layout_ = bind_columns({file_}, signature, false)[0];
-}
-
-RequestRows RequestReader::read(std::string& body) const {
+EncodedRows RequestReader::read(std::string& body) const {
   if (body.starts_with("\xef\xbb\xbf")) body.erase(0, 3);  // From a file that Windows saved.
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   json::parser parser;

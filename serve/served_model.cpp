@@ -14,7 +14,7 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
       settings_(read_settings<ModelSettings>(to_values(manifest().settings()))),
       reader_(manifest().signature()),
       counters_(counters) {
-  MappedTable table(checkpoint_);
+  MappedTables table(checkpoint_);
   table.verify();
   constexpr int kMostTowers = 8;  // Each is a copy of the weights.
   const int towers = std::min(kMostTowers, resources.threads);
@@ -30,8 +30,7 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
                                                  .threads = (resources.threads + number) / towers,
                                                  .gpu = number,
                                                  .short_batches = true});
-            std::string empty_row = R"({"rows": [{}]})";
-            predictor->warm_up(reader_.read(empty_row).rows);
+            predictor->warm_up();
           } catch (...) {
             return ready.set_exception(std::current_exception());
           }
@@ -42,9 +41,9 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
   }
 }
 
-std::optional<std::vector<float>> ServedModel::predict(const RequestRows& request,
+std::optional<std::vector<float>> ServedModel::predict(const EncodedRows& request,
                                                        Clock::time_point deadline) {
-  Waiting waiting{request.rows, deadline, std::vector<float>(request.count)};
+  Waiting waiting{request, request.rows, deadline, std::vector<float>(request.count)};
   if (request.count == 0) return waiting.predictions;
   {
     std::unique_lock lock(mutex_);
@@ -55,13 +54,12 @@ std::optional<std::vector<float>> ServedModel::predict(const RequestRows& reques
   }
   if (waiting.error) std::rethrow_exception(waiting.error);
   if (waiting.expired) return std::nullopt;
-  for (const auto& [first, repeat] : request.repeats)
-    waiting.predictions[repeat] = waiting.predictions[first];
+  request.copy_to_repeats(waiting.predictions);
   counters_.rows += request.count;
   return std::move(waiting.predictions);
 }
 
-void ServedModel::settle(Waiting& request, size_t rows) {
+void ServedModel::mark_scored(Waiting& request, size_t rows) {
   request.unscored -= rows;
   if (request.unscored == 0) request.scored.notify_one();
 }
@@ -75,7 +73,7 @@ void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
     request.expired = now > request.deadline;
     if (request.expired) {
       queued_rows_ -= request.untaken();
-      settle(request, request.untaken());
+      mark_scored(request, request.untaken());
       continue;
     }
     for (; request.untaken() > 0; ++request.next_window) {
@@ -104,9 +102,8 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
     try {
       const std::span<const float> logits = predictor.score_batch();
       for (const Part& part : parts) {
-        const std::vector<uint64_t>& origins = part.request->rows.origins;
         for (size_t i = 0, row = part.first_row; i < part.rows; ++i, ++row) {
-          part.request->predictions[origins.empty() ? row : origins[row]] =
+          part.request->predictions[part.request->encoded.position_of(row)] =
               probability_of(logits[part.slot + i]);
         }
       }
@@ -117,7 +114,7 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
     lock.lock();
     for (const Part& part : parts) {
       if (error) part.request->error = error;
-      settle(*part.request, part.rows);
+      mark_scored(*part.request, part.rows);
     }
   }
 }

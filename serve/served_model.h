@@ -33,10 +33,11 @@ class ServedModel {
   FileGuard& guard() { return guard_; }
 
   // A probability for each row, or nullopt if the deadline passes while rows are still queued.
-  std::optional<std::vector<float>> predict(const RequestRows& request, Clock::time_point deadline);
+  std::optional<std::vector<float>> predict(const EncodedRows& request, Clock::time_point deadline);
 
  private:
   struct Waiting {
+    const EncodedRows& encoded;
     const Rows& rows;
     Clock::time_point deadline;
     std::vector<float> predictions;
@@ -48,7 +49,7 @@ class ServedModel {
 
     size_t untaken() const { return rows.size() - rows.window_start(next_window); }
   };
-  // One window of a request's rows, and the batch slot (`place`) where it starts.
+  // One window of a request's rows, and the batch slot where it starts.
   struct Part {
     Waiting* request;
     size_t first_row;
@@ -58,7 +59,7 @@ class ServedModel {
 
   void score_batches(const std::stop_token& stop, Predictor& predictor);
   void fill(Batcher& batcher, std::vector<Part>& parts);
-  static void settle(Waiting& request, size_t rows);
+  static void mark_scored(Waiting& request, size_t rows);
 
   std::shared_ptr<const Checkpoint> checkpoint_;
   FileGuard guard_;

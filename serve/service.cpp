@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 
 #include "base/text/json.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -74,7 +75,7 @@ HttpAnswer Service::describe_model() const {
   const pb::ModelSignature& signature = model->manifest().signature();
   Json facts = {{"model", model->name()},
                 {"checkpoint", model->manifest().checkpoint()},
-                {"label", signature.label()},
+                {"label", label_name(signature)},
                 {"columns", model->reader().columns()}};
   if (signature.has_sequence()) facts["window"] = signature.sequence().window();
   return {.body = json_text(facts) + "\n"};

@@ -105,8 +105,7 @@ void Checkpoint::expect_one_pass() const {
   }
 }
 
-void Checkpoint::release(int shard, bool uncache) const {
-  const pb::SavedShard& saved = manifest_.shards(shard);
+void Checkpoint::release(const pb::SavedShard& saved, bool uncache) const {
   const pb::Extent& last = saved.has_stamps() ? saved.stamps() : saved.sketch();
   const std::string_view file = files_.at(saved.weights().file()).bytes();
   const uint64_t end = std::min<uint64_t>(file.size(), last.offset() + last.bytes());
@@ -122,7 +121,7 @@ void Checkpoint::verify() const {
   for (const pb::SavedShard& shard : manifest_.shards()) {
     for (const pb::Extent* each : {&shard.weights(), &shard.state(), &shard.sketch()}) check(*each);
     if (shard.has_stamps()) check(shard.stamps());
-    release(static_cast<int>(shard.shard()));
+    release(shard);
   }
   for (const pb::SavedTensor& tensor : manifest_.tower().tensors()) {
     check(tensor.weights());

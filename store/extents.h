@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/keys.h"
 #include "base/os/file.h"
 #include "base/os/pages.h"
 #include "proto/model.pb.h"
@@ -38,6 +39,11 @@ class Checkpoint {
   Checkpoint(const Path& model_folder, pb::Manifest manifest);
 
   const pb::Manifest& manifest() const { return manifest_; }
+  const pb::SavedShard& shard(int table, int shard) const {
+    return manifest_.shards(table * kShards + shard);
+  }
+  int tables() const { return manifest_.signature().tables_size(); }
+  int dim(int table) const { return static_cast<int>(manifest_.signature().tables(table).dim()); }
 
   // Throws, naming the file, unless the extent is `count` whole elements with the right checksum.
   template <class T>
@@ -57,7 +63,7 @@ class Checkpoint {
   void expect_one_pass() const;
   // Drops a shard's pages from this process's memory. With `uncache`, a large file's pages leave
   // the kernel's page cache too.
-  void release(int shard, bool uncache = false) const;
+  void release(const pb::SavedShard& saved, bool uncache = false) const;
 
  private:
   std::string_view verified(const pb::Extent& extent, uint64_t bytes) const;

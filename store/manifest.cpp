@@ -7,12 +7,13 @@
 #include "base/hash.h"
 #include "base/keys.h"
 #include "proto/setting_values.h"
+#include "store/upgrade.h"
 
 namespace clickmill {
 namespace {
 
 constexpr std::string_view kMagic = "CLKMODEL";
-constexpr uint64_t kFormatVersion = 2;
+constexpr uint64_t kFormatVersion = 3;
 
 // Protobuf parses a message that was cut between fields, so it needs a length and a checksum.
 struct Header {
@@ -45,9 +46,11 @@ pb::Manifest read_manifest(const Path& folder, const char* name) {
   const std::string body = file.substr(sizeof(Header));
   pb::Manifest manifest;
   if (body.size() != header.bytes || hash_bytes(body) != header.checksum ||
-      !manifest.ParseFromString(body) || manifest.shards_size() != kShards) {
+      !manifest.ParseFromString(body)) {
     throw Error(damaged);
   }
+  if (header.version <= 2) upgrade_from_format2(manifest);
+  if (manifest.shards_size() != kShards * manifest.signature().tables_size()) throw Error(damaged);
   return manifest;
 }
 

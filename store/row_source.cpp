@@ -29,31 +29,35 @@ void for_each_absent(const KeySet& keys, std::span<const uint8_t> found, const V
 
 class MappedRows : public RowSource {
  public:
-  explicit MappedRows(MappedTable table) : table_(std::move(table)) {}
+  explicit MappedRows(MappedTables tables) : tables_(std::move(tables)) {}
 
-  void request(const KeySet& /*keys*/) override {}
+  void request(std::span<const KeySet> /*keys*/) override {}
 
-  void receive(const KeySet& keys, KeyRows& rows) override {
-    const int dim = table_.dim();
+  void receive(std::span<const KeySet> keys, std::span<KeyRows> rows) override {
+    for (int table = 0; table < std::ssize(keys); ++table) read(table, keys[table], rows[table]);
+  }
+
+ private:
+  void read(int table, const KeySet& keys, KeyRows& rows) {
+    const int dim = tables_.checkpoint().dim(table);
     rows.resize(keys.keys.size(), dim);
     found_.resize(keys.keys.size());
     for (size_t i = 0; i < keys.keys.size(); ++i) {
-      const float* row = table_.find(keys.keys[i]);
+      const float* row = tables_.find(table, keys.keys[i]);
       found_[i] = row != nullptr ? 1 : 0;
       if (row != nullptr) rows.set(i, dim, row);
     }
     share_oov_rows(keys, found_, dim, rows);
   }
 
- private:
-  MappedTable table_;
+  MappedTables tables_;
   std::vector<uint8_t> found_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowSource> map_rows(MappedTable table) {
-  return std::make_unique<MappedRows>(std::move(table));
+std::unique_ptr<RowSource> map_rows(MappedTables tables) {
+  return std::make_unique<MappedRows>(std::move(tables));
 }
 
 void share_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows) {

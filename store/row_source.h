@@ -15,13 +15,14 @@ class RowSource {
  public:
   virtual ~RowSource() = default;
 
-  // Starts a read. Several may be under way, and receive() ends them in the same order.
-  virtual void request(const KeySet& keys) = 0;
-  virtual void receive(const KeySet& keys, KeyRows& rows) = 0;
+  // Starts a read of each table's keys. Several may be under way, and receive() ends them in the
+  // same order.
+  virtual void request(std::span<const KeySet> keys) = 0;
+  virtual void receive(std::span<const KeySet> keys, std::span<KeyRows> rows) = 0;
 };
 
 // The rows of a saved model, used where they are mapped: only what is read is loaded.
-std::unique_ptr<RowSource> map_rows(MappedTable table);
+std::unique_ptr<RowSource> map_rows(MappedTables tables);
 
 // Copies each field's OOV row to those of its keys that were not found.
 void share_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows);

@@ -7,9 +7,8 @@
 
 namespace clickmill {
 
-ShardView::ShardView(const Checkpoint& checkpoint, int shard)
-    : width_(checkpoint.manifest().dim() + 1) {
-  const pb::SavedShard& saved = checkpoint.manifest().shards(shard);
+ShardView::ShardView(const Checkpoint& checkpoint, const pb::SavedShard& saved)
+    : width_(checkpoint.dim(static_cast<int>(saved.table())) + 1) {
   const char* bytes =
       checkpoint.read<char>(saved.weights(), saved.rows() * (sizeof(Key) + width_ * sizeof(float)))
           .data();

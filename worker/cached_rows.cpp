@@ -44,11 +44,13 @@ class CachedRows : public TrainingRows {
   void start(Work& work, double tower_rate, float table_scale) override {
     const TableClient::Pull pull = requested_.front().pull;
     requested_.pop_front();
-    tower_.start_training(work.batch, std::ssize(work.items),
-                          {fetched_, pull.count_occurrences, pull.seed, table_scale}, tower_rate);
+    tower_.start_training(work.batch,
+                          CachedStep{std::ssize(work.items), fetched_, pull.count_occurrences,
+                                     pull.seed, table_scale},
+                          tower_rate);
   }
 
-  void push(Work& /*work*/, KeyRows& /*gradients*/) override {}
+  void push(Work& /*work*/, std::vector<KeyRows>& /*gradients*/) override {}
 
   void flush() override {
     const Clock::time_point start = Clock::now();

@@ -2,14 +2,17 @@
 
 #include "metrics/metrics.h"
 #include "metrics/tallies.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
-Profiler::Profiler(pb::Profile watched, double share)
+Profiler::Profiler(const pb::ModelSignature& signature, pb::Profile watched, double share)
     : profile_(std::move(watched)), share_(std::min(1.0, share)) {
+  for (const pb::Feature& feature : signature.features()) is_list_.push_back(is_list(feature));
   for (const pb::FeatureProfile& feature : profile_.features()) {
+    group_of_.emplace_back();
     for (int g = 0; g < feature.groups_size(); ++g) {
-      for (const Key key : feature.groups(g).keys()) group_of_[key] = g;
+      for (const Key key : feature.groups(g).keys()) group_of_.back()[key] = g;
     }
   }
 }
@@ -29,13 +32,10 @@ void Profiler::add(const Batch& batch, std::span<const float> logits,
       pb::FeatureProfile& feature = *profile_.mutable_features(f);
       if (!attention.empty())
         feature.set_attention(feature.attention() + weight * attention[at * features + f]);
-      const size_t cell = f * logits.size() + at;
-      const auto start = [&](size_t of) -> size_t {
-        return batch.offsets.empty() ? of : batch.offsets[of];
-      };
-      for (size_t item = start(cell); item < start(cell + 1); ++item) {
-        const auto found = group_of_.find(batch.keys.keys[batch.index[item]]);
-        const int group = found == group_of_.end() ? feature.groups_size() - 1 : found->second;
+      const Key& cell = batch.cells.cells[at * features + f];
+      for (const Key key : is_list_[f] ? batch.cells.list(cell) : std::span(&cell, 1)) {
+        const auto found = group_of_[f].find(key);
+        const int group = found == group_of_[f].end() ? feature.groups_size() - 1 : found->second;
         add_to(*feature.mutable_groups(group)->mutable_tally(), weight, weight * batch.labels[at],
                predicted);
       }

@@ -13,7 +13,7 @@ namespace clickmill {
 // Tallies labels and predictions for each watched group of values, over a share of the batches.
 class Profiler {
  public:
-  Profiler(pb::Profile watched, double share);
+  Profiler(const pb::ModelSignature& signature, pb::Profile watched, double share);
 
   // `attention` has a weight for each feature of each slot, or is empty.
   void add(const Batch& batch, std::span<const float> logits, std::span<const float> attention);
@@ -23,7 +23,8 @@ class Profiler {
   pb::Profile profile_;
   double share_;
   double due_ = 1;  // A batch is taken each time this reaches 1.
-  absl::flat_hash_map<Key, int> group_of_;
+  std::vector<bool> is_list_;
+  std::vector<absl::flat_hash_map<Key, int>> group_of_;  // For each feature.
 };
 
 }  // namespace clickmill

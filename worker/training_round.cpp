@@ -61,7 +61,7 @@ bool TrainingRound::run() const {
     reporter.spent_on(kComputing);
   };
   const auto finish = [&](Work& work) {
-    Tower::Trained& step = tower.finish_training();
+    StepResults& step = tower.finish_training();
     reporter.spent_on(kComputing);
     rows.push(work, step.gradients);
     if (merger != nullptr) merger->after_step(active_workers, work.progress * pass.steps());

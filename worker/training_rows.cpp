@@ -20,6 +20,7 @@ class PulledRows : public TrainingRows {
     table_.pull(work.batch.keys, pull);
   }
   double receive(Work& work) override {
+    rows_.resize(work.batch.keys.size());
     table_.receive(work.batch.keys, rows_);
     return table_.cluster_epochs();
   }
@@ -27,7 +28,7 @@ class PulledRows : public TrainingRows {
     table_scale_ = table_scale;
     tower_.start_training(work.batch, rows_, tower_rate);
   }
-  void push(Work& work, KeyRows& gradients) override {
+  void push(Work& work, std::vector<KeyRows>& gradients) override {
     table_.push(work.batch.keys, gradients, table_scale_);
   }
   void flush() override { table_.flush(); }
@@ -35,7 +36,7 @@ class PulledRows : public TrainingRows {
  private:
   Tower& tower_;
   TableClient& table_;
-  KeyRows rows_;
+  std::vector<KeyRows> rows_;
   float table_scale_ = 1;
 };
 
@@ -73,11 +74,13 @@ class BackgroundRows : public TrainingRows {
     Step& step = *started_.emplace_back(std::move(requested_.front()));
     requested_.pop_front();
     step.table_scale = table_scale;
-    work.batch.keys.field_starts = step.keys.field_starts;
+    work.batch.keys.resize(step.keys.size());
+    for (size_t t = 0; t < step.keys.size(); ++t)
+      work.batch.keys[t].field_starts = step.keys[t].field_starts;
     tower_.start_training(work.batch, step.rows, tower_rate);
   }
 
-  void push(Work& /*work*/, KeyRows& gradients) override {
+  void push(Work& /*work*/, std::vector<KeyRows>& gradients) override {
     const std::shared_ptr<Step> step = std::move(started_.front());
     started_.pop_front();
     std::swap(step->gradients, gradients);
@@ -93,9 +96,9 @@ class BackgroundRows : public TrainingRows {
 
  private:
   struct Step {
-    KeySet keys;
-    KeyRows rows;
-    KeyRows gradients;
+    std::vector<KeySet> keys;
+    std::vector<KeyRows> rows;
+    std::vector<KeyRows> gradients;
     double cluster_epochs = 0;
     float table_scale = 1;
     std::future<void> unpacked;
@@ -120,6 +123,7 @@ class BackgroundRows : public TrainingRows {
   void unpack(const std::shared_ptr<Step>& step) {
     if (step->unpacked.valid()) return;
     step->unpacked = post([this, &own = *step] {
+      own.rows.resize(own.keys.size());
       table_.receive(own.keys, own.rows);
       own.cluster_epochs = table_.cluster_epochs();
     });

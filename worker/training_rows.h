@@ -27,7 +27,7 @@ class TrainingRows {
   // `table_scale` multiplies the table's learning rates.
   virtual void start(Work& work, double tower_rate, float table_scale) = 0;
   // Once the tower has finished the step. `gradients` is used as scratch.
-  virtual void push(Work& work, KeyRows& gradients) = 0;
+  virtual void push(Work& work, std::vector<KeyRows>& gradients) = 0;
   // Returns once the servers have all that was trained. No batch may be under way.
   virtual void flush() = 0;
 };

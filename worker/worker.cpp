@@ -38,7 +38,6 @@ class Worker {
         *reply.mutable_gpus() = gpus_from(list_gpus);
       } else if (command.has_worker_setup()) {
         set_up(command.worker_setup());
-        reply.set_dim(tower_->dim());
         reply.set_flops_per_row(tower_->flops_per_row());
         reply.set_scoring_rows(tower_->scoring_rows());
       } else if (command.has_connect()) {
@@ -85,8 +84,11 @@ class Worker {
     // The scheduler notices a lost server first. This is for one that only this worker cannot
     // reach.
     routes_.patience = 2 * Seconds(link_.welcome().timeout());
+    std::vector<int> dims;
+    for (const pb::Table& table : setup_.signature().tables())
+      dims.push_back(static_cast<int>(table.dim()));
     try {
-      table_.emplace(routes_, tower_->dim()).flush();
+      table_.emplace(routes_, dims).flush();
     } catch (const PeerLost& error) {
       throw failure("a worker cannot reach a server: {}; see cluster.interface", error.what());
     }
@@ -101,7 +103,7 @@ class Worker {
         : tower_->load(*checkpoint);
     behind_ = false;
     cache_.reset();
-    if (!table_) mapped_ = map_rows(MappedTable(std::move(checkpoint)));
+    if (!table_) mapped_ = map_rows(MappedTables(std::move(checkpoint)));
   }
 
   // After an epoch, takes what the other workers merged once this one had finished.
@@ -123,10 +125,15 @@ class Worker {
     constexpr double kUsualKeysForEachRow = 1;
     const SettingValues settings = to_values(setup_.settings());
     const auto table = read_settings<TableSettings>(settings);
-    if (!cache_ && !merger_ && table.optimizer == TableSettings::Optimizer::kAdagrad &&
+    const std::vector<TableFields> tables = fields_by_table(setup_.signature());
+    const auto dim = static_cast<int>(setup_.signature().tables(0).dim());
+    const bool one_plain_table =
+        tables.size() == 1 && std::ranges::count(tables[0].shares_rows, true) == 0;
+    if (!cache_ && !merger_ && one_plain_table &&
+        table.optimizer == TableSettings::Optimizer::kAdagrad &&
         table.bits == TableSettings::Bits::k32) {
       cache_ = tower_->make_row_cache(
-          {.rules = rules_of({.settings = table, .dim = tower_->dim(), .seed = setup_.seed()}),
+          {.rules = rules_of({.settings = table, .dim = dim, .seed = setup_.seed()}),
            .batch_rows = setup_.batch(),
            .fields = setup_.signature().features_size(),
            .expected_keys =
@@ -134,7 +141,7 @@ class Worker {
            .most_bytes = read_settings<ComputeSettings>(settings).cache});
     }
     if (!cache_) return rows_from_servers(*tower_, *table_);
-    if (!records_) records_.emplace(routes_, tower_->dim());
+    if (!records_) records_.emplace(routes_, dim);
     return rows_from_cache(*tower_, *cache_, *records_);
   }
 
@@ -153,7 +160,7 @@ class Worker {
         .run();
   }
 
-  // Calls use(work, logits) for each batch of a pass.
+  // Calls use(work, results) for each batch of a pass.
   template <class Use>
   void score(const Use& use) {
     catch_up();
@@ -174,10 +181,11 @@ class Worker {
 
   void evaluate(const pb::Pass& pass, pb::Reply& reply) {
     Metrics metrics;
-    Profiler profiler(setup_.watched(), pass.profiled_share());
-    score([&](const Work& work, std::span<const float> logits) {
+    Profiler profiler(setup_.signature(), setup_.watched(), pass.profiled_share());
+    score([&](const Work& work, const StepResults& results) {
       const Batch& batch = work.batch;
-      profiler.add(batch, logits, tower_->attention());
+      const std::vector<float>& logits = results.logits[0];
+      profiler.add(batch, logits, results.attention);
       pb::Report report;
       for (size_t i = 0; i < logits.size(); ++i) {
         if (batch.weights[i] == 0) continue;
@@ -197,7 +205,8 @@ class Worker {
 
   void predict() {
     pb::Report report;
-    score([&](const Work& work, std::span<const float> logits) {
+    score([&](const Work& work, const StepResults& results) {
+      const std::vector<float>& logits = results.logits[0];
       const auto text = std::back_inserter(*report.mutable_predictions()->mutable_text());
       for (size_t i = 0; i < logits.size(); ++i) {
         if (work.batch.mask[i] == 0) continue;

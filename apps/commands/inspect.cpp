@@ -13,10 +13,12 @@
 #include "data/dataset/dataset_size.h"
 #include "data/dataset/split.h"
 #include "data/encode/rows.h"
+#include "data/kinds/kinds.h"
 #include "data/schema/description.h"
 #include "launch/interrupts.h"
 #include "launch/job_settings.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 #include "store/manifest.h"
 
 namespace clickmill {
@@ -30,8 +32,8 @@ Json columns_json(const pb::ModelSignature& signature, const std::vector<Feature
   Json columns = Json::array();
   for (int f = 0; f < signature.features_size(); ++f) {
     const pb::Feature& feature = signature.features(f);
-    if (kind_name(feature).empty()) continue;
-    Json column = {{"name", feature.name()}, {"kind", kind_name(feature)}};
+    if (kind_of(feature).shown_as.empty()) continue;
+    Json column = {{"name", feature.name()}, {"kind", kind_of(feature).shown_as}};
     if (!feature.list_separator().empty()) column["separator"] = feature.list_separator();
     if (!facts.empty()) {
       column.update({{"distinct", facts[f].distinct},
@@ -82,7 +84,7 @@ Json dataset_json(size_t files, const InferredSchema& inferred) {
           {"exact", inferred.exact},
           {"bad_rows", inferred.bad_rows},
           {"sampled_rows", std::llround(inferred.sampled_rows)},
-          {"label", or_null(inferred.signature.label())},
+          {"label", or_null(label_name(inferred.signature))},
           {"click_rate", inferred.click_rate},
           {"weight", or_null(inferred.signature.weight())},
           {"columns", columns_json(inferred.signature, inferred.facts)},
@@ -116,23 +118,23 @@ void inspect_model(const Path& folder, bool json) {
   if (json) {
     Json model = {{"model", name},
                   {"finished", finished},
-                  {"label", signature.label()},
-                  {"click_rate", signature.click_rate()},
+                  {"label", label_name(signature)},
+                  {"click_rate", signature.tasks(0).prior()},
                   {"epochs", manifest.epochs()},
                   {"rows", manifest.rows()},
                   {"keys", keys},
-                  {"dim", manifest.dim()},
+                  {"dim", signature.tables(0).dim()},
                   {"parameters", parameters},
                   {"columns", columns_json(signature, {})}};
     if (trainer_state.has_valid()) model["valid"] = scores_json(trainer_state.valid());
     return print_json(model);
   }
   print_lines({fmt::format("{}: {} {} that predicts {}", folder.string(), name,
-                           finished ? "model" : "checkpoint", signature.label()),
+                           finished ? "model" : "checkpoint", label_name(signature)),
                fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
                            count_of(manifest.epochs(), "whole epoch")),
                fmt::format("{} with embeddings of {}, and {} in the tower", count_of(keys, "key"),
-                           manifest.dim(), count_of(parameters, "parameter"))});
+                           signature.tables(0).dim(), count_of(parameters, "parameter"))});
   if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
   print_lines(describe_features(signature));
   print_lines(describe_rows(signature));

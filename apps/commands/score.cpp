@@ -9,7 +9,7 @@
 #include "apps/cli/setting_flags.h"
 #include "apps/commands/commands.h"
 #include "base/error.h"
-#include "data/text/cells.h"
+#include "data/cells/parsing.h"
 #include "data/text/records.h"
 #include "launch/supervisor.h"
 #include "proto/setting_values.h"

@@ -104,8 +104,11 @@ class Binder {
   BoundKernel operator()(const op::RecurrenceGradient& op) const {
     return with_steps(kernels_.recurrence_gradient[op.cell.index()]);
   }
-  BoundKernel operator()(const op::Gather& /*op*/) const {
-    return with(kernels_.gather, FieldSizes{out()[0], out()[1], out()[2]});
+  BoundKernel operator()(const op::Gather& op) const {
+    return {[kernel = kernels_.gather, sizes = FieldSizes{out()[0], out()[1], out()[2]},
+             summed = op.summed](const Tile& tile, const Feed&) {
+      kernel(sizes, summed.data(), tile);
+    }};
   }
   BoundKernel operator()(const auto& /*op*/) const {
     LOG(FATAL) << "op " << node_.op.index() << " is a step of its own";

@@ -155,8 +155,9 @@ struct Kernels {
   // The scratch of these kernels holds the weight panels, and then the gates of each row.
   RecurrenceKernel* recurrence[std::variant_size_v<fn::Cell>];
   RecurrenceKernel* recurrence_gradient[std::variant_size_v<fn::Cell>];
-  FieldKernel* gather;
-  FieldKernel* scatter;  // Its "rows" are fields, and no operand is split.
+  using LookupKernel = void(const FieldSizes&, const int* summed, const Tile&);
+  LookupKernel* gather;
+  LookupKernel* scatter;  // Its "rows" are fields, and no operand is split.
   void (*update)(const fn::Update&, int64_t count, float* weights, float* means, float* squares,
                  const float* gradients);
 };

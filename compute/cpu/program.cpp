@@ -89,9 +89,10 @@ void CpuProgram::run(const Feed& feed) {
   for (size_t id = 0; id < storages_.size(); ++id) {
     const Storage& storage = storages_[id];
     if (storage.home == Home::kInput) {
-      addresses_[id] = static_cast<char*>(const_cast<void*>(feed.inputs[storage.slot]));
+      addresses_[id] =
+          reinterpret_cast<char*>(const_cast<std::byte*>(feed.inputs[storage.slot].data()));
     } else if (storage.home == Home::kOutput) {
-      addresses_[id] = reinterpret_cast<char*>(feed.outputs[storage.slot]);
+      addresses_[id] = reinterpret_cast<char*>(feed.outputs[storage.slot].data());
     }
   }
   const Frame frame{feed, addresses_, scratch_.as<char>()};

@@ -5,7 +5,7 @@
 namespace clickmill::cpu {
 namespace {
 
-// No two fields share a key, so threads take whole fields and need no atomics.
+// A thread takes whole fields, with all those that share their rows, and so needs no atomics.
 class ScatterStep : public Step {
  public:
   ScatterStep(const Machine& machine, Node node) : machine_(machine), node_(std::move(node)) {}
@@ -20,9 +20,15 @@ class ScatterStep : public Step {
       std::ranges::transform(node_.inputs, tile.inputs,
                              [&](const View& view) { return frame.addresses[view.storage]; });
       tile.outputs[0] = frame.addresses[node_.outputs[0].storage];
-      tile.first_row = part_start(sizes.fields, part, parts);
-      tile.rows = part_start(sizes.fields, part + 1, parts) - tile.first_row;
-      machine_.kernels->scatter(sizes, tile);
+      const auto* starts = static_cast<const int32_t*>(tile.inputs[1]);
+      const auto first_field = [&](int64_t of_part) {
+        int64_t field = part_start(sizes.fields, of_part, parts);
+        while (field < sizes.fields && starts[field] == starts[field + 1]) ++field;
+        return field;
+      };
+      tile.first_row = first_field(part);
+      tile.rows = first_field(part + 1) - tile.first_row;
+      machine_.kernels->scatter(sizes, std::get<op::Scatter>(node_.op).summed.data(), tile);
     });
   }
 

@@ -139,12 +139,15 @@ class NodeLowering {
     std::visit([&](auto cell) { recur_backwards(cell); }, op.cell);
   }
 
-  void operator()(const op::Gather& /*op*/) {
-    schedule_.add(GatherKernel{cells_from(1, node_.outputs[0].shape), in(0), out()});
+  void operator()(const op::Gather& op) {
+    schedule_.add(GatherKernel{cells_from(1, node_.outputs[0].shape, op.summed), in(0), out()});
   }
 
-  void operator()(const op::Scatter& /*op*/) {
-    const Cells cells = cells_from(2, node_.inputs[0].shape);
+  void operator()(const op::Scatter& op) {
+    const Cells cells = cells_from(2, node_.inputs[0].shape, op.summed);
+    // The shares of a mean add up to 1. A list that is summed may have any number of items.
+    const bool sums_lists = cells.offsets != nullptr && std::ranges::count(op.summed, 1) > 0;
+    const unsigned most_terms = sums_lists ? INT32_MAX : cells.rows * cells.fields;
     float* largest = schedule_.scratch(1);
     reduce(schedule_, Reduction::kLargestMagnitude, fuser_.read(node_.inputs[0]), 1, cells.size(),
            1, largest);
@@ -153,7 +156,7 @@ class NodeLowering {
                        largest,
                        cells.dim,
                        checked_size(schedule_.capacity()),
-                       static_cast<int>(std::bit_width(static_cast<unsigned>(cells.rows)))};
+                       static_cast<int>(std::bit_width(most_terms))};
     schedule_.add(ClearSumsKernel{sums});
     schedule_.add(AddToSumsKernel{sums, cells, in(0)});
     schedule_.add(ReadSumsKernel{sums, out()});
@@ -226,9 +229,9 @@ class NodeLowering {
             extent(e, 0), extent(e, 1), extent(e, 2)};
   }
 
-  Cells cells_from(int index, const Shape& shape) {
-    return {in<int>(index), in<int>(index + 1), checked_size(shape[0]), checked_size(shape[1]),
-            checked_size(shape[2])};
+  Cells cells_from(int index, const Shape& shape, const std::vector<int>& summed) {
+    return {in<int>(index),         in<int>(index + 1),     schedule_.table(summed),
+            checked_size(shape[0]), checked_size(shape[1]), checked_size(shape[2])};
   }
 
   // Null for an optional input that is absent.

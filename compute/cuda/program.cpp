@@ -57,7 +57,9 @@ Device::Memory allocate_or_refuse(Device& device, int64_t bytes) {
 
 int64_t CudaProgram::Transfer::bytes(const Feed& feed) const {
   if (storage.size >= 0) return storage.bytes();
-  return -storage.bytes() * (storage.type == DType::kInt ? feed.items : feed.keys);
+  return static_cast<int64_t>(storage.home == Home::kInput
+                                  ? feed.inputs[storage.slot].size_bytes()
+                                  : feed.outputs[storage.slot].size_bytes());
 }
 
 CudaProgram::CudaProgram(const Machine& machine, Graph graph, bool updates)
@@ -181,7 +183,11 @@ bool CudaProgram::stays_on_device(const Transfer& transfer, const Feed& feed) co
 
 void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step) {
   CHECK_LT(started_ - finished_, Device::kStepStreams);
-  if (const int64_t rows = std::max(feed.keys, feed.items); rows > capacity_) {
+  int64_t rows = feed.cached != nullptr ? feed.cached->keys : 0;
+  for (const Transfer& input : inputs_) {
+    if (input.storage.size < 0) rows = std::max(rows, input.bytes(feed) / -input.storage.bytes());
+  }
+  if (rows > capacity_) {
     for (int stream = 0; stream < Device::kStepStreams; ++stream) deliver(stream);
     build(rows + rows / 2);
   }
@@ -201,8 +207,7 @@ void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step)
   for (const Transfer& input : inputs_) {
     if (stays_on_device(input, feed)) continue;
     const int64_t bytes = input.bytes(feed);
-    CHECK_GT(bytes, 0) << "the feed lacks its lengths";
-    std::memcpy(on_host + input.offset, feed.inputs[input.storage.slot], bytes);
+    std::memcpy(on_host + input.offset, feed.inputs[input.storage.slot].data(), bytes);
     if (input.offset < fixed_bytes_) continue;
     device.upload(stream, on_device + input.offset, on_host + input.offset, bytes);
   }
@@ -222,7 +227,7 @@ void CudaProgram::deliver(int stream) {
   machine_.device.wait(stream);
   for (const Transfer& output : outputs_) {
     if (stays_on_device(output, state.feed)) continue;
-    std::memcpy(state.feed.outputs[output.storage.slot], state.on_host.get() + output.offset,
+    std::memcpy(state.feed.outputs[output.storage.slot].data(), state.on_host.get() + output.offset,
                 output.bytes(state.feed));
   }
 }

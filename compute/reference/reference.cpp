@@ -148,15 +148,15 @@ class Evaluator {
     std::visit([&](auto cell) { recur_backwards(cell); }, op.cell);
   }
 
-  void operator()(const op::Gather& /*op*/) {
-    for_each_item(out_shape(), 1, [&](Index b, Index f, Index key, double share) {
+  void operator()(const op::Gather& op) {
+    for_each_item(out_shape(), op.summed, 1, [&](Index b, Index f, Index key, double share) {
       out_matrix(0, b).row(f) += share * matrix(0).row(key);
     });
   }
 
-  void operator()(const op::Scatter& /*op*/) {
+  void operator()(const op::Scatter& op) {
     out() = Array::Zero(static_cast<Index>(in(1)[shape(0)[1]]) * shape(0)[2]);
-    for_each_item(shape(0), 2, [&](Index b, Index f, Index key, double share) {
+    for_each_item(shape(0), op.summed, 2, [&](Index b, Index f, Index key, double share) {
       out_matrix().row(key) += share * matrix(0, b).row(f);
     });
   }
@@ -242,7 +242,7 @@ class Evaluator {
   }
 
   // `index` is the input that holds the index; the offsets, if any, follow it.
-  void for_each_item(const Shape& cells, int index,
+  void for_each_item(const Shape& cells, const std::vector<int>& summed, int index,
                      const std::function<void(Index, Index, Index, double)>& visit) {
     const bool lists = std::ssize(node_.inputs) > index + 1;
     const auto start = [&](Index cell) {
@@ -251,7 +251,9 @@ class Evaluator {
     for (Index cell = 0; cell < cells[0] * cells[1]; ++cell) {
       for (Index item = start(cell); item < start(cell + 1); ++item) {
         visit(cell % cells[0], cell / cells[0], static_cast<Index>(in(index)[item]),
-              1 / static_cast<double>(start(cell + 1) - start(cell)));
+              summed[cell / cells[0]] != 0
+                  ? 1
+                  : 1 / static_cast<double>(start(cell + 1) - start(cell)));
       }
     }
   }
@@ -284,7 +286,7 @@ Results evaluate(const Graph& graph, const Arguments& arguments) {
     for (double& x : values[made]) x = fn::from_bfloat(fn::to_bfloat(static_cast<float>(x)));
   }
 
-  Results results{std::vector<Array>(graph.outputs), arguments.parameters};
+  Results results{std::vector<Array>(graph.outputs.size()), arguments.parameters};
   for (Array& gradient : results.gradients) gradient.setZero();
   for (size_t id = 0; id < values.size(); ++id) {
     const Storage& storage = graph.storages[id];

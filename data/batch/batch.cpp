@@ -30,17 +30,17 @@ void BatchSlots::clear() {
 BatchWriter::BatchWriter(const pb::ModelSignature& signature, int64_t capacity)
     : capacity_(capacity),
       features_(signature.features_size()),
+      tasks_(signature.tasks_size()),
       numbers_(plain_number_count(signature)) {
   for (int f = 0; f < features_; ++f) {
-    if (signature.features(f).kind() == pb::Feature::LIST) list_features_.push_back(f);
+    if (is_list(signature.features(f))) list_features_.push_back(f);
   }
 }
 
 void BatchWriter::clear(Batch& batch) const {
   batch.rows = 0;
-  for (auto* each : {&batch.labels, &batch.weights, &batch.mask, &batch.continues}) {
-    each->assign(capacity_, 0);
-  }
+  for (auto* each : {&batch.labels, &batch.weights}) each->assign(tasks_ * capacity_, 0);
+  for (auto* each : {&batch.mask, &batch.continues}) each->assign(capacity_, 0);
   batch.numbers.assign(capacity_ * numbers_, 0);
   batch.origins.resize(capacity_);
   batch.groups.resize(capacity_);
@@ -65,9 +65,12 @@ void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& bat
   std::copy_n(rows.numbers.data() + row * numbers_, numbers_, batch.numbers.data() + at * numbers_);
   batch.mask[at] = 1;
   if (!rows.origins.empty()) batch.origins[at] = rows.origins[row];
-  if (std::isnan(rows.labels[row])) return;
-  batch.labels[at] = rows.labels[row];
-  batch.weights[at] = rows.weights.empty() ? 1 : rows.weights[row];
+  for (int t = 0; t < tasks_; ++t) {
+    const float label = rows.labels[row * tasks_ + t];
+    if (std::isnan(label)) continue;
+    batch.labels[t * capacity_ + at] = label;
+    batch.weights[t * capacity_ + at] = rows.weights.empty() ? 1 : rows.weights[row];
+  }
   batch.groups[at] = rows.groups.empty() ? 0 : rows.groups[row];
 }
 

@@ -9,22 +9,29 @@
 
 namespace clickmill {
 
+// Which keys each cell of one table's fields has (see TableFields).
+struct CellKeys {
+  // Positions in the table's KeySet, field by field and then slot by slot. If any field is a list,
+  // cell c has index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
+  std::vector<int32_t> index;
+  std::vector<int32_t> offsets;
+};
+
 // A tower's input, shaped [sequences, window]. Each position is a slot for one row, and the slots
 // that are left over are padding. A window is a run of rows that share a recurrent state, and short
 // ones are packed end to end. For a model without sequences the window is 1, so a slot is just a
 // row.
 struct Batch {
   int64_t rows = 0;  // Without the padding.
-  Rows cells;        // Of each slot. KeyDeduplicator makes `keys`, `index` and `offsets` of them.
-  KeySet keys;
-  // Positions in `keys`, feature by feature and then slot by slot. If any feature is a list, cell c
-  // has index[offsets[c]] to index[offsets[c + 1] - 1]; otherwise `offsets` is empty.
-  std::vector<int32_t> index;
-  std::vector<int32_t> offsets;
+  Rows cells;        // Of each slot.
+  // For each table. KeyDeduplicator makes these of the cells.
+  std::vector<KeySet> keys;
+  std::vector<CellKeys> cell_keys;
   std::vector<float> numbers;
-  // For each slot:
+  // For each task, and then each slot:
   std::vector<float> labels;
-  std::vector<float> weights;     // In the loss: 0 for a row with no label.
+  std::vector<float> weights;  // In the loss: 0 for a row with no label.
+  // For each slot:
   std::vector<float> mask;        // 1 for any row.
   std::vector<float> continues;   // 1 for a row that follows another of its window.
   std::vector<uint64_t> origins;  // The row's number in the files, if they were sorted.
@@ -62,6 +69,7 @@ class BatchWriter {
 
   int64_t capacity_;
   int features_;
+  int tasks_;
   int64_t numbers_;
   std::vector<int> list_features_;
 };

@@ -7,68 +7,81 @@
 #include <bit>
 #include <numeric>
 
-#include "proto/signature_facts.h"
-
 namespace clickmill {
 
 KeyDeduplicator::KeyDeduplicator(const pb::ModelSignature& signature)
-    : has_lists_(has_lists(signature)) {
-  for (const pb::Feature& feature : signature.features())
-    is_list_.push_back(feature.kind() == pb::Feature::LIST);
+    : tables_(fields_by_table(signature)) {
+  for (const pb::Feature& feature : signature.features()) {
+    is_list_.push_back(is_list(feature));
+    oov_keys_.push_back(oov_key(feature));
+  }
+}
+
+void KeyDeduplicator::start_batch(Batch& batch) const {
+  batch.keys.resize(tables_.size());
+  batch.cell_keys.resize(tables_.size());
+  for (size_t t = 0; t < tables_.size(); ++t) {
+    batch.keys[t].keys.clear();
+    batch.keys[t].occurrences.clear();
+    batch.keys[t].field_starts.assign(1, 0);
+    batch.cell_keys[t].index.clear();
+    batch.cell_keys[t].offsets.assign(tables_[t].has_lists ? 1 : 0, 0);
+  }
 }
 
 void KeyDeduplicator::deduplicate(Batch& batch) {
-  batch.index.clear();
-  batch.offsets.assign(has_lists_ ? 1 : 0, 0);
-  batch.keys.keys.clear();
-  batch.keys.occurrences.clear();
-  batch.keys.field_starts.assign(1, 0);
-  for (int feature = 0; feature < std::ssize(is_list_); ++feature) {
-    read_feature(feature, batch);
-    find_firsts();
-    number_feature(batch);
+  start_batch(batch);
+  for (size_t t = 0; t < tables_.size(); ++t) {
+    const TableFields& fields = tables_[t];
+    KeySet& keys = batch.keys[t];
+    for (int field = 0; field < fields.size();) {
+      items_.assign(1, oov_keys_[fields.features[field]]);
+      do {
+        append_items(fields.features[field++], batch, batch.cell_keys[t].offsets);
+      } while (field < fields.size() && fields.shares_rows[field]);
+      find_firsts();
+      number_items(keys, batch.cell_keys[t].index);
+      keys.field_starts.resize(field + 1, static_cast<int32_t>(keys.keys.size()));
+    }
   }
 }
 
 std::span<const Key> KeyDeduplicator::list_items(Batch& batch,
                                                  absl::FunctionRef<Key*(size_t)> room_for) {
-  const auto features = static_cast<int>(is_list_.size());
-  batch.offsets.assign(has_lists_ ? 1 : 0, 0);
-  all_items_.clear();
-  for (int feature = 0; has_lists_ && feature < features; ++feature) {
-    read_feature(feature, batch);
-    all_items_.insert(all_items_.end(), items_.begin() + 1, items_.end());
-  }
-  const std::vector<Key>& items = has_lists_ ? all_items_ : batch.cells.cells;
+  start_batch(batch);
+  const size_t features = oov_keys_.size();
+  const bool has_lists = tables_[0].has_lists;
+  items_.clear();
+  for (int f = 0; has_lists && f < std::ssize(oov_keys_); ++f)
+    append_items(f, batch, batch.cell_keys[0].offsets);
+  const std::vector<Key>& items = has_lists ? items_ : batch.cells.cells;
   const std::span keys(room_for(items.size() + features), items.size() + features);
-  std::ranges::copy(items, keys.begin());
-  const std::span oov = keys.last(features);
-  for (int feature = 0; feature < features; ++feature) oov[feature] = oov_key(feature);
-  for (size_t at = 0; !has_lists_ && at < batch.mask.size(); ++at) {
-    if (batch.mask[at] == 0) std::ranges::copy(oov, &keys[at * features]);
+  std::ranges::copy(oov_keys_, std::ranges::copy(items, keys.begin()).out);
+  for (size_t at = 0; !has_lists && at < batch.mask.size(); ++at) {
+    if (batch.mask[at] == 0) std::ranges::copy(oov_keys_, &keys[at * features]);
   }
   return keys;
 }
 
-void KeyDeduplicator::read_feature(int feature, Batch& batch) {
+// A slot that only pads the batch takes the OOV key. Offsets are kept unless there are none so far.
+void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<int32_t>& offsets) {
   const size_t slots = batch.mask.size();
   const size_t features = is_list_.size();
-  const Key oov = oov_key(feature);
+  const Key oov = oov_keys_[feature];
   const Key* cells = batch.cells.cells.data() + feature;
   const float* mask = batch.mask.data();
-  items_.resize(is_list_[feature] ? 1 : 1 + slots);
-  items_[0] = oov;
   if (!is_list_[feature]) {
-    Key* items = items_.data() + 1;
+    items_.resize(items_.size() + slots);
+    Key* items = items_.data() + items_.size() - slots;
     const bool full = batch.rows == std::ssize(batch.mask);
     for (size_t at = 0; at < slots; ++at)
       items[at] = full || mask[at] != 0 ? cells[at * features] : oov;
   }
-  for (size_t at = 0; has_lists_ && at < slots; ++at) {
+  for (size_t at = 0; !offsets.empty() && at < slots; ++at) {
     const auto list = is_list_[feature] && mask[at] != 0 ? batch.cells.list(cells[at * features])
                                                          : std::span(&oov, 1);
     if (is_list_[feature]) items_.insert(items_.end(), list.begin(), list.end());
-    batch.offsets.push_back(batch.offsets.back() + static_cast<int32_t>(list.size()));
+    offsets.push_back(offsets.back() + static_cast<int32_t>(list.size()));
   }
 }
 
@@ -78,34 +91,34 @@ void KeyDeduplicator::find_firsts() {
   const auto count = static_cast<int32_t>(items_.size());
   slots_.resize(std::max(slots_.size(), std::bit_floor(4 * items_.size())));
   firsts_.resize(count);
-  unsettled_.resize(count);
+  unresolved_.resize(count);
   const int shift = 64 - std::countr_zero(slots_.size());
   const Key* items = items_.data();
   int32_t* slots = slots_.data();
   int32_t* firsts = firsts_.data();
-  int32_t* unsettled = unsettled_.data();
-  const auto settle = [=](int32_t tried, const auto& item_at, uint64_t odd) {
+  int32_t* unresolved = unresolved_.data();
+  const auto resolve = [=](int32_t tried, const auto& item_at, uint64_t odd) {
     const auto slot_of = [=](int32_t item) { return items[item] * odd >> shift; };
     for (int32_t i = tried - 1; i >= 0; --i) slots[slot_of(item_at(i))] = item_at(i);
     for (int32_t i = 0; i < tried; ++i) firsts[item_at(i)] = slots[slot_of(item_at(i))];
     int32_t left = 0;
     for (int32_t i = 0; i < tried; ++i) {
-      const int32_t item = unsettled[left] = item_at(i);
+      const int32_t item = unresolved[left] = item_at(i);
       left += items[firsts[item]] != items[item] ? 1 : 0;
     }
     return left;
   };
-  int32_t left = settle(count, std::identity(), 1);
+  int32_t left = resolve(count, std::identity(), 1);
   for (uint64_t round = 0; left > 0; ++round) {
-    left = settle(
-        left, [=](int32_t i) { return unsettled[i]; }, hash_of(round) | 1);
+    left = resolve(
+        left, [=](int32_t i) { return unresolved[i]; }, hash_of(round) | 1);
   }
 }
 
-void KeyDeduplicator::number_feature(Batch& batch) {
+void KeyDeduplicator::number_items(KeySet& keys, std::vector<int32_t>& all_index) {
   const auto count = static_cast<int32_t>(items_.size());
   numbers_.resize(count);
-  const int32_t start = batch.keys.field_starts.back();
+  const int32_t start = keys.field_starts.back();
   const int32_t* firsts = firsts_.data();
   int32_t* numbers = numbers_.data();
   Key* items = items_.data();
@@ -115,20 +128,18 @@ void KeyDeduplicator::number_feature(Batch& batch) {
     items[distinct] = items[i];
     distinct += firsts[i] == i ? 1 : 0;
   }
-  batch.index.resize(batch.index.size() + count - 1);
-  int32_t* index = &batch.index.back() + 1 - (count - 1);
+  all_index.resize(all_index.size() + count - 1);
+  int32_t* index = &all_index.back() + 1 - (count - 1);
   for (int32_t i = 1; i < count; ++i) index[i - 1] = numbers[firsts[i]];
 
   int32_t* occurrences = numbers;
   std::fill_n(occurrences, distinct, 0);
   occurrences[0] = KeySet::kMostOccurrences;
   for (int32_t i = 0; i + 1 < count; ++i) ++occurrences[index[i] - start];
-  KeySet& keys = batch.keys;
   keys.keys.insert(keys.keys.end(), items, items + distinct);
   keys.occurrences.resize(start + distinct);
   std::transform(occurrences, occurrences + distinct, &keys.occurrences[start],
                  [](int32_t seen) { return std::min<int32_t>(seen, KeySet::kMostOccurrences); });
-  keys.field_starts.push_back(start + distinct);
 }
 
 }  // namespace clickmill

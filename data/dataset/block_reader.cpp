@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "data/cells/parsing.h"
+#include "data/cells/timestamp.h"
 #include "data/dataset/bad_rows.h"
-#include "data/text/cells.h"
-#include "data/text/timestamp.h"
 
 namespace clickmill {
 namespace {
 
-bool comes_before(std::string_view cell, size_t column, const std::string& bound) {
+bool comes_before(Cell cell, size_t column, const std::string& bound) {
   const std::optional<Timestamp> limit = parse_timestamp(bound);
   const std::optional<Timestamp> value = parse_timestamp(cell);
   if (limit && value && limit->is_date == value->is_date) return *value < *limit;
@@ -18,7 +18,7 @@ bool comes_before(std::string_view cell, size_t column, const std::string& bound
       column,
       fmt::format(
           "{} cannot be compared with {}; a split needs numbers, or dates that start with the year",
-          quoted_text(cell), quoted_text(bound)));
+          quoted_cell(cell), quoted_text(bound)));
 }
 
 CellError wrong_width(size_t cells, const pb::Layout& layout) {
@@ -41,15 +41,15 @@ void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
   block_ = &block;
   next_row_ = block.first_row();
   records_.reset();
-  may_hold_dots_ = true;
+  amends_ = !layout.folder_cells().empty() || !layout.decimal_commas().empty() ||
+            !layout.whole_commas().empty() || (layout.streamed() && !layout.list_columns().empty());
   if (layout.parquet() && !layout.streamed()) return;
   text_ = block.text();
   text_offset_ = block.begin();
   if (!layout.streamed()) text_ = ranges_.read(layout, block, text_offset_);
   bytes_read_ += text_.size();
   records_.emplace(text_, dialect_of(layout));
-  may_hold_dots_ = text_.find('.') != std::string_view::npos || !layout.decimal_commas().empty() ||
-                   !layout.folder_cells().empty();
+  may_hold_dots_ = text_.find('.') != std::string_view::npos;
 }
 
 bool BlockReader::next_row() {
@@ -57,13 +57,9 @@ bool BlockReader::next_row() {
     if (!(records_ ? next_of_text() : next_of_parquet())) return false;
     // Spreadsheets save empty rows. Without labels, such a row looks like one whose values are all
     // missing, so prediction keeps it.
-    if (layout_->skip_empty_rows() && std::ranges::all_of(cells_, &std::string_view::empty))
-      continue;
+    if (layout_->skip_empty_rows() && cells_.all_empty()) continue;
     if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
-    if (layout_->folder_cells_size() + layout_->decimal_commas_size() +
-            layout_->whole_commas_size() >
-        0)
-      amend_cells();
+    if (amends_) amend_cells();
     selected_ = !layout_->has_selection() || is_selected();
     if (layout_->has_kept_negatives() && is_dropped_negative()) continue;
     if (selected_ || reads_other_rows(*layout_)) return true;
@@ -73,7 +69,7 @@ bool BlockReader::next_row() {
 bool BlockReader::next_of_text() {
   ++next_row_;
   if (!records_->next()) return false;
-  cells_ = records_->cells();
+  cells_ = Cells(records_->cells(), may_hold_dots_);
   if (records_->spans_lines() && !layout_->parquet()) refuse_swallowed_rows();
   return true;
 }
@@ -86,30 +82,37 @@ bool BlockReader::next_of_parquet() {
       parquet_path_ = layout_->full_path();
       parquet_->seek(block_->begin(), columns_read(*layout_));
     }
-    cells_ = parquet_->next();
+    cells_ = Cells(parquet_->next());
   } catch (const CellError& error) {
     throw FileError(error.column(), error.what());
   }
-  if (cells_.empty()) throw FileError(0, "the file shrank while it was being read");
+  if (cells_.size() == 0) throw FileError(0, "the file shrank while it was being read");
   return true;
 }
 
+// Only text has decimal commas, and Parquet has been turned into text if it is streamed.
 void BlockReader::amend_cells() {
-  amended_.assign(cells_.begin(), cells_.end());
-  amended_.insert(amended_.end(), layout_->folder_cells().begin(), layout_->folder_cells().end());
+  cells_.visit([&](const auto* own) { amended_.assign(own, own + cells_.size()); });
+  for (const std::string& folder : layout_->folder_cells()) amended_.emplace_back(folder);
+  lists_.resize(layout_->streamed() ? layout_->list_columns_size() : 0);
+  for (int i = 0; i < std::ssize(lists_); ++i) {
+    Cell& cell = amended_[layout_->list_columns(i)];
+    cell = split_items(cell.text(), lists_[i]);
+  }
   for (const uint32_t column : layout_->whole_commas())
-    amended_[column] = without_zero_fraction(cells_[column], ',');
+    amended_[column] = without_zero_fraction(cells_[column].text(), ',');
   pointed_.resize(layout_->decimal_commas_size());
   for (int i = 0; i < layout_->decimal_commas_size(); ++i) {
     const uint32_t column = layout_->decimal_commas(i);
-    if (std::optional<std::string> number = with_decimal_point(cells_[column])) {
-      amended_[column] = pointed_[i] = std::move(*number);
-    } else if (has_decimal_point(cells_[column])) {
+    const std::string_view text = cells_[column].text();
+    if (std::optional<std::string> number = with_decimal_point(text)) {
+      amended_[column] = Cell(pointed_[i] = std::move(*number));
+    } else if (has_decimal_point(text)) {
       throw CellError(column, fmt::format("{} has a point, and the file's decimal mark is a comma",
-                                          quoted_text(cells_[column])));
+                                          quoted_text(text)));
     }
   }
-  cells_ = amended_;
+  cells_ = Cells(amended_);
 }
 
 uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
@@ -156,8 +159,8 @@ void BlockReader::refuse_swallowed_rows() const {
     if (lines.cells().size() != cells_.size()) return;
   }
   const auto spanning = std::ranges::find_if(
-      cells_, [](auto cell) { return cell.find('\n') != std::string_view::npos; });
-  throw FileError(spanning - cells_.begin(),
+      records_->cells(), [](auto cell) { return cell.find('\n') != std::string_view::npos; });
+  throw FileError(spanning - records_->cells().begin(),
                   "a quote opens here, and takes in lines that look like whole rows; if quotes are "
                   "plain text in this file, set data.quotes=false");
 }
@@ -186,22 +189,24 @@ void BlockReader::skip_row(const CellError& error) {
   if (fatal || too_many) throw one_too_many(row, fatal ? 0 : layout_->max_bad_rows());
 }
 
-float label_of(Cells cells, const pb::Layout& layout) {
-  if (!layout.has_label_column()) return kNoLabel;
-  const std::string_view cell = cells[layout.label_column()];
+float label_of(Cells cells, const pb::Layout& layout, int task) {
+  const int column = task < layout.label_columns_size() ? layout.label_columns(task) : -1;
+  if (column < 0) return kNoLabel;
+  const Cell cell = cells[column];
   if (const std::optional<float> label = parse_label(cell)) return *label;
-  if (layout.label_may_be_missing() && (is_missing(cell) || cell == "?")) return kNoLabel;
-  throw CellError(layout.label_column(), fmt::format("label is {}; use 0 or 1", quoted_text(cell)));
+  if (layout.label_may_be_missing() && (is_missing(cell) || cell.to_string() == "?"))
+    return kNoLabel;
+  throw CellError(column, fmt::format("label is {}; use 0 or 1", quoted_cell(cell)));
 }
 
 double weight_of(Cells cells, const pb::Layout& layout) {
   constexpr double kLargestWeight = 1e15;
   if (!layout.has_weight_column()) return 1;
-  const std::string_view cell = cells[layout.weight_column()];
-  const std::optional<double> weight = parse_number(cell);
+  const Cell cell = cells[layout.weight_column()];
+  const std::optional<double> weight = cell.number();
   if (weight >= 0 && weight <= kLargestWeight) return *weight;
   throw CellError(layout.weight_column(), fmt::format("weight is {}; use a number from 0 to {:g}",
-                                                      quoted_text(cell), kLargestWeight));
+                                                      quoted_cell(cell), kLargestWeight));
 }
 
 }  // namespace clickmill

@@ -8,16 +8,14 @@
 #include <vector>
 
 #include "base/error.h"
+#include "data/cells/parsing.h"
 #include "data/dataset/layouts.h"
-#include "data/encode/encoder.h"
 #include "data/io/text_range.h"
 #include "data/parquet/parquet.h"
 #include "data/text/records.h"
 #include "proto/chunk.pb.h"
 
 namespace clickmill {
-
-using Cells = std::span<const std::string_view>;
 
 // Reads a chunk's blocks (see ChunkPlanner) and splits their rows into cells. It reuses its buffers
 // and its open file from one block to the next.
@@ -42,12 +40,12 @@ class BlockReader {
     }
   }
 
-  // These three describe the row being visited.
+  // These two describe the row being visited.
   bool selected() const { return selected_; }
-  bool may_hold_dots() const { return may_hold_dots_; }
   // The cell as the file has it, before a decimal comma is converted.
-  std::string_view as_written(size_t column) const {
-    return records_ && column < layout_->columns() ? records_->cells()[column] : cells_[column];
+  Cell as_written(size_t column) const {
+    return records_ && column < layout_->columns() ? Cell(records_->cells()[column])
+                                                   : cells_[column];
   }
 
   // Totals since the last restart(). The row count covers visited rows and bad rows.
@@ -82,8 +80,10 @@ class BlockReader {
   bool may_hold_dots_ = true;
   Cells cells_;
   bool selected_ = true;
-  std::vector<std::string_view> amended_;
-  std::vector<std::string> pointed_;  // The converted cell of each decimal-comma column.
+  bool amends_ = false;
+  std::vector<Cell> amended_;
+  std::vector<std::vector<Cell>> lists_;  // The items of each list column.
+  std::vector<std::string> pointed_;      // The converted cell of each decimal-comma column.
 
   uint64_t rows_read_ = 0;
   uint64_t bytes_read_ = 0;
@@ -91,7 +91,7 @@ class BlockReader {
 };
 
 // The label of a row, or kNoLabel where the layout allows that. Throws CellError if it is neither.
-float label_of(Cells cells, const pb::Layout& layout);
+float label_of(Cells cells, const pb::Layout& layout, int task = 0);
 // The weight of a row, or 1 if the layout has no weight column.
 double weight_of(Cells cells, const pb::Layout& layout);
 

@@ -9,9 +9,10 @@
 #include "base/hash.h"
 #include "base/os/find_files.h"
 #include "base/os/piped_input.h"
+#include "data/cells/parsing.h"
 #include "data/dataset/layouts.h"
 #include "data/io/text_stream.h"
-#include "data/text/cells.h"
+#include "data/parquet/parquet.h"
 #include "data/text/table_head.h"
 
 namespace clickmill {
@@ -157,7 +158,8 @@ void open_parquet(DataFile& file) {
     std::vector<std::string> names;
     for (const ParquetFile::Column& column : parquet->columns()) {
       names.emplace_back(trimmed(column.name));
-      file.forms.push_back(column.form);
+      if (column.shape == ColumnShape::kList) layout.add_list_columns(file.shapes.size());
+      file.shapes.push_back(column.shape);
     }
     refuse_too_many_columns(names.size());
     file.set_columns(std::move(names));

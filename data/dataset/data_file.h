@@ -8,14 +8,12 @@
 #include <vector>
 
 #include "base/os/file.h"
+#include "data/cells/cell.h"
 #include "data/data_settings.h"
-#include "data/parquet/parquet.h"
 #include "proto/chunk.pb.h"
 #include "proto/signature.pb.h"
 
 namespace clickmill {
-
-using ColumnForm = ParquetFile::Column::Form;
 
 class DataFile {
  public:
@@ -28,7 +26,7 @@ class DataFile {
   bool has_header = true;
   bool said_to_be_headerless = false;  // By a setting, rather than by a guess.
   std::vector<int> label_like;         // The unnamed columns that could be a label.
-  std::vector<ColumnForm> forms;       // Empty for a text file.
+  std::vector<ColumnShape> shapes;     // Empty for a text file.
   uint64_t fingerprint = 0;            // A hash of the first rows.
   size_t index = 0;                    // Among the files that were opened with it.
 
@@ -36,8 +34,8 @@ class DataFile {
   const std::vector<std::string>& columns() const { return columns_; }
   // Names the file's own columns.
   void set_columns(std::vector<std::string> names);
-  ColumnForm form_of(int column) const {
-    return column < std::ssize(forms) ? forms[column] : ParquetFile::Column::Form::kSingle;
+  ColumnShape shape_of(int column) const {
+    return column < std::ssize(shapes) ? shapes[column] : ColumnShape::kSingle;
   }
 
   // Names match whatever their letter case, but an exact match wins.

@@ -20,8 +20,8 @@ class KeptCells {
     const uint64_t unsplit = row - std::exchange(rows_, row + 1);
     packed_.append(unsplit * layout.kept_columns_size() * sizeof(uint32_t), '\0');
     for (const uint32_t column : layout.kept_columns()) {
-      std::string cell(reader.as_written(column));
-      if (layout.parquet()) std::ranges::replace(cell, kItemSeparator[0], ',');
+      std::string cell = reader.as_written(column).to_string();
+      if (layout.parquet()) std::ranges::replace(cell, kItemSeparator, ',');
       append_sized(packed_, cell);
     }
   }

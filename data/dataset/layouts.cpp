@@ -4,20 +4,22 @@
 #include <map>
 
 #include "base/error.h"
-#include "data/text/cells.h"
+#include "data/cells/parsing.h"
+#include "data/kinds/kinds.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
 
-void check_form(const DataFile& file, int column, const pb::Feature& feature) {
+void check_shape(const DataFile& file, int column, const pb::Feature& feature) {
   const auto refuse = [&](const char* cause) {
     throw bad_input("{}: {} {}", file.location_of(column), quoted_text(feature.name()), cause);
   };
-  const ColumnForm form = file.form_of(column);
-  const bool list = feature.kind() == pb::Feature::LIST;
-  if (form == ColumnForm::kUnreadable) refuse("is nested too deep to read");
-  if (form == ColumnForm::kList && !list) refuse("holds lists, and is not read as a list");
-  if (form == ColumnForm::kSingle && list && feature.list_separator().empty())
+  const ColumnShape shape = file.shape_of(column);
+  const bool list = is_list(feature);
+  if (shape == ColumnShape::kUnreadable) refuse("is nested too deep to read");
+  if (shape == ColumnShape::kList && !list) refuse("holds lists, and is not read as a list");
+  if (shape == ColumnShape::kSingle && list && feature.list_separator().empty())
     refuse("is a list in other files; give its separator in data.lists");
 }
 
@@ -32,9 +34,10 @@ pb::Layout bind_file(const DataFile& file, const pb::ModelSignature& signature, 
   layout.set_skip_empty_rows(with_label);
   layout.set_label_may_be_missing(!with_label || signature.unlabelled());
   const bool reads_labels = with_label || signature.has_sequence();
-  if (!layout.label_may_be_missing() ||
-      (reads_labels && !signature.label().empty() && file.find(signature.label()))) {
-    layout.set_label_column(file.require(signature.label(), "holds the label"));
+  for (int t = 0; reads_labels && t < signature.tasks_size(); ++t) {
+    const std::string& label = signature.tasks(t).column();
+    const bool absent = layout.label_may_be_missing() && (label.empty() || !file.find(label));
+    layout.add_label_columns(absent ? -1 : file.require(label, "holds the label"));
   }
   // Rows to be scored need neither the weight column nor the data.unique column.
   if (!signature.weight().empty() && with_label && file.find(signature.weight())) {
@@ -60,7 +63,7 @@ DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool wit
   if (!signature.weight().empty() && names.size() == file.layout.columns() + 1) {
     std::vector<std::string> unweighted = names;
     std::erase(unweighted, signature.weight());
-    const auto label = std::ranges::find(unweighted, signature.label()) - unweighted.begin();
+    const auto label = std::ranges::find(unweighted, label_name(signature)) - unweighted.begin();
     const bool may_have_label = std::ranges::count(file.label_like, label) > 0;
     if (with_label ? signature.unlabelled() && !may_have_label : may_have_label) {
       throw bad_input(
@@ -70,7 +73,7 @@ DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool wit
     }
     if (with_label) names = unweighted;
   }
-  for (const std::string& absent : {signature.label(), signature.weight()}) {
+  for (const std::string& absent : {label_name(signature), signature.weight()}) {
     if (names.size() > file.layout.columns() && !absent.empty()) std::erase(names, absent);
   }
   if (names.size() != file.layout.columns()) {
@@ -85,28 +88,22 @@ DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool wit
 
 pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signature, bool partial) {
   pb::Layout layout = file.layout;
-  std::map<uint32_t, pb::Feature::Kind> kinds;
+  std::map<uint32_t, Kind::Commas> commas;
   for (const pb::Feature& feature : signature.features()) {
-    const bool absent =
-        feature.kind() == pb::Feature::PREVIOUS_LABEL || (partial && !file.find(feature.name()));
+    const bool absent = !kind_of(feature).has_column || (partial && !file.find(feature.name()));
     const int column = absent ? -1 : file.require(feature.name(), "the model reads");
     layout.add_feature_columns(column);
-    if (layout.parquet())
-      layout.add_stored_lists(!absent && file.form_of(column) == ColumnForm::kList);
     if (absent) continue;
-    check_form(file, column, feature);
-    kinds[column] = feature.kind();
+    check_shape(file, column, feature);
+    commas[column] = kind_of(feature).commas;
   }
-  // Categories and lists keep their commas, except that the category 260,0 is read as 260. Models
-  // of format 1, which have no `columns`, keep 260,0 as it is.
   layout.clear_decimal_commas();
   for (const uint32_t column : file.layout.decimal_commas()) {
-    const auto kind = kinds.contains(column) ? kinds[column] : pb::Feature::NUMBER;
-    if (kind == pb::Feature::CATEGORY || kind == pb::Feature::FREQUENCY) {
-      if (!signature.columns().empty()) layout.add_whole_commas(column);
-    } else if (kind != pb::Feature::LIST) {
-      layout.add_decimal_commas(column);
-    }
+    const auto use = commas.contains(column) ? commas[column] : Kind::Commas::kDecimal;
+    if (use == Kind::Commas::kDecimal) layout.add_decimal_commas(column);
+    // Models of format 1, which have no `columns`, keep 260,0 as it is.
+    if (use == Kind::Commas::kWhole && !signature.columns().empty())
+      layout.add_whole_commas(column);
   }
   return layout;
 }
@@ -142,7 +139,7 @@ std::vector<bool> columns_read(const pb::Layout& layout) {
   for (const int column : layout.feature_columns()) add(column);
   for (const uint32_t column : layout.key_columns()) add(column);
   for (const uint32_t column : layout.kept_columns()) add(column);
-  add(layout.label_column(), layout.has_label_column());
+  for (const int column : layout.label_columns()) add(column);
   add(layout.time_column(), layout.has_time_column());
   add(layout.weight_column(), layout.has_weight_column());
   add(layout.unique_column(), layout.has_unique_column());

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "data/cells/parsing.h"
+#include "data/cells/timestamp.h"
 #include "data/dataset/block_source.h"
 #include "data/dataset/layouts.h"
-#include "data/text/cells.h"
-#include "data/text/timestamp.h"
 
 namespace clickmill {
 namespace {

@@ -1,19 +1,20 @@
 #include "base/bytes.h"
 #include "data/encode/rows.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
-// A row in a chunk's windows holds: a flag for the start of a window, its label, origin, weight,
+// A row in a chunk's windows holds: a flag for the start of a window, its labels, origin, weight,
 // group and plain numbers, and each feature's key. A list is its length and then its keys.
 // link_row() adds the flag and the key of the previous label; this function writes the rest.
 void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
-  append_bytes(bytes, rows.labels[0]);
+  bytes += bytes_of(std::span(rows.labels));
   append_bytes(bytes, origin);
   append_bytes(bytes, rows.weights.empty() ? 1 : rows.weights[0]);
   append_bytes(bytes, rows.groups.empty() ? 0 : rows.groups[0]);
   bytes += bytes_of(std::span(rows.numbers));
-  for (size_t f = 0; f < kinds_.size() && kinds_[f] != pb::Feature::PREVIOUS_LABEL; ++f) {
-    if (kinds_[f] != pb::Feature::LIST) {
+  for (int f = 0; f < signature_.features_size() - (signature_.has_sequence() ? 1 : 0); ++f) {
+    if (!is_list(signature_.features(f))) {
       append_bytes(bytes, rows.cells[f]);
       continue;
     }
@@ -24,26 +25,31 @@ void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) 
 
 float link_row(const pb::ModelSignature& signature, std::string_view packed, const RowLink& link,
                std::string& windows) {
-  const auto label = take_bytes<float>(packed);
+  const auto label = read_at<float>(packed.data());
   append_bytes(windows, link.starts_window);
-  append_bytes(windows, link.only_history ? kNoLabel : label);
+  for (int t = 0; t < signature.tasks_size(); ++t) {
+    const auto own = take_bytes<float>(packed);
+    append_bytes(windows, link.only_history ? kNoLabel : own);
+  }
   windows += packed;
   if (signature.has_sequence())
-    append_bytes(windows, previous_label_key(signature.features_size() - 1, link.previous_label));
+    append_bytes(windows, previous_label_key(*signature.features().rbegin(), link.previous_label));
   return label;
 }
 
 void RowParser::unpack(std::string_view windows, Rows& rows) const {
   while (!windows.empty()) {
     if (take_bytes<char>(windows) != 0) rows.window_starts.push_back(rows.size());
-    rows.labels.push_back(take_bytes<float>(windows));
+    ++rows.count;
+    for (int t = 0; t < signature_.tasks_size(); ++t)
+      rows.labels.push_back(take_bytes<float>(windows));
     rows.origins.push_back(take_bytes<uint64_t>(windows));
     rows.weights.push_back(take_bytes<float>(windows));
     rows.groups.push_back(take_bytes<uint64_t>(windows));
-    for (size_t i = 0; i < 2 * quantities_.size(); ++i)
+    for (size_t i = 0; i < 2 * plain_numbers_.size(); ++i)
       rows.numbers.push_back(take_bytes<float>(windows));
-    for (const pb::Feature::Kind kind : kinds_) {
-      if (kind != pb::Feature::LIST) {
+    for (const pb::Feature& feature : signature_.features()) {
+      if (!is_list(feature)) {
         rows.cells.push_back(take_bytes<Key>(windows));
         continue;
       }
@@ -51,7 +57,7 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
       for (auto left = take_bytes<uint32_t>(windows); left > 0; --left) {
         rows.items.push_back(take_bytes<Key>(windows));
       }
-      rows.cells.push_back(rows.list_cell(first));
+      rows.cells.push_back(list_cell(first, rows.items.size() - first));
     }
   }
 }

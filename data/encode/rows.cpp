@@ -6,31 +6,21 @@
 namespace clickmill {
 
 void throw_wrong_kind(const pb::Layout& layout, const pb::Feature& feature, size_t column,
-                      std::string_view cell) {
-  const auto cause = [&]() -> std::string {
-    if (feature.kind() == pb::Feature::LIST)
-      return "a list of at most " + count_of(kMostItems, "item");
-    if (feature.kind() == pb::Feature::NUMBER && layout.path().empty()) return "a plain number";
-    if (feature.kind() == pb::Feature::NUMBER && with_decimal_point(cell)) {
-      return "a plain number; set data.decimal=comma if that is a decimal comma, or put the column "
-             "in data.lists if it separates items";
-    }
-    if (feature.kind() == pb::Feature::NUMBER) {
-      return "a plain number; if the column holds names or lists, train with it in data.categories "
-             "or data.lists";
-    }
-    return feature.any_time() ? "a date that starts with the year, or a Unix time"
-                              : "an hour of the form YYMMDDHH";
-  };
-  throw CellError(column, fmt::format("{} is {}, which is not {}", printable(feature.name()),
-                                      quoted_text(cell), cause()));
+                      Cell cell) {
+  throw CellError(
+      column, fmt::format("{} is {}, which is not {}", printable(feature.name()), quoted_cell(cell),
+                          encoder_of(feature)->expected(cell, !layout.path().empty())));
 }
 
 RowParser::RowParser(const pb::ModelSignature& signature) : signature_(signature) {
-  for (int f = 0; f < signature.features_size(); ++f) {
-    kinds_.push_back(signature.features(f).kind());
-    encoders_.emplace_back(signature.features(f), f);
-    if (signature.plain_numbers() && is_quantity(signature.features(f))) quantities_.push_back(f);
+  const auto& features = signature.features();
+  for (int f = 0; f < features.size(); ++f) {
+    encoders_.push_back(encoder_of(features[f]));
+    if (signature.plain_numbers() && features[f].numeric()) plain_numbers_.push_back(f);
+  }
+  for (int first = 0, end = 0; first < features.size(); first = end) {
+    while (end < features.size() && features[end].kind() == features[first].kind()) ++end;
+    runs_.push_back(std::span(encoders_).subspan(first, end - first));
   }
 }
 
@@ -41,61 +31,51 @@ pb::BadRows RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   KeptCells kept;
   reader_.read(chunk, [&](const pb::Layout& layout, Cells cells) {
     kept.add(layout, reader_);
-    parse_row(layout, cells, rows, reader_.may_hold_dots());
+    parse_row(layout, cells, rows);
   });
   rows.kept = kept.take();
-  rows.cells.resize(rows.size() * kinds_.size());
+  rows.cells.resize(rows.size() * encoders_.size());
+  rows.labels.resize(rows.size() * signature_.tasks_size());
   pb::BadRows bad = reader_.bad_rows();
   bad.set_chunk(chunk.id());
   return bad;
 }
 
-// Flattened, since a call costs as much as hashing a cell does.
-__attribute__((flatten)) void RowParser::parse_row(const pb::Layout& layout, Cells cells,
-                                                   Rows& rows, bool may_hold_dots) const {
+void RowParser::parse_row(const pb::Layout& layout, Cells cells, Rows& rows) const {
   const int32_t* columns = layout.feature_columns().data();
-  const auto cell_of = [&](size_t f) {
-    return columns[f] < 0 ? std::string_view() : cells[columns[f]];
+  const auto cell_of = [&](int f) { return columns[f] < 0 ? Cell() : cells[columns[f]]; };
+  const auto has_name = [&](int f) {
+    return cell_of(f).is_text() && cell_of(f).text() == signature_.features(f).name();
   };
-  const size_t features = kinds_.size();
+  const size_t features = encoders_.size();
   // Catches a header line among the rows. If labels are read, its label cell fails in any case.
-  if (columns[0] >= 0 && cell_of(0) == signature_.features(0).name() && features > 1 &&
-      cell_of(1) == signature_.features(1).name()) {
+  if (columns[0] >= 0 && has_name(0) && features > 1 && has_name(1)) {
     throw CellError(0,
                     "the header is repeated here; give the files one by one, and do not join them");
   }
-  const float label = label_of(cells, layout);
+  rows.labels.resize(rows.size() * signature_.tasks_size());
+  for (int t = 0; t < signature_.tasks_size(); ++t)
+    rows.labels.push_back(label_of(cells, layout, t));
   const double weight = weight_of(cells, layout);
   rows.cells.resize((rows.size() + 1) * features);
-  Key* keys = &rows.cells[rows.cells.size() - features];
-  for (size_t f = 0; f < features; ++f) {
-    const std::string_view cell = cell_of(f);
-    if (kinds_[f] == pb::Feature::CATEGORY) {
-      keys[f] = encoders_[f].category(cell, may_hold_dots);
-    } else if (kinds_[f] == pb::Feature::LIST) {
-      const size_t first = rows.items.size();
-      const int feature = static_cast<int>(f);
-      if (!encoders_[f].list(cell, layout.parquet() && layout.stored_lists(feature), rows.items)) {
-        rows.items.resize(first);
-        throw_wrong_kind(layout, signature_.features(feature), columns[f], cell);
-      }
-      keys[f] = rows.list_cell(first);
-    } else {
-      const std::optional<Key> key =
-          kinds_[f] == pb::Feature::NUMBER ? encoders_[f].number(cell) : encoders_[f].derived(cell);
-      if (!key)
-        throw_wrong_kind(layout, signature_.features(static_cast<int>(f)), columns[f], cell);
-      keys[f] = *key;
-    }
+  Key* keys = &rows.cells[rows.size() * features];
+  const Encoder::Row row{rows.items, cells.may_hold_dots()};
+  int next = 0;
+  for (const Encoder::Run run : runs_) {
+    const size_t encoded = run[0]->encode_run(run, columns + next, cells, keys + next, row);
+    next += static_cast<int>(encoded);
+    if (encoded < run.size())
+      throw_wrong_kind(layout, signature_.features(next), columns[next], cell_of(next));
   }
-  rows.labels.push_back(label);
+  ++rows.count;
   if (layout.has_weight_column())
     rows.weights.push_back(static_cast<float>(weight / signature_.mean_weight()));
   if (layout.has_group_column())
     rows.groups.push_back(name_hash(cells[layout.group_column()]).value_or(0));
-  for (const int f : quantities_) {
-    const std::optional<float> number = encoders_[f].plain_number(cell_of(f));
-    rows.numbers.insert(rows.numbers.end(), {number.value_or(0), number ? 0.0F : 1.0F});
+  for (const int f : plain_numbers_) {
+    const std::optional<double> value = encoders_[f]->value(cell_of(f));
+    const double squashed = value ? std::copysign(std::log1p(std::abs(*value)), *value) : 0;
+    rows.numbers.insert(rows.numbers.end(), {static_cast<float>(squashed), value ? 0.0F : 1.0F});
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/keys.h"
 #include "data/dataset/block_reader.h"
-#include "data/encode/encoder.h"
+#include "data/kinds/kinds.h"
 #include "proto/chunk.pb.h"
 #include "proto/signature.pb.h"
 
@@ -16,11 +16,12 @@ namespace clickmill {
 // Rows of a dataset, encoded as embedding keys. A window is a run of consecutive rows of one
 // sequence, which a sequence model reads together.
 struct Rows {
+  size_t count = 0;
   // [rows, features]. A list feature's cell holds a range of `items` in place of a key.
   std::vector<Key> cells;
   std::vector<Key> items;
   std::vector<float> numbers;    // plain_number_count() for each row.
-  std::vector<float> labels;     // kNoLabel where there is none.
+  std::vector<float> labels;     // [rows, tasks]; kNoLabel where there is none.
   std::vector<float> weights;    // Empty if all are 1.
   std::vector<uint64_t> groups;  // Empty unless they are read. 0 is none.
   // Only for a SortedDataset: the first row of each window, and each row's number in the files.
@@ -28,7 +29,7 @@ struct Rows {
   std::vector<uint64_t> origins;
   std::string kept;  // The KeptCells of a chunk of blocks.
 
-  size_t size() const { return labels.size(); }
+  size_t size() const { return count; }
 
   // Without sequences, each row is a window.
   size_t windows() const { return origins.empty() ? size() : window_starts.size(); }
@@ -47,6 +48,7 @@ struct Rows {
   }
 
   void clear() {
+    count = 0;
     cells.clear();
     items.clear();
     numbers.clear();
@@ -57,13 +59,11 @@ struct Rows {
     origins.clear();
   }
 
-  // The cell for the items from `first` on.
-  Key list_cell(size_t first) const { return uint64_t{first} << 32 | (items.size() - first); }
   std::span<const Key> list(Key cell) const { return {&items[cell >> 32], cell & UINT32_MAX}; }
   // Copies in a list from another Rows, and returns the cell that refers to the copy.
   Key add_list(std::span<const Key> list) {
     items.insert(items.end(), list.begin(), list.end());
-    return list_cell(items.size() - list.size());
+    return list_cell(items.size() - list.size(), list.size());
   }
 };
 
@@ -75,9 +75,8 @@ class RowParser {
   // Replaces `rows`, and returns the bad rows that were skipped. Past data.max_bad_rows, it throws
   // an Error that names the file, the line and the column.
   pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
-  // Appends one row. Bad input throws a CellError, and leaves spare cells at the end.
-  void parse_row(const pb::Layout& layout, Cells cells, Rows& rows,
-                 bool may_hold_dots = true) const;
+  // Appends one row. Bad input throws a CellError, and leaves spare cells and labels at the end.
+  void parse_row(const pb::Layout& layout, Cells cells, Rows& rows) const;
 
   // Appends the first of `rows` to `bytes`, for link_row().
   void pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const;
@@ -86,9 +85,9 @@ class RowParser {
 
  private:
   const pb::ModelSignature& signature_;
-  std::vector<pb::Feature::Kind> kinds_;
-  std::vector<int> quantities_;  // The features that are also plain numbers.
-  std::vector<FeatureEncoder> encoders_;
+  std::vector<std::unique_ptr<Encoder>> encoders_;
+  std::vector<Encoder::Run> runs_;  // Of neighbouring features of one kind.
+  std::vector<int> plain_numbers_;  // The features that the tower also takes as plain numbers.
   BlockReader reader_;
 };
 
@@ -99,13 +98,13 @@ struct RowLink {
   float previous_label;
 };
 
-// Appends a packed row to a chunk's windows, and returns its label.
+// Appends a packed row to a chunk's windows, and returns its first task's label.
 float link_row(const pb::ModelSignature& signature, std::string_view packed, const RowLink& link,
                std::string& windows);
 
 // Throws for a cell that is not of its feature's kind. If the cell came from a file, the message
 // says which setting to change.
 [[noreturn]] void throw_wrong_kind(const pb::Layout& layout, const pb::Feature& feature,
-                                   size_t column, std::string_view cell);
+                                   size_t column, Cell cell);
 
 }  // namespace clickmill

@@ -27,9 +27,13 @@ class ParquetText : public TextStream {
  private:
   size_t read_some(std::span<char> room) override {
     if (given_ == line_.size()) {
-      const std::span<const std::string_view> cells = file_->next();
+      const std::span<const Cell> cells = file_->next();
       if (cells.empty()) return 0;
-      write_record(cells, dialect_of(layout_).separator, line_);
+      texts_.resize(cells.size());
+      for (size_t i = 0; i < cells.size(); ++i)
+        cells[i].with_text([&](std::string_view text) { texts_[i] = text; });
+      views_.assign(texts_.begin(), texts_.end());
+      write_record(views_, dialect_of(layout_).separator, line_);
       given_ = 0;
       ++rows_read_;
     }
@@ -40,6 +44,8 @@ class ParquetText : public TextStream {
 
   const pb::Layout& layout_;
   std::unique_ptr<ParquetFile> file_;
+  std::vector<std::string> texts_;
+  std::vector<std::string_view> views_;
   std::string line_;
   size_t given_ = 0;
   uint64_t rows_read_ = 0;

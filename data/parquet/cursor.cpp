@@ -67,7 +67,7 @@ void Cursor::skip_to(int64_t row) {
     if (at_ == entries_.count) read_or_throw();
     if (entries_.repetitions[at_] == 0 && starts-- == 0) break;
   }
-  decoder_->format(entries_);
+  decoder_->fill_cells(entries_);
 }
 
 bool Cursor::read() {
@@ -86,26 +86,33 @@ void Cursor::skip_entries(int64_t count) {
   left_in_page_ -= count;
 }
 
-std::string_view Cursor::next_list() {
+Cell Cursor::next_list() {
   if (at_ == entries_.count) {
     read_or_throw();
-    decoder_->format(entries_);
+    decoder_->fill_cells(entries_);
   }
-  list_.clear();
-  std::string_view separator;
+  items_.clear();
+  item_texts_.clear();
+  size_t bytes = 0;
+  size_t copied = 0;
   do {
     if (entries_.definitions[at_] == defined_) {
-      list_.append(std::exchange(separator, kItemSeparator)).append(entries_.texts[at_]);
+      const Cell& item = items_.emplace_back(entries_.cells[at_]);
+      bytes += sizeof(Cell) + (item.is_text() ? item.text().size() : 0);
       // A few bytes of a file can stand for any number of items.
-      if (list_.size() > kLongestRecord)
+      if (bytes > kLongestRecord)
         throw CellError(0, fmt::format("a list is longer than {} MiB", kLongestRecord >> 20));
     }
     if (++at_ == entries_.count) {
+      for (; copied < items_.size(); ++copied) {
+        Cell& item = items_[copied];
+        if (item.is_text()) item = item_texts_.emplace_back(item.text());
+      }
       if (!read()) break;
-      decoder_->format(entries_);
+      decoder_->fill_cells(entries_);
     }
   } while (entries_.repetitions[at_] != 0);
-  return list_;
+  return Cell::of_list(items_);
 }
 
 }  // namespace clickmill::columnar

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include <parquet/file_reader.h>
 
@@ -22,14 +23,14 @@ class Cursor {
   void skip_to(int64_t row);
 
   // The cell lasts until the next call.
-  std::string_view next() {
+  Cell next() {
     ++row_;
     if (is_list_) return next_list();
     if (at_ == entries_.count) {
       read_or_throw();
-      decoder_->format(entries_);
+      decoder_->fill_cells(entries_);
     }
-    return entries_.texts[at_++];
+    return entries_.cells[at_++];
   }
 
  private:
@@ -37,7 +38,7 @@ class Cursor {
   bool read();
   void read_or_throw();
   void skip_entries(int64_t count);
-  std::string_view next_list();
+  Cell next_list();
 
   bool is_list_;
   int16_t defined_;
@@ -49,7 +50,8 @@ class Cursor {
   int64_t left_in_page_ = 0;   // Entries that the decoder has yet to give.
 
   std::unique_ptr<Decoder> decoder_;
-  std::string list_;
+  std::vector<Cell> items_;
+  std::deque<std::string> item_texts_;  // Copies, for a list that goes on past its entries.
   Entries entries_;
 };
 

@@ -4,9 +4,10 @@
 
 #include <arrow/memory_pool.h>
 #include <arrow/util/decimal.h>
+#include <arrow/util/float16.h>
 #include <parquet/exception.h>
 
-#include "data/parquet/formatting.h"
+#include "data/cells/formatting.h"
 #include "data/text/records.h"
 
 namespace clickmill::columnar {
@@ -22,7 +23,8 @@ std::string_view bytes_of(parquet::FixedLenByteArray value, int width) {
   return {reinterpret_cast<const char*>(value.ptr), static_cast<size_t>(width)};
 }
 
-// `Format` takes (value) and returns text that lies in the page, or (text, value) and appends.
+// `Format` takes (value) and returns its cell. Or for a type that a Cell lacks, such as a decimal,
+// it takes (text, value) and appends.
 template <class Type, class Format>
 class TypedDecoder final : public Decoder {
  public:
@@ -37,19 +39,19 @@ class TypedDecoder final : public Decoder {
                                        entries.repetitions.data(), values_.data(), &value_count_);
   }
 
-  void format(Entries& entries) override {
+  void fill_cells(Entries& entries) override {
     // Values come packed. Where each one belongs is found without a branch, as nulls are random.
     const int16_t defined = reader_->descr()->max_definition_level();
     int64_t found = 0;
     for (int64_t i = 0; i < entries.count; ++i) {
-      entries.texts[i] = {};
+      entries.cells[i] = {};
       places_[found] = i;
       found += entries.definitions[i] == defined ? 1 : 0;
     }
     if (found != value_count_) throw parquet::ParquetException("a page has too few values");
 
     if constexpr (std::is_invocable_v<Format, Value>) {
-      for (int64_t i = 0; i < found; ++i) entries.texts[places_[i]] = format_(values_[i]);
+      for (int64_t i = 0; i < found; ++i) entries.cells[places_[i]] = format_(values_[i]);
     } else {
       text_.clear();
       for (int64_t i = 0; i < found; ++i) {
@@ -57,7 +59,8 @@ class TypedDecoder final : public Decoder {
         starts_[i + 1] = text_.size();
       }
       for (int64_t i = 0; i < found; ++i)
-        entries.texts[places_[i]] = {text_.data() + starts_[i], starts_[i + 1] - starts_[i]};
+        entries.cells[places_[i]] =
+            std::string_view(text_.data() + starts_[i], starts_[i + 1] - starts_[i]);
     }
   }
 
@@ -87,6 +90,25 @@ int64_t ticks_per_second(const LogicalType& type) {
   return unit == LogicalType::TimeUnit::MICROS ? 1'000'000 : 1'000'000'000;
 }
 
+Cell time_cell(int64_t days, int64_t ticks, int64_t per_second) {
+  const int64_t borrowed = ticks % per_second < 0 ? 1 : 0;
+  const int64_t fraction = ticks % per_second + borrowed * per_second;
+  return Cell::of_time(days * kSecondsInADay + ticks / per_second - borrowed,
+                       fraction * (1'000'000'000 / per_second));
+}
+
+// The number that has the fewest digits among those that round to this 16-bit one.
+Cell half_cell(const uint8_t* little_endian) {
+  using arrow::util::Float16;
+  const Float16 half = Float16::FromLittleEndian(little_endian);
+  const double value = half.ToDouble();
+  if (!half.is_finite() || value == std::trunc(value)) return Cell::of_real(value);
+  for (double power = 1;; power *= 10) {
+    const double rounded = std::nearbyint(value * power) / power;
+    if (Float16::FromDouble(rounded) == half) return Cell::of_real(rounded);
+  }
+}
+
 template <class Type>
 std::unique_ptr<Decoder> integer_decoder(const Reader& reader) {
   using Value = typename Type::c_type;
@@ -96,7 +118,7 @@ std::unique_ptr<Decoder> integer_decoder(const Reader& reader) {
       format_decimal(text, fmt::format_int(value).c_str(), scale);
     });
   }
-  if (type.is_date()) return decoder<Type>(reader, format_date);
+  if (type.is_date()) return decoder<Type>(reader, Cell::of_date);
   if (type.is_time()) {
     const int64_t unit = ticks_per_second<parquet::TimeLogicalType>(type);
     return decoder<Type>(reader,
@@ -104,17 +126,20 @@ std::unique_ptr<Decoder> integer_decoder(const Reader& reader) {
   }
   if (type.is_timestamp()) {
     const int64_t unit = ticks_per_second<parquet::TimestampLogicalType>(type);
-    return decoder<Type>(
-        reader, [unit](Text& text, Value value) { format_timestamp(text, 0, value, unit); });
+    return decoder<Type>(reader, [unit](Value value) { return time_cell(0, value, unit); });
   }
-  if (type.is_int() && !dynamic_cast<const parquet::IntLogicalType&>(type).is_signed())
-    return decoder<Type>(reader, format_integer<std::make_unsigned_t<Value>>);
-  return decoder<Type>(reader, [](Text& text, Value value) { format_integer(text, value); });
+  if (!type.is_int() || dynamic_cast<const parquet::IntLogicalType&>(type).is_signed())
+    return decoder<Type>(reader, [](Value value) { return Cell::of_integer(value); });
+  // An unsigned number of 64 bits may not fit a cell's integer, and is nearly always an id.
+  if constexpr (sizeof(Value) == sizeof(uint64_t))
+    return decoder<Type>(reader, format_integer<uint64_t>);
+  return decoder<Type>(reader,
+                       [](Value value) { return Cell::of_integer(static_cast<uint32_t>(value)); });
 }
 
 template <class Type>
 std::unique_ptr<Decoder> real_decoder(const Reader& reader) {
-  return decoder<Type>(reader, [](Text& text, auto value) { format_real(text, value); });
+  return decoder<Type>(reader, [](auto value) { return Cell::of_real(value); });
 }
 
 template <class Type>
@@ -135,15 +160,15 @@ std::unique_ptr<Decoder> bytes_decoder(const Reader& reader) {
   if (type.is_UUID())
     return decoder<Type>(reader, [](Text& text, Value value) { format_uuid(text, value.ptr); });
   if (type.is_float16())
-    return decoder<Type>(reader, [](Text& text, Value value) { format_half(text, value.ptr); });
+    return decoder<Type>(reader, [](Value value) { return half_cell(value.ptr); });
   return decoder<Type>(reader, [width](Value value) { return trimmed(bytes_of(value, width)); });
 }
 
 // Nanoseconds of the day, and then the Julian day.
-void format_int96(Text& text, const parquet::Int96& value) {
+Cell int96_cell(const parquet::Int96& value) {
   const auto nanoseconds = static_cast<int64_t>(uint64_t{value.value[1]} << 32 | value.value[0]);
   const int64_t days = static_cast<int32_t>(value.value[2]) - parquet::kJulianToUnixEpochDays;
-  format_timestamp(text, days, nanoseconds, 1'000'000'000);
+  return time_cell(days, nanoseconds, 1'000'000'000);
 }
 
 }  // namespace
@@ -161,7 +186,7 @@ std::unique_ptr<Decoder> Decoder::make(const parquet::ColumnDescriptor& column,
     case parquet::Type::INT64:
       return integer_decoder<parquet::Int64Type>(reader);
     case parquet::Type::INT96:
-      return decoder<parquet::Int96Type>(reader, format_int96);
+      return decoder<parquet::Int96Type>(reader, int96_cell);
     case parquet::Type::FLOAT:
       return real_decoder<parquet::FloatType>(reader);
     case parquet::Type::DOUBLE:

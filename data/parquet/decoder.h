@@ -1,13 +1,14 @@
-// Decodes a Parquet column's pages to text, a batch at a time, whatever the column's type.
+// Decodes a Parquet column's pages to cells, a batch at a time, whatever the column's type.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <string_view>
 
 #include <parquet/column_reader.h>
 #include <parquet/schema.h>
+
+#include "data/cells/cell.h"
 
 namespace clickmill::columnar {
 
@@ -19,7 +20,7 @@ struct Entries {
   // Parquet's definition levels. An entry below the column's maximum level has no value.
   std::array<int16_t, kMost> definitions{};
   std::array<int16_t, kMost> repetitions{};  // Repetition levels; 0 starts a row.
-  std::array<std::string_view, kMost> texts;
+  std::array<Cell, kMost> cells;
 };
 
 class Decoder {
@@ -33,10 +34,10 @@ class Decoder {
   virtual bool has_next() = 0;
   // Returns how many entries there were to skip.
   virtual int64_t skip(int64_t count) = 0;
-  // Fills all but the texts, from one page. The count is 0 at the end.
+  // Fills all but the cells, from one page. The count is 0 at the end.
   virtual void read(Entries& entries) = 0;
-  // Fills the texts of the entries last read. They last until any other call.
-  virtual void format(Entries& entries) = 0;
+  // Fills the cells of the entries last read. They last until any other call.
+  virtual void fill_cells(Entries& entries) = 0;
 };
 
 bool can_decode(const parquet::ColumnDescriptor& column);

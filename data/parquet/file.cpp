@@ -67,7 +67,7 @@ class ArrowFile final : public ParquetFile {
     placed_until_ = 0;
   }
 
-  std::span<const std::string_view> next() override {
+  std::span<const Cell> next() override {
     if (row_ >= starts_.back()) return {};
     size_t column = 0;
     try {
@@ -121,7 +121,7 @@ class ArrowFile final : public ParquetFile {
   uint64_t placed_until_ = 0;  // Before this row, the cursors need only move on.
   int group_ = -1;
   std::vector<std::unique_ptr<Cursor>> cursors_;  // Null for a column that is not decoded.
-  std::vector<std::string_view> cells_;
+  std::vector<Cell> cells_;
 };
 
 }  // namespace

@@ -29,7 +29,6 @@ int only_leaf_of(const parquet::SchemaDescriptor& schema, const Node& field) {
 
 void add_fields(const parquet::SchemaDescriptor& schema, const GroupNode& group,
                 const std::string& prefix, Layout& layout) {
-  using Form = ParquetFile::Column::Form;
   for (int i = 0; i < group.field_count(); ++i) {
     const Node& field = *group.field(i);
     const std::string name = prefix + field.name();
@@ -38,11 +37,12 @@ void add_fields(const parquet::SchemaDescriptor& schema, const GroupNode& group,
       continue;
     }
     const int leaf = only_leaf_of(schema, field);
-    Form form = Form::kUnreadable;
+    ColumnShape shape = ColumnShape::kUnreadable;
     if (leaf != Layout::kNoLeaf)
-      form = schema.Column(leaf)->max_repetition_level() > 0 ? Form::kList : Form::kSingle;
+      shape = schema.Column(leaf)->max_repetition_level() > 0 ? ColumnShape::kList
+                                                              : ColumnShape::kSingle;
     // In a CSV, pandas gives such an index no name.
-    layout.columns.push_back({name.starts_with("__index_level_") ? "" : name, form});
+    layout.columns.push_back({name.starts_with("__index_level_") ? "" : name, shape});
     layout.leaves.push_back(leaf);
   }
 }

@@ -4,26 +4,21 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/os/file.h"
+#include "data/cells/cell.h"
 
 namespace clickmill {
 
-// Separates the items in a cell that comes from a Parquet list column.
-inline constexpr std::string_view kItemSeparator = "\x1f";
-
-// A Parquet file's rows, as the cells that a text file of the same table would have. One thread at
+// A Parquet file's rows, as typed cells. One thread at
 // a time may use it. A damaged file throws a CellError that gives only the cause; the caller adds
 // the path and the row.
 class ParquetFile {
  public:
   struct Column {
-    enum class Form { kSingle, kList, kUnreadable };
-
     std::string name;
-    Form form = Form::kSingle;
+    ColumnShape shape = ColumnShape::kSingle;
   };
 
   // In a build without Arrow, this throws a CellError that says how to get Parquet support.
@@ -37,7 +32,7 @@ class ParquetFile {
   // Moves to `row`. From then on, only the `wanted` columns are decoded, and others are empty.
   virtual void seek(uint64_t row, const std::vector<bool>& wanted) = 0;
   // A cell for each column, which lasts until the next call; none after the last row.
-  virtual std::span<const std::string_view> next() = 0;
+  virtual std::span<const Cell> next() = 0;
 };
 
 }  // namespace clickmill

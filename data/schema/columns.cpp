@@ -6,8 +6,10 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "data/cells/parsing.h"
 #include "data/dataset/layouts.h"
-#include "data/text/cells.h"
+#include "data/kinds/kinds.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -54,17 +56,13 @@ struct Claim {
 };
 using Claims = std::map<int, Claim>;
 
-pb::Feature feature_of(pb::Feature::Kind kind, const std::string& separator = "") {
-  pb::Feature feature;
-  feature.set_kind(kind);
-  feature.set_list_separator(separator);
-  return feature;
-}
-
-pb::Feature time_feature() {
-  pb::Feature feature = feature_of(pb::Feature::WEEKDAY);
-  feature.set_any_time(true);
-  return feature;
+std::vector<Declaration> declarations_in(const DataSettings& settings) {
+  std::vector<Declaration> all;
+  for (const Kind* kind : kKinds) {
+    if (kind->declarations != nullptr)
+      std::ranges::move(kind->declarations(settings), std::back_inserter(all));
+  }
+  return all;
 }
 
 void add_settings(const DataFile& file, const DataSettings& settings, Claims& claims) {
@@ -78,15 +76,8 @@ void add_settings(const DataFile& file, const DataSettings& settings, Claims& cl
   };
   if (!settings.weight.empty()) add({settings.weight}, {"data.weight", {}, true});
   add(settings.ignore, {"data.ignore"});
-  add(settings.categories, {"data.categories", feature_of(pb::Feature::CATEGORY)});
-  add(settings.numbers, {"data.numbers", feature_of(pb::Feature::NUMBER)});
-  add(settings.hours, {"data.hours", feature_of(pb::Feature::WEEKDAY)});
-  add(settings.times, {"data.times", time_feature()});
-  add(settings.frequencies, {"data.frequencies", feature_of(pb::Feature::FREQUENCY)});
-  for (const auto& [name, separator] : settings.lists) {
-    if (separator.empty()) throw bad_input("data.lists gives {} no separator", quoted_text(name));
-    add({name}, {"data.lists", feature_of(pb::Feature::LIST, separator)});
-  }
+  for (const auto& [setting, names, feature] : declarations_in(settings))
+    add(names, {setting, feature});
 }
 
 Claims preset_claims(const DataFile& file, const Preset& preset, const std::string& unique) {
@@ -96,19 +87,14 @@ Claims preset_claims(const DataFile& file, const Preset& preset, const std::stri
       if (!name.empty() && file.find(name)) claims.try_emplace(*file.find(name), claim);
     }
   };
-  pb::Feature number = feature_of(pb::Feature::NUMBER);
-  if (preset.missing_number) number.set_missing_number(*preset.missing_number);
   add({unique}, {"names the row"});
   add(preset.row_ids, {"names the row"});
   add(preset.leaks, {"gives the label away"});
-  add(preset.categories, {"", feature_of(pb::Feature::CATEGORY)});
-  add(preset.numbers, {"", number});
-  add(preset.hours, {"", feature_of(pb::Feature::WEEKDAY)});
-  add(preset.times, {"", time_feature()});
-  for (const auto& [name, separators] : preset.lists) {
-    pb::Feature list = feature_of(pb::Feature::LIST, separators);
-    list.set_several_separators(separators.size() > 1);
-    add({name}, {"", list});
+  for (auto& [setting, names, feature] : declarations_in(preset.kinds)) {
+    if (feature.numeric() && preset.missing_number)
+      feature.set_missing_number(*preset.missing_number);
+    feature.set_several_separators(feature.list_separator().size() > 1);
+    add(names, {"", feature});
   }
   return claims;
 }
@@ -117,9 +103,9 @@ Claims preset_claims(const DataFile& file, const Preset& preset, const std::stri
 std::optional<Claim> claim_of_file(const DataFile& file, int column, bool asked_for) {
   const std::string& name = file.columns()[column];
   if (name.empty() || (name.starts_with("Unnamed: ") && !asked_for)) return Claim{"has no name"};
-  if (file.form_of(column) == ColumnForm::kList) return Claim{"", feature_of(pb::Feature::LIST)};
+  if (file.shape_of(column) == ColumnShape::kList) return Claim{"", with_kind(kListKind)};
   if (asked_for) return std::nullopt;
-  if (file.form_of(column) == ColumnForm::kUnreadable) return Claim{"nested too deep"};
+  if (file.shape_of(column) == ColumnShape::kUnreadable) return Claim{"nested too deep"};
   // Most often a date, and the same rows in one flat file would not have it.
   if (std::cmp_greater_equal(column, file.layout.columns()))
     return Claim{"a folder's name, until a setting gives its kind"};
@@ -154,10 +140,13 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
   const DataFile& file = files[0];
   Columns columns;
   set_row_columns(file, settings, preset.unique, columns.signature);
+  columns.signature.add_tables();
+  pb::Task& task = *columns.signature.add_tasks();
+  task.set_weight(1);
   Claims claims;
   if (const std::optional<int> label = find_label(file, settings, preset)) {
     claims[*label] = {"data.label", {}, true};
-    columns.signature.set_label(file.columns()[*label]);
+    task.set_column(file.columns()[*label]);
   } else if (!label_optional) {
     throw no_label(file);
   }
@@ -182,7 +171,7 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
     const std::optional<Claim> claim = claim_on(column);
     if (!claim || claim->feature) {
       pb::Feature& feature = *columns.signature.add_features() =
-          claim ? *claim->feature : pb::Feature();
+          claim ? *claim->feature : with_kind(kCategoryKind);
       feature.set_name(name);
       columns.undecided.push_back(!claim);
     } else if (!claim->has_other_use) {
@@ -203,15 +192,18 @@ Columns inherit_columns(const DataFile& given, const pb::ModelSignature& source,
   set_row_columns(file, settings, source.unique(), columns.signature);
   // Leaving `columns` empty keeps the rules by which a model of format 1 makes its keys.
   if (source.columns().empty()) columns.signature.clear_columns();
-  columns.signature.set_label(settings.label.empty() ? source.label() : settings.label);
-  std::set<std::optional<int>> used = {file.find(columns.signature.label())};
+  *columns.signature.mutable_tables() = source.tables();
+  *columns.signature.mutable_tasks() = source.tasks();
+  if (!settings.label.empty()) columns.signature.mutable_tasks(0)->set_column(settings.label);
+  std::set<std::optional<int>> used;
+  for (const pb::Task& task : columns.signature.tasks()) used.insert(file.find(task.column()));
   if (!settings.weight.empty()) used.insert(file.find(settings.weight));
   for (const pb::Feature& feature : source.features()) {
-    if (same_name(feature.name(), columns.signature.label())) {
+    if (same_name(feature.name(), label_name(columns.signature))) {
       throw bad_input("the label, {}, is an input of the model that --init-from names",
                       quoted_text(settings.label));
     }
-    if (feature.kind() == pb::Feature::PREVIOUS_LABEL) continue;
+    if (!kind_of(feature).has_column) continue;
     *columns.signature.add_features() = feature;
     used.insert(file.find(feature.name()));
   }

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "base/text/text.h"
+#include "data/kinds/kinds.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -17,24 +19,6 @@ void add_list(Lines& lines, std::string_view heading, const std::vector<std::str
 }
 
 }  // namespace
-
-std::string kind_name(const pb::Feature& feature) {
-  switch (feature.kind()) {
-    case pb::Feature::CATEGORY:
-    case pb::Feature::TRUTH:
-      return "category";
-    case pb::Feature::NUMBER:
-      return "number";
-    case pb::Feature::LIST:
-      return "list";
-    case pb::Feature::WEEKDAY:
-      return "time";
-    case pb::Feature::FREQUENCY:
-      return "frequency";
-    default:
-      return "";
-  }
-}
 
 std::string describe_form(const DataFile& file) {
   if (file.layout.parquet()) return "Parquet";
@@ -54,22 +38,21 @@ std::string describe_size(const InferredSchema& inferred) {
   const std::string layout = inferred.preset.empty() ? "" : fmt::format(" of {}", inferred.preset);
   if (std::isnan(inferred.click_rate)) return fmt::format("{}{}, with no label", rows, layout);
   return fmt::format("{}{}, {:.1f}% with {} = 1", rows, layout, 100 * inferred.click_rate,
-                     inferred.signature.label());
+                     label_name(inferred.signature));
 }
 
 Lines describe_features(const pb::ModelSignature& signature) {
-  std::map<std::string, std::vector<std::string>> by_kind;
+  std::map<std::string_view, std::vector<std::string>> by_heading;
   for (const pb::Feature& feature : signature.features()) {
     const std::string& separator = feature.list_separator();
-    by_kind[kind_name(feature)].push_back(
+    by_heading[kind_of(feature).heading].push_back(
         separator.empty() ? feature.name() : fmt::format("{}({})", feature.name(), separator));
   }
   Lines lines;
-  add_list(lines, "numbers", by_kind["number"]);
-  add_list(lines, "categories", by_kind["category"]);
-  add_list(lines, "lists", by_kind["list"]);
-  add_list(lines, "weekday and hour", by_kind["time"]);
-  add_list(lines, "frequencies", by_kind["frequency"]);
+  for (const Kind* kind : kKinds) {
+    if (!kind->heading.empty())
+      add_list(lines, kind->heading, std::exchange(by_heading[kind->heading], {}));
+  }
   return lines;
 }
 

@@ -8,9 +8,6 @@
 
 namespace clickmill {
 
-// "category", "number" and so on. Empty for a feature that stands for no column of its own.
-std::string kind_name(const pb::Feature& feature);
-
 // "comma-separated text with a header, gzip"
 std::string describe_form(const DataFile& file);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,7 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "data/data_settings.h"
-#include "data/schema/kind_votes.h"
+#include "data/kinds/kinds.h"
 #include "proto/signature.pb.h"
 
 namespace clickmill {
@@ -19,14 +19,14 @@ class FeatureSample {
   // Values are counted in the first rows, and with `count_all` in every row.
   FeatureSample(const pb::Feature& feature, bool undecided, bool count_all);
 
-  // False if the feature is a number, and the cell is not.
-  bool fits(std::string_view cell) const;
+  // False if the column was given a kind, and the cell is not of it.
+  bool fits(std::string_view cell) const { return own_->accepts(cell); }
   void see(std::string_view cell, float label);
 
   // Sets the kind, the buckets and what fills a missing cell.
-  void settle(pb::Feature& feature, const DataSettings& settings, double dataset_rows);
+  void complete(pb::Feature& feature, const DataSettings& settings, double dataset_rows);
 
-  // The methods below need a feature that settle() has filled in.
+  // The methods below need a feature that complete() has filled in.
   //
   // Estimates the distinct values in a dataset `times` as long as the sample. Needs `count_all`.
   uint64_t distinct_values(const pb::Feature& feature, double times) const;
@@ -47,17 +47,18 @@ class FeatureSample {
     int64_t others = 0;
   };
 
-  bool number_;
+  struct Candidate {
+    const Kind* kind;
+    std::unique_ptr<Sampler> sampler;
+  };
+
   bool count_all_;
-  std::optional<double> missing_number_;
-  std::optional<KindVotes> votes_;
+  std::vector<Candidate> candidates_;  // Every kind, if the column's is to be inferred.
+  std::vector<Sampler*> listening_;    // Those that want more cells.
+  Sampler* own_ = nullptr;             // That of the feature's kind so far.
   int64_t rows_ = 0;
   int64_t missing_ = 0;
-  std::vector<double> values_;
   absl::flat_hash_map<std::string, Count> counts_;  // By whole cell; "" for a missing cell.
 };
-
-// Where to cut `values` into at most `buckets` buckets of about equal frequency.
-std::vector<double> bucket_edges(std::vector<double> values, int buckets);
 
 }  // namespace clickmill

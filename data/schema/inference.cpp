@@ -9,10 +9,10 @@
 #include "data/dataset/block_reader.h"
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
+#include "data/kinds/value_groups.h"
 #include "data/schema/description.h"
 #include "data/schema/feature_sample.h"
-#include "data/schema/frequencies.h"
-#include "data/schema/value_groups.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -21,8 +21,11 @@ struct Sample {
   std::vector<FeatureSample> features;
   double rows = 0;
   double weight = 0;
-  double labelled = 0;  // This and `clicks` are sums of row weights.
-  double clicks = 0;
+  struct Labels {
+    double labelled = 0;  // Both are sums of row weights.
+    double clicks = 0;
+  };
+  std::vector<Labels> tasks;
   double bytes = 0;
   double share = 1;  // The fraction of the dataset that was sampled.
   bool whole = false;
@@ -57,25 +60,31 @@ struct Sample {
   void see(Cells cells, const pb::Layout& layout, const pb::ModelSignature& signature) {
     const float label = label_of(cells, layout);
     const double row_weight = weight_of(cells, layout);
+    const auto text_of = [&](int column, const auto& use) { return cells[column].with_text(use); };
     for (int f = 0; f < std::ssize(features); ++f) {
       const int column = layout.feature_columns(f);
-      if (!features[f].fits(cells[column]))
+      if (!text_of(column, [&](std::string_view text) { return features[f].fits(text); }))
         throw_wrong_kind(layout, signature.features(f), column, cells[column]);
     }
-    if (label == 0) (cells[layout.label_column()].starts_with('-') ? minus_ones : zeros) = true;
+    if (label == 0)
+      (std::signbit(cells[layout.label_columns(0)].number().value_or(0)) ? minus_ones : zeros) =
+          true;
     if (minus_ones && zeros) {
-      throw FileError(layout.label_column(),
+      throw FileError(layout.label_columns(0),
                       "the labels have both 0 and -1; use one for non-clicks, and leave an "
                       "unknown label empty");
     }
     rows += 1;
     weight += row_weight;
-    if (!std::isnan(label)) {
-      labelled += row_weight;
-      clicks += row_weight * label;
+    for (int t = 0; t < std::ssize(tasks); ++t) {
+      const float own = label_of(cells, layout, t);
+      if (std::isnan(own)) continue;
+      tasks[t].labelled += row_weight;
+      tasks[t].clicks += row_weight * own;
     }
     for (int f = 0; f < std::ssize(features); ++f)
-      features[f].see(cells[layout.feature_columns(f)], label);
+      text_of(layout.feature_columns(f),
+              [&](std::string_view text) { features[f].see(text, label); });
   }
 
   // Why the sampled rows cannot be trained on, or null if they can.
@@ -85,6 +94,7 @@ struct Sample {
                  ? "the split leaves no rows to train on; check the split settings against the log"
                  : "no rows to train on";
     }
+    const auto [labelled, clicks] = tasks[0];
     if (labelled == 0) return weight > 0 ? "no row has a label" : "every row's weight is 0";
     if ((clicks > 0 && clicks < labelled) || !only_the_start) return nullptr;
     return "the first rows all have the same label, and only the start of this log can be sampled; "
@@ -99,46 +109,50 @@ void add_sequences(const SequenceSettings& settings, const SequenceSettings& pre
   sequence.mutable_key()->Assign(key.begin(), key.end());
   sequence.set_time(settings.time.empty() ? preset.time : settings.time);
   sequence.set_window(settings.window);
-  const auto is_label = [&](const std::string& name) { return same_name(name, signature.label()); };
+  const auto is_label = [&](const std::string& name) {
+    return same_name(name, label_name(signature));
+  };
   if (is_label(sequence.time()) || std::ranges::any_of(key, is_label)) {
     throw bad_input("the label cannot be in sequence.key or sequence.time");
   }
-  signature.add_features()->set_kind(pb::Feature::PREVIOUS_LABEL);
+  pb::Feature& previous = *signature.add_features() = with_kind(kPreviousLabelKind);
+  previous.set_seed(signature.features_size() - 1);
 }
 
-// Fills in each feature from the sample, and adds the second feature of each new time column.
-void settle_features(Sample& sample, const DataSettings& settings, const SchemaNeeds& needs,
-                     InferredSchema& inferred) {
+// Fills in each feature from the sample, and adds its companion if its kind has one. Returns each
+// feature's common values.
+std::vector<std::vector<std::string>> complete_features(Sample& sample,
+                                                        const DataSettings& settings,
+                                                        const SchemaNeeds& needs,
+                                                        InferredSchema& inferred) {
+  std::vector<std::vector<std::string>> common;
   google::protobuf::RepeatedPtrField<pb::Feature> features;
   features.Swap(inferred.signature.mutable_features());
   for (int f = 0; f < features.size(); ++f) {
     FeatureSample& seen = sample.features[f];
-    pb::Feature& feature = features[f];
-    if (!needs.inherited) seen.settle(feature, settings, inferred.rows);
-    if (feature.kind() != pb::Feature::HOUR_OF_DAY && seen.gives_label_away(feature))
-      inferred.leaks.push_back(feature.name());
-    const auto add = [&](uint64_t most_distinct) {
+    if (!needs.inherited) seen.complete(features[f], settings, inferred.rows);
+    const Kind& kind = kind_of(features[f]);
+    if (!kind.shown_as.empty() && seen.gives_label_away(features[f]))
+      inferred.leaks.push_back(features[f].name());
+    const auto add = [&](pb::Feature feature) {
       constexpr double kFurthestGuess = 1e4;  // A pipe's length is unknown.
+      if (!needs.inherited) feature.set_seed(inferred.signature.features_size());
       if (needs.plain_numbers && feature.distinct() == 0) {
+        const uint64_t fixed = kind_of(feature).distinct;
         const uint64_t guess =
             seen.distinct_values(feature, std::min(kFurthestGuess, 1 / sample.share));
-        feature.set_distinct(most_distinct > 0 ? most_distinct : std::max<uint64_t>(1, guess));
+        feature.set_distinct(fixed > 0 ? fixed : std::max<uint64_t>(1, guess));
       }
-      *inferred.watched.add_features() =
-          groups_of(feature, inferred.signature.features_size(), seen.common_values(feature));
-      *inferred.signature.add_features() = feature;
+      common.push_back(seen.common_values(feature));
       if (needs.inspecting)
         inferred.facts.push_back(
             {seen.distinct_values(feature, 1), seen.missing_share(), seen.commonest()});
+      *inferred.signature.add_features() = std::move(feature);
     };
-    if (feature.kind() == pb::Feature::WEEKDAY) {
-      add(7);
-      if (needs.inherited) continue;
-      feature.set_kind(pb::Feature::HOUR_OF_DAY);
-      feature.clear_distinct();
-    }
-    add(feature.kind() == pb::Feature::HOUR_OF_DAY ? 24 : 0);
+    add(features[f]);
+    if (kind.companion != nullptr && !needs.inherited) add(with_kind(*kind.companion, features[f]));
   }
+  return common;
 }
 
 }  // namespace
@@ -162,6 +176,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   signature.set_unlabelled(needs.unlabelled || needs.inspecting);
 
   Sample sample;
+  sample.tasks.resize(signature.tasks_size());
   const bool count_all = needs.plain_numbers || needs.inspecting ||
                          settings.fill_numbers == DataSettings::Fill::kCommonest ||
                          settings.fill_categories == DataSettings::Fill::kCommonest;
@@ -171,7 +186,8 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   // Until a column's kind is known, its decimal commas are read as a number's.
   pb::ModelSignature provisional = signature;
   for (int f = 0; f < signature.features_size(); ++f) {
-    if (columns.undecided[f]) provisional.mutable_features(f)->set_kind(pb::Feature::NUMBER);
+    if (columns.undecided[f])
+      provisional.mutable_features(f)->set_kind(std::string(kNumberKind.name));
   }
   sample.read(for_sampling(bind_columns(files, provisional, true)), signature);
   const char* fault = sample.fault(files[0].layout.has_selection());
@@ -185,7 +201,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   inferred.rows = std::round(sample.rows / sample.share);
   inferred.sampled_rows = sample.rows;
   inferred.bytes_per_row = sample.bytes / sample.rows;
-  inferred.click_rate = sample.clicks / sample.labelled;
+  inferred.click_rate = sample.tasks[0].clicks / sample.tasks[0].labelled;
 
   const double mean_weight = sample.weight / sample.rows;
   // A model that continues training keeps its mean row weight, since its optimizer state was
@@ -193,10 +209,15 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   const bool scaled = needs.inherited && !needs.inherited->weight().empty();
   if (!signature.weight().empty())
     signature.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
-  signature.set_click_rate((sample.clicks + mean_weight / 2) / (sample.labelled + mean_weight));
-  settle_features(sample, settings, needs, inferred);
-  if (!needs.inherited && !needs.inspecting)
-    count_frequencies(bind_columns(files, signature, true), signature);
+  for (int t = 0; t < signature.tasks_size(); ++t) {
+    const auto [labelled, clicks] = sample.tasks[t];
+    signature.mutable_tasks(t)->set_prior((clicks + mean_weight / 2) / (labelled + mean_weight));
+  }
+  const auto common = complete_features(sample, settings, needs, inferred);
+  for (const Kind* kind : kKinds) {
+    if (kind->scan != nullptr && !needs.inherited && !needs.inspecting)
+      kind->scan(bind_columns(files, signature, true), signature);
+  }
   if (settings.keep_negatives < 1) {
     if (needs.sequences)
       throw bad_input(
@@ -204,14 +225,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
     signature.set_kept_negatives(settings.keep_negatives);
   }
   if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, signature);
-  // These two are settled only now.
-  for (int f = 0; f < signature.features_size(); ++f) {
-    const pb::Feature& feature = signature.features(f);
-    if (feature.kind() == pb::Feature::FREQUENCY)
-      *inferred.watched.mutable_features(f) = groups_of(feature, f);
-    if (feature.kind() == pb::Feature::PREVIOUS_LABEL)
-      *inferred.watched.add_features() = groups_of(feature, f);
-  }
+  inferred.watched = groups_of(signature, common);
   if (needs.resumed) signature = *needs.inherited;
   return inferred;
 }

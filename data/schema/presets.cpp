@@ -12,7 +12,7 @@ Preset criteo() {
   return {.name = "Criteo",
           .marks = features,
           .row_ids = {"id"},
-          .numbers = {features.begin(), features.begin() + kCriteoCounts}};
+          .kinds = {.numbers = {features.begin(), features.begin() + kCriteoCounts}}};
 }
 
 Preset avazu() {
@@ -21,7 +21,7 @@ Preset avazu() {
                     "device_id", "device_ip", "device_conn_type", "C14", "C21"},
           .label = "click",
           .row_ids = {"id"},
-          .hours = {"hour"}};
+          .kinds = {.hours = {"hour"}}};
 }
 
 // The 2009 skill builder as it was published. An answer has a row for each of its skills.
@@ -31,8 +31,8 @@ Preset assistments() {
           .label = "correct",
           .leaks = {"attempt_count", "ms_first_response", "hint_count", "overlap_time", "answer_id",
                     "answer_text", "first_action", "bottom_hint"},
-          .categories = {"skill_id", "skill_name"},
-          .numbers = {"opportunity", "opportunity_original"},
+          .kinds = {.categories = {"skill_id", "skill_name"},
+                    .numbers = {"opportunity", "opportunity_original"}},
           .unique = "order_id",
           .sequence = {.key = {"user_id"}, .time = "order_id"}};
 }
@@ -52,12 +52,12 @@ Preset alimama() {
                     "predict_category_property"},
           .label = "is_trade",
           .row_ids = {"instance_id", "context_id"},
-          .numbers = {"shop_review_positive_rate", "shop_score_service", "shop_score_delivery",
-                      "shop_score_description"},
-          .times = {"context_timestamp"},
-          .lists = {{"item_category_list", ";"},
-                    {"item_property_list", ";"},
-                    {"predict_category_property", ";:,"}},
+          .kinds = {.numbers = {"shop_review_positive_rate", "shop_score_service",
+                                "shop_score_delivery", "shop_score_description"},
+                    .lists = {{"item_category_list", ";"},
+                              {"item_property_list", ";"},
+                              {"predict_category_property", ";:,"}},
+                    .times = {"context_timestamp"}},
           .missing_number = -1};
 }
 

@@ -2,7 +2,6 @@
 // flags.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -18,12 +17,8 @@ struct Preset {
   Names marks;
   std::string label;
   Names row_ids;
-  Names leaks;  // Columns whose values are known only once the label is.
-  Names categories;
-  Names numbers;
-  Names hours;
-  Names times;
-  std::map<std::string, std::string> lists;  // Column name to separator bytes, any of which splits.
+  Names leaks;         // Columns whose values are known only once the label is.
+  DataSettings kinds;  // Here any one byte of a list's separator splits it.
   std::optional<double> missing_number;
   std::string unique;
   SequenceSettings sequence;

@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "data/cells/timestamp.h"
 #include "data/sequence/sorter.h"
-#include "data/text/timestamp.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -24,18 +24,18 @@ void append_timestamp(std::string& record, const Timestamp& timestamp) {
 
 Timestamp time_of(Cells cells, const pb::Layout& layout) {
   if (!layout.has_time_column()) return {};
-  const std::string_view cell = cells[layout.time_column()];
+  const Cell cell = cells[layout.time_column()];
   if (const std::optional<Timestamp> time = parse_timestamp(cell)) return *time;
   throw CellError(
       layout.time_column(),
       fmt::format("the time is {}; sequence.time needs numbers, or dates that start with the year",
-                  quoted_text(cell)));
+                  quoted_cell(cell)));
 }
 
 }  // namespace
 
 std::string_view RecordMaker::make(const pb::Layout& layout, Cells cells, uint64_t number,
-                                   RowUse use, bool may_hold_dots) {
+                                   RowUse use) {
   uint64_t sequence = 0;
   for (const uint32_t column : layout.key_columns())
     sequence = name_hash(cells[column], sequence).value_or(hash_bytes("", sequence));
@@ -45,7 +45,7 @@ std::string_view RecordMaker::make(const pb::Layout& layout, Cells cells, uint64
   append_in_order(record_, number);
   record_ += static_cast<char>(use);
   rows_.clear();
-  parser_.parse_row(layout, cells, rows_, may_hold_dots);
+  parser_.parse_row(layout, cells, rows_);
   parser_.pack_row(rows_, number, record_);
   return record_;
 }

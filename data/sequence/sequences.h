@@ -21,8 +21,7 @@ class RecordMaker {
 
   // `number` is the row's number in the files, and breaks ties. The record lasts until the next
   // call.
-  std::string_view make(const pb::Layout& layout, Cells cells, uint64_t number, RowUse use,
-                        bool may_hold_dots = true);
+  std::string_view make(const pb::Layout& layout, Cells cells, uint64_t number, RowUse use);
 
  private:
   const RowParser& parser_;

@@ -7,7 +7,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "data/text/cells.h"
+#include "data/cells/parsing.h"
 
 namespace clickmill {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 #include "scheduler/membership/gpu_assignment.h"
 #include "store/model_folder.h"
 
@@ -69,8 +70,12 @@ void Cluster::set_up_servers(size_t count) {
   pb::Command command;
   pb::ServerSetup& setup = *command.mutable_server_setup();
   *setup.mutable_settings() = setup_.settings();
-  setup.set_dim(tower_.dim());
-  setup.set_fields(setup_.signature().features_size());
+  const std::vector<TableFields> fields = fields_by_table(setup_.signature());
+  for (int t = 0; t < std::ssize(fields); ++t) {
+    pb::ServerSetup::Table& table = *setup.add_tables();
+    table.set_dim(setup_.signature().tables(t).dim());
+    table.set_features(fields[t].size());
+  }
   setup.set_seed(setup_.seed());
   if (members_.newcomers(kServers) < count)
     throw Rollback("lost a server while the job was starting");
@@ -126,7 +131,6 @@ void Cluster::regroup() {
 pb::Manifest Cluster::save(uint64_t& evicted) {
   pb::Manifest manifest;
   manifest.set_checkpoint(stage_checkpoint(job_.model_folder()));
-  manifest.set_dim(tower_.dim());
   pb::Command command;
   command.set_save(std::filesystem::absolute(job_.model_folder()) / manifest.checkpoint());
   while (!manifest.has_tower()) {
@@ -144,6 +148,7 @@ pb::Manifest Cluster::save(uint64_t& evicted) {
     manifest.mutable_shards()->MergeFrom(reply.shards());
     evicted += reply.evicted();
   }
+  std::ranges::stable_sort(*manifest.mutable_shards(), {}, &pb::SavedShard::table);
   return manifest;
 }
 
@@ -176,9 +181,11 @@ void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
 }
 
 pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
-  if (tower_.dim() > 0 && manifest.dim() > 0 && tower_.dim() != manifest.dim()) {
+  const uint32_t ours = setup_.signature().tables(0).dim();
+  const uint32_t theirs = manifest.signature().tables(0).dim();
+  if (ours > 0 && theirs > 0 && ours != theirs) {
     throw bad_input("{}: its embeddings have {} numbers, and model.dim is {}", folder.string(),
-                    manifest.dim(), tower_.dim());
+                    theirs, ours);
   }
   pb::Load how;
   how.set_as_start(true);

@@ -1,9 +1,10 @@
 #include <unistd.h>
 
 #include "data/dataset/data_file.h"
-#include "data/schema/value_groups.h"
+#include "data/kinds/value_groups.h"
 #include "proto/job_inputs.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 #include "scheduler/score/scoring_passes.h"
 #include "scheduler/tasks.h"
 #include "store/manifest.h"
@@ -15,7 +16,7 @@ namespace {
 void set_separator(const std::string& name, const std::string& separator,
                    pb::ModelSignature& signature) {
   for (pb::Feature& feature : *signature.mutable_features()) {
-    if (feature.kind() != pb::Feature::LIST || !same_name(feature.name(), name)) continue;
+    if (!is_list(feature) || !same_name(feature.name(), name)) continue;
     if (separator != feature.list_separator()) feature.clear_several_separators();
     return feature.set_list_separator(separator);
   }

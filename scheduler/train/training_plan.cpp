@@ -11,6 +11,7 @@
 #include "base/text/text.h"
 #include "data/dataset/split.h"
 #include "data/schema/description.h"
+#include "models/catalog.h"
 #include "proto/job_inputs.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
@@ -86,6 +87,7 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   if (earlier) needs.inherited = earlier->signature();
   needs.resumed = resumed.has_value();
   inferred = infer_schema(files.train, data, needs);
+  if (!resumed) fit_signature(read_settings<ModelSettings>(settings), inferred.signature);
   rows_fingerprint = fingerprint_of(files.train, inferred.rows);
   for (const DataFile& file : files.train) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),

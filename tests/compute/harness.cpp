@@ -33,8 +33,9 @@ void write_parameters(Backend& backend, const GraphCase& test) {
 
 CaseFeed::CaseFeed(const GraphCase& test)
     : feed{{}, {}, test.arguments.seed, test.arguments.step},
-      inputs_(test.graph.inputs),
-      outputs_(test.graph.outputs) {
+      inputs_(test.graph.inputs.size()),
+      outputs_(test.graph.outputs.size()) {
+  int64_t keys = 0;
   for (const Storage& storage : test.graph.storages) {
     if (storage.home != Home::kInput) continue;
     const Array& values = test.arguments.inputs[storage.slot];
@@ -43,14 +44,14 @@ CaseFeed::CaseFeed(const GraphCase& test)
       inputs_[storage.slot].push_back(indices ? static_cast<uint32_t>(value)
                                               : std::bit_cast<uint32_t>(static_cast<float>(value)));
     }
-    if (storage.size < 0) (indices ? feed.items : feed.keys) = values.size() / -storage.size;
+    if (storage.size < 0 && !indices) keys = values.size() / -storage.size;
   }
   for (const Storage& storage : test.graph.storages) {
     if (storage.home != Home::kOutput) continue;
-    outputs_[storage.slot].assign(storage.size < 0 ? -storage.size * feed.keys : storage.size, NAN);
+    outputs_[storage.slot].assign(storage.size < 0 ? -storage.size * keys : storage.size, NAN);
   }
-  for (const auto& input : inputs_) feed.inputs.push_back(input.data());
-  for (auto& output : outputs_) feed.outputs.push_back(output.data());
+  for (const auto& input : inputs_) feed.inputs.push_back(std::as_bytes(std::span(input)));
+  for (auto& output : outputs_) feed.outputs.emplace_back(output);
 }
 
 std::vector<Array> CaseFeed::outputs() const {
@@ -115,13 +116,15 @@ void freeze_stopped_gradients(GraphCase& test) {
   }
   for (const int id : stopped) {
     probe.storages[id].home = Home::kOutput;
-    probe.storages[id].slot = probe.outputs++;
+    probe.storages[id].slot = static_cast<int>(probe.outputs.size());
+    probe.outputs.emplace_back("stopped");
   }
   const std::vector<Array> values = reference::evaluate(probe, test.arguments).outputs;
   std::erase_if(test.graph.nodes, stops);
   for (const int id : stopped) {
     test.graph.storages[id].home = Home::kInput;
-    test.graph.storages[id].slot = test.graph.inputs++;
+    test.graph.storages[id].slot = static_cast<int>(test.graph.inputs.size());
+    test.graph.inputs.emplace_back("x");
     test.arguments.inputs.push_back(values[probe.storages[id].slot]);
   }
 }

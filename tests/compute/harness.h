@@ -16,6 +16,10 @@ using reference::Array;
 Array random_array(Random& random, int64_t size, double scale = 1);
 
 struct GraphCase {
+  Array& input(std::string_view name) {
+    return arguments.inputs.at(slot_named(graph.inputs, name));
+  }
+
   Parameters parameters;
   Graph graph;  // Output 0 is the loss.
   reference::Arguments arguments;

@@ -13,8 +13,9 @@ TEST(Int8, SmallGradientsCountBesideALargeOne) {
   constexpr int64_t kWidth = 96;
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  const Var x = graph.input({kRows, kWidth});
-  const Var losses = matmul(x, graph.parameter({"w", {kWidth, kWidth}})) * graph.input({kRows, 1});
+  const Var x = graph.input("x", {kRows, kWidth});
+  const Var losses =
+      matmul(x, graph.parameter({"w", {kWidth, kWidth}})) * graph.input("x", {kRows, 1});
   graph.differentiate(losses, {});
   test.graph = graph.finish();
   Random random(1);
@@ -33,8 +34,8 @@ class Int16 : public testing::Test {
  protected:
   Int16() {
     GraphBuilder graph(test.parameters);
-    graph.output(
-        matmul(graph.input({kRows, kLength}), graph.parameter({"w", {kLength, kColumns}})));
+    graph.output("y", matmul(graph.input("x", {kRows, kLength}),
+                             graph.parameter({"w", {kLength, kColumns}})));
     test.graph = graph.finish();
     test.randomise_parameters(random);
     test.arguments.inputs = {random_array(random, kRows * kLength)};

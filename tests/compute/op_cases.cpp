@@ -73,11 +73,11 @@ const std::vector<OpCase>& op_cases() {
 void finish_case(GraphCase& test, GraphBuilder& graph, const Var& result, const Vars& inputs,
                  Random& random) {
   test.arguments.inputs.push_back(random_array(random, size_of(result.shape())));
-  const Var loss = sum_to(result * graph.input(result.shape()), {1});
+  const Var loss = sum_to(result * graph.input("x", result.shape()), {1});
   const Vars gradients = graph.differentiate(loss, inputs);
-  graph.output(loss);
-  for (const Var& gradient : gradients) graph.output(gradient);
-  graph.output(result);
+  graph.output("y", loss);
+  for (const Var& gradient : gradients) graph.output("y", gradient);
+  graph.output("y", result);
   test.graph = graph.finish();
   test.randomise_parameters(random);
 }
@@ -94,17 +94,22 @@ GraphCase make_op_case(const OpCase& op) {
   return test;
 }
 
-// Three rows of two fields. The fields own keys 0 to 2 and 3 to 4; key 1 is not used.
+// Three rows of three fields. The first two own keys 0 to 2 and 3 to 4, and key 1 is not used. The
+// third shares the second's keys, and sums its lists.
 GraphCase make_gather_case(int64_t dim, bool lists) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
   Random random(1);
-  const Var table = graph.input({kVarying, dim});
-  CellIndex cells{3, graph.input({3}, DType::kInt), graph.input({kVarying}, DType::kInt),
-                  graph.input({7}, DType::kInt)};
+  const Var table = graph.input("table", {kVarying, dim});
+  CellIndex cells{3,
+                  graph.input("starts", {4}, DType::kInt),
+                  graph.input("index", {kVarying}, DType::kInt),
+                  graph.input("offsets", {10}, DType::kInt),
+                  {0, 0, 1}};
   if (!lists) cells.offsets = {};
-  test.arguments.inputs = {random_array(random, 5 * dim), Array{{0, 3, 5}},
-                           Array{{2, 0, 2, 3, 4, 4, 3, 3, 4}}, Array{{0, 1, 2, 3, 5, 6, 9}}};
+  test.arguments.inputs = {random_array(random, 5 * dim), Array{{0, 3, 5, 5}},
+                           Array{{2, 0, 2, 3, 4, 4, 3, 3, 4, 4, 3, 3, 4}},
+                           Array{{0, 1, 2, 3, 5, 6, 9, 11, 12, 13}}};
   test.differentiated_inputs = {0};
   finish_case(test, graph, gather(table, cells), {table}, random);
   return test;

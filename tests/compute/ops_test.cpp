@@ -30,12 +30,13 @@ TEST(Gather, PassesBothChecksWithAndWithoutLists) {
   }
 }
 
-TEST(Gather, AListIsTheMeanOfItsItems) {
+TEST(Gather, AListIsTheMeanOrTheSumOfItsItems) {
   const GraphCase test = make_gather_case(1, true);
   const Array& table = test.arguments.inputs[0];
   const Array cells = reference::evaluate(test.graph, test.arguments).outputs.back();
   EXPECT_DOUBLE_EQ(cells[0], table[2]);
   EXPECT_DOUBLE_EQ(cells[1], (table[3] + table[4]) / 2);
+  EXPECT_DOUBLE_EQ(cells[2], table[3] + table[4]);
 }
 
 TEST(Ops, TheCasesReachEveryPrimitiveAndEveryFunction) {
@@ -56,7 +57,7 @@ TEST(Ops, TheCasesReachEveryPrimitiveAndEveryFunction) {
 TEST(Dropout, DropsItsShareKeepsTheMeanAndChangesWithTheStep) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  graph.output(dropout(graph.constant(1, {200, 500}), 0.3));
+  graph.output("y", dropout(graph.constant(1, {200, 500}), 0.3));
   test.graph = graph.finish();
   const Array first = run_on_cpu(test, {}).outputs[0];
   test.arguments.step = 1;
@@ -70,7 +71,7 @@ TEST(Dropout, DropsItsShareKeepsTheMeanAndChangesWithTheStep) {
 TEST(Noise, IsNormalWithTheGivenDeviation) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  graph.output(add_noise(graph.constant(0, {200, 500}), 2));
+  graph.output("y", add_noise(graph.constant(0, {200, 500}), 2));
   test.graph = graph.finish();
   const Array noise = run_on_cpu(test, {}).outputs[0];
   EXPECT_NEAR(noise.mean(), 0, 0.03);
@@ -81,9 +82,9 @@ TEST(Noise, IsNormalWithTheGivenDeviation) {
 TEST(Logloss, IsFiniteForAnyLogit) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  const Var logits = graph.input({4, 1});
-  graph.output(logloss(logits, graph.constant(1)));
-  graph.output(sigmoid(logits));
+  const Var logits = graph.input("x", {4, 1});
+  graph.output("y", logloss(logits, graph.constant(1)));
+  graph.output("y", sigmoid(logits));
   test.graph = graph.finish();
   test.arguments.inputs = {Array{{-1e4, -200, 0, 1e30}}};
   const reference::Results results = run_on_cpu(test, {});

@@ -12,8 +12,9 @@ TEST(Fusion, TheWorkBetweenTwoProductsIsOneStage) {
   Parameters parameters;
   GraphBuilder graph(parameters);
   const Var w = graph.parameter({"w", {8, 8}});
-  const Var h = dropout(relu(matmul(graph.input({16, 8}), w) + graph.parameter({"b", {8}})), 0.5);
-  graph.output(matmul(h, w));
+  const Var h =
+      dropout(relu(matmul(graph.input("x", {16, 8}), w) + graph.parameter({"b", {8}})), 0.5);
+  graph.output("y", matmul(h, w));
   const std::vector<Stage> stages = fuse(graph.finish());
   ASSERT_EQ(stages.size(), 3);
   EXPECT_EQ(stages[1].nodes.size(), 5);
@@ -22,10 +23,10 @@ TEST(Fusion, TheWorkBetweenTwoProductsIsOneStage) {
 TEST(Fusion, ThinProductsAndWorkOnEachFieldJoinTheirRowsStage) {
   Parameters parameters;
   GraphBuilder graph(parameters);
-  const Var table = graph.input({kVarying, 4});
-  const Var e =
-      gather(table, {16, graph.input({4}, DType::kInt), graph.input({kVarying}, DType::kInt)});
-  graph.output(sum_each_row(relu(matmul(e, graph.parameter({"w", {4, 5}})))));
+  const Var table = graph.input("x", {kVarying, 4});
+  const Var e = gather(
+      table, {16, graph.input("x", {4}, DType::kInt), graph.input("x", {kVarying}, DType::kInt)});
+  graph.output("y", sum_each_row(relu(matmul(e, graph.parameter({"w", {4, 5}})))));
   Graph finished = graph.finish();
   EXPECT_EQ(product_flops(finished), 2 * 16 * 3 * 4 * 5);
   tile_products(finished, false);
@@ -37,9 +38,9 @@ class Gathered : public testing::Test {
  protected:
   Var vectors(int64_t rows, int64_t fields, int64_t dim) {
     constexpr int kKeys = 50;
-    const Var table = graph.input({kVarying, dim});
-    const CellIndex cells{rows, graph.input({fields + 1}, DType::kInt),
-                          graph.input({kVarying}, DType::kInt)};
+    const Var table = graph.input("x", {kVarying, dim});
+    const CellIndex cells{rows, graph.input("x", {fields + 1}, DType::kInt),
+                          graph.input("x", {kVarying}, DType::kInt)};
     Array index(rows * fields);
     for (double& key : index) key = static_cast<double>(random.below(kKeys));
     test.arguments.inputs = {random_array(random, kKeys * dim), Array::Zero(fields + 1), index};
@@ -49,7 +50,7 @@ class Gathered : public testing::Test {
     return graph.parameter({std::to_string(test.parameters.all().size()), shape});
   }
   void score(const Var& result) {
-    graph.output(result);
+    graph.output("y", result);
     test.graph = graph.finish();
     test.randomise_parameters(random);
   }

@@ -9,6 +9,7 @@
 #include "ps/shard_server.h"
 #include "tests/cuda/devices.h"
 #include "tests/support/files.h"
+#include "tests/support/signatures.h"
 #include "worker/training_rows.h"
 
 namespace clickmill {
@@ -36,15 +37,16 @@ class CacheTrial {
         routes_{network_} {
     Channel channel = Channel::listen(network_, "tcp://127.0.0.1:*");
     routes_.addresses = {channel.address()};
-    serving_ = std::jthread(&ShardServer::serve,
-                            &shard_server_.emplace(std::move(channel), table_spec_, 0, 1));
+    serving_ =
+        std::jthread(&ShardServer::serve,
+                     &shard_server_.emplace(std::move(channel), std::vector{table_spec_}, 0, 1));
   }
   ~CacheTrial() { network_.interrupt(); }
 
   // Each pull follows the push before it, as a step's lookups do in a cache.
   void train_on_cpu() {
     Tower tower(spec_);
-    TableClient table(routes_, tower.dim());
+    TableClient table(routes_, {table_spec_.dim});
     train(tower, *rows_from_servers(tower, table), 0, kSteps, 1);
   }
 
@@ -54,7 +56,7 @@ class CacheTrial {
     Tower tower(spec_, [&](const Parameters& parameters) {
       return open_backend(target, parameters, Precision::kFp32, backwards);
     });
-    RecordClient servers(routes_, tower.dim());
+    RecordClient servers(routes_, table_spec_.dim);
     for (int first = 0; first < kSteps; first += steps_each) {
       const auto cache = tower.make_row_cache({.rules = rules_of(table_spec_),
                                                .batch_rows = kBatchRows,
@@ -74,13 +76,13 @@ class CacheTrial {
   Saved saved() {
     const TempDir dir;
     pb::Manifest manifest;
-    manifest.set_dim(table_spec_.dim);
+    *manifest.mutable_signature() = spec_.signature;
     *manifest.mutable_shards() = shard_server_->save(dir.path()).shards();
     const Checkpoint checkpoint(dir.path(), manifest);
     Saved all{{}, losses_};
     for (int shard = 0; shard < kShards; ++shard) {
       const pb::SavedShard& own = manifest.shards(shard);
-      const ShardView view(checkpoint, shard);
+      const ShardView view(checkpoint, own);
       const auto words = [&](const pb::Extent& extent) {
         return checkpoint.read<uint32_t>(extent, extent.bytes() / sizeof(uint32_t));
       };
@@ -104,15 +106,15 @@ class CacheTrial {
                    .tower = {.optimizer = TowerSettings::Optimizer::kSgd},
                    .training_rows = kBatchRows};
     complete_settings(spec.model);
-    spec.signature.set_click_rate(0.5);
-    for (int f = 0; f < kFields; ++f) spec.signature.add_features();
-    if (test.lists) spec.signature.mutable_features(1)->set_kind(pb::Feature::LIST);
+    spec.signature =
+        signature_with({&kCategoryKind, test.lists ? &kListKind : &kCategoryKind, &kCategoryKind});
+    fit_signature(spec.model, spec.signature);
     return spec;
   }
 
   static TableSpec table_spec(const CacheCase& test, const TowerSpec& tower) {
     return {.settings = {.l2 = test.l2, .min_count = test.min_count},
-            .dim = table_dim(tower.model, tower.signature),
+            .dim = static_cast<int>(tower.signature.tables(0).dim()),
             .fields = kFields,
             .seed = 7};
   }
@@ -123,14 +125,14 @@ class CacheTrial {
     Random random(hash_of(step));
     Batcher batcher(spec_.signature, kBatchRows);
     for (int row = step % 7 == 6 ? 100 : 0; row < kBatchRows; ++row) {
-      Rows rows;
+      Rows rows{.count = 1};
       const auto skewed = [&] { return hash_of(11, random.below(1 + random.below(500))); };
       rows.cells = {hash_of(12, random.below(20) == 0), skewed(),
                     hash_of(13, random.below(30'000))};
-      if (spec_.signature.features(1).kind() == pb::Feature::LIST) {
+      if (is_list(spec_.signature.features(1))) {
         for (uint64_t left = 1 + random.below(1 + step / 3); left > 0; --left)
           rows.items.push_back(skewed());
-        rows.cells[1] = rows.list_cell(0);
+        rows.cells[1] = list_cell(0, rows.items.size());
       }
       rows.labels = {static_cast<float>(random.below(2))};
       batcher.add(rows, 0);
@@ -155,7 +157,7 @@ class CacheTrial {
         rows.receive(under_way[started]);
         rows.start(under_way[started], 0.01, 0.7F);
       }
-      Tower::Trained& trained = tower.finish_training();
+      StepResults& trained = tower.finish_training();
       losses_.push_back(trained.loss / kBatchRows);
       rows.push(under_way.front(), trained.gradients);
     }

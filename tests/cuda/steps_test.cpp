@@ -71,7 +71,7 @@ TEST_P(CudaSteps, OverlappingStepsTrainAsTheCpuDoes) {
     Random random(3);
     std::vector batches(5, make_small_tower_case({model}, 6, 24, "9"));
     for (GraphCase& batch : batches) {
-      batch.arguments.inputs[slot::kLabels] = (random_array(random, 24) > 0).cast<double>();
+      batch.input(tensor::kLabels) = (random_array(random, 24) > 0).cast<double>();
     }
     for (const bool adam : {false, true}) expect_trains_as_the_cpu(batches, adam);
   }
@@ -181,10 +181,10 @@ TEST(CudaProgram, EveryBfloatOperandHasAlignedRows) {
 TEST(CudaProgram, ElementwiseWorkJoinsTheSumThatReadsIt) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  const Var x = graph.input({8, 5});
-  const Var hidden = dropout(relu(x + graph.input({5})), 0.5);
-  graph.output(sum(hidden * 3, 1));
-  graph.output(hidden);
+  const Var x = graph.input("x", {8, 5});
+  const Var hidden = dropout(relu(x + graph.input("x", {5})), 0.5);
+  graph.output("y", sum(hidden * 3, 1));
+  graph.output("y", hidden);
   test.graph = graph.finish();
   test.arguments.inputs = {Array::Ones(40), Array::Ones(5)};
   EXPECT_EQ(calls_in_a_step(test).launches, 1);
@@ -193,8 +193,8 @@ TEST(CudaProgram, ElementwiseWorkJoinsTheSumThatReadsIt) {
 TEST(CudaProgram, IndependentJobsShareLaunches) {
   GraphCase test;
   GraphBuilder graph(test.parameters);
-  const Var x = graph.input({8, 5});
-  for (int i = 0; i < cuda::FusedKernel::kMostJobs + 1; ++i) graph.output(sum(x * i, i % 2));
+  const Var x = graph.input("x", {8, 5});
+  for (int i = 0; i < cuda::FusedKernel::kMostJobs + 1; ++i) graph.output("y", sum(x * i, i % 2));
   test.graph = graph.finish();
   test.arguments.inputs = {Array::Ones(40)};
   EXPECT_EQ(calls_in_a_step(test).launches, 2);

@@ -42,7 +42,7 @@ TEST_F(Forms, RandomTablesInRandomFormsCutAnywhereGiveEachRowOnce) {
 
     // The file format does not change the inferred kinds, either.
     const auto kinds = [](const pb::ModelSignature& of) {
-      std::multiset<int> found;
+      std::multiset<std::string> found;
       for (const pb::Feature& feature : of.features()) found.insert(feature.kind());
       return found;
     };
@@ -77,7 +77,7 @@ TEST_F(Forms, AHeaderThatIsTooShortIsNoTitle) {
 TEST_F(Forms, AFileWithoutAHeaderHasNumberedOrGivenNames) {
   const std::string rows = "a,1,2.5\nb,0,3.5\nb,0,1\n";
   const pb::ModelSignature signature = signature_of(rows);
-  EXPECT_EQ(signature.label(), "column2");
+  EXPECT_EQ(label_name(signature), "column2");
   EXPECT_EQ(read(rows, signature).size(), 3);
   EXPECT_THAT(refusal("0,1,a\n1,0,b\n"),
               HasSubstr("log:1:1: this line is no header; say with --label"));
@@ -196,7 +196,7 @@ TEST_F(Forms, LimitsAreReachedAndNotPassed) {
   EXPECT_THAT(refusal("click,a\n1,x\n1" + std::string(1 << 20, ',') + "\n"),
               HasSubstr("log:3:10001:"));
   std::string items = "x";
-  for (size_t i = 1; i < kMostItems; ++i) items += "|x";
+  for (size_t i = 1; i < kListKind.max_length; ++i) items += "|x";
   EXPECT_EQ(refusal("click,a\n1," + items + "\n"), "accepted");
   EXPECT_THAT(refusal("click,a\n1," + items + "|x\n"),
               testing::ContainsRegex("log:2:2: .* at most 100,000 items"));

@@ -3,6 +3,7 @@
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
 #include "data/schema/inference.h"
+#include "proto/signature_facts.h"
 #include "tests/support/files.h"
 
 namespace clickmill {
@@ -21,8 +22,7 @@ inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::ModelSignatur
       std::vector<Key>& keys = table.emplace_back(1, rows.labels[row] == 1 ? 1 : 0);
       for (int f = 0; f < signature.features_size(); ++f) {
         const Key& cell = rows.cells[row * signature.features_size() + f];
-        const auto items = signature.features(f).kind() == pb::Feature::LIST ? rows.list(cell)
-                                                                             : std::span(&cell, 1);
+        const auto items = is_list(signature.features(f)) ? rows.list(cell) : std::span(&cell, 1);
         keys.insert(keys.end(), items.begin(), items.end());
       }
     }

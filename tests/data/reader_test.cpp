@@ -6,8 +6,10 @@
 #include "data/batch/batch.h"
 #include "data/batch/key_deduplicator.h"
 #include "data/io/gzip.h"
+#include "data/kinds/buckets.h"
 #include "data/schema/feature_sample.h"
 #include "tests/support/logs.h"
+#include "tests/support/signatures.h"
 
 namespace clickmill {
 namespace {
@@ -55,13 +57,12 @@ TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
   settings.categories = {"code"};
   settings.ignore = {"junk"};
   const InferredSchema inferred = infer_schema(open(text), settings);
-  std::vector<pb::Feature::Kind> kinds;
+  Words kinds;
   for (const pb::Feature& feature : inferred.signature.features()) kinds.push_back(feature.kind());
-  EXPECT_THAT(kinds, ElementsAre(pb::Feature::CATEGORY, pb::Feature::NUMBER, pb::Feature::NUMBER,
-                                 pb::Feature::CATEGORY));
+  EXPECT_THAT(kinds, ElementsAre("category", "number", "number", "category"));
   const auto named = [](const char* name) { return testing::Field(&LeftOut::name, name); };
   EXPECT_THAT(inferred.left_out, ElementsAre(named("column1"), named("junk")));
-  EXPECT_EQ(inferred.signature.label(), "click");
+  EXPECT_EQ(label_name(inferred.signature), "click");
   EXPECT_EQ(inferred.rows, 2);
   settings = {.columns = {"ID"}, .numbers = {"age"}};
   EXPECT_THAT(infer_schema(open(text), settings).left_out,
@@ -72,8 +73,8 @@ TEST_F(Reader, CriteosLayoutNeedsNoHeaderAndNoLabelToBeScored) {
   const std::string text = synthetic_rows(50, 1);
   const pb::ModelSignature signature = signature_of(text);
   ASSERT_EQ(signature.features_size(), 39);
-  EXPECT_EQ(signature.features(12).kind(), pb::Feature::NUMBER);
-  EXPECT_EQ(signature.features(13).kind(), pb::Feature::CATEGORY);
+  EXPECT_EQ(signature.features(12).kind(), "number");
+  EXPECT_EQ(signature.features(13).kind(), "category");
   KeyTable expected = read(text, signature);
   EXPECT_EQ(expected.size(), 50);
   for (auto& row : expected) row[0] = 0;
@@ -117,13 +118,12 @@ TEST_F(Reader, StrayQuotesNeverSwallowRows) {
 TEST_F(Reader, OneOddCellDoesNotQuietlyMakeANumberACategory) {
   std::string prices = "label;price\n";
   for (int i = 0; i < 50; ++i) prices += fmt::format("0;{}.5\n", i);
-  EXPECT_EQ(signature_of(prices + "1;n/a\n").features(0).kind(), pb::Feature::NUMBER);
+  EXPECT_EQ(signature_of(prices + "1;n/a\n").features(0).kind(), "number");
   EXPECT_EQ(refusal(prices + "1;n/a\n"), "accepted");
   EXPECT_THAT(refusal(prices + "1;#DIV/0!\n"), HasSubstr("log:52:2: price is \"#DIV/0!\""));
   EXPECT_THAT(refusal("label;price\n1;$3.50\n0;1,694.87\n"),
               HasSubstr("log:2:2: price is \"$3.50\""));
-  EXPECT_EQ(signature_of("label;ip;ids\n1;10.0.0.1;123,456\n").features(0).kind(),
-            pb::Feature::CATEGORY);
+  EXPECT_EQ(signature_of("label;ip;ids\n1;10.0.0.1;123,456\n").features(0).kind(), "category");
   EXPECT_THAT(refusal("label,a\n1,x\n0,x\n-1,x\n"),
               HasSubstr("log:4:1: the labels have both 0 and -1"));
 }
@@ -224,7 +224,7 @@ TEST_F(Reader, AFrequencyComesFromTheTrainingRowsAlone) {
   EXPECT_EQ(rows[1], rows[2]);
   EXPECT_NE(rows[2], rows[3]);
   EXPECT_EQ(rows[3], rows[4]);
-  EXPECT_FLOAT_EQ(*FeatureEncoder(signature.features(0), 0).plain_number("a"), std::log(4.0F));
+  EXPECT_EQ(encoder_of(signature.features(0))->value("a"), 3);
 }
 
 TEST(Buckets, ACommonValueStandsAloneAndTheRestShareEvenly) {
@@ -236,10 +236,10 @@ TEST(Buckets, ACommonValueStandsAloneAndTheRestShareEvenly) {
 }
 
 TEST(Buckets, EverySpellingOfANumberFallsInItsBucket) {
-  pb::Feature feature;
-  feature.set_kind(pb::Feature::NUMBER);
+  pb::Feature feature = with_kind(kNumberKind);
   for (const double edge : {-1.5, 0.5, 7.0, 2000.0}) feature.add_edges(edge);
-  const FeatureEncoder encoder(feature, 0);
+  std::vector<Key> unused;
+  const auto key_of = [&](Cell cell) { return encoder_of(feature)->encode(cell, {unused}); };
   std::set<std::optional<Key>> buckets;
   for (const auto& alike : std::vector<Words>{{"-2", "-1e9"},
                                               {"-1", "0", "0.4"},
@@ -249,23 +249,20 @@ TEST(Buckets, EverySpellingOfANumberFallsInItsBucket) {
                                               {"", "NaN"},
                                               {"abc", "inf", "1,5"}}) {
     for (const std::string& cell : alike) {
-      EXPECT_EQ(encoder.number(cell), encoder.number(alike[0])) << cell;
+      EXPECT_EQ(key_of(cell), key_of(alike[0])) << cell;
     }
-    buckets.insert(encoder.number(alike[0]));
+    buckets.insert(key_of(alike[0]));
   }
   EXPECT_EQ(buckets.size(), 7);
 }
 
 TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
-  pb::ModelSignature signature;
-  signature.add_features();
-  signature.add_features()->set_kind(pb::Feature::LIST);
+  const pb::ModelSignature signature = signature_with({&kCategoryKind, &kListKind});
   Rows rows;
   for (const auto& [key, items] :
        std::vector<std::pair<Key, std::vector<Key>>>{{5, {8, 9}}, {6, {9}}, {5, {9}}}) {
-    const size_t first = rows.items.size();
-    rows.items.insert(rows.items.end(), items.begin(), items.end());
-    rows.cells.insert(rows.cells.end(), {key, rows.list_cell(first)});
+    rows.cells.insert(rows.cells.end(), {key, rows.add_list(items)});
+    ++rows.count;
     rows.labels.push_back(1);
   }
   Batcher batcher(signature, 4);
@@ -273,11 +270,12 @@ TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
   Batch batch;
   batcher.hand_over(batch);
   KeyDeduplicator(signature).deduplicate(batch);
-  EXPECT_THAT(batch.keys.keys, ElementsAre(oov_key(0), 5, 6, oov_key(1), 8, 9));
-  EXPECT_THAT(batch.keys.occurrences, ElementsAre(255, 2, 1, 255, 1, 3));
-  EXPECT_THAT(batch.keys.field_starts, ElementsAre(0, 3, 6));
-  EXPECT_THAT(batch.index, ElementsAre(1, 2, 1, 0, 4, 5, 5, 5, 3));
-  EXPECT_THAT(batch.offsets, ElementsAre(0, 1, 2, 3, 4, 6, 7, 8, 9));
+  EXPECT_THAT(batch.keys[0].keys, ElementsAre(oov_key(signature.features(0)), 5, 6,
+                                              oov_key(signature.features(1)), 8, 9));
+  EXPECT_THAT(batch.keys[0].occurrences, ElementsAre(255, 2, 1, 255, 1, 3));
+  EXPECT_THAT(batch.keys[0].field_starts, ElementsAre(0, 3, 6));
+  EXPECT_THAT(batch.cell_keys[0].index, ElementsAre(1, 2, 1, 0, 4, 5, 5, 5, 3));
+  EXPECT_THAT(batch.cell_keys[0].offsets, ElementsAre(0, 1, 2, 3, 4, 6, 7, 8, 9));
   EXPECT_THAT(batch.weights, ElementsAre(1, 1, 1, 0));
 }
 

@@ -1,5 +1,5 @@
+#include "data/cells/timestamp.h"
 #include "data/schema/description.h"
-#include "data/text/timestamp.h"
 #include "tests/data/reader.h"
 
 namespace clickmill {
@@ -16,7 +16,7 @@ class Kinds : public Reader {
     for (size_t row = 0; row < 60; ++row)
       text += fmt::format("{}\t{}\n", row % 7 % 2, cells[row % cells.size()]);
     const pb::Feature feature = signature_of(text).features(0);
-    return kind_name(feature) + feature.list_separator();
+    return std::string(clickmill::kind_of(feature).shown_as) + feature.list_separator();
   }
 
   Words described(std::string_view text) {

@@ -1,10 +1,11 @@
 #include "data/batch/batch.h"
 #include "data/batch/key_deduplicator.h"
+#include "data/cells/timestamp.h"
 #include "data/schema/inference.h"
 #include "data/sequence/sorted_dataset.h"
 #include "data/sequence/sorter.h"
-#include "data/text/timestamp.h"
 #include "tests/support/files.h"
+#include "tests/support/signatures.h"
 
 namespace clickmill {
 namespace {
@@ -47,7 +48,9 @@ TEST_F(Sequences, AKeysRowsComeFromAllFilesInTimeOrderWithThePreviousLabel) {
   EXPECT_EQ(windows_of(rows), (Windows{{1}, {2, 3, 0}, {4, 5}}));
   const std::vector<float> previous = {1, kNoLabel, kNoLabel, 0, 1, kNoLabel};
   for (size_t i = 0; i < rows.size(); ++i) {
-    EXPECT_EQ(rows.cells[4 * i + 3], previous_label_key(3, previous[rows.origins[i]]))
+    EXPECT_EQ(rows.cells[4 * i + 3],
+              previous_label_key(signature_with(std::vector(4, &kCategoryKind)).features(3),
+                                 previous[rows.origins[i]]))
         << rows.origins[i];
     EXPECT_EQ(rows.list(rows.cells[4 * i + 2]).size(), rows.origins[i] == 0 ? 2 : 1);
   }

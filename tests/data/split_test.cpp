@@ -40,7 +40,7 @@ class Splitting : public testing::TestWithParam<bool> {
     BlockReader reader;
     while (const auto chunk = planner.next()) {
       reader.read(*chunk, [&](const pb::Layout& /*layout*/, Cells cells) {
-        ids.push_back(std::stoi(std::string(cells[0])));
+        ids.push_back(std::stoi(cells[0].to_string()));
       });
     }
     std::ranges::sort(ids);

@@ -7,11 +7,12 @@
 
 #include <glog/logging.h>
 
+#include "data/cells/timestamp.h"
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
+#include "data/schema/feature_sample.h"
 #include "data/schema/inference.h"
-#include "data/schema/kind_votes.h"
-#include "data/text/timestamp.h"
+#include "proto/signature_facts.h"
 #include "ps/table_settings.h"
 
 namespace clickmill {
@@ -39,21 +40,24 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
   if (const auto number = with_decimal_point(cell)) CHECK(parse_number(*number));
   if (const auto label = parse_label(cell)) CHECK(*label == 0 || *label == 1);
   parse_hour(cell);
-  pb::Feature feature;
-  KindVotes votes;
-  if (!is_missing(cell)) votes.see(cell);
-  votes.decide(feature);
+  pb::Feature feature = with_kind(kCategoryKind);
+  FeatureSample sample(feature, true, true);
+  sample.see(cell, 0);
+  sample.complete(feature, {}, 1);
   feature.set_several_separators(choice % 2 == 0);
   if (choice / 2 % 2 == 0) feature.set_list_separator(";:");
   std::vector<Key> keys;
-  FeatureEncoder(feature, 0).list(cell, choice / 4 % 2 == 0, keys);
+  std::vector<Cell> items;
+  for (const Kind* kind : kKinds)
+    encoder_of(with_kind(*kind, feature))
+        ->encode(choice / 4 % 2 == 0 ? split_items(cell, items) : cell, {keys});
 
-  feature.set_kind(pb::Feature::NUMBER);
+  feature = with_kind(kNumberKind);
   feature.add_edges(10);
   static const pb::Feature numbers = feature;
-  static const FeatureEncoder encoder(numbers, 0);
+  static const std::unique_ptr<Encoder> encoder = encoder_of(numbers);
   if (const auto number = parse_number(cell))
-    CHECK(encoder.number(cell) == encoder.number(*number < 10 ? "0" : "10"));
+    CHECK(encoder->encode(cell, {keys}) == encoder->encode(*number < 10 ? "0" : "10", {keys}));
 
   DataFile file;
   file.layout.set_path(fmt::format("/{}/part", cell));
@@ -77,8 +81,7 @@ void fuzz_files(uint8_t choice, std::string_view bytes) {
       keys.insert(keys.end(), parser.parse(*chunk, rows).places_size(), 0);
       for (size_t row = 0; row < rows.size(); ++row) {
         const Key cell = rows.cells[row * signature.features_size()];
-        keys.push_back(signature.features(0).kind() == pb::Feature::LIST ? rows.list(cell)[0]
-                                                                         : cell);
+        keys.push_back(is_list(signature.features(0)) ? rows.list(cell)[0] : cell);
       }
     }
     std::ranges::sort(keys);

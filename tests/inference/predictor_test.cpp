@@ -6,9 +6,6 @@
 
 #include <omp.h>
 
-#include "data/dataset/chunk_planner.h"
-#include "data/dataset/data_file.h"
-#include "metrics/metrics.h"
 #include "store/manifest.h"
 #include "tests/cluster/job.h"
 
@@ -21,24 +18,29 @@ class InProcess : public Job {
 
   std::vector<double> predict_in_process() const {
     const auto saved = std::make_shared<const Checkpoint>(model, read_manifest(model));
-    const pb::ModelSignature& signature = saved->manifest().signature();
-    Rows rows;
-    const std::vector<DataFile> files = open_data_files({log}, {}, signature);
-    RowParser(signature).parse(*ChunkPlanner(bind_columns(files, signature, false, ""), {}).next(),
-                               rows);
-
     Predictor predictor(
-        MappedTable(saved),
+        MappedTables(saved),
         {.compute = {.precision = ComputeSettings::Precision::kFp32}, .threads = 2});
-    Batcher& batch = predictor.open_batch();
-    for (size_t row = 0; row < rows.size(); ++row) batch.add(rows, row);
-    std::vector<double> predictions;
-    for (const float logit : predictor.score_batch().first(rows.size()))
-      predictions.push_back(probability_of(logit));
-    return predictions;
+    const std::string text = read_file(log);
+    std::vector<std::optional<int>> columns;
+    std::vector<std::vector<Cell>> rows;
+    for (RecordReader reader(text, {','}); reader.next();) {
+      const std::span<const std::string_view> cells = reader.cells();
+      if (columns.empty()) {
+        for (const std::string_view name : cells) columns.push_back(predictor.encoder().find(name));
+        continue;
+      }
+      rows.emplace_back(predictor.encoder().columns().size());
+      for (size_t i = 0; i < cells.size(); ++i) {
+        const std::optional<double> number = parse_number(cells[i]);
+        if (columns[i]) rows.back()[*columns[i]] = number ? Cell::of_real(*number) : cells[i];
+      }
+    }
+    const std::vector<float> predictions = predictor.predict(rows);
+    return {predictions.begin(), predictions.end()};
   }
 
-  Path log = write("log.csv", shop_log(0, 300));
+  Path log = write("log.csv", shop_log(0, 1300));
 };
 
 TEST_F(InProcess, APredictorScoresAsTheCommandDoes) {

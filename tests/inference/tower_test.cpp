@@ -7,6 +7,7 @@
 #include "data/batch/key_deduplicator.h"
 #include "models/catalog.h"
 #include "tests/support/files.h"
+#include "tests/support/signatures.h"
 
 namespace {
 
@@ -31,20 +32,18 @@ namespace {
 int64_t allocations_in_a_step(ModelSettings model) {
   complete_settings(model);
   TowerSpec spec{.model = model, .training_rows = 512, .threads = 2};
-  spec.signature.set_click_rate(0.5);
-  Rows rows{.labels = {1}};
-  for (Key key = 0; key < 40; ++key) {
-    spec.signature.add_features();
-    rows.cells.push_back(key);
-  }
+  spec.signature = signature_with(std::vector(40, &kCategoryKind));
+  fit_signature(model, spec.signature);
+  Rows rows{.count = 1, .labels = {1}};
+  for (Key key = 0; key < 40; ++key) rows.cells.push_back(key);
   Batcher batcher(spec.signature, 512);
   batcher.add(rows, 0);
   Batch batch;
   batcher.hand_over(batch);
   KeyDeduplicator(spec.signature).deduplicate(batch);
   Tower tower(spec);
-  KeyRows values;
-  values.resize(batch.keys.keys.size(), tower.dim());
+  std::vector<KeyRows> values(1);
+  values[0].resize(batch.keys[0].keys.size(), model.dim.value_or(0));
   const auto step = [&] {
     tower.start_training(batch, values, 1e-3);
     tower.finish_training();

@@ -1,21 +1,22 @@
 #include "tests/models/tower_cases.h"
 
 #include "models/catalog.h"
+#include "tests/support/signatures.h"
 
 namespace clickmill {
 namespace {
 
 pb::ModelSignature signature_for(const ModelSettings& settings, int fields) {
-  pb::ModelSignature signature;
-  for (int f = 0; f < fields; ++f) signature.add_features()->set_distinct(1 + 5 * f);
+  pb::ModelSignature signature = signature_with(std::vector(fields, &kCategoryKind), 0.25);
+  for (int f = 0; f < fields; ++f) signature.mutable_features(f)->set_distinct(1 + 5 * f);
   if (find_model(settings.name).input == Model::Input::kSequences) {
     signature.mutable_sequence()->set_window(4);
   }
   if (reads_plain_numbers(settings)) {
-    signature.mutable_features(1)->set_kind(pb::Feature::NUMBER);
+    *signature.mutable_features(1) = with_kind(kNumberKind, signature.features(1));
     signature.set_plain_numbers(true);
   }
-  signature.set_click_rate(0.25);
+  fit_signature(settings, signature);
   return signature;
 }
 
@@ -28,22 +29,24 @@ GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int6
   const pb::ModelSignature signature = signature_for(settings, fields);
   test.graph = build_tower_graph(settings, signature, rows, mode, test.parameters);
   Random random(5);
-  std::vector<Array>& inputs = test.arguments.inputs;
-  inputs.resize(slot::kInputs);
-  inputs[slot::kEmbeddings] =
-      random_array(random, fields * keys * table_dim(settings, signature), 1 / *settings.scale / 2);
-  inputs[slot::kLinearWeights] = random_array(random, fields * keys, 0.1);
-  inputs[slot::kFieldStarts] = Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
-  inputs[slot::kIndex].resize(fields * rows);
+  test.arguments.inputs.resize(test.graph.inputs.size());
+  test.input(tensor::kEmbeddings) =
+      random_array(random, fields * keys * signature.tables(0).dim(), 1 / *settings.scale / 2);
+  test.input(tensor::kLinearWeights) = random_array(random, fields * keys, 0.1);
+  test.input(tensor::kFieldStarts) =
+      Array::LinSpaced(fields + 1, 0, static_cast<double>(fields * keys));
+  test.input(tensor::kIndex).resize(fields * rows);
   for (int64_t cell = 0; cell < fields * rows; ++cell) {
     const int64_t key = cell / rows * keys + cell % rows % keys;
-    inputs[slot::kIndex][cell] = static_cast<double>(key);
+    test.input(tensor::kIndex)[cell] = static_cast<double>(key);
   }
-  inputs[slot::kLabels] = (random_array(random, rows) > 0).cast<double>();
-  inputs[slot::kRowWeights] = inputs[slot::kMask] = inputs[slot::kContinues] = Array::Ones(rows);
-  for (int64_t row = 0; row < rows; row += 4) inputs[slot::kContinues][row] = 0;
-  inputs[slot::kNumbers] = random_array(random, 2 * rows);
-  test.differentiated_inputs = {slot::kLinearWeights, slot::kEmbeddings};
+  test.input(tensor::kLabels) = (random_array(random, rows) > 0).cast<double>();
+  test.input(tensor::kRowWeights) = test.input(tensor::kMask) = test.input(tensor::kContinues) =
+      Array::Ones(rows);
+  for (int64_t row = 0; row < rows; row += 4) test.input(tensor::kContinues)[row] = 0;
+  test.input(tensor::kNumbers) = random_array(random, 2 * rows);
+  test.differentiated_inputs = {slot_named(test.graph.inputs, tensor::kLinearWeights),
+                                slot_named(test.graph.inputs, tensor::kEmbeddings)};
   test.randomise_parameters(random, 0.4);
   return test;
 }

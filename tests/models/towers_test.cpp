@@ -26,11 +26,10 @@ TEST_P(EveryTower, CpuMatchesReference) { expect_cpu_matches_reference(make(12, 
 
 TEST_P(EveryTower, PaddingChangesNothing) {
   GraphCase test = make(6, 8, "7");
-  std::vector<Array>& inputs = test.arguments.inputs;
-  inputs[slot::kRowWeights][7] = inputs[slot::kMask][7] = 0;
+  test.input(tensor::kRowWeights)[7] = test.input(tensor::kMask)[7] = 0;
   const reference::Results before = reference::evaluate(test.graph, test.arguments);
-  inputs[slot::kLabels][7] = 1 - inputs[slot::kLabels][7];
-  inputs[slot::kIndex][7] = 0;
+  test.input(tensor::kLabels)[7] = 1 - test.input(tensor::kLabels)[7];
+  test.input(tensor::kIndex)[7] = 0;
   const reference::Results after = reference::evaluate(test.graph, test.arguments);
   compare_results(test, after, before,
                   [](const Array& ours, const Array& expected, const std::string& what) {
@@ -58,11 +57,10 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
       const auto rows = std::ssize(peer["labels"]);
       GraphCase test =
           make_tower_case(read_settings<ModelSettings>(values), peer["fields"], rows, rows, mode);
-      test.arguments.inputs[slot::kEmbeddings] = array_of(peer["vectors"]);
-      test.arguments.inputs[slot::kLinearWeights] = array_of(peer["weights"]);
-      test.arguments.inputs[slot::kLabels] = array_of(peer["labels"]);
-      if (peer.contains("numbers"))
-        test.arguments.inputs[slot::kNumbers] = array_of(peer["numbers"]);
+      test.input(tensor::kEmbeddings) = array_of(peer["vectors"]);
+      test.input(tensor::kLinearWeights) = array_of(peer["weights"]);
+      test.input(tensor::kLabels) = array_of(peer["labels"]);
+      if (peer.contains("numbers")) test.input(tensor::kNumbers) = array_of(peer["numbers"]);
       for (size_t i = 0; i < test.parameters.all().size(); ++i) {
         test.arguments.parameters[i] =
             array_of(peer["parameters"].at(test.parameters.all()[i].name));
@@ -99,7 +97,7 @@ TEST(Bilinear, SharedMatricesEqualPairsThatRepeatThem) {
   for (const BilinearKind kind : {BilinearKind::kEach, BilinearKind::kAll}) {
     GraphCase test;
     GraphBuilder graph(test.parameters);
-    graph.output(bilinear(Scope(graph, false), graph.input({1, 3, 1}), kind));
+    graph.output("y", bilinear(Scope(graph, false), graph.input("x", {1, 3, 1}), kind));
     test.graph = graph.finish();
     test.arguments.inputs = {Array{{2, 3, 5}}};
     const double second = kind == BilinearKind::kEach ? 11 : 7;

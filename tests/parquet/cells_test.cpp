@@ -114,7 +114,7 @@ TEST(ParquetCells, DatesAndTimesOfDayAreIso) {
 
 TEST(ParquetCells, AListIsItsItemsThatAreNotNull) {
   const auto joined = [](const Words& items) {
-    return fmt::to_string(fmt::join(items, kItemSeparator));
+    return fmt::to_string(fmt::join(items, std::string(1, kItemSeparator)));
   };
   for (const auto& type : {arrow::list(arrow::int64()), arrow::large_list(arrow::float32())}) {
     EXPECT_EQ(cells_of(type, "[[1, 2, 3], [], null, [null], [null, 4, null, 5], [6]]"),
@@ -125,7 +125,7 @@ TEST(ParquetCells, AListIsItsItemsThatAreNotNull) {
 }
 
 TEST(ParquetCells, StructsAreFlattenedAndWhatIsNestedDeeperIsUnreadable) {
-  using Form = ParquetFile::Column::Form;
+  using Shape = ColumnShape;
   const auto& number = arrow::int32();
   const auto user = arrow::struct_({{"age", number}, {"tags", arrow::list(number)}});
   const auto pair = arrow::struct_({{"x", number}, {"y", number}});
@@ -138,11 +138,11 @@ TEST(ParquetCells, StructsAreFlattenedAndWhatIsNestedDeeperIsUnreadable) {
                           {"__index_level_0__", array_of(number, "[8, 9]")}});
 
   const auto file = ParquetFile::open(path);
-  std::vector<std::pair<std::string, Form>> columns;
-  for (const auto& column : file->columns()) columns.emplace_back(column.name, column.form);
-  const decltype(columns) expected = {{"map", Form::kUnreadable},   {"user.age", Form::kSingle},
-                                      {"user.tags", Form::kList},   {"lists", Form::kUnreadable},
-                                      {"pairs", Form::kUnreadable}, {"", Form::kSingle}};
+  std::vector<std::pair<std::string, Shape>> columns;
+  for (const auto& column : file->columns()) columns.emplace_back(column.name, column.shape);
+  const decltype(columns) expected = {{"map", Shape::kUnreadable},   {"user.age", Shape::kSingle},
+                                      {"user.tags", Shape::kList},   {"lists", Shape::kUnreadable},
+                                      {"pairs", Shape::kUnreadable}, {"", Shape::kSingle}};
   EXPECT_EQ(columns, expected);
   EXPECT_EQ(rows_of(path),
             (std::vector<Words>{{"", "30", "7", "", "", "8"}, {"", "", "", "", "", "9"}}));

@@ -29,8 +29,8 @@ Sample sample_of(int rows) {
     std::vector<uint64_t> items(random.below(row % 1000 == 500 ? 3000 : 4));
     for (uint64_t& item : items) item = random.below(100);
     lists.push_back(fmt::format("[{}]", fmt::join(items, ",")));
-    sample.rows.push_back(
-        {ids.back(), words.back(), fmt::to_string(fmt::join(items, kItemSeparator))});
+    sample.rows.push_back({ids.back(), words.back(),
+                           fmt::to_string(fmt::join(items, std::string(1, kItemSeparator)))});
   }
   const auto json = [](const Words& cells) { return fmt::format("[{}]", fmt::join(cells, ",")); };
   sample.columns = {{"id", array_of(arrow::int64(), json(ids))},

@@ -8,8 +8,9 @@
 namespace clickmill {
 
 inline Words next_row(ParquetFile& file) {
-  const auto cells = file.next();
-  return {cells.begin(), cells.end()};
+  Words texts;
+  for (const Cell& cell : file.next()) texts.push_back(cell.to_string());
+  return texts;
 }
 
 inline std::vector<Words> rows_of(const Path& path) {

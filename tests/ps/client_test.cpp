@@ -21,7 +21,7 @@ class ShardServers : public testing::Test {
     for (int i = 0; i < kShardServers; ++i) {
       addresses.push_back(fmt::format("ipc://{}/{}", dir.path().string(), i));
       shard_servers.push_back(std::make_unique<ShardServer>(
-          Channel::listen(network, addresses.back()), spec, i, kShardServers));
+          Channel::listen(network, addresses.back()), std::vector{spec}, i, kShardServers));
       threads.emplace_back(&ShardServer::serve, shard_servers.back().get());
     }
   }
@@ -38,14 +38,14 @@ TEST_F(ShardServers, KeysWithNoRowReadAndTrainTheirFieldsOovRow) {
   // Two fields, each with its OOV key, one key seen twice and two seen once.
   KeySet keys{{}, {255, 2, 1, 1, 255, 2, 1, 1}, {0, 4, 8}};
   for (int i = 0; i < 8; ++i) keys.keys.push_back(hash_of(i));
-  TableClient client({network, addresses}, 1);
+  TableClient client({network, addresses}, {1});
   KeyRows rows;
-  client.pull(keys, {});
-  client.receive(keys, rows);
+  client.pull({&keys, 1}, {});
+  client.receive({&keys, 1}, {&rows, 1});
   KeyRows gradients{{0, 1, 1, 2, 0, 4, 2, 3}, {0, -1, -1, -2, 0, -4, -2, -3}};
-  client.push(keys, gradients);
-  client.request(keys);
-  client.receive(keys, rows);
+  client.push({&keys, 1}, {&gradients, 1});
+  client.request({&keys, 1});
+  client.receive({&keys, 1}, {&rows, 1});
   const std::vector<float> summed = {3, 1, 3, 3, 5, 4, 5, 5};
   for (size_t i = 0; i < summed.size(); ++i) {
     EXPECT_FLOAT_EQ(rows.embeddings[i], -summed[i] / std::sqrt(1 + summed[i] * summed[i])) << i;
@@ -60,19 +60,20 @@ TEST(BrokenConnections, EveryPushIsAppliedOnceAndEveryPullAnswered) {
   const BreakingRelay relay(channel.address(), 40'000);
   ShardServer shard_server(
       std::move(channel),
-      {{.optimizer = TableSettings::Optimizer::kSgd, .linear_rate = 1, .damping = 0}}, 0, 1);
+      {TableSpec{{.optimizer = TableSettings::Optimizer::kSgd, .linear_rate = 1, .damping = 0}}}, 0,
+      1);
   const std::jthread serving(&ShardServer::serve, &shard_server);
 
   KeySet keys{{}, std::vector<uint8_t>(300, 255), {0, 300}};
   for (int i = 0; i < 300; ++i) keys.keys.push_back(hash_of(i));
-  TableClient client({network, {relay.address()}, std::chrono::seconds(30)}, 0);
+  TableClient client({network, {relay.address()}, std::chrono::seconds(30)}, {0});
   KeyRows rows;
   for (int step = 0; step < kSteps; ++step) {
-    client.pull(keys, {});
-    client.receive(keys, rows);
+    client.pull({&keys, 1}, {});
+    client.receive({&keys, 1}, {&rows, 1});
     EXPECT_THAT(rows.linear_weights, testing::Each(step));
     KeyRows gradients{{}, std::vector<float>(300, -1)};
-    client.push(keys, gradients);
+    client.push({&keys, 1}, {&gradients, 1});
   }
   EXPECT_GE(relay.breaks(), 4);
   network.interrupt();

@@ -94,7 +94,8 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
   loaded.load({}, checkpoint, {});
 
   for (size_t i = 0; i < keys.size(); i += 7) {
-    const float* mapped = ShardView(checkpoint, shard_of(keys[i])).find(keys[i]);
+    const float* mapped =
+        ShardView(checkpoint, checkpoint.shard(0, shard_of(keys[i]))).find(keys[i]);
     EXPECT_EQ(mapped == nullptr ? std::vector<float>() : std::vector(mapped, mapped + 4),
               pull(original, {keys[i]}).values);
   }

@@ -38,7 +38,7 @@ inline TableSpec spec_with(int dim, int min_count) {
 
 inline Checkpoint saved_table(const Table& table, const TempDir& dir) {
   pb::Manifest manifest;
-  manifest.set_dim(table.width() - 1);
+  manifest.mutable_signature()->add_tables()->set_dim(table.width() - 1);
   ExtentWriter file(dir / unique_suffix());
   for (const pb::SavedShard& shard : table.save({}, file)) *manifest.add_shards() = shard;
   return {dir.path(), manifest};

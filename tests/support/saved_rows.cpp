@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "data/encode/encoder.h"
+#include "data/kinds/kinds.h"
 #include "store/manifest.h"
 #include "store/shard_view.h"
 
@@ -14,14 +14,14 @@ std::vector<uint32_t> steps_of_shop_rows(const Path& model, int64_t rows) {
   const Checkpoint saved(model, read_manifest(model));
   std::map<Key, uint32_t> updates;
   for (const pb::SavedShard& shard : saved.manifest().shards()) {
-    const auto keys = ShardView(saved, static_cast<int>(shard.shard())).keys();
+    const auto keys = ShardView(saved, shard).keys();
     const auto state = saved.read<uint32_t>(shard.state(), 3 * keys.size());
     for (size_t i = 0; i < keys.size(); ++i)
       updates.emplace_hint(updates.end(), keys[i], state[3 * i]);
   }
-  const FeatureEncoder ids(saved.manifest().signature().features(0), 0);
+  const std::unique_ptr<Encoder> ids = encoder_of(saved.manifest().signature().features(0));
   std::vector<uint32_t> steps(rows);
-  for (int64_t id = 0; id < rows; ++id) steps[id] = updates[ids.category(fmt::format("r{}", id))];
+  for (int64_t id = 0; id < rows; ++id) steps[id] = updates[ids->name_key(fmt::format("r{}", id))];
   return steps;
 }
 

@@ -5,6 +5,7 @@
 #include "models/catalog.h"
 #include "ps/shard_server.h"
 #include "tests/support/files.h"
+#include "tests/support/signatures.h"
 #include "worker/tower_merger.h"
 
 namespace clickmill {
@@ -15,14 +16,14 @@ TEST(TowerMerger, MovesATowerManyTimesLargerThanAMessageMayBe) {
   Network network(security);
   Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
   const ShardRoutes routes{network, {channel.address()}};
-  ShardServer shard_server(std::move(channel), {.dim = 1}, 0, 1);
+  ShardServer shard_server(std::move(channel), {{.dim = 1}}, 0, 1);
   const std::jthread serving(&ShardServer::serve, &shard_server);
   const absl::Cleanup stop = [&] { network.interrupt(); };
 
   TowerSpec spec{.model = {.name = "dnn", .width = 1000}, .training_rows = 4};
   complete_settings(spec.model);
-  spec.signature.set_click_rate(0.5);
-  spec.signature.add_features();
+  spec.signature = signature_with({&kCategoryKind});
+  fit_signature(spec.model, spec.signature);
   Tower sender(spec);
   ++spec.seed;
   Tower receiver(spec);

@@ -2,7 +2,7 @@
 //
 // Those sums are in 64-bit fixed point. Whole numbers add up the same in any order, so atomic adds
 // are repeatable, and nobody has to sort the cells by key. The unit is set from the batch's largest
-// gradient: at 16,384 rows, it is at most 2^-46 of it.
+// gradient: at 16,384 rows of 39 fields, it is at most 2^-41 of it.
 #pragma once
 
 #include "compute/cuda/kernels/grid.h"
@@ -13,6 +13,7 @@ namespace clickmill::cuda {
 struct Cells {
   const int* index;
   const int* offsets;  // Null without lists.
+  const int* summed;
   int rows;
   int fields;
   int dim;
@@ -26,9 +27,9 @@ struct Cells {
     const int cell = vector % fields * rows + vector / fields;
     const int first = offsets != nullptr ? offsets[cell] : cell;
     const int last = offsets != nullptr ? offsets[cell + 1] : cell + 1;
-    for (int item = first; item < last; ++item) {
-      visit(index[item] * dim + element % dim, 1 / static_cast<float>(last - first));
-    }
+    const bool whole = last - first == 1 || summed[vector % fields] != 0;
+    const float share = whole ? 1 : 1 / static_cast<float>(last - first);
+    for (int item = first; item < last; ++item) visit(index[item] * dim + element % dim, share);
   }
 };
 
@@ -53,7 +54,7 @@ struct KeySums {
   const float* largest;  // The largest magnitude among the terms.
   int dim;
   int most_keys;
-  int headroom;  // In bits. A cell's shares add up to 1, so a sum has at most B whole terms.
+  int headroom;  // The bits of the most whole terms that a sum can have.
 
   CLICKMILL_MATHS int size() const { return *keys * dim; }
   CLICKMILL_MATHS int fraction_bits() const {

@@ -1,4 +1,4 @@
-// Formats Parquet's typed values as a text file would hold them. Keys are hashes of this text, so
+// Formats typed values as a text file would hold them. Keys are hashes of this text, so
 // saved models depend on these rules.
 #pragma once
 
@@ -8,9 +8,11 @@
 
 #include <fmt/format.h>
 
-namespace clickmill::columnar {
+namespace clickmill {
 
 using Text = fmt::memory_buffer;
+
+inline constexpr int64_t kSecondsInADay = 86'400;
 
 template <class Integer>
 void format_integer(Text& text, Integer value) {
@@ -23,16 +25,15 @@ void format_integer(Text& text, Integer value) {
 // NaN.
 void format_real(Text& text, float value);
 void format_real(Text& text, double value);
-void format_half(Text& text, const uint8_t* little_endian);
 
 // `integer` times 10^-scale, with `scale` digits after the point.
 void format_decimal(Text& text, std::string_view integer, int scale);
 
-// Days count from 1970-01-01. A second has `per_second` ticks, which is a power of ten.
+// Days and seconds count from 1970-01-01. A second has `per_second` ticks, which is a power of ten.
 void format_date(Text& text, int64_t days);
 void format_time(Text& text, int64_t ticks, int64_t per_second);
-void format_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second);
+void format_timestamp(Text& text, int64_t seconds, int64_t nanoseconds);
 
 void format_uuid(Text& text, const uint8_t* bytes);
 
-}  // namespace clickmill::columnar
+}  // namespace clickmill

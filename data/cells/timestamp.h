@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <utility>
+
+#include "data/cells/cell.h"
 
 namespace clickmill {
 
@@ -21,7 +22,7 @@ struct Timestamp {
 
 // Parses a number, or a date that starts with its year, with any time of day, AM or PM, and UTC
 // offset. Returns nullopt for all else: 01/02/2024 could be in January or February.
-std::optional<Timestamp> parse_timestamp(std::string_view cell);
+std::optional<Timestamp> parse_timestamp(Cell cell);
 
 struct Hour {
   unsigned weekday;
@@ -29,9 +30,9 @@ struct Hour {
 };
 
 // YYMMDDHH, or with all four digits of the year.
-std::optional<Hour> parse_hour(std::string_view cell);
+std::optional<Hour> parse_hour(Cell cell);
 // The UTC weekday and hour of a date, or of a Unix time from 1973 to 2200 in seconds, milli-,
 // micro- or nanoseconds.
-std::optional<Hour> hour_of_time(std::string_view cell);
+std::optional<Hour> hour_of_time(Cell cell);
 
 }  // namespace clickmill

@@ -1,12 +1,11 @@
-#include "data/text/timestamp.h"
+#include "data/cells/timestamp.h"
 
-#include <charconv>
 #include <chrono>
 #include <cmath>
 
 #include <absl/strings/ascii.h>
 
-#include "data/text/cells.h"
+#include "data/cells/parsing.h"
 #include "data/text/records.h"
 
 namespace clickmill {
@@ -85,24 +84,32 @@ std::optional<Timestamp> parse_date(std::string_view cell) {
 
 }  // namespace
 
-std::optional<Timestamp> parse_timestamp(std::string_view cell) {
-  const std::optional<double> number = parse_number(cell);
-  if (!number) return parse_date(cell);
-  Timestamp timestamp{false, *number + 0.0};  // Adding 0.0 turns -0 into 0.
-  if (std::abs(*number) >= 0x1p53) {
-    std::from_chars(cell.data(), cell.data() + cell.size(), timestamp.fine);
+std::optional<Timestamp> parse_timestamp(Cell cell) {
+  if (cell.is_date_or_time()) {
+    // As in text, a year has four digits. Some writers store "infinity" as the largest time.
+    constexpr int64_t kYear0 = -62'167'219'200;
+    constexpr int64_t kYear10000 = 253'402'300'800;
+    if (cell.seconds() < kYear0 || cell.seconds() >= kYear10000) return std::nullopt;
+    return Timestamp{true, static_cast<double>(cell.seconds()), cell.nanoseconds()};
   }
-  return timestamp;
+  const std::optional<double> number = cell.number();
+  if (!number) return cell.is_text() ? parse_date(cell.text()) : std::nullopt;
+  // Adding 0.0 turns -0 into 0.
+  return Timestamp{false, *number + 0.0,
+                   std::abs(*number) >= 0x1p53 ? cell.integer().value_or(0) : 0};
 }
 
-std::optional<Hour> parse_hour(std::string_view cell) {
-  cell = without_zero_fraction(cell);
-  if ((cell.size() != 8 && cell.size() != 10) ||
-      cell.find_first_not_of("0123456789") != std::string_view::npos) {
-    return std::nullopt;
+std::optional<Hour> parse_hour(Cell cell) {
+  const int64_t digits = cell.integer().value_or(0);
+  size_t length = 0;
+  if (!cell.is_text()) {
+    for (int64_t rest = digits; rest > 0; rest /= 10) ++length;
+  } else {
+    const std::string_view text = without_zero_fraction(cell.text());
+    length = text.find_first_not_of("0123456789") == std::string_view::npos ? text.size() : 0;
   }
-  const auto digits = static_cast<uint64_t>(*parse_number(cell));
-  const auto year = static_cast<int>(digits / 1'000'000) + (cell.size() == 8 ? 2000 : 0);
+  if (length != 8 && length != 10) return std::nullopt;
+  const auto year = static_cast<int>(digits / 1'000'000) + (length == 8 ? 2000 : 0);
   const std::chrono::year_month_day day(std::chrono::year(year),
                                         std::chrono::month(digits / 10'000 % 100),
                                         std::chrono::day(digits / 100 % 100));
@@ -110,7 +117,7 @@ std::optional<Hour> parse_hour(std::string_view cell) {
   return Hour{std::chrono::weekday(day).c_encoding(), static_cast<unsigned>(digits % 100)};
 }
 
-std::optional<Hour> hour_of_time(std::string_view cell) {
+std::optional<Hour> hour_of_time(Cell cell) {
   constexpr double kEarliest = 1e8;  // Below it, a number is more likely YYYYMMDD.
   constexpr double kLatest = 7.3e9;
   const std::optional<Timestamp> timestamp = parse_timestamp(cell);

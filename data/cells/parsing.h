@@ -1,4 +1,4 @@
-// What a cell's text means. Saved models depend on these rules.
+// What a cell means. Saved models depend on these rules.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 
 #include "base/hash.h"
 #include "base/text/text.h"
+#include "data/cells/cell.h"
 
 namespace clickmill {
 
@@ -19,15 +20,18 @@ inline bool same_name(std::string_view a, std::string_view b) {
   return absl::EqualsIgnoreCase({a.data(), a.size()}, {b.data(), b.size()});
 }
 
-inline bool is_missing(std::string_view cell) {
-  if (cell.size() > 4) return false;
-  return cell.empty() || cell == "NA" || cell == "\\N" || same_name(cell, "NaN") ||
-         same_name(cell, "null");
+inline bool is_missing(Cell cell) {
+  if (!cell.is_text() || cell.text().size() > 4) return false;
+  const std::string_view text = cell.text();
+  return text.empty() || text == "NA" || text == "\\N" || same_name(text, "NaN") ||
+         same_name(text, "null");
 }
 
 // In a numeric column, these further markers can only mean a missing value.
-inline bool is_missing_number(std::string_view cell) {
-  return is_missing(cell) || same_name(cell, "N/A") || cell == "#N/A" || cell == "None";
+inline bool is_missing_number(Cell cell) {
+  if (!cell.is_text()) return false;
+  const std::string_view text = cell.text();
+  return is_missing(text) || same_name(text, "N/A") || text == "#N/A" || text == "None";
 }
 
 // "260.0" as "260": a column of whole numbers turns into floats when a tool meets a missing cell.
@@ -43,9 +47,10 @@ inline std::string_view without_zero_fraction(std::string_view cell, char mark =
 
 // Hashes a cell as an identifier, so that "260" and "260.0" agree. Returns nullopt for a missing
 // cell.
-inline std::optional<uint64_t> name_hash(std::string_view cell, uint64_t seed = 0) {
+inline std::optional<uint64_t> name_hash(Cell cell, uint64_t seed = 0) {
   if (is_missing(cell)) return std::nullopt;
-  return hash_bytes(without_zero_fraction(cell), seed);
+  return cell.with_text(
+      [&](std::string_view text) { return hash_bytes(without_zero_fraction(text), seed); });
 }
 
 inline bool has_decimal_point(std::string_view cell) {
@@ -80,12 +85,16 @@ inline bool is_label_name(std::string_view name) {
 inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
 
 // 1 for a click, 0 for none.
-inline std::optional<float> parse_label(std::string_view cell) {
-  if (cell.size() == 1 && (cell[0] & ~1) == '0') return static_cast<float>(cell[0] & 1);
-  const std::optional<double> number = parse_number(cell);
+inline std::optional<float> parse_label(Cell cell) {
+  const std::string_view text = cell.is_text() ? cell.text() : "";
+  if (text.size() == 1 && (text[0] & ~1) == '0') return static_cast<float>(text[0] & 1);
+  const std::optional<double> number = cell.number();
   if (number == 1.0) return 1;
   if (number == 0.0 || number == -1.0) return 0;
-  return parse_truth(cell);
+  return parse_truth(text);
 }
+
+// For a message.
+inline std::string quoted_cell(Cell cell) { return quoted_text(cell.to_string()); }
 
 }  // namespace clickmill

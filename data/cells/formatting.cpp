@@ -1,13 +1,11 @@
-#include "data/parquet/formatting.h"
+#include "data/cells/formatting.h"
 
 #include <cmath>
-#include <string>
 
 #include <absl/time/civil_time.h>
-#include <arrow/util/float16.h>
 #include <fmt/compile.h>
 
-namespace clickmill::columnar {
+namespace clickmill {
 namespace {
 
 template <class Real>
@@ -30,17 +28,6 @@ void format_any_real(Text& text, Real value) {
 
 void format_real(Text& text, float value) { format_any_real(text, value); }
 void format_real(Text& text, double value) { format_any_real(text, value); }
-
-void format_half(Text& text, const uint8_t* little_endian) {
-  using arrow::util::Float16;
-  const Float16 half = Float16::FromLittleEndian(little_endian);
-  const double value = half.ToDouble();
-  if (!half.is_finite() || value == std::trunc(value)) return format_real(text, value);
-  for (int digits = 1;; ++digits) {  // Five digits are always enough.
-    const double rounded = std::stod(fmt::format("{:.{}g}", value, digits));
-    if (Float16::FromDouble(rounded) == half) return format_real(text, rounded);
-  }
-}
 
 // Arrow's own ToString gives small values an exponent.
 void format_decimal(Text& text, std::string_view integer, int scale) {
@@ -73,12 +60,13 @@ void format_time(Text& text, int64_t ticks, int64_t per_second) {
   }
 }
 
-void format_timestamp(Text& text, int64_t days, int64_t ticks, int64_t per_second) {
-  const int64_t per_day = 86400 * per_second;
-  const int64_t borrowed = ticks % per_day < 0 ? 1 : 0;
-  format_date(text, days + ticks / per_day - borrowed);
+void format_timestamp(Text& text, int64_t seconds, int64_t nanoseconds) {
+  constexpr int64_t kPerSecond = 1'000'000'000;
+  const int64_t borrowed = seconds % kSecondsInADay < 0 ? 1 : 0;
+  format_date(text, seconds / kSecondsInADay - borrowed);
   text.push_back(' ');
-  format_time(text, ticks % per_day + borrowed * per_day, per_second);
+  const int64_t of_day = seconds % kSecondsInADay + borrowed * kSecondsInADay;
+  format_time(text, of_day * kPerSecond + nanoseconds, kPerSecond);
 }
 
 void format_uuid(Text& text, const uint8_t* bytes) {
@@ -88,4 +76,4 @@ void format_uuid(Text& text, const uint8_t* bytes) {
   }
 }
 
-}  // namespace clickmill::columnar
+}  // namespace clickmill

@@ -1,0 +1,1 @@
+folder_library(cells USES base absl::time)

@@ -1,0 +1,145 @@
+// Any number of names, such as an item's tags. Each has a key, and their rows are pooled.
+
+#include "base/error.h"
+#include "base/text/json.h"
+#include "data/kinds/kinds.h"
+#include "data/text/records.h"
+
+namespace clickmill {
+namespace {
+
+// NumPy writes a list without commas, as in [1 2 3].
+std::string_view separator_in_brackets(std::string_view items) {
+  if (items.find(',') != std::string_view::npos) return ",";
+  if (items.starts_with('\'')) return "' '";
+  return has_only(items, "-0123456789. ") ? " " : ",";
+}
+
+std::string_view without_quotes(std::string_view item) {
+  constexpr std::string_view kEdges = " '\"";
+  item.remove_prefix(std::min(item.size(), item.find_first_not_of(kEdges)));
+  return item.substr(0, item.find_last_not_of(kEdges) + 1);
+}
+
+class ListEncoder final : public EncoderOf<ListEncoder> {
+ public:
+  using EncoderOf::EncoderOf;
+
+  // An empty list is a missing cell, so there is always a key.
+  std::optional<Key> encode(Cell cell, const Row& row) const override {
+    std::vector<Key>& keys = row.items;
+    const size_t first = keys.size();
+    const auto fits = [&] { return keys.size() - first <= feature().max_length(); };
+    for_each_item(cell, [&](Cell item) {
+      keys.push_back(name_key(item));
+      return fits();
+    });
+    if (keys.size() == first) keys.push_back(missing_key());
+    if (fits()) return list_cell(first, keys.size() - first);
+    keys.resize(first);
+    return std::nullopt;
+  }
+
+  std::string expected(Cell /*cell*/, bool /*from_file*/) const override {
+    return "a list of at most " + count_of(feature().max_length(), "item");
+  }
+
+  void for_each_item(Cell cell, absl::FunctionRef<bool(Cell)> use) const override {
+    if (!cell.is_list()) return cell.with_text([&](std::string_view text) { split(text, use); });
+    for (const Cell& item : cell.items()) {
+      if (!item.empty() && !use(item)) return;
+    }
+  }
+
+  void describe(Json& entry) const override {
+    entry["separator"] = feature().list_separator();
+    entry["several_separators"] = feature().several_separators();
+    entry["brackets"] = feature().brackets();
+  }
+
+ private:
+  void split(std::string_view text, absl::FunctionRef<bool(Cell)> use) const {
+    const std::string_view own = feature().list_separator();
+    std::string_view separator = own.empty() ? std::string_view(&kItemSeparator, 1) : own;
+    const bool bracketed = feature().brackets() && is_bracketed(text);
+    if (bracketed) {
+      text = text.substr(1, text.size() - 2);
+      if (text.find(separator) == std::string_view::npos) separator = separator_in_brackets(text);
+    }
+    const std::string_view also = feature().several_separators() ? own : std::string_view();
+    if (!also.empty()) separator = separator.substr(0, 1);
+    while (!text.empty()) {
+      std::string_view item = text.substr(0, text.find(separator));
+      if (!also.empty()) item = item.substr(0, item.find_first_of(also));
+      text.remove_prefix(std::min(text.size(), item.size() + separator.size()));
+      item = bracketed ? without_quotes(item) : trimmed(item);
+      if (!item.empty() && !use(item)) return;
+    }
+  }
+};
+
+class ListSampler : public Sampler {
+ public:
+  using Sampler::Sampler;
+
+  // Commas and semicolons between words, and spaces between anything but ids, are only text.
+  bool see(std::string_view cell) override {
+    ++cells_;
+    brackets_ =
+        brackets_ && is_bracketed(cell) && cell.find_first_of(":[{", 1) == std::string_view::npos;
+    if (cell.find_first_of(kSeparators) == std::string_view::npos) return true;
+    for (size_t i = 0; i < kSeparators.size(); ++i) {
+      const char separator = kSeparators[i];
+      if (cell.find(separator) == std::string_view::npos) continue;
+      const bool words = cell.find(' ') != std::string_view::npos &&
+                         !has_only(cell, std::string("0123456789 ") + separator);
+      ++(words && separator != '|' && separator != '^' ? prose_ : lists_)[i];
+    }
+    return true;
+  }
+
+  bool recognises(pb::Feature& feature) const override {
+    const size_t best = std::ranges::max_element(lists_) - lists_.begin();
+    if (!brackets_ && (lists_[best] * 20 < cells_ || prose_[best] * 10 >= lists_[best]))
+      return false;
+    feature.set_list_separator(std::string(1, brackets_ ? ',' : kSeparators[best]));
+    return true;
+  }
+
+  void complete(pb::Feature& feature, const Context& /*context*/) override {
+    feature.set_brackets(true);
+  }
+
+ private:
+  static constexpr std::string_view kSeparators = ";|^, ";
+
+  int64_t cells_ = 0;
+  bool brackets_ = true;
+  // For each separator, how many cells it splits into a list, and in how many it is only
+  // punctuation.
+  std::array<int64_t, kSeparators.size()> lists_{};
+  std::array<int64_t, kSeparators.size()> prose_{};
+};
+
+std::vector<Declaration> declared_lists(const DataSettings& settings) {
+  std::vector<Declaration> all;
+  for (const auto& [name, separator] : settings.lists) {
+    if (separator.empty()) throw bad_input("data.lists gives {} no separator", quoted_text(name));
+    all.push_back({"data.lists", {name}, with_kind(kListKind)});
+    all.back().feature.set_list_separator(separator);
+  }
+  return all;
+}
+
+}  // namespace
+
+constinit const Kind kListKind = {.name = "list",
+                                  .shown_as = "list",
+                                  .heading = "lists",
+                                  .commas = Kind::Commas::kKept,
+                                  .max_length = 100'000,
+                                  .encoder = Kind::make<Encoder, ListEncoder>,
+                                  .sampler = Kind::make<Sampler, ListSampler>,
+                                  .declarations = declared_lists};
+
+}  // namespace clickmill

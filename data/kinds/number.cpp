@@ -1,0 +1,160 @@
+// A quantity, such as a price. Its key is its bucket, and the buckets hold about as many rows each.
+
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "base/text/json.h"
+#include "data/kinds/buckets.h"
+#include "data/kinds/kinds.h"
+
+namespace clickmill {
+namespace {
+
+class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
+ public:
+  explicit NumberEncoder(const pb::Feature& feature)
+      : EncoderOf(feature), fill_(parse_number(feature.fill())) {
+    constexpr int kSmall = 1000;
+    for (int value = 0; value < kSmall; ++value) small_buckets_.push_back(bucket(value));
+    encode_fill();
+  }
+
+  std::optional<Key> encode(Cell cell, const Row& /*row*/) const override {
+    if (cell.empty()) return missing_key();
+    if (!cell.is_text() || cell.text().size() > 3) return encode_any(cell);
+    // Most counts have up to three digits. A loop over so few would mispredict its exit branch.
+    const std::string_view text = cell.text();
+    const size_t last = text.size() - 1;
+    const auto digit = [&](size_t at) { return static_cast<uint8_t>(text[at] - '0'); };
+    const unsigned ones = digit(last);
+    const unsigned tens = digit(last / 2) * ((last + 1) / 2);
+    const unsigned hundreds = digit(0) * (last / 2);
+    if (std::max({ones, tens, hundreds}) > 9) return encode_any(cell);
+    return bucket_key(small_buckets_[100 * hundreds + 10 * tens + ones]);
+  }
+
+  std::string expected(Cell cell, bool from_file) const override {
+    if (!from_file) return "a plain number";
+    if (with_decimal_point(cell.to_string())) {
+      return "a plain number; set data.decimal=comma if that is a decimal comma, or put the column "
+             "in data.lists if it separates items";
+    }
+    return "a plain number; if the column holds names or lists, train with it in data.categories "
+           "or data.lists";
+  }
+
+  std::optional<double> value(Cell cell) const override {
+    const std::optional<double> number = cell.number();
+    return number && !is_marked_missing(*number) ? number : fill_;
+  }
+
+  void describe(Json& entry) const override {
+    BucketEncoder::describe(entry);
+    if (feature().has_missing_number()) entry["missing_number"] = feature().missing_number();
+    if (fill_) entry["fill"] = *fill_;
+  }
+
+ private:
+  bool is_marked_missing(double number) const {
+    return feature().has_missing_number() && number == feature().missing_number();
+  }
+
+  __attribute__((noinline)) std::optional<Key> encode_any(Cell cell) const {
+    if (const std::optional<double> number = cell.number()) {
+      if (is_marked_missing(*number)) return missing_key();
+      const bool small = *number >= 0 && *number < static_cast<double>(small_buckets_.size());
+      const size_t whole = small ? static_cast<size_t>(*number) : 0;
+      return bucket_key(static_cast<double>(whole) == *number ? small_buckets_[whole]
+                                                              : bucket(*number));
+    }
+    if (is_missing_number(cell)) return missing_key();
+    return std::nullopt;
+  }
+
+  std::optional<double> fill_;
+  std::vector<uint16_t> small_buckets_;  // Most counts are small, and skip the search.
+};
+
+// Such as 1,694.87, 3,5, 1,234 or $9.99. Some of those could be lists, and that is for the user to
+// say.
+bool looks_like_amount(std::string_view cell) {
+  if (cell.starts_with('$')) cell.remove_prefix(1);
+  if (cell.ends_with('%')) cell.remove_suffix(1);
+  const size_t mark = cell.find_last_of(".,");
+  return mark != std::string_view::npos && std::ranges::count(cell, cell[mark]) == 1 &&
+         has_only(cell, "-0123456789.,");
+}
+
+class NumberSampler : public Sampler {
+ public:
+  explicit NumberSampler(const pb::Feature& feature) : Sampler(feature) {
+    if (feature.has_missing_number()) missing_number_ = feature.missing_number();
+  }
+
+  bool accepts(std::string_view cell) const override {
+    return is_missing_number(cell) || parse_number(cell);
+  }
+  bool counts_as_missing(std::string_view cell) const override {
+    return is_missing_number(cell) || (missing_number_ && parse_number(cell) == missing_number_);
+  }
+
+  bool see(std::string_view cell) override {
+    constexpr int64_t kPlainlyText = 100;
+    const std::optional<double> value = parse_number(cell);
+    if (value) values_.push_back(*value);
+    if (value || looks_like_amount(cell)) {
+      fractional_ = fractional_ || !value || *value != std::floor(*value);
+      ++numbers_;
+    } else if (!is_missing_number(cell)) {
+      ++texts_;
+    }
+    return texts_ < kPlainlyText + numbers_;
+  }
+
+  // A whole number may be an id, so only a fraction shows that a column is a quantity. A cell that
+  // cannot be read is then an error, and does not quietly cost the column its meaning.
+  bool recognises(pb::Feature& /*feature*/) const override {
+    return fractional_ && texts_ * 10 <= numbers_;
+  }
+
+  void complete(pb::Feature& feature, const Context& context) override {
+    using Fill = DataSettings::Fill;
+    const Fill fill = context.settings.fill_numbers;
+    if (fill == Fill::kCommonest) feature.set_fill(context.commonest_value());
+    if (fill == Fill::kZero) feature.set_fill("0");
+    if (fill == Fill::kMean && !values_.empty()) {
+      feature.set_fill(fmt::to_string(std::reduce(values_.begin(), values_.end()) /
+                                      static_cast<double>(values_.size())));
+    }
+    // Finer buckets say more, but each has fewer rows to learn from.
+    const auto suited =
+        static_cast<int>(std::clamp(std::sqrt(context.dataset_rows) / 20, 8.0, 128.0));
+    const std::vector<double> edges =
+        bucket_edges(std::move(values_), context.settings.buckets.value_or(suited));
+    feature.mutable_edges()->Assign(edges.begin(), edges.end());
+  }
+
+ private:
+  std::optional<double> missing_number_;
+  std::vector<double> values_;
+  int64_t numbers_ = 0;  // Includes cells that look numeric but do not parse, such as $9.99.
+  int64_t texts_ = 0;
+  bool fractional_ = false;
+};
+
+std::vector<Declaration> declared_numbers(const DataSettings& settings) {
+  return {{"data.numbers", settings.numbers, with_kind(kNumberKind)}};
+}
+
+}  // namespace
+
+constinit const Kind kNumberKind = {.name = "number",
+                                    .shown_as = "number",
+                                    .heading = "numbers",
+                                    .numeric = true,
+                                    .encoder = Kind::make<Encoder, NumberEncoder>,
+                                    .sampler = Kind::make<Sampler, NumberSampler>,
+                                    .declarations = declared_numbers};
+
+}  // namespace clickmill

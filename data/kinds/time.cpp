@@ -1,0 +1,100 @@
+// A column of times gives two features: the weekday, and the hour of the day.
+
+#include <fmt/format.h>
+
+#include "base/text/json.h"
+#include "data/cells/timestamp.h"
+#include "data/kinds/kinds.h"
+#include "data/kinds/value_groups.h"
+
+namespace clickmill {
+namespace {
+
+class TimeEncoder final : public EncoderOf<TimeEncoder> {
+ public:
+  explicit TimeEncoder(const pb::Feature& feature)
+      : EncoderOf(feature), weekday_(&kind_of(feature) == &kWeekdayKind) {}
+
+  std::optional<Key> encode(Cell cell, const Row& /*row*/) const override {
+    if (is_missing(cell)) return missing_key();
+    const std::optional<Hour> hour = feature().any_time() ? hour_of_time(cell) : parse_hour(cell);
+    if (!hour) return std::nullopt;
+    return key_of(weekday_ ? hour->weekday : hour->of_day);
+  }
+
+  std::string expected(Cell /*cell*/, bool /*from_file*/) const override {
+    return feature().any_time() ? "a date that starts with the year, or a Unix time"
+                                : "an hour of the form YYMMDDHH";
+  }
+
+  void add_groups(const std::vector<std::string>& /*common*/, ValueGroups& groups) const override {
+    constexpr std::array kDays = {"Sunday",   "Monday", "Tuesday", "Wednesday",
+                                  "Thursday", "Friday", "Saturday"};
+    for (unsigned day = 1; weekday_ && day <= 7; ++day)
+      groups.add(kDays[day % 7], {key_of(day % 7)});
+    for (unsigned hour = 0; !weekday_ && hour < 24; hour += 3) {
+      groups.add(fmt::format("{:02}:00 to {:02}:59", hour, hour + 2),
+                 {key_of(hour), key_of(hour + 1), key_of(hour + 2)});
+    }
+  }
+
+  void describe(Json& entry) const override {
+    entry["any_time"] = feature().any_time();
+    for (unsigned part = 0; part < kind_of(feature()).distinct; ++part)
+      entry["keys"].push_back(exported_key(key_of(part)));
+  }
+
+ private:
+  // Of an hour of the day, or of a weekday counted from Sunday.
+  Key key_of(unsigned part) const { return hash_of(name_seed(), part); }
+
+  bool weekday_;
+};
+
+class DateSampler : public Sampler {
+ public:
+  using Sampler::Sampler;
+
+  // A date must include its day, since 1007-3 is more likely a code than a month.
+  bool see(std::string_view cell) override {
+    constexpr size_t kShortest = 8;
+    only_dates_ = cell.size() >= kShortest && (cell[4] == '-' || cell[4] == '/') &&
+                  cell.find(cell[4], 5) < kShortest &&
+                  (cell.starts_with("19") || cell.starts_with("20")) && parse_timestamp(cell);
+    return only_dates_;
+  }
+
+  bool recognises(pb::Feature& feature) const override {
+    feature.set_any_time(only_dates_);
+    return only_dates_;
+  }
+
+ private:
+  bool only_dates_ = true;
+};
+
+std::vector<Declaration> declared_times(const DataSettings& settings) {
+  pb::Feature any_time = with_kind(kWeekdayKind);
+  any_time.set_any_time(true);
+  return {{"data.hours", settings.hours, with_kind(kWeekdayKind)},
+          {"data.times", settings.times, any_time}};
+}
+
+}  // namespace
+
+constinit const Kind kWeekdayKind = {.name = "weekday",
+                                     .shown_as = "time",
+                                     .heading = "weekday and hour",
+                                     .title = "{} (weekday)",
+                                     .distinct = 7,
+                                     .companion = &kHourOfDayKind,
+                                     .encoder = Kind::make<Encoder, TimeEncoder>,
+                                     .sampler = Kind::make<Sampler, DateSampler>,
+                                     .declarations = declared_times};
+
+constinit const Kind kHourOfDayKind = {.name = "hour_of_day",
+                                       .title = "{} (time of day)",
+                                       .distinct = 24,
+                                       .encoder = Kind::make<Encoder, TimeEncoder>};
+
+}  // namespace clickmill

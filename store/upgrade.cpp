@@ -1,0 +1,39 @@
+#include "store/upgrade.h"
+
+#include <array>
+
+namespace clickmill {
+namespace {
+
+void upgrade_signature(pb::Manifest& manifest) {
+  constexpr std::array kKindNames = {"category", "number",    "list",           "hour_of_day",
+                                     "weekday",  "frequency", "previous_label", "truth"};
+  constexpr uint32_t kLongestList = 100'000;
+  pb::ModelSignature& signature = *manifest.mutable_signature();
+  signature.add_tables()->set_dim(manifest.format2_dim());
+  pb::Task& task = *signature.add_tasks();
+  task.set_column(signature.format2_label());
+  task.set_weight(1);
+  task.set_prior(signature.format2_click_rate());
+  uint64_t position = 0;
+  for (pb::Feature& feature : *signature.mutable_features()) {
+    feature.set_kind(kKindNames.at(feature.format2_kind()));
+    feature.set_seed(position++);
+    feature.set_max_length(feature.kind() == "list" ? kLongestList : 1);
+    feature.set_numeric(feature.kind() == "number" || feature.kind() == "frequency");
+    feature.clear_format2_kind();
+  }
+  manifest.clear_format2_dim();
+  signature.clear_format2_label();
+  signature.clear_format2_click_rate();
+}
+
+}  // namespace
+
+void upgrade_from_format2(pb::Manifest& manifest) {
+  upgrade_signature(manifest);
+  if (manifest.trainer_state().has_best())
+    upgrade_signature(*manifest.mutable_trainer_state()->mutable_best());
+}
+
+}  // namespace clickmill
