@@ -38,17 +38,17 @@ def slow_worker(job: Job) -> None:
     for thread in Path(f"/proc/{pid}/task").iterdir():
         os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)
     with suppress(ProcessLookupError):
-        for blow, seconds in cycle([(signal.SIGSTOP, 0.09), (signal.SIGCONT, 0.01)]):
-            os.kill(pid, blow)
+        for fault, seconds in cycle([(signal.SIGSTOP, 0.09), (signal.SIGCONT, 0.01)]):
+            os.kill(pid, fault)
             if job.ends_within(seconds):
                 return
 
 
-def strike(role: str, blow: signal.Signals) -> Trouble:
+def strike(role: str, fault: signal.Signals) -> Trouble:
     def trouble(job: Job) -> None:
         if job.ends_within(1):
             sys.exit(f"the job ended before the {role} could be struck")
-        os.kill(pid_of(job, role), blow)
+        os.kill(pid_of(job, role), fault)
 
     return trouble
 
@@ -103,8 +103,8 @@ def faults(data: Path) -> Iterator[bool]:
     job = ["--model", "deepfm", *on_sample(data, "criteo"), "--set", "cluster.timeout=3"]
     one = train(*job)
     for role in ("worker", "server", "scheduler"):
-        for blow in (signal.SIGKILL, signal.SIGSTOP):
-            yield compare(f"Criteo, {blow.name} to a {role}", job, [one], 4, strike(role, blow))
+        for fault in (signal.SIGKILL, signal.SIGSTOP):
+            yield compare(f"Criteo, {fault.name} to a {role}", job, [one], 4, strike(role, fault))
 
 
 def synthetic(

@@ -1,6 +1,6 @@
 """Kill or freeze roles at random, 50 times in one job, and compare it with an unbroken one.
 
-It exits with 1 unless the job takes every blow, trains every row, and is within 0.003 AUC.
+It exits with 1 unless the job takes every fault, trains every row, and is within 0.003 AUC.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from jobs import training
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--blows", type=int, default=50)
+    parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     chance = random.Random(args.seed)
@@ -27,25 +27,25 @@ def main() -> None:
     unbroken = train(*job)
 
     # Often enough that the job outlasts them, and seldom enough that it gets on.
-    gap = 0.7 * unbroken["seconds"] / args.blows
-    blows: Counter[str] = Counter()
+    gap = 0.7 * unbroken["seconds"] / args.faults
+    faults: Counter[str] = Counter()
     with training(*job, "--set", f"checkpoint.minutes={2 * gap / 60}") as running:
         running.wait_until_training()
-        while blows.total() < args.blows and not running.ends_within(chance.uniform(0, 2 * gap)):
-            blow = chance.choices([signal.SIGKILL, signal.SIGSTOP], [9, 1])[0]
+        while faults.total() < args.faults and not running.ends_within(chance.uniform(0, 2 * gap)):
+            fault = chance.choices([signal.SIGKILL, signal.SIGSTOP], [9, 1])[0]
             with suppress(ProcessLookupError, IndexError):
                 pid, role = chance.choice(sorted(running.roles().items()))
-                os.kill(pid, blow)
-                blows[f"{blow.name} to a {role}"] += 1
+                os.kill(pid, fault)
+                faults[f"{fault.name} to a {role}"] += 1
         soaked = running.result()
 
-    for name, count in sorted(blows.items()):
+    for name, count in sorted(faults.items()):
         print(f"{count} times {name}")
     for key in ("rows", "rows_repeated", "restarts", "seconds"):
         print(f"{key}: {soaked[key]:,.0f}, against {unbroken[key]:,.0f}")
     aucs = soaked["test"]["auc"], unbroken["test"]["auc"]
     print("AUC: {:.4f}, against {:.4f}".format(*aucs))
-    whole = blows.total() == args.blows and soaked["rows"] == unbroken["rows"]
+    whole = faults.total() == args.faults and soaked["rows"] == unbroken["rows"]
     sys.exit(not (whole and aucs[0] >= aucs[1] - 0.003))
 
 

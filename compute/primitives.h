@@ -82,7 +82,7 @@ struct IndexAdd {
 };
 
 // Float to bfloat.
-struct Narrow {
+struct ToBfloat {
   static Facts facts(const Shapes& in) { return {{in[0]}, Tiling::by_rows(in[0][0]), 0}; }
 };
 
@@ -206,7 +206,7 @@ struct Scatter {
   static Facts facts(const Shapes& in) { return {{{kVarying, in[0][2]}}, Tiling::none(), 0}; }
 };
 
-using Op = std::variant<Map, Sum, Max, Transpose, IndexSelect, IndexAdd, Narrow, Uniform, MatMul,
+using Op = std::variant<Map, Sum, Max, Transpose, IndexSelect, IndexAdd, ToBfloat, Uniform, MatMul,
                         RowMatMul, FieldMatMul, FieldOuter, Bilinear, BilinearGradient, Recurrence,
                         RecurrenceGradient, Gather, Scatter>;
 

@@ -50,7 +50,7 @@ void RowEncoder::Encoding::add_to_sequence(Cells cells) {
   if (count() == 0 && !timed) layout_.clear_time_column();
   if (timed != layout_.has_time_column()) throw encoder_.given_in_some_rows(whole.time_column());
   const std::string_view record = records_.make(layout_, cells, count(), RowUse::kSelected);
-  const std::optional<uint64_t> name = unique_name_of(layout_, cells);
+  const std::optional<uint64_t> name = unique_id_of(layout_, cells);
   const size_t first = name ? firsts_.try_emplace(*name, count()).first->second : count();
   if (first == count()) {
     sorted_.emplace_back(record);

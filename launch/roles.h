@@ -40,7 +40,7 @@ class Roles {
     std::optional<Child> child;
     std::optional<File> heartbeat;
     uint64_t beats = 0;
-    Silence silence;
+    SilenceTimer silence;
     bool said_farewell = false;
     bool frozen = false;
     int restarts = 0;

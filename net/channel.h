@@ -63,7 +63,7 @@ class Channel {
   std::optional<Packet> receive(std::chrono::milliseconds timeout, int wake = -1);
 
   // How many messages, probes included, have come from the peer. It grows while the peer is alive.
-  uint64_t signs_from(const std::string& peer = "") { return sessions_[peer].heard; }
+  uint64_t messages_from(const std::string& peer = "") { return sessions_[peer].heard; }
   // Drops the peer's session, so the peer gets PeerLost when it next sends.
   void forget(const std::string& peer) { sessions_.erase(peer); }
   // Whether closing waits briefly for unsent messages, as it does by default.

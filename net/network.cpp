@@ -62,7 +62,7 @@ Network::Network(Security security, int io_threads)
   zmq::socket_t door(context_, zmq::socket_type::rep);
   door.set(zmq::sockopt::linger, 0);
   door.bind("inproc://zeromq.zap.01");
-  doorman_ = std::jthread(admit_only, std::move(door), public_key_);
+  authenticator_ = std::jthread(admit_only, std::move(door), public_key_);
 }
 
 Network::~Network() { interrupt(); }

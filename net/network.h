@@ -40,7 +40,7 @@ class Network {
   bool encrypted_;
   int64_t largest_frame_;
   std::string public_key_;
-  std::jthread doorman_;
+  std::jthread authenticator_;
 };
 
 }  // namespace clickmill

@@ -45,7 +45,7 @@ RoleLink::RoleLink(RoleOptions options, pb::Hello::Role role)
 // Only the job's own scheduler can answer, since no other has the secret.
 void RoleLink::find_scheduler() {
   std::vector<Channel> tries;
-  for (Silence waited; waited.after(0).count() < options_.join_timeout;) {
+  for (SilenceTimer waited; waited.after(0).count() < options_.join_timeout;) {
     options_.heartbeat.send();
     if (const int signal = options_.heartbeat.supervised()
                                ? (take_signal(kInterruptSignal) ? SIGTERM : 0)
@@ -64,7 +64,7 @@ void RoleLink::find_scheduler() {
     if (tries.empty()) std::this_thread::sleep_for(kTick);
     for (size_t i = 0; i < tries.size(); ++i) {
       tries[i].receive(std::chrono::milliseconds(5));
-      if (tries[i].signs_from() == 0) continue;
+      if (tries[i].messages_from() == 0) continue;
       address_ = join_info_.addresses[i];
       channel_.emplace(std::move(tries[i])).set_linger(true);
       return channel_->set_patience(Seconds(options_.join_timeout));

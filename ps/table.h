@@ -112,8 +112,8 @@ class Table {
   std::array<uint32_t, 8> candidates_{};  // Random candidates for the next eviction.
   Random random_;
   std::vector<float> unpacked_;  // Room for a group of rows.
-  PageCutter index_memory_;
-  PageCutter sketch_memory_;
+  PageArena index_memory_;
+  PageArena sketch_memory_;
 };
 
 }  // namespace clickmill

@@ -57,7 +57,7 @@ class TagSet {
     return nullptr;
   }
 
-  void insert(Entry entry, PageCutter& memory) {
+  void insert(Entry entry, PageArena& memory) {
     if (++size_ * 4 > capacity_ * 3) {
       const TagSet old = *this;
       // Sets start at different sizes, so that they do not all grow at once.
@@ -101,7 +101,7 @@ class TagSet {
   }
 
   // Call this before inserting sorted entries, which would pile up in a set that is still growing.
-  void reserve_while_empty(size_t size, PageCutter& memory) {
+  void reserve_while_empty(size_t size, PageArena& memory) {
     allocate(kSmallest + size * 3 / 2, memory);
   }
 
@@ -112,7 +112,7 @@ class TagSet {
   size_t home(Entry tag) const { return (uint64_t{tag} >> (kBits - 32)) * capacity_ >> 32; }
   size_t after(size_t at) const { return at + 1 == capacity_ ? 0 : at + 1; }
 
-  void allocate(size_t capacity, PageCutter& memory) {
+  void allocate(size_t capacity, PageArena& memory) {
     capacity_ = capacity;
     owner_ = memory.cut(capacity_ * sizeof(Entry));
     entries_ = static_cast<Entry*>(owner_.get());

@@ -31,7 +31,7 @@ std::string ModelWatch::stamp() const {
                      file.st_mtim.tv_nsec);
 }
 
-void ModelWatch::look() {
+void ModelWatch::poll() {
   // Retired models are freed here, so that the last request to use one does not pay for that.
   if (std::erase_if(retired_, [](const auto& model) { return model.use_count() == 1; }) > 0)
     ::malloc_trim(0);

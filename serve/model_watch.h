@@ -17,8 +17,8 @@ class ModelWatch {
 
   // Any thread may call this.
   std::shared_ptr<ServedModel> model() const;
-  // Swaps in a new model, if there is one, and tells the user. One thread should poll this often.
-  void look();
+  // Swaps in a new model, if there is one, and tells the user. One thread should call this often.
+  void poll();
 
  private:
   std::string stamp() const;

@@ -95,7 +95,7 @@ ModelFolder::ModelFolder(Path path, Existing existing)
   if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw bad_input("{}: another job is writing a model here", path_.string());
   }
-  mend_publication();
+  finish_interrupted_publish();
   if (existing == Existing::kRefuse && fs::exists(path_ / kResumeName)) {
     throw bad_input(
         "{}: holds an unfinished job; add --resume to carry on, or --overwrite to start again",
@@ -113,7 +113,7 @@ ModelFolder::~ModelFolder() {
 }
 
 // Finishes or undoes a publish() that was killed after it had renamed its staged checkpoint.
-void ModelFolder::mend_publication() const {
+void ModelFolder::finish_interrupted_publish() const {
   const std::optional<pb::Manifest> last = readable_manifest(path_, kResumeName);
   if (!last) return;
   const std::string& staged =

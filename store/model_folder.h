@@ -30,7 +30,7 @@ class ModelFolder {
   void publish(pb::Manifest manifest, std::string_view settings_toml);
 
  private:
-  void mend_publication() const;
+  void finish_interrupted_publish() const;
 
   Path path_;
   bool created_;

@@ -42,10 +42,10 @@ class Worker {
         reply.set_scoring_rows(tower_->scoring_rows());
       } else if (command.has_connect()) {
         connect(command.connect());
-      } else if (command.has_merge()) {
+      } else if (command.has_start_merging()) {
         cache_.reset();  // Others are about to change the table.
         merger_.emplace(routes_, *tower_, settings_.merge_every);
-        if (command.merge()) merger_->publish();
+        if (command.start_merging().seeds_the_others()) merger_->publish();
         behind_ = true;
       } else if (command.has_load()) {
         load(command.load(), reply);

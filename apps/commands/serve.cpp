@@ -66,7 +66,7 @@ void run_serve(const ServeOptions& options) {
                         bracketed ? "[" + options.host + "]" : options.host, server.port()));
   for (int signal = 0; signal == 0 || signal == kSaveSignal; signal = interrupts.wait(2 * kTick)) {
     server.check();
-    models->look();
+    models->poll();
   }
 }
 

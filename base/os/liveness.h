@@ -25,7 +25,7 @@ inline constexpr int kInterruptSignal = SIGUSR2;
 
 // Measures how long a peer has shown no sign of life. Time in which this process did not run, as
 // after Ctrl-Z, is not held against the peer.
-class Silence {
+class SilenceTimer {
  public:
   // Returns the length of the silence so far. `signs` is any counter that grows while the peer
   // lives. Call this every tick.

@@ -36,7 +36,7 @@ Pages::~Pages() {
   if (data_ != nullptr) ::munmap(data_, size_);
 }
 
-std::shared_ptr<void> PageCutter::cut(size_t bytes) {
+std::shared_ptr<void> PageArena::cut(size_t bytes) {
   constexpr size_t kBlockBytes = 8 << 20;
   constexpr size_t kCacheLine = 64;
   if (!block_ || used_ + bytes > block_->bytes().size()) {

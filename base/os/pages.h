@@ -38,7 +38,7 @@ class Pages {
 
 // Cuts zeroed pieces out of Pages, so that many small arrays share huge pages. A block is freed
 // with its last piece, which suits arrays that all grow at about the same time.
-class PageCutter {
+class PageArena {
  public:
   std::shared_ptr<void> cut(size_t bytes);
 

@@ -69,7 +69,7 @@ class Binder {
   BoundKernel operator()(const op::IndexAdd& index_add) const {
     return with_columns(kernels_.index_add, index_add.columns, out()[1], node_.inputs);
   }
-  BoundKernel operator()(const op::Narrow& /*op*/) const {
+  BoundKernel operator()(const op::ToBfloat& /*op*/) const {
     return with(kernels_.narrow, size_of(in(), 1));
   }
   BoundKernel operator()(const op::Uniform& uniform) const {
@@ -79,7 +79,7 @@ class Binder {
     }};
   }
   BoundKernel operator()(const op::MatMul& /*op*/) const {
-    return bind_fixed_tiles(machine_, graph_, node_);
+    return bind_integer_tiles(machine_, graph_, node_);
   }
   BoundKernel operator()(const op::RowMatMul& product) const {
     return with(kernels_.row_matmul[product.transpose_a ? 1 : 0],
@@ -160,7 +160,7 @@ class Binder {
   BoundKernel with_steps(Kernels::RecurrenceKernel* kernel) const {
     const Shape& w = node_.inputs[1].shape;
     BoundKernel bound = with(
-        kernel, RecurrenceSizes{in()[1], w[0], machine_.fixed && w[0] >= kThinnestProduct,
+        kernel, RecurrenceSizes{in()[1], w[0], machine_.integers && w[0] >= kThinnestProduct,
                                 machine_.byte_gradients && is_any<op::RecurrenceGradient>(node_),
                                 std::ranges::any_of(graph_.nodes, is_any<op::RecurrenceGradient>)});
     // Enough for float or integer panels, transposed or not.

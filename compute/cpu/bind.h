@@ -20,6 +20,6 @@ struct BoundKernel {
 
 // The kernel for a node that can be tiled, with the sizes worked out.
 BoundKernel bind_kernel(const Machine& machine, const Graph& graph, const Node& node);
-BoundKernel bind_fixed_tiles(const Machine& machine, const Graph& graph, const Node& product);
+BoundKernel bind_integer_tiles(const Machine& machine, const Graph& graph, const Node& product);
 
 }  // namespace clickmill::cpu

@@ -19,8 +19,8 @@ class CpuBackend : public Backend {
     const bool automatic = options.precision == Precision::kAuto;
     bfloat_ = options.precision == Precision::kBf16 || (automatic && options.matrix_unit);
     machine_.byte_gradients =
-        options.precision == Precision::kInt8 || (automatic && fixed_pays(*options.kernels));
-    machine_.fixed = options.precision == Precision::kInt16 || machine_.byte_gradients;
+        options.precision == Precision::kInt8 || (automatic && integer_pays(*options.kernels));
+    machine_.integers = options.precision == Precision::kInt16 || machine_.byte_gradients;
     for (Pages& pages : arenas_) {
       pages = Pages((parameters.arena_size() + kStagger * kArenas) * sizeof(float));
     }
@@ -30,7 +30,7 @@ class CpuBackend : public Backend {
     if (trains(graph)) machine_.pool.flush_denormals();
     const ThreadPool::InUse in_use(machine_.pool);
     // If both bfloat and integers are on, only a recurrence's own products use integers.
-    const bool integers = machine_.fixed && !bfloat_;
+    const bool integers = machine_.integers && !bfloat_;
     tile_products(graph, integers);
     if (integers) multiply_pairs_as_made(graph);
     repeat_outer_products(graph);

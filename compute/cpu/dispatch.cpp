@@ -19,7 +19,7 @@ std::vector<const Kernels*> supported_kernels() {
   return tables;
 }
 
-bool fixed_pays([[maybe_unused]] const Kernels& kernels) {
+bool integer_pays([[maybe_unused]] const Kernels& kernels) {
 #if HWY_ARCH_X86
   // The first AVX-512 chips have no VNNI, and multiply floats as fast.
   return &kernels == &kAvx512Kernels || (hwy::SupportedTargets() & HWY_AVX3) == 0;

@@ -7,14 +7,14 @@
 
 namespace clickmill::cpu {
 
-// The layout of A and B in a fixed-point (integer) MatMul, C = A B. The data pointers are null
+// The layout of A and B in an integer MatMul, C = A B. The data pointers are null
 // until run time.
-struct FixedOperands {
+struct IntegerOperands {
   static constexpr int64_t kMostRows = 128;     // Of A, in one call of the kernel.
   static constexpr int64_t kMostColumns = 512;  // Of B, in one task.
   static constexpr int64_t kScratchWords = kMostRows * Lines::kWords;
 
-  FixedOperands(const Machine& machine, const Graph& graph, const Node& node) {
+  IntegerOperands(const Machine& machine, const Graph& graph, const Node& node) {
     const auto& product = std::get<op::MatMul>(node.op);
     const int64_t m = node.outputs[0].shape[0];
     const int64_t n = node.outputs[0].shape[1];

@@ -4,15 +4,15 @@
 #include <algorithm>
 
 #include "base/os/pages.h"
-#include "compute/cpu/fixed_operands.h"
+#include "compute/cpu/integer_operands.h"
 
 namespace clickmill::cpu {
 namespace {
 
-class FixedStep : public Step, FixedOperands {
+class IntegerStep : public Step, IntegerOperands {
  public:
-  FixedStep(const Machine& machine, const Graph& graph, const Node& node)
-      : FixedOperands(machine, graph, node),
+  IntegerStep(const Machine& machine, const Graph& graph, const Node& node)
+      : IntegerOperands(machine, graph, node),
         machine_(machine),
         node_(node),
         kept_(b_lasts ? packed_bytes() : 0) {
@@ -38,16 +38,16 @@ class FixedStep : public Step, FixedOperands {
     machine_.pool.run(strips_ * ranges_, [&](int64_t task, int thread) {
       const auto [row, rows] = piece(a.count, task / ranges_, strips_);
       const auto [column, columns] = piece(b.count, task % ranges_, ranges_);
-      const FixedProduct product{a.some(row, rows),
-                                 packed + column * Lines::kWords,
-                                 block_words,
-                                 columns,
-                                 c + row * b.count + column,
-                                 b.count,
-                                 bytes};
+      const IntegerProduct product{a.some(row, rows),
+                                   packed + column * Lines::kWords,
+                                   block_words,
+                                   columns,
+                                   c + row * b.count + column,
+                                   b.count,
+                                   bytes};
       if (std::get<op::MatMul>(node_.op).of_pairs)
         return multiply_pairs(product, frame, row, scratch_of(thread));
-      machine_.kernels->fixed_product(product, scratch_of(thread));
+      machine_.kernels->integer_product(product, scratch_of(thread));
     });
   }
 
@@ -57,7 +57,7 @@ class FixedStep : public Step, FixedOperands {
   static constexpr int64_t kThreadBytes =
       (kScratchWords + kMostRows * kPairStride) * sizeof(int32_t);
 
-  void multiply_pairs(FixedProduct product, const Frame& frame, int64_t row,
+  void multiply_pairs(IntegerProduct product, const Frame& frame, int64_t row,
                       int32_t* scratch) const {
     const Shape& e = node_.inputs[0].shape;
     const auto rows_of = [&](size_t index) {
@@ -74,7 +74,7 @@ class FixedStep : public Step, FixedOperands {
       product.a = {pairs, tile.rows, std::min(Lines::kBlock, a.length - first), kPairStride, 1};
       machine_.kernels->some_pairs({e[0], e[1], e[2]}, {first, product.a.length, kPairStride},
                                    tile);
-      machine_.kernels->fixed_product(product, scratch);
+      machine_.kernels->integer_product(product, scratch);
       product.b += block_words;
       product.add = true;
     }
@@ -122,11 +122,11 @@ class FixedStep : public Step, FixedOperands {
 
 }  // namespace
 
-std::unique_ptr<Step> make_fixed_step(const Machine& machine, const Graph& graph,
-                                      const Node& node) {
-  if (trains(graph) && node.outputs[0].shape[0] <= FixedOperands::kMostRows)
+std::unique_ptr<Step> make_integer_step(const Machine& machine, const Graph& graph,
+                                        const Node& node) {
+  if (trains(graph) && node.outputs[0].shape[0] <= IntegerOperands::kMostRows)
     return make_short_step(machine, graph, node);
-  return std::make_unique<FixedStep>(machine, graph, node);
+  return std::make_unique<IntegerStep>(machine, graph, node);
 }
 
 }  // namespace clickmill::cpu

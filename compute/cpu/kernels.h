@@ -42,13 +42,13 @@ struct Block {
 
 // A run of adjacent columns in an index select or index add. Columns [from, from + length) of the
 // wide tensor (the select's input, or the add's output) match columns [to, to + length) of operand
-// number `operand` on the other side, which has `taken` columns.
+// number `operand` on the other side, which has `narrow_width` columns.
 struct ColumnRun {
   int from;
   int to;
   int length;
   int operand;
-  int64_t taken;
+  int64_t narrow_width;
 };
 
 struct ColumnRuns {
@@ -101,7 +101,7 @@ struct Lines {
 enum class Packing { kHalves, kBytesOfA, kBytesOfB };
 
 // c = a b, where b is packed already: block by block, in panels of columns.
-struct FixedProduct {
+struct IntegerProduct {
   Lines a;
   const int32_t* b;
   int64_t b_block_words;
@@ -118,7 +118,7 @@ struct RecurrenceSizes {
 
   int64_t steps;
   int64_t units;
-  bool fixed;  // Whether the matrix products run on integers.
+  bool integers;  // Whether the matrix products run on integers.
   bool bytes;
   bool trains;  // If not, nothing is kept for a backward pass.
 };
@@ -133,7 +133,7 @@ struct Kernels {
   int64_t panel;  // How many lines are interleaved in one packed panel.
   void (*pack_panels)(const Lines& one_block, Packing packing, int32_t* words);
   // The scratch holds one block of A, in whole panels.
-  void (*fixed_product)(const FixedProduct&, int32_t* scratch);
+  void (*integer_product)(const IntegerProduct&, int32_t* scratch);
   MapKernel* map[std::variant_size_v<fn::Function>];
   void (*sum_within_rows)(const Block&, const Tile&);
   void (*max_within_rows)(const Block&, const Tile&);
@@ -166,6 +166,6 @@ struct Kernels {
 std::vector<const Kernels*> supported_kernels();
 
 // Whether these kernels' int16 products beat this CPU's best float products.
-bool fixed_pays(const Kernels& kernels);
+bool integer_pays(const Kernels& kernels);
 
 }  // namespace clickmill::cpu

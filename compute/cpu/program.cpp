@@ -56,9 +56,9 @@ CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Paramet
     const Node& first = stage.nodes[0];
     if (stage.rows > 0) {
       steps_.push_back(make_tiled_step(machine, graph, stage, tile_only));
-    } else if (machine.fixed && is_large_product(first) &&
+    } else if (machine.integers && is_large_product(first) &&
                graph.storages[first.inputs[0].storage].type == DType::kFloat) {
-      steps_.push_back(make_fixed_step(machine, graph, first));
+      steps_.push_back(make_integer_step(machine, graph, first));
     } else if (std::holds_alternative<op::MatMul>(first.op)) {
       steps_.push_back(make_matmul_step(graph, first));
     } else {

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "compute/cpu/fixed_operands.h"
+#include "compute/cpu/integer_operands.h"
 
 namespace clickmill::cpu {
 namespace {
 
-class ShortStep : public Step, FixedOperands {
+class ShortStep : public Step, IntegerOperands {
  public:
   ShortStep(const Machine& machine, const Graph& graph, const Node& node)
-      : FixedOperands(machine, graph, node), machine_(machine), node_(node) {
+      : IntegerOperands(machine, graph, node), machine_(machine), node_(node) {
     constexpr int64_t kLeastLength = 96;
     const int64_t threads = std::min<int64_t>(parts_for(machine.pool), machine.pool.threads());
     if (b.step != 1) depths_ = std::clamp<int64_t>(b.length / kLeastLength, 1, threads);
@@ -53,7 +53,7 @@ class ShortStep : public Step, FixedOperands {
     int32_t* packed = scratch + kScratchWords;
     for (int64_t block = 0; block < rows.blocks(); ++block) {
       machine_.kernels->pack_panels(columns.block(block), packing(), packed);
-      machine_.kernels->fixed_product(
+      machine_.kernels->integer_product(
           {rows.block(block), packed, 0, columns.count, c, b.count, bytes, block > 0}, scratch);
     }
   }

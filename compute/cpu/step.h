@@ -15,7 +15,7 @@ namespace clickmill::cpu {
 struct Machine {
   ThreadPool pool;
   const Kernels* kernels;
-  bool fixed = false;           // Whether large float products are computed in int16.
+  bool integers = false;        // Whether large float products are computed in int16.
   bool byte_gradients = false;  // Whether the backward pass's products use int8.
   int64_t weights_version = 0;  // Changes when any weight does.
 };
@@ -47,7 +47,8 @@ class Step {
 std::unique_ptr<Step> make_tiled_step(const Machine& machine, const Graph& graph,
                                       const Stage& stage, const std::vector<bool>& tile_only);
 std::unique_ptr<Step> make_matmul_step(const Graph& graph, const Node& node);
-std::unique_ptr<Step> make_fixed_step(const Machine& machine, const Graph& graph, const Node& node);
+std::unique_ptr<Step> make_integer_step(const Machine& machine, const Graph& graph,
+                                        const Node& node);
 std::unique_ptr<Step> make_short_step(const Machine& machine, const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
 

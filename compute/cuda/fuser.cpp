@@ -69,11 +69,12 @@ Fuser::Fuser(Schedule& schedule)
 }
 
 bool Fuser::takes(const Node& node) {
-  return std::holds_alternative<op::Map>(node.op) || std::holds_alternative<op::Narrow>(node.op) ||
+  return std::holds_alternative<op::Map>(node.op) ||
+         std::holds_alternative<op::ToBfloat>(node.op) ||
          std::holds_alternative<op::Uniform>(node.op);
 }
 
-// An upper bound, which can only fall as other tensors settle.
+// An upper bound, which can only fall as other tensors are materialised.
 int Fuser::nodes_in(const View& view) const {
   const Node* node = deferred_[view.storage];
   if (node == nullptr) return 1;
@@ -97,13 +98,14 @@ void Fuser::defer(const Node& node) {
   // So all nodes of one expression number their elements alike, whatever was reshaped between them.
   for (const View& input : node.inputs) {
     if (deferred_[input.storage] != nullptr && size_of(input.shape) != size_of(output.shape)) {
-      settle(input);
+      materialise(input);
     }
   }
   deferred_[output.storage] = &node;
-  if (std::holds_alternative<op::Narrow>(node.op)) narrowing_[node.inputs[0].storage] = &node;
+  if (std::holds_alternative<op::ToBfloat>(node.op)) narrowing_[node.inputs[0].storage] = &node;
   while (nodes_in(output) > kMostNodes) {
-    settle(std::ranges::max(node.inputs, {}, [&](const View& input) { return nodes_in(input); }));
+    materialise(
+        std::ranges::max(node.inputs, {}, [&](const View& input) { return nodes_in(input); }));
   }
 }
 
@@ -131,7 +133,7 @@ void Fuser::compute(Expression& expression, const Node& node) {
     return add_operand(expression, Term::kUniform, {schedule_.random_key(uniform->stream)});
   }
   const std::vector<View>& inputs = node.inputs;
-  if (std::holds_alternative<op::Narrow>(node.op)) narrowing_[inputs[0].storage] = nullptr;
+  if (std::holds_alternative<op::ToBfloat>(node.op)) narrowing_[inputs[0].storage] = nullptr;
   const bool binary = inputs.size() == 2;
   const bool swapped = binary && stack_for(inputs[1]) > stack_for(inputs[0]);
   push(expression, inputs[swapped ? 1 : 0], node.outputs[0].shape);
@@ -161,7 +163,7 @@ Expression Fuser::read(const View& view) {
   return expression;
 }
 
-void Fuser::settle(const View& view) {
+void Fuser::materialise(const View& view) {
   const Storage& storage = graph_.storages[view.storage];
   if (const Node* node = deferred_[view.storage]) {
     Expression expression;
@@ -179,7 +181,7 @@ void Fuser::finish() {
   // Last first, so that one job can store those that lead up to it.
   for (auto index = std::ssize(graph_.nodes) - 1; index >= 0; --index) {
     const View& output = graph_.nodes[index].outputs[0];
-    if (graph_.storages[output.storage].home != Home::kTemporary) settle(output);
+    if (graph_.storages[output.storage].home != Home::kTemporary) materialise(output);
   }
 }
 

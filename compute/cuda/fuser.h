@@ -19,7 +19,7 @@ class Fuser {
   // An expression of a tensor's elements, which the caller must evaluate in this stage.
   Expression read(const View& view);
   // Has the tensor in memory, in a stage of its own if that takes a kernel.
-  void settle(const View& view);
+  void materialise(const View& view);
   // Settles the outputs and the gradients.
   void finish();
 
@@ -34,7 +34,7 @@ class Fuser {
   const Graph& graph_;
   // For each storage:
   std::vector<const Node*> deferred_;
-  std::vector<const Node*> narrowing_;  // A Narrow that waits for it.
+  std::vector<const Node*> narrowing_;  // A ToBfloat that waits for it.
   std::vector<int> readers_left_;
   std::vector<bool> filled_;  // Of a constant.
 };

@@ -47,7 +47,7 @@ class NodeLowering {
 
   // The fuser takes these.
   void operator()(const op::Map& /*op*/) {}
-  void operator()(const op::Narrow& /*op*/) {}
+  void operator()(const op::ToBfloat& /*op*/) {}
   void operator()(const op::Uniform& /*op*/) {}
 
   void operator()(const op::Sum& sum) { reduce_axis(Reduction::kSum, sum.axis); }
@@ -266,7 +266,7 @@ void lower(Schedule& schedule, bool tf32) {
       continue;
     }
     if (!std::holds_alternative<op::Sum>(node.op) && !std::holds_alternative<op::Max>(node.op)) {
-      for (const View& input : node.inputs) fuser.settle(input);
+      for (const View& input : node.inputs) fuser.materialise(input);
     }
     std::visit(NodeLowering(schedule, fuser, node, tf32), node.op);
     schedule.end_stage();

@@ -23,7 +23,7 @@ void lower_precision(Graph& graph) {
   std::vector<int> narrowed(graph.storages.size(), -1);
   const auto narrow = [&](const View& view) {
     if (narrowed[view.storage] >= 0) return;
-    nodes.push_back({op::Narrow{}, {view}, {graph.add_temporary(view.shape, DType::kBfloat)}});
+    nodes.push_back({op::ToBfloat{}, {view}, {graph.add_temporary(view.shape, DType::kBfloat)}});
     narrowed[view.storage] = nodes.back().outputs[0].storage;
   };
   for (Node& node : graph.nodes) {

@@ -71,7 +71,7 @@ class Evaluator {
       out_matrix().col(index_add.columns[i]) += matrix(0).col(i);
   }
 
-  void operator()(const op::Narrow& /*op*/) { out() = in(0); }  // evaluate() does the rounding.
+  void operator()(const op::ToBfloat& /*op*/) { out() = in(0); }  // evaluate() does the rounding.
 
   void operator()(const op::Uniform& uniform) {
     const uint64_t key = feed_.random_key(uniform.stream);

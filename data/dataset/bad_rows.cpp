@@ -21,9 +21,10 @@ Error one_too_many(const pb::BadRow& row, uint64_t most) {
 }
 
 void add_bad_rows(const pb::BadRows& of_chunk, uint64_t most, pb::BadRowTally& tally) {
-  if (of_chunk.places().empty() || !tally.mutable_chunks()->insert({of_chunk.chunk(), true}).second)
+  if (of_chunk.positions().empty() ||
+      !tally.mutable_chunks()->insert({of_chunk.chunk(), true}).second)
     return;
-  tally.set_rows(tally.rows() + of_chunk.places_size());
+  tally.set_rows(tally.rows() + of_chunk.positions_size());
   if (tally.rows() > most) throw one_too_many(of_chunk.first(), most);
   if (!tally.has_first()) *tally.mutable_first() = of_chunk.first();
 }

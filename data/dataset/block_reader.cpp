@@ -125,7 +125,7 @@ uint64_t BlockReader::row_position() const {
 // Negative sampling drops a row together with its duplicates, or one of them would replace it.
 bool BlockReader::is_dropped_negative() const {
   if (label_of(cells_, *layout_) != 0) return false;
-  const std::optional<uint64_t> name = unique_name_of(*layout_, cells_);
+  const std::optional<uint64_t> name = unique_id_of(*layout_, cells_);
   return Random(name.value_or(hash_of(layout_->sampling_seed(), row_position()))).uniform() >=
          layout_->kept_negatives();
 }
@@ -167,8 +167,8 @@ void BlockReader::refuse_swallowed_rows() const {
 
 void BlockReader::skip_row(const CellError& error) {
   const bool fatal = dynamic_cast<const FileError*>(&error) != nullptr;
-  const bool too_many = std::cmp_greater_equal(bad_rows_.places_size(), layout_->max_bad_rows());
-  bad_rows_.add_places(rows_read_++);
+  const bool too_many = std::cmp_greater_equal(bad_rows_.positions_size(), layout_->max_bad_rows());
+  bad_rows_.add_positions(rows_read_++);
   if (bad_rows_.has_first() && !fatal && !too_many) return;
 
   pb::BadRow& row = *bad_rows_.mutable_first() = {};

@@ -97,7 +97,7 @@ double weight_of(Cells cells, const pb::Layout& layout);
 
 // The hash of the row's data.unique cell, which its duplicates share. Returns nullopt if there is
 // no such column or the cell is missing.
-inline std::optional<uint64_t> unique_name_of(const pb::Layout& layout, Cells cells) {
+inline std::optional<uint64_t> unique_id_of(const pb::Layout& layout, Cells cells) {
   return layout.has_unique_column() ? name_hash(cells[layout.unique_column()]) : std::nullopt;
 }
 

@@ -17,7 +17,7 @@ DatasetSize check_first_rows(const std::vector<pb::Layout>& files,
   double share = 1;
   for (std::optional<pb::Chunk> chunk;
        rows < kCheckedRows && (bytes < kMostBytes || rows == 0) && (chunk = planner.next());) {
-    rows += parser.parse(*chunk, parsed).places_size();
+    rows += parser.parse(*chunk, parsed).positions_size();
     rows += static_cast<double>(parsed.size());
     share = chunk->progress_end();
     for (const pb::Block& block : chunk->blocks()) {

@@ -50,7 +50,7 @@ struct Sample {
       reader.read(*chunk,
                   [&](const pb::Layout& layout, Cells cells) { see(cells, layout, signature); });
       bytes = static_cast<double>(reader.bytes_read());
-      bad_rows = reader.bad_rows().places_size();
+      bad_rows = reader.bad_rows().positions_size();
     }
     if (!chunk) share = 1;
     whole = !chunk || (streamed && !selected && planner.seen_all());

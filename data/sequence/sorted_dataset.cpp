@@ -30,7 +30,7 @@ void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::ModelSigna
                        : layout.selection().others_as_history() ? RowUse::kHistory
                                                                 : RowUse::kOnlyForRepeats;
     const std::string_view record = records.make(layout, cells, reader.rows_read(), use);
-    const std::optional<uint64_t> name = unique_name_of(layout, cells);
+    const std::optional<uint64_t> name = unique_id_of(layout, cells);
     if (!name) return sort(record);
     std::string named;
     append_in_order(named, *name);

@@ -30,7 +30,7 @@ std::vector<pb::Reply> Cluster::enlist_workers(bool late) {
   int first_new = INT_MAX;
   while (members_.newcomers(kWorkers) > 0) {
     Member& worker = members_.enlist(kWorkers);
-    worker.dispensable = worker.on_trial = late;
+    worker.dispensable = worker.joining = late;
     first_new = std::min(first_new, worker.id);
   }
   if (job_.gpu_use() != pb::Job::NO_GPUS) find_gpus(first_new);
@@ -106,25 +106,25 @@ void Cluster::regroup() {
   pb::Command merge;
   if (!merging_ && (workers.size() > 1 || wants_regrouping())) {
     for (const Member& worker : workers) {
-      merge.set_merge(&worker == &workers.front());
+      merge.mutable_start_merging()->set_seeds_the_others(&worker == &workers.front());
       members_.command(worker, merge);
     }
     members_.wait();
     for (Member& worker : workers) worker.dispensable = true;
     merging_ = true;
   }
-  merge.set_merge(false);
+  merge.mutable_start_merging()->set_seeds_the_others(false);
   members_.release_leavers();
   while (merging_ && (workers.empty() || members_.newcomers(kWorkers) > 0)) {
     members_.gather(1, 0, false);
     enlist_workers(true);
     for (const pb::Command* command : {&connect_, &merge}) {
       for (const Member& worker : workers) {
-        if (worker.on_trial) members_.command(worker, *command);
+        if (worker.joining) members_.command(worker, *command);
       }
       members_.wait();
     }
-    for (Member& worker : workers) worker.on_trial = false;
+    for (Member& worker : workers) worker.joining = false;
   }
 }
 

@@ -47,7 +47,7 @@ void ControlServer::run(const std::stop_token& stop) {
     if (pb::Report report; packet && packet->parse(report)) take(packet->peer, std::move(report));
     if (Clock::now() < tick_at) continue;
     tick_at = Clock::now() + kTick;
-    look_around();
+    check_liveness();
   }
   if (abandoned) std::_Exit(interruption().exit_code());
 }
@@ -107,13 +107,13 @@ void ControlServer::lose(const std::string& peer, const std::string& why) {
   events_.push({peer, std::nullopt, why});
 }
 
-void ControlServer::look_around() {
+void ControlServer::check_liveness() {
   heartbeat_.send();
   if (take_signal(kSaveSignal)) save_requested_ = true;
   if (take_signal(kInterruptSignal)) interrupted_ = true;
   std::vector<std::string> silent;
   for (auto& [name, peer] : peers_) {
-    if (peer.silence.after(channel_.signs_from(name)).count() > welcome_.timeout())
+    if (peer.silence.after(channel_.messages_from(name)).count() > welcome_.timeout())
       silent.push_back(name);
   }
   for (const std::string& peer : silent)

@@ -43,7 +43,7 @@ class ControlServer {
  private:
   struct Peer {
     pb::Hello hello;
-    Silence silence;
+    SilenceTimer silence;
   };
 
   void run(const std::stop_token& stop);
@@ -51,7 +51,7 @@ class ControlServer {
   void admit(const std::string& peer, const pb::Report& report);
   void stop_member(const std::string& peer, const pb::Hello& hello, const pb::Failure& why);
   void lose(const std::string& peer, const std::string& why);
-  void look_around();
+  void check_liveness();
   void begin_closing(const pb::Failure& why);
 
   Channel channel_;
@@ -61,7 +61,7 @@ class ControlServer {
   // Members that are connected, or that a supervisor will restart.
   std::set<std::string> expected_;
   std::optional<pb::Failure> closing_;
-  Silence closing_for_;
+  SilenceTimer closing_for_;
   std::atomic<bool> save_requested_ = false;
   std::atomic<bool> interrupted_ = false;
   std::atomic<bool> unsaved_ = false;

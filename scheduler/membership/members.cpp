@@ -8,7 +8,7 @@
 
 namespace clickmill {
 
-void Members::gather(size_t workers, size_t servers, bool make_do) {
+void Members::gather(size_t workers, size_t servers, bool accept_fewer) {
   using namespace std::chrono_literals;
   const auto tally = [&] {
     return fmt::format("{} of {} and {} of {}", newcomers(pb::Hello::WORKER),
@@ -16,9 +16,9 @@ void Members::gather(size_t workers, size_t servers, bool make_do) {
                        count_of(servers, "server"));
   };
   bool said = false;
-  for (Silence silence;; take_event({})) {
+  for (SilenceTimer silence;; take_event({})) {
     const Seconds waited = silence.after(0);
-    if (newcomers(pb::Hello::WORKER) >= (make_do && waited > 3s ? 1 : workers) &&
+    if (newcomers(pb::Hello::WORKER) >= (accept_fewer && waited > 3s ? 1 : workers) &&
         newcomers(pb::Hello::SERVER) >= servers) {
       break;
     }
@@ -89,7 +89,7 @@ void Members::take_from(std::list<Member>& list, std::list<Member>::iterator mem
   const auto awaited = answers_.find(member->peer);
   const bool owes_answer = awaited != answers_.end() && !awaited->second;
   if (event.report && event.report->has_failure()) {
-    if (!member->on_trial) throw to_error(event.report->failure());
+    if (!member->joining) throw to_error(event.report->failure());
     pb::Command command;
     *command.mutable_stop() = event.report->failure();
     tell(*member, command);

@@ -18,7 +18,7 @@ struct Member {
   pb::Hello hello;
   int id = -1;               // Unique within its role, and -1 until it is enlisted.
   bool dispensable = false;  // Whether the job can carry on if it is lost.
-  bool on_trial = false;     // Whether a failure ends only this member.
+  bool joining = false;      // Whether a failure ends only this member.
   bool leaving = false;
   pb::Gpus gpus;           // The GPUs that a worker can see, if the job uses any.
   std::optional<int> gpu;  // The index in `gpus` of the GPU that it was given.
@@ -50,8 +50,8 @@ class Members {
       : control_server_(control_server), log_(log), join_timeout_(join_timeout) {}
 
   // Waits for this many newcomers: members that have joined but are not yet enlisted. With
-  // `make_do`, one worker is enough once the others have had a few seconds.
-  void gather(size_t workers, size_t servers, bool make_do);
+  // `accept_fewer`, one worker is enough once the others have had a few seconds.
+  void gather(size_t workers, size_t servers, bool accept_fewer);
   size_t newcomers(Role role) const { return waiting_[role].size(); }
   // Makes the oldest newcomer of this role an active member.
   Member& enlist(Role role);

@@ -17,7 +17,7 @@ void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
     append_in_order(record, row);
     sorter.add(record.append(line));
   };
-  for (const uint64_t row : log.bad_rows().places()) add(row, kNoPrediction);
+  for (const uint64_t row : log.bad_rows().positions()) add(row, kNoPrediction);
   pass.on_results = [&](const pb::Report& report) {
     std::string_view lines = report.predictions().text();
     for (const uint64_t row : report.predictions().rows()) {

@@ -34,7 +34,7 @@ void PredictionWriter::write(std::string_view lines, std::string_view& kept) {
 std::string with_bad_rows(std::string_view lines, const pb::BadRows& bad) {
   std::string text;
   uint64_t row = 0;
-  for (const uint64_t place : bad.places()) {
+  for (const uint64_t place : bad.positions()) {
     for (; row++ < place;) text += take_line(lines);
     text += kNoPrediction;
   }

@@ -82,7 +82,7 @@ TEST_P(Strangers, WithNoSecretOrAnotherJobsCanNeitherReadNorWriteNorStop) {
   member.receive();
   for (Channel& channel : channels) {
     channel.receive(10ms);
-    EXPECT_EQ(channel.signs_from(), 0);
+    EXPECT_EQ(channel.messages_from(), 0);
   }
   for (zmq::socket_t& socket : bare) EXPECT_EQ(socket.get(zmq::sockopt::events) & ZMQ_POLLIN, 0);
   expect_unharmed();

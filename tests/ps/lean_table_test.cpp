@@ -14,7 +14,7 @@ void step(Table& table, const std::vector<Key>& keys, uint8_t occurrences = 1, f
 
 TEST(TagSet, AgreesWithAPlainSetThroughInsertsAndErasures) {
   Random random(1);
-  PageCutter memory;
+  PageArena memory;
   TagSet<uint64_t, 32> tags;
   std::set<Key> plain;
   for (int i = 0; i < 200'000; ++i) {

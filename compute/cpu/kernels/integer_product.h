@@ -2,7 +2,7 @@
 // same time, and with VNNI twice as many bytes again.
 #pragma once
 
-#include "compute/cpu/kernels/fixed_packing.h"
+#include "compute/cpu/kernels/integer_packing.h"
 
 namespace clickmill::cpu {
 namespace {
@@ -109,7 +109,7 @@ class Prefetcher {
 };
 
 template <bool kInPanel>
-void multiply_block(const FixedProduct& p, int64_t block, int32_t* a) {
+void multiply_block(const IntegerProduct& p, int64_t block, int32_t* a) {
   const Lines lines = p.a.block(block);
   const bool bytes = kFusedSums && p.bytes;
   const bool add = p.add || block > 0;
@@ -160,7 +160,7 @@ void multiply_block(const FixedProduct& p, int64_t block, int32_t* a) {
   }
 }
 
-inline void fixed_product(const FixedProduct& p, int32_t* scratch) {
+inline void integer_product(const IntegerProduct& p, int32_t* scratch) {
   for (int64_t block = 0; block < p.a.blocks(); ++block) {
     p.a.step == 1 ? multiply_block<false>(p, block, scratch)
                   : multiply_block<true>(p, block, scratch);

@@ -56,7 +56,7 @@ inline void index_select(const ColumnRuns& columns, const Tile& tile) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     const float* x = in(tile, 0) + row * columns.wide;
     for (const ColumnRun* run = columns.runs; run < columns.runs + columns.count; ++run) {
-      copy(out(tile) + row * run->taken + run->to, x + run->from, run->length);
+      copy(out(tile) + row * run->narrow_width + run->to, x + run->from, run->length);
     }
   }
 }
@@ -66,7 +66,7 @@ inline void index_add(const ColumnRuns& columns, const Tile& tile) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     float* y = out(tile) + row * columns.wide;
     for (const ColumnRun* run = columns.runs; run < columns.runs + columns.count; ++run) {
-      const float* x = in(tile, run->operand) + row * run->taken + run->to;
+      const float* x = in(tile, run->operand) + row * run->narrow_width + run->to;
       columns.each_once ? copy(y + run->from, x, run->length)
                         : add_scaled(y + run->from, x, run->length, 1);
     }

@@ -2,7 +2,7 @@
 // sequences through all of their time steps, and no step waits at a barrier.
 #pragma once
 
-#include "compute/cpu/kernels/fixed_product.h"
+#include "compute/cpu/kernels/integer_product.h"
 #include "compute/cpu/kernels/small_product.h"
 
 namespace clickmill::cpu {
@@ -16,15 +16,15 @@ class Panels {
 
   Panels(const Lines& columns, const RecurrenceSizes& sizes, float* memory)
       : columns_(columns),
-        fixed_(sizes.fixed),
+        integers_(sizes.integers),
         bytes_(sizes.bytes),
         memory_(memory),
         padded_((columns.count + kWidth - 1) / kWidth * kWidth) {
-    for (int64_t block = 0; fixed_ && block < columns.blocks(); ++block) {
+    for (int64_t block = 0; integers_ && block < columns.blocks(); ++block) {
       pack_panels(columns.block(block), bytes_ ? Packing::kBytesOfB : Packing::kHalves,
                   words() + block * padded_ * Lines::kWords);
     }
-    for (int64_t first = 0; !fixed_ && first < columns.count; first += kWidth) {
+    for (int64_t first = 0; !integers_ && first < columns.count; first += kWidth) {
       const Lines panel = columns.some(first, kWidth);
       for (int64_t k = 0; k < panel.length; ++k) {
         float* to = memory + first * panel.length + k * kWidth;
@@ -35,20 +35,20 @@ class Panels {
   }
 
   float* end() const {
-    return memory_ + padded_ * (fixed_ ? columns_.blocks() * Lines::kWords : columns_.length);
+    return memory_ + padded_ * (integers_ ? columns_.blocks() * Lines::kWords : columns_.length);
   }
 
   // c = a [m, k] times this.
   void multiply(const float* a, int64_t m, int64_t a_stride, float* c) const {
     constexpr int64_t kRowsAtOnce = 64;
     const Lines rows{a, m, columns_.length, a_stride, 1};
-    for (int64_t first = 0; fixed_ && first < m; first += kRowsAtOnce) {
+    for (int64_t first = 0; integers_ && first < m; first += kRowsAtOnce) {
       int32_t scratch[kRowsAtOnce * Lines::kWords];
-      fixed_product({rows.some(first, kRowsAtOnce), words(), padded_ * Lines::kWords,
-                     columns_.count, c + first * columns_.count, columns_.count, bytes_},
-                    scratch);
+      integer_product({rows.some(first, kRowsAtOnce), words(), padded_ * Lines::kWords,
+                       columns_.count, c + first * columns_.count, columns_.count, bytes_},
+                      scratch);
     }
-    for (int64_t first = 0; !fixed_ && first < columns_.count; first += kWidth) {
+    for (int64_t first = 0; !integers_ && first < columns_.count; first += kWidth) {
       store_product({m, columns_.some(first, kWidth).count, rows.length, a, a_stride, 1,
                      memory_ + first * rows.length, kWidth},
                     c + first, columns_.count);
@@ -59,7 +59,7 @@ class Panels {
   int32_t* words() const { return reinterpret_cast<int32_t*>(memory_); }
 
   Lines columns_;
-  bool fixed_;
+  bool integers_;
   bool bytes_;
   float* memory_;
   int64_t padded_;

@@ -2,7 +2,7 @@
 
 #include "compute/cpu/kernels/bilinear.h"
 #include "compute/cpu/kernels/elementwise.h"
-#include "compute/cpu/kernels/fixed_product.h"
+#include "compute/cpu/kernels/integer_product.h"
 #include "compute/cpu/kernels/layout.h"
 #include "compute/cpu/kernels/recurrence.h"
 #include "compute/cpu/kernels/reductions.h"
@@ -19,7 +19,7 @@ constexpr Kernels make_table(const std::variant<Functions...>* /*functions*/,
 
       .panel = kPanel,
       .pack_panels = pack_panels,
-      .fixed_product = fixed_product,
+      .integer_product = integer_product,
       .map = {map<Functions>...},
       .sum_within_rows = sum_within_rows,
       .max_within_rows = max_within_rows,
