@@ -69,7 +69,10 @@ def time_of(field: Field, cell: str) -> dt.datetime:
 
 def items_of(field: Field, value: Any) -> list[Any]:
     if isinstance(value, list | tuple | np.ndarray):
-        return [item for item in value if item is not None and str(item).strip(" ")]
+        given = [item for item in value if item is not None and str(item).strip(" ")]
+        if not field["several_separators"]:
+            return given
+        return items_of(field | {"brackets": False}, field["separator"][0].join(map(str, given)))
     cell, separator, edges = str(value if value is not None else ""), field["separator"], " "
     if field["brackets"] and re.fullmatch(r"\[.*\]|\{.*\}", cell := cell.strip(" "), re.DOTALL):
         cell, edges = cell[1:-1], " '\""

@@ -65,9 +65,9 @@ void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) 
   for (int f = 0; f < signature_.features_size(); ++f) {
     const Rows& source = of_item_[f] ? items_.rows : users;
     const size_t row = of_item_[f] ? item : user;
-    const Key cell = source.cells[row * of_item_.size() + f];
+    const Key cell = source.keys[row * of_item_.size() + f];
     const pb::Feature& feature = signature_.features(f);
-    pair.cells.push_back(is_list(feature) ? pair.add_list(source.list(cell)) : cell);
+    pair.keys.push_back(is_list(feature) ? pair.add_list(source.list(cell)) : cell);
     if (numbers == 0 || !feature.numeric()) continue;
     const float* own = &source.numbers[row * numbers + pair.numbers.size()];
     pair.numbers.insert(pair.numbers.end(), own, own + 2);

@@ -12,7 +12,7 @@ RowEncoder::RowEncoder(const pb::ModelSignature& signature)
   const auto add = [&](const std::string& name, bool list = false) {
     if (name.empty() || std::ranges::count(names, name) > 0) return;
     names.push_back(name);
-    table_.shapes.push_back(list ? ColumnShape::kList : ColumnShape::kSingle);
+    file_.shapes.push_back(list ? ColumnShape::kList : ColumnShape::kSingle);
   };
   for (const pb::Feature& feature : signature.features())
     add(feature.name(), clickmill::is_list(feature));
@@ -22,9 +22,9 @@ RowEncoder::RowEncoder(const pb::ModelSignature& signature)
          {signature.sequence().time(), signature.unique(), label_name(signature)})
       add(name);
   }
-  table_.layout.set_columns(names.size());
-  table_.set_columns(std::move(names));
-  layout_ = bind_columns({table_}, signature, false)[0];
+  file_.layout.set_columns(names.size());
+  file_.set_columns(std::move(names));
+  layout_ = bind_columns({file_}, signature, false)[0];
 }
 
 CellError RowEncoder::given_in_some_rows(uint32_t column) const {

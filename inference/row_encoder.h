@@ -31,9 +31,9 @@ class RowEncoder {
   explicit RowEncoder(const pb::ModelSignature& signature);
 
   // Each row has a cell for each of these columns, in this order.
-  const std::vector<std::string>& columns() const { return table_.columns(); }
-  std::optional<int> find(std::string_view column) const { return table_.find(column); }
-  bool is_list(int column) const { return table_.shape_of(column) == ColumnShape::kList; }
+  const std::vector<std::string>& columns() const { return file_.columns(); }
+  std::optional<int> find(std::string_view column) const { return file_.find(column); }
+  bool is_list(int column) const { return file_.shape_of(column) == ColumnShape::kList; }
   const pb::Layout& layout() const { return layout_; }
 
   // One set of rows. Those of a sequence model are each other's history.
@@ -64,7 +64,7 @@ class RowEncoder {
  private:
   const pb::ModelSignature& signature_;
   RowParser parser_;
-  DataFile table_;  // The columns, as a file with no path.
+  DataFile file_;  // The columns, as a file with no path.
   pb::Layout layout_;
 };
 

@@ -18,7 +18,7 @@ class CachedRows : public TrainingRows {
 
   void adapt(ReadOptions& options) override {
     options.prepare = [&cache = cache_](Work& work) {
-      work.items = work.deduplicator.list_items(work.batch, [&](size_t count) {
+      work.items = work.deduplicator.all_keys(work.batch, [&](size_t count) {
         if (count > work.item_capacity) {
           work.item_capacity = count + work.item_capacity / 2;
           work.item_memory = cache.allocate_keys(static_cast<int64_t>(work.item_capacity));

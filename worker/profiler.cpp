@@ -32,8 +32,8 @@ void Profiler::add(const Batch& batch, std::span<const float> logits,
       pb::FeatureProfile& feature = *profile_.mutable_features(f);
       if (!attention.empty())
         feature.set_attention(feature.attention() + weight * attention[at * features + f]);
-      const Key& cell = batch.cells.cells[at * features + f];
-      for (const Key key : is_list_[f] ? batch.cells.list(cell) : std::span(&cell, 1)) {
+      const Key& cell = batch.encoded.keys[at * features + f];
+      for (const Key key : is_list_[f] ? batch.encoded.list(cell) : std::span(&cell, 1)) {
         const auto found = group_of_[f].find(key);
         const int group = found == group_of_[f].end() ? feature.groups_size() - 1 : found->second;
         add_to(*feature.mutable_groups(group)->mutable_tally(), weight, weight * batch.labels[at],

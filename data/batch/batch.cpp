@@ -44,8 +44,8 @@ void BatchWriter::clear(Batch& batch) const {
   batch.numbers.assign(capacity_ * numbers_, 0);
   batch.origins.resize(capacity_);
   batch.groups.resize(capacity_);
-  batch.cells.cells.resize(capacity_ * features_);
-  batch.cells.items.clear();
+  batch.encoded.keys.resize(capacity_ * features_);
+  batch.encoded.items.clear();
 }
 
 void BatchWriter::write(const Rows& rows, size_t window, int64_t at, Batch& batch) const {
@@ -59,9 +59,9 @@ void BatchWriter::write(const Rows& rows, size_t window, int64_t at, Batch& batc
 }
 
 void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& batch) const {
-  Key* cells = &batch.cells.cells[at * features_];
-  std::copy_n(&rows.cells[row * features_], features_, cells);
-  for (const int f : list_features_) cells[f] = batch.cells.add_list(rows.list(cells[f]));
+  Key* cells = &batch.encoded.keys[at * features_];
+  std::copy_n(&rows.keys[row * features_], features_, cells);
+  for (const int f : list_features_) cells[f] = batch.encoded.add_list(rows.list(cells[f]));
   std::copy_n(rows.numbers.data() + row * numbers_, numbers_, batch.numbers.data() + at * numbers_);
   batch.mask[at] = 1;
   if (!rows.origins.empty()) batch.origins[at] = rows.origins[row];

@@ -23,8 +23,8 @@ struct CellKeys {
 // row.
 struct Batch {
   int64_t rows = 0;  // Without the padding.
-  Rows cells;        // Of each slot.
-  // For each table. KeyDeduplicator makes these of the cells.
+  Rows encoded;      // The row in each slot.
+  // For each table. KeyDeduplicator makes these of `encoded`.
   std::vector<KeySet> keys;
   std::vector<CellKeys> cell_keys;
   std::vector<float> numbers;

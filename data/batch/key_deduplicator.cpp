@@ -46,15 +46,15 @@ void KeyDeduplicator::deduplicate(Batch& batch) {
   }
 }
 
-std::span<const Key> KeyDeduplicator::list_items(Batch& batch,
-                                                 absl::FunctionRef<Key*(size_t)> room_for) {
+std::span<const Key> KeyDeduplicator::all_keys(Batch& batch,
+                                               absl::FunctionRef<Key*(size_t)> room_for) {
   start_batch(batch);
   const size_t features = oov_keys_.size();
   const bool has_lists = tables_[0].has_lists;
   items_.clear();
   for (int f = 0; has_lists && f < std::ssize(oov_keys_); ++f)
     append_items(f, batch, batch.cell_keys[0].offsets);
-  const std::vector<Key>& items = has_lists ? items_ : batch.cells.cells;
+  const std::vector<Key>& items = has_lists ? items_ : batch.encoded.keys;
   const std::span keys(room_for(items.size() + features), items.size() + features);
   std::ranges::copy(oov_keys_, std::ranges::copy(items, keys.begin()).out);
   for (size_t at = 0; !has_lists && at < batch.mask.size(); ++at) {
@@ -68,7 +68,7 @@ void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<
   const size_t slots = batch.mask.size();
   const size_t features = is_list_.size();
   const Key oov = oov_keys_[feature];
-  const Key* cells = batch.cells.cells.data() + feature;
+  const Key* cells = batch.encoded.keys.data() + feature;
   const float* mask = batch.mask.data();
   if (!is_list_[feature]) {
     items_.resize(items_.size() + slots);
@@ -78,7 +78,7 @@ void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<
       items[at] = full || mask[at] != 0 ? cells[at * features] : oov;
   }
   for (size_t at = 0; !offsets.empty() && at < slots; ++at) {
-    const auto list = is_list_[feature] && mask[at] != 0 ? batch.cells.list(cells[at * features])
+    const auto list = is_list_[feature] && mask[at] != 0 ? batch.encoded.list(cells[at * features])
                                                          : std::span(&oov, 1);
     if (is_list_[feature]) items_.insert(items_.end(), list.begin(), list.end());
     offsets.push_back(offsets.back() + static_cast<int32_t>(list.size()));

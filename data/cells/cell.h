@@ -27,6 +27,7 @@ class Cell {
   Cell(std::string_view text = {})
       : text_(text.data()), size_(static_cast<uint32_t>(text.size())) {}
   Cell(const std::string& text) : Cell(std::string_view(text)) {}
+  Cell(std::string&&) = delete;  // It would outlive its text.
   Cell(const char* text) : Cell(std::string_view(text)) {}
 
   static Cell of_integer(int64_t value) { return {Type::kInteger, value}; }

@@ -33,7 +33,8 @@ pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signatu
 // columns count as read.
 std::vector<bool> columns_read(const pb::Layout& layout);
 
-// The same files, with Parquet set to be read in order: its row groups are too large to sample.
+// The same files, with Parquet set to be read in order, as text: its row groups are too large to
+// sample.
 std::vector<pb::Layout> for_sampling(std::vector<pb::Layout> files);
 
 inline bool reads_other_rows(const pb::Layout& layout) {

@@ -15,11 +15,11 @@ void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) 
   bytes += bytes_of(std::span(rows.numbers));
   for (int f = 0; f < signature_.features_size() - (signature_.has_sequence() ? 1 : 0); ++f) {
     if (!is_list(signature_.features(f))) {
-      append_bytes(bytes, rows.cells[f]);
+      append_bytes(bytes, rows.keys[f]);
       continue;
     }
-    append_bytes(bytes, static_cast<uint32_t>(rows.list(rows.cells[f]).size()));
-    bytes += bytes_of(rows.list(rows.cells[f]));
+    append_bytes(bytes, static_cast<uint32_t>(rows.list(rows.keys[f]).size()));
+    bytes += bytes_of(rows.list(rows.keys[f]));
   }
 }
 
@@ -50,14 +50,14 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
       rows.numbers.push_back(take_bytes<float>(windows));
     for (const pb::Feature& feature : signature_.features()) {
       if (!is_list(feature)) {
-        rows.cells.push_back(take_bytes<Key>(windows));
+        rows.keys.push_back(take_bytes<Key>(windows));
         continue;
       }
       const size_t first = rows.items.size();
       for (auto left = take_bytes<uint32_t>(windows); left > 0; --left) {
         rows.items.push_back(take_bytes<Key>(windows));
       }
-      rows.cells.push_back(list_cell(first, rows.items.size() - first));
+      rows.keys.push_back(list_range(first, rows.items.size() - first));
     }
   }
 }

@@ -34,7 +34,7 @@ pb::BadRows RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
     parse_row(layout, cells, rows);
   });
   rows.kept = kept.take();
-  rows.cells.resize(rows.size() * encoders_.size());
+  rows.keys.resize(rows.size() * encoders_.size());
   rows.labels.resize(rows.size() * signature_.tasks_size());
   pb::BadRows bad = reader_.bad_rows();
   bad.set_chunk(chunk.id());
@@ -57,8 +57,8 @@ void RowParser::parse_row(const pb::Layout& layout, Cells cells, Rows& rows) con
   for (int t = 0; t < signature_.tasks_size(); ++t)
     rows.labels.push_back(label_of(cells, layout, t));
   const double weight = weight_of(cells, layout);
-  rows.cells.resize((rows.size() + 1) * features);
-  Key* keys = &rows.cells[rows.size() * features];
+  rows.keys.resize((rows.size() + 1) * features);
+  Key* keys = &rows.keys[rows.size() * features];
   const Encoder::Row row{rows.items, cells.may_hold_dots()};
   int next = 0;
   for (const Encoder::Run run : runs_) {

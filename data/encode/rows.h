@@ -17,8 +17,8 @@ namespace clickmill {
 // sequence, which a sequence model reads together.
 struct Rows {
   size_t count = 0;
-  // [rows, features]. A list feature's cell holds a range of `items` in place of a key.
-  std::vector<Key> cells;
+  // [rows, features]. A list feature has a range of `items` in place of a key.
+  std::vector<Key> keys;
   std::vector<Key> items;
   std::vector<float> numbers;    // plain_number_count() for each row.
   std::vector<float> labels;     // [rows, tasks]; kNoLabel where there is none.
@@ -42,14 +42,14 @@ struct Rows {
   }
 
   void prefetch(size_t window) const {
-    const size_t features = cells.size() / size();
-    const Key* row = &cells[window_start(window) * features];
+    const size_t features = keys.size() / size();
+    const Key* row = &keys[window_start(window) * features];
     for (size_t f = 0; f < features; f += 8) __builtin_prefetch(row + f);
   }
 
   void clear() {
     count = 0;
-    cells.clear();
+    keys.clear();
     items.clear();
     numbers.clear();
     labels.clear();
@@ -59,11 +59,11 @@ struct Rows {
     origins.clear();
   }
 
-  std::span<const Key> list(Key cell) const { return {&items[cell >> 32], cell & UINT32_MAX}; }
-  // Copies in a list from another Rows, and returns the cell that refers to the copy.
+  std::span<const Key> list(Key range) const { return {&items[range >> 32], range & UINT32_MAX}; }
+  // Copies in a list from another Rows, and returns the range of the copy.
   Key add_list(std::span<const Key> list) {
     items.insert(items.end(), list.begin(), list.end());
-    return list_cell(items.size() - list.size(), list.size());
+    return list_range(items.size() - list.size(), list.size());
   }
 };
 
@@ -75,7 +75,7 @@ class RowParser {
   // Replaces `rows`, and returns the bad rows that were skipped. Past data.max_bad_rows, it throws
   // an Error that names the file, the line and the column.
   pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
-  // Appends one row. Bad input throws a CellError, and leaves spare cells and labels at the end.
+  // Appends one row. Bad input throws a CellError, and leaves spare keys and labels at the end.
   void parse_row(const pb::Layout& layout, Cells cells, Rows& rows) const;
 
   // Appends the first of `rows` to `bytes`, for link_row().

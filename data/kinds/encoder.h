@@ -23,8 +23,8 @@ class ValueGroups;
 // no row of their own.
 inline Key oov_key(const pb::Feature& feature) { return hash_of(feature.seed(), 0); }
 
-// In place of a key, a list's cell says where its keys are in an array of items.
-constexpr Key list_cell(size_t first, size_t count) { return uint64_t{first} << 32 | count; }
+// In place of a key, a list has a range, which says where its keys are in an array of items.
+constexpr Key list_range(size_t first, size_t count) { return uint64_t{first} << 32 | count; }
 
 // Turns one feature's cells into keys. Saved models depend on these rules. It borrows the feature.
 class Encoder {

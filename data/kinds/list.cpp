@@ -35,7 +35,7 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
       return fits();
     });
     if (keys.size() == first) keys.push_back(missing_key());
-    if (fits()) return list_cell(first, keys.size() - first);
+    if (fits()) return list_range(first, keys.size() - first);
     keys.resize(first);
     return std::nullopt;
   }
@@ -45,9 +45,16 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
   }
 
   void for_each_item(Cell cell, absl::FunctionRef<bool(Cell)> use) const override {
-    if (!cell.is_list()) return cell.with_text([&](std::string_view text) { split(text, use); });
+    if (!cell.is_list()) {
+      cell.with_text([&](std::string_view text) { split(text, feature().brackets(), use); });
+      return;
+    }
     for (const Cell& item : cell.items()) {
-      if (!item.empty() && !use(item)) return;
+      // Several separators mean groups within the list, which an item may still have.
+      const bool go_on = item.is_text() && feature().several_separators()
+                             ? split(item.text(), false, use)
+                             : item.empty() || use(item);
+      if (!go_on) return;
     }
   }
 
@@ -58,10 +65,11 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
   }
 
  private:
-  void split(std::string_view text, absl::FunctionRef<bool(Cell)> use) const {
+  // Returns false if `use` did.
+  bool split(std::string_view text, bool brackets, absl::FunctionRef<bool(Cell)> use) const {
     const std::string_view own = feature().list_separator();
     std::string_view separator = own.empty() ? std::string_view(&kItemSeparator, 1) : own;
-    const bool bracketed = feature().brackets() && is_bracketed(text);
+    const bool bracketed = brackets && is_bracketed(text);
     if (bracketed) {
       text = text.substr(1, text.size() - 2);
       if (text.find(separator) == std::string_view::npos) separator = separator_in_brackets(text);
@@ -73,8 +81,9 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
       if (!also.empty()) item = item.substr(0, item.find_first_of(also));
       text.remove_prefix(std::min(text.size(), item.size() + separator.size()));
       item = bracketed ? without_quotes(item) : trimmed(item);
-      if (!item.empty() && !use(item)) return;
+      if (!item.empty() && !use(item)) return false;
     }
+    return true;
   }
 };
 

@@ -120,8 +120,8 @@ bool FeatureSample::gives_label_away(const pb::Feature& feature) const {
   constexpr double kMostLeft = 0.02;
   constexpr double kLeastShare = 0.2;
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);
-  // A number counts by its bucket. Frequencies are not known yet, so those count by their names.
-  const bool bucketed = !feature.edges().empty();
+  // A number counts by its bucket. A kind that needs a scan may not have its buckets yet.
+  const bool bucketed = feature.numeric() && kind_of(feature).scan == nullptr;
   std::vector<Key> unused;
   absl::flat_hash_map<Key, std::array<double, 2>> by_key;
   std::array<double, 2> total{};

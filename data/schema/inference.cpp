@@ -24,6 +24,7 @@ struct Sample {
   struct Labels {
     double labelled = 0;  // Both are sums of row weights.
     double clicks = 0;
+    float label = 0;  // Of the row in hand.
   };
   std::vector<Labels> tasks;
   double bytes = 0;
@@ -58,7 +59,8 @@ struct Sample {
   }
 
   void see(Cells cells, const pb::Layout& layout, const pb::ModelSignature& signature) {
-    const float label = label_of(cells, layout);
+    for (int t = 0; t < std::ssize(tasks); ++t) tasks[t].label = label_of(cells, layout, t);
+    const float label = tasks[0].label;
     const double row_weight = weight_of(cells, layout);
     const auto text_of = [&](int column, const auto& use) { return cells[column].with_text(use); };
     for (int f = 0; f < std::ssize(features); ++f) {
@@ -76,11 +78,10 @@ struct Sample {
     }
     rows += 1;
     weight += row_weight;
-    for (int t = 0; t < std::ssize(tasks); ++t) {
-      const float own = label_of(cells, layout, t);
-      if (std::isnan(own)) continue;
-      tasks[t].labelled += row_weight;
-      tasks[t].clicks += row_weight * own;
+    for (Labels& task : tasks) {
+      if (std::isnan(task.label)) continue;
+      task.labelled += row_weight;
+      task.clicks += row_weight * task.label;
     }
     for (int f = 0; f < std::ssize(features); ++f)
       text_of(layout.feature_columns(f),
@@ -94,7 +95,7 @@ struct Sample {
                  ? "the split leaves no rows to train on; check the split settings against the log"
                  : "no rows to train on";
     }
-    const auto [labelled, clicks] = tasks[0];
+    const auto [labelled, clicks, last] = tasks[0];
     if (labelled == 0) return weight > 0 ? "no row has a label" : "every row's weight is 0";
     if ((clicks > 0 && clicks < labelled) || !only_the_start) return nullptr;
     return "the first rows all have the same label, and only the start of this log can be sampled; "
@@ -210,7 +211,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   if (!signature.weight().empty())
     signature.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
   for (int t = 0; t < signature.tasks_size(); ++t) {
-    const auto [labelled, clicks] = sample.tasks[t];
+    const auto [labelled, clicks, last] = sample.tasks[t];
     signature.mutable_tasks(t)->set_prior((clicks + mean_weight / 2) / (labelled + mean_weight));
   }
   const auto common = complete_features(sample, settings, needs, inferred);
@@ -222,6 +223,8 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
     if (needs.sequences)
       throw bad_input(
           "data.keep_negatives would cut rows out of the sequences that this model reads");
+    if (signature.tasks_size() > 1)
+      throw bad_input("data.keep_negatives needs a model of one label");
     signature.set_kept_negatives(settings.keep_negatives);
   }
   if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, signature);

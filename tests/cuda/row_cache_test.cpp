@@ -127,12 +127,11 @@ class CacheTrial {
     for (int row = step % 7 == 6 ? 100 : 0; row < kBatchRows; ++row) {
       Rows rows{.count = 1};
       const auto skewed = [&] { return hash_of(11, random.below(1 + random.below(500))); };
-      rows.cells = {hash_of(12, random.below(20) == 0), skewed(),
-                    hash_of(13, random.below(30'000))};
+      rows.keys = {hash_of(12, random.below(20) == 0), skewed(), hash_of(13, random.below(30'000))};
       if (is_list(spec_.signature.features(1))) {
         for (uint64_t left = 1 + random.below(1 + step / 3); left > 0; --left)
           rows.items.push_back(skewed());
-        rows.cells[1] = list_cell(0, rows.items.size());
+        rows.keys[1] = list_range(0, rows.items.size());
       }
       rows.labels = {static_cast<float>(random.below(2))};
       batcher.add(rows, 0);

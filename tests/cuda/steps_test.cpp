@@ -82,12 +82,12 @@ TEST_P(CudaSteps, ListsMayOutgrowTheBuffersWhileAStepIsUnderWay) {
   Random random(3);
   for (const int keys : {5, 6, 300, 5, 2000}) {
     std::vector<Array>& inputs = batches.emplace_back(make_gather_case(4, true)).arguments.inputs;
-    const double end = keys + 3;  // The last cell lists all of its field's keys.
+    // The last cell lists all of its field's keys.
     inputs[0] = random_array(random, 4 * keys);
-    inputs[1][2] = keys;
-    inputs[2].conservativeResize(keys + 3);
+    inputs[1].tail(2) = keys;
+    inputs[2].conservativeResize(keys + 9);
     inputs[2].tail(keys - 3) = Array::LinSpaced(keys - 3, 3, keys - 1);
-    inputs[3][6] = end;
+    inputs[3][9] = keys + 9;
   }
   expect_trains_as_the_cpu(batches, false);
 }

@@ -61,14 +61,21 @@ TEST(TypedCells, MeanWhatTheirTextDoesToEveryKind) {
   }
 }
 
-TEST(TypedCells, AListKeepsItsItemsWholeAndDropsEmptyOnes) {
+TEST(TypedCells, AListKeepsItsItemsWholeUnlessItHasSeveralSeparators) {
   pb::Feature feature = with_kind(kListKind);
   feature.set_list_separator(";");
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);
   const std::vector<Cell> items = {"a;b", "", Cell::of_integer(7)};
   std::vector<Key> keys;
-  EXPECT_EQ(encoder->encode(Cell::of_list(items), {keys}), list_cell(0, 2));
+  EXPECT_EQ(encoder->encode(Cell::of_list(items), {keys}), list_range(0, 2));
   EXPECT_THAT(keys, testing::ElementsAre(encoder->name_key("a;b"), encoder->name_key("7.0")));
+
+  feature.set_list_separator(";:");
+  feature.set_several_separators(true);
+  keys.clear();
+  encoder->encode(Cell::of_list(items), {keys});
+  EXPECT_THAT(keys, testing::ElementsAre(encoder->name_key("a"), encoder->name_key("b"),
+                                         encoder->name_key("7")));
 }
 
 }  // namespace

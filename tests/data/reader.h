@@ -21,7 +21,7 @@ inline KeyTable read_rows(std::vector<pb::Layout> files, const pb::ModelSignatur
     for (size_t row = 0; row < rows.size(); ++row) {
       std::vector<Key>& keys = table.emplace_back(1, rows.labels[row] == 1 ? 1 : 0);
       for (int f = 0; f < signature.features_size(); ++f) {
-        const Key& cell = rows.cells[row * signature.features_size() + f];
+        const Key& cell = rows.keys[row * signature.features_size() + f];
         const auto items = is_list(signature.features(f)) ? rows.list(cell) : std::span(&cell, 1);
         keys.insert(keys.end(), items.begin(), items.end());
       }

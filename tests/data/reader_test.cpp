@@ -261,7 +261,7 @@ TEST(Batcher, KeepsEachKeyOnceAndPadsWithRowsOfNoWeight) {
   Rows rows;
   for (const auto& [key, items] :
        std::vector<std::pair<Key, std::vector<Key>>>{{5, {8, 9}}, {6, {9}}, {5, {9}}}) {
-    rows.cells.insert(rows.cells.end(), {key, rows.add_list(items)});
+    rows.keys.insert(rows.keys.end(), {key, rows.add_list(items)});
     ++rows.count;
     rows.labels.push_back(1);
   }

@@ -48,11 +48,11 @@ TEST_F(Sequences, AKeysRowsComeFromAllFilesInTimeOrderWithThePreviousLabel) {
   EXPECT_EQ(windows_of(rows), (Windows{{1}, {2, 3, 0}, {4, 5}}));
   const std::vector<float> previous = {1, kNoLabel, kNoLabel, 0, 1, kNoLabel};
   for (size_t i = 0; i < rows.size(); ++i) {
-    EXPECT_EQ(rows.cells[4 * i + 3],
+    EXPECT_EQ(rows.keys[4 * i + 3],
               previous_label_key(signature_with(std::vector(4, &kCategoryKind)).features(3),
                                  previous[rows.origins[i]]))
         << rows.origins[i];
-    EXPECT_EQ(rows.list(rows.cells[4 * i + 2]).size(), rows.origins[i] == 0 ? 2 : 1);
+    EXPECT_EQ(rows.list(rows.keys[4 * i + 2]).size(), rows.origins[i] == 0 ? 2 : 1);
   }
 }
 

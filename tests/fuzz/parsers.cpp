@@ -80,7 +80,7 @@ void fuzz_files(uint8_t choice, std::string_view bytes) {
     while (const std::optional<pb::Chunk> chunk = planner.next()) {
       keys.insert(keys.end(), parser.parse(*chunk, rows).positions_size(), 0);
       for (size_t row = 0; row < rows.size(); ++row) {
-        const Key cell = rows.cells[row * signature.features_size()];
+        const Key cell = rows.keys[row * signature.features_size()];
         keys.push_back(is_list(signature.features(0)) ? rows.list(cell)[0] : cell);
       }
     }

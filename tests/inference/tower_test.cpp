@@ -35,7 +35,7 @@ int64_t allocations_in_a_step(ModelSettings model) {
   spec.signature = signature_with(std::vector(40, &kCategoryKind));
   fit_signature(model, spec.signature);
   Rows rows{.count = 1, .labels = {1}};
-  for (Key key = 0; key < 40; ++key) rows.cells.push_back(key);
+  for (Key key = 0; key < 40; ++key) rows.keys.push_back(key);
   Batcher batcher(spec.signature, 512);
   batcher.add(rows, 0);
   Batch batch;
