@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/mix.h"
+#include "base/hash.h"
 
 namespace clickmill {
 
@@ -14,9 +14,9 @@ namespace clickmill {
 // library, and it costs nothing to seed one for a single table row.
 class Random {
  public:
-  constexpr explicit Random(uint64_t seed) : state_(seed) {}
+  explicit Random(uint64_t seed) : state_(seed) {}
 
-  constexpr uint64_t bits() { return hash_of(state_++); }
+  uint64_t bits() { return hash_of(state_++); }
   uint64_t below(uint64_t limit) { return (static_cast<__uint128_t>(bits()) * limit) >> 64; }
   double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
 
@@ -26,7 +26,7 @@ class Random {
   }
 
   // Mean 0, variance 1 and bell-shaped (a sum of four uniforms), at a tenth of normal()'s cost.
-  constexpr float bell() {
+  float bell() {
     const uint64_t x = bits();
     const auto sum = (x & 0xffff) + ((x >> 16) & 0xffff) + ((x >> 32) & 0xffff) + (x >> 48);
     return (static_cast<float>(sum) * 0x1p-16F - 2) * std::numbers::sqrt3_v<float>;

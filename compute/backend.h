@@ -10,7 +10,6 @@
 #include "base/hash.h"
 #include "base/settings/settings.h"
 #include "compute/graph.h"
-#include "compute/row_cache.h"
 #include "compute/updates.h"
 
 namespace clickmill {
@@ -26,8 +25,6 @@ struct Feed {
   std::vector<std::span<float>> outputs;
   uint64_t seed = 0;
   int64_t step = 0;
-  // With this, the program's RowCache gives the rows and the index, and takes the rows' gradients.
-  const CachedStep* cached = nullptr;
 
   uint64_t random_key(int stream) const { return hash_of(seed, step, stream); }
 };
@@ -70,12 +67,6 @@ class Backend {
   virtual void read(Arena arena, int64_t offset, std::span<float> values) const = 0;
   virtual void write(Arena arena, int64_t offset, std::span<const float> values) = 0;
   virtual std::unique_ptr<MergeBuffer> make_merge_buffer() = 0;
-  // For a program that trains, which has at most one at a time. Null on a CPU, and if the spec's
-  // memory would not hold a few batches.
-  virtual std::unique_ptr<RowCache> make_row_cache(Program& /*training*/,
-                                                   const RowCacheSpec& /*spec*/) {
-    return nullptr;
-  }
 
   // A run and then any update, in two halves, between which a GPU works and the caller is free.
   // start() is done with the inputs when it returns. finish() ends the program's oldest step, whose
@@ -96,7 +87,6 @@ struct ComputeSettings {
   Device device = Device::kCpu;
   Precision precision = Precision::kAuto;
   bool mixed = false;
-  std::optional<uint64_t> cache;
 
   void declare(Settings& settings) {
     settings.add_choice(
@@ -104,10 +94,6 @@ struct ComputeSettings {
         "Where the towers run. With `cuda`, each worker takes the least used GPU that it can see.");
     settings.add("compute.mixed", mixed,
                  "With `cuda`, a worker that would not have a GPU to itself runs on the CPU.");
-    settings.add_size(
-        "compute.cache", cache,
-        "The most GPU memory in which a lone worker keeps table rows: half of what is "
-        "free. If that is too little for a few batches, it keeps none.");
     settings.add_choice(
         "compute.precision", precision, {"auto", "fp32", "bf16", "int16", "int8"},
         "The operands of large matrix products. `int8` is int16, with bytes for the gradients on a "

@@ -49,7 +49,6 @@ void BatchFeed::fill(const Batch& batch, std::span<const KeyRows> rows, StepResu
   for (size_t t = 0; t < tables_.size(); ++t) {
     const TableSlots& slots = tables_[t];
     give(slots.offsets, batch.cell_keys[t].offsets);
-    if (rows.empty()) continue;
     give(slots.embeddings, rows[t].embeddings);
     give(slots.linear_weights, rows[t].linear_weights);
     give(slots.field_starts, batch.keys[t].field_starts);

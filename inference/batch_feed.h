@@ -21,15 +21,20 @@ class BatchFeed {
  public:
   BatchFeed(const pb::ModelSignature& signature, const Graph& graph);
 
-  // Points `feed` at the batch and at `results`, which it sizes. `rows` has each table's rows, or
-  // is empty if a row cache has them.
+  // Points `feed` at the batch and at `results`, which it sizes. `rows` has each table's rows.
   void fill(const Batch& batch, std::span<const KeyRows> rows, StepResults& results,
             Feed& feed) const;
 
-  // Those of the first table.
-  const TableSlots& table_slots() const { return tables_[0]; }
-
  private:
+  struct TableSlots {
+    int embeddings;
+    int linear_weights;
+    int field_starts;
+    int index;
+    int offsets;
+    int embedding_gradients;
+    int linear_weight_gradients;
+  };
   struct TaskSlots {
     int labels;
     int row_weights;

@@ -45,7 +45,7 @@ std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
 
 }  // namespace
 
-Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
+Tower::Tower(const TowerSpec& spec)
     : on_gpu_(spec.compute.device == ComputeSettings::Device::kCuda),
       scoring_sizes_(scoring_sizes_for(spec, on_gpu_)),
       settings_(spec.tower) {
@@ -59,8 +59,7 @@ Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
     scoring[size] =
         build_tower_graph(spec.model, spec.signature, size, Mode::kScoring, parameters_);
   scoring_feed_.emplace(spec.signature, scoring.begin()->second);
-  backend_ =
-      open ? open(parameters_) : make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
+  backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
   under_way_.resize(steps_at_once());
   for (auto& [size, graph] : scoring) scoring_[size] = backend_->compile(std::move(graph));
   feed_.seed = hash_of(spec.seed, spec.worker);
@@ -76,21 +75,6 @@ Tower::Tower(const TowerSpec& spec, const OpenBackend& open)
 
 void Tower::start_training(const Batch& batch, std::span<const KeyRows> rows, double rate) {
   training_feed_->fill(batch, rows, next_step().results, feed_);
-  start_update(batch, rate);
-}
-
-void Tower::start_training(const Batch& batch, const CachedStep& step, double rate) {
-  feed_.cached = &step;
-  start_training(batch, std::span<const KeyRows>(), rate);
-  feed_.cached = nullptr;
-}
-
-std::unique_ptr<RowCache> Tower::make_row_cache(RowCacheSpec spec) {
-  spec.slots = training_feed_->table_slots();
-  return backend_->make_row_cache(*training_, spec);
-}
-
-void Tower::start_update(const Batch& batch, double rate) {
   feed_.step = ++steps_;
   // Running statistics remember a quarter of the steps so far, up to a limit. A short batch counts
   // less.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -31,26 +30,18 @@ struct TowerSpec {
 // A worker's copy of the dense part of a model, on its device. It belongs to one thread.
 class Tower {
  public:
-  using OpenBackend = std::function<std::unique_ptr<Backend>(const Parameters&)>;
-
-  // `open` takes the place of the device that the spec names.
-  explicit Tower(const TowerSpec& spec, const OpenBackend& open = nullptr);
+  explicit Tower(const TowerSpec& spec);
 
   // A step has two halves, so that a GPU can work between them. Up to steps_at_once() may be under
   // way, all of one kind, and they finish in order. `rows` has each table's rows for the batch's
   // keys. It is free once a step has started, and its results last until another starts.
   void start_training(const Batch& batch, std::span<const KeyRows> rows, double rate);
-  // For a batch that its row cache has looked up. The step gives no gradients.
-  void start_training(const Batch& batch, const CachedStep& step, double rate);
   // Throws if the loss is not finite.
   StepResults& finish_training();
   // For a batch with as many slots as one of scoring_sizes().
   void start_scoring(const Batch& batch, std::span<const KeyRows> rows);
   const StepResults& finish_scoring();
   int steps_at_once() const { return backend_->steps_at_once(); }
-
-  // Null if its device cannot hold one. It must not outlive the tower.
-  std::unique_ptr<RowCache> make_row_cache(RowCacheSpec spec);
 
   pb::SavedTower save(const Path& checkpoint_folder) const;
   void load(const Checkpoint& checkpoint);
@@ -74,7 +65,6 @@ class Tower {
   };
 
   Step& next_step() { return under_way_[started_++ % under_way_.size()]; }
-  void start_update(const Batch& batch, double rate);
   Step& oldest_step() { return under_way_[finished_++ % under_way_.size()]; }
 
   bool on_gpu_;

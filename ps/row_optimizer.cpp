@@ -4,52 +4,49 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/random.h"
 
 namespace clickmill {
 
 using Optimizer = TableSettings::Optimizer;
 
-RowRules rules_of(const TableSpec& spec) {
-  const TableSettings& settings = spec.settings;
-  // SGD's rate is small because a frequent key's gradient is a sum over most of the batch.
-  const double usual = settings.optimizer == Optimizer::kSgd    ? 2e-4
-                       : settings.optimizer == Optimizer::kAdam ? 2e-3
-                                                                : 0.02;
-  return {.dim = spec.dim,
-          .seed = spec.seed,
-          .min_count = static_cast<uint32_t>(settings.min_count),
-          .key_dropout = settings.min_count > 1 ? static_cast<float>(settings.key_dropout) : 0,
-          .start_deviation = static_cast<float>(settings.start_deviation),
-          .rate = static_cast<float>(settings.rate.value_or(usual)),
-          .linear_rate = static_cast<float>(settings.linear_rate.value_or(2.5 * usual)),
-          .l2 = static_cast<float>(settings.l2)};
-}
-
 RowOptimizer::RowOptimizer(const TableSpec& spec)
     : kind_(spec.settings.optimizer),
       keeps_pairs_(kind_ == Optimizer::kAdam || kind_ == Optimizer::kFtrl),
       dim_(spec.dim),
-      rules_(rules_of(spec)),
+      seed_(spec.seed),
+      start_deviation_(static_cast<float>(spec.settings.start_deviation)),
+      l2_(static_cast<float>(spec.settings.l2)),
       penalised_(kMostRows * (spec.dim + 1)) {
   const TableSettings& settings = spec.settings;
   if (settings.l1 > 0 && kind_ != Optimizer::kFtrl) {
     throw bad_input("table.l1 needs table.optimizer = ftrl");
   }
+  // SGD's rate is small because a frequent key's gradient is a sum over most of the batch.
+  const double usual = kind_ == Optimizer::kSgd ? 2e-4 : kind_ == Optimizer::kAdam ? 2e-3 : 0.02;
+  const double rate = settings.rate.value_or(usual);
+  const double linear_rate = settings.linear_rate.value_or(2.5 * usual);
   const auto damping = static_cast<float>(settings.damping * spec.fields);
-  embedding_ = {0, dim_, dim_ + 1, rules_.rate, damping * static_cast<float>(dim_), 0};
+  embedding_ = {0, dim_, dim_ + 1, static_cast<float>(rate), damping * static_cast<float>(dim_), 0};
   linear_weight_ = {
-      dim_, 1, dim_ + 2, rules_.linear_rate, damping, static_cast<float>(settings.l1)};
+      dim_, 1, dim_ + 2, static_cast<float>(linear_rate), damping, static_cast<float>(settings.l1)};
+}
+
+void RowOptimizer::start_values(Key key, float* row) const {
+  Random random(hash_of(seed_, key));
+  for (int i = 0; i < dim_; ++i) row[i] = start_deviation_ * random.bell();
+  row[dim_] = 0;
 }
 
 void RowOptimizer::start_state(float* row) const {
   std::fill_n(row + dim_ + 1, state_floats(), 0.0F);
-  row[embedding_.sum] = row[linear_weight_.sum] = RowRules::kFirstSum;
+  row[embedding_.sum] = row[linear_weight_.sum] = 1;
   // FTRL derives each value from its state, so the state must start as the one that gives the
   // value.
   for (int i = 0; kind_ == Optimizer::kFtrl && i <= dim_; ++i) {
     const Part& part = i < dim_ ? embedding_ : linear_weight_;
     pair_of(row, i)[0] =
-        row[i] == 0 ? 0 : -row[i] * (1 / part.rate + rules_.l2) - std::copysign(part.l1, row[i]);
+        row[i] == 0 ? 0 : -row[i] * (1 / part.rate + l2_) - std::copysign(part.l1, row[i]);
   }
 }
 
@@ -93,19 +90,20 @@ __attribute__((always_inline)) inline void RowOptimizer::update_part(const Part 
   const float rate = part.rate * scale;
   float sizes[kMostRows];
   for (size_t i = 0; i < steps.size(); ++i)
-    sizes[i] = RowRules::adagrad_factor(rate, sums[i], drags[i]);
+    sizes[i] = -rate / (std::sqrt(sums[i]) + rate * drags[i]);
   for (size_t i = 0; i < steps.size(); ++i)
     add_scaled_floats(steps[i].row + part.first, slopes + i * row_bytes, count, sizes[i]);
 }
 
 void RowOptimizer::update(std::span<const Step> steps, const void* gradients, float scale) {
-  if (rules_.l2 > 0 && kind_ != Optimizer::kFtrl) {
+  if (l2_ > 0 && kind_ != Optimizer::kFtrl) {
     copy_floats(penalised_.data(), gradients, steps.size() * (dim_ + 1));
     for (size_t i = 0; i < steps.size(); ++i)
-      add_scaled_floats(&penalised_[i * (dim_ + 1)], steps[i].row, dim_ + 1, rules_.l2);
+      add_scaled_floats(&penalised_[i * (dim_ + 1)], steps[i].row, dim_ + 1, l2_);
     gradients = penalised_.data();
   }
-  update_part(linear_weight_, 1, steps, gradients, RowRules::linear_scale(scale));
+  // A first-arguments weight needs all the steps it gets, and so its rate falls only half as far.
+  update_part(linear_weight_, 1, steps, gradients, (1 + scale) / 2);
   if (dim_ > 0) update_part(embedding_, dim_, steps, gradients, scale);
 }
 
@@ -142,7 +140,7 @@ void RowOptimizer::ftrl(const Part& part, float* row, const void* gradient, floa
     const float stiffness = (1 + std::sqrt(squares)) / part.rate;
     z += slope * scale * stiffness / (stiffness + scale * drag) -
          (std::sqrt(squares) - root_before) / part.rate * row[i];
-    row[i] = std::abs(z) <= part.l1 ? 0 : (std::copysign(part.l1, z) - z) / (stiffness + rules_.l2);
+    row[i] = std::abs(z) <= part.l1 ? 0 : (std::copysign(part.l1, z) - z) / (stiffness + l2_);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/row_rules.h"
+#include "base/keys.h"
 #include "ps/table_settings.h"
 
 namespace clickmill {
@@ -17,8 +17,6 @@ struct TableSpec {
   uint64_t memory = UINT64_MAX / 2;
   int position = 0;  // Among the model's tables.
 };
-
-RowRules rules_of(const TableSpec& spec);
 
 // Initializes and updates table rows. A row is its embedding, its linear weight, then the
 // optimizer's state.
@@ -42,9 +40,7 @@ class RowOptimizer {
 
   int state_floats() const { return 2 + (keeps_pairs_ ? 2 * (dim_ + 1) : 0); }
 
-  const RowRules& rules() const { return rules_; }
-
-  void start_values(Key key, float* row) const { rules_.start_values(key, row); }
+  void start_values(Key key, float* row) const;
   // Initializes the optimizer's state to match the row's current values.
   void start_state(float* row) const;
   // Keeps a `share` of what Adagrad's sums have accumulated, and returns that share of `updates`.
@@ -75,7 +71,9 @@ class RowOptimizer {
   TableSettings::Optimizer kind_;
   bool keeps_pairs_;
   int dim_;
-  RowRules rules_;
+  uint64_t seed_;
+  float start_deviation_;
+  float l2_;
   std::vector<float> penalised_;
   Part embedding_;
   Part linear_weight_;

@@ -1,24 +1,11 @@
 #include "ps/shard_server.h"
 
-#include <algorithm>
-
 #include <glog/logging.h>
 
 #include "base/bytes.h"
 #include "store/model_folder.h"
 
 namespace clickmill {
-namespace {
-
-// A copy, since a frame may be unaligned.
-template <class T>
-std::vector<T> array_of(const RawFrame& frame) {
-  std::vector<T> array(frame.size() / sizeof(T));
-  std::copy_n(frame.data<char>(), array.size() * sizeof(T), reinterpret_cast<char*>(array.data()));
-  return array;
-}
-
-}  // namespace
 
 ShardServer::ShardServer(Channel channel, std::vector<TableSpec> specs, int index,
                          int shard_servers)
@@ -55,13 +42,6 @@ void ShardServer::handle(const pb::TableRequest& request, Packet& packet) {
     case pb::TableRequest::MERGE_TOWER:
     case pb::TableRequest::AVERAGE_TOWER:
       return channel_.send_to(packet.peer, request, {tower_.merge(request, packet.frames[0])});
-    case pb::TableRequest::FETCH:
-      return fetch(request, packet);
-    case pb::TableRequest::STORE:
-      tables_[request.table()].store(
-          {array_of<uint32_t>(packet.frames[0]), array_of<uint32_t>(packet.frames[1])},
-          request.steps());
-      return channel_.send_to(packet.peer, request);
     default:
       LOG(WARNING) << "dropped a request of unknown kind " << request.kind();
   }
@@ -117,13 +97,6 @@ void ShardServer::push(const pb::TableRequest& request, const Packet& packet) {
   }
   table.update(pulled.mapped(), gradients.data(), request.scale());
   spare_ = std::move(pulled.mapped());
-}
-
-void ShardServer::fetch(const pb::TableRequest& request, const Packet& packet) {
-  std::vector<uint32_t> rows;
-  std::vector<uint32_t> counts;
-  tables_[request.table()].fetch(array_of<Key>(packet.frames[0]), rows, counts);
-  channel_.send_to(packet.peer, request, {RawFrame(bytes_of(rows)), RawFrame(bytes_of(counts))});
 }
 
 pb::Reply ShardServer::save(const Path& checkpoint_folder) {

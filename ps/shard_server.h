@@ -37,7 +37,6 @@ class ShardServer {
   void handle(const pb::TableRequest& request, Packet& packet);
   void pull(pb::TableRequest request, const Packet& packet);
   size_t read_mapped(int table, const RawFrame& keys, uint8_t* found, char* values);
-  void fetch(const pb::TableRequest& request, const Packet& packet);
   void push(const pb::TableRequest& request, const Packet& packet);
 
   Channel channel_;

@@ -24,6 +24,8 @@ Table::Table(const TableSpec& spec)
       settings_(spec.settings),
       width_(spec.dim + 1),
       position_(spec.position),
+      key_dropout_(settings_.min_count > 1 ? static_cast<float>(settings_.key_dropout) : 0),
+      seed_(spec.seed),
       rows_(spec.dim, optimizer_.state_floats(), settings_.bits == TableSettings::Bits::k16),
       budget_(spec.memory, rows_.row_bytes(), settings_.min_count > 1),
       random_(spec.seed),
@@ -75,13 +77,9 @@ Row* Table::add(Key key) {
   return row;
 }
 
-uint32_t* Table::find_occurrences(Key key) {
-  return shards_[shard_of(key)].sketch.find(key, [](uint32_t /*count*/) { return true; });
-}
-
 bool Table::seen_enough(Key key, uint32_t occurrences) {
   auto& sketch = shards_[shard_of(key)].sketch;
-  uint32_t* entry = find_occurrences(key);
+  uint32_t* entry = sketch.find(key, [](uint32_t /*count*/) { return true; });
   const uint32_t before = entry == nullptr ? 0 : *entry & sketch.kValueMask;
   const bool enough = std::cmp_greater_equal(before + occurrences, settings_.min_count);
   if (entry != nullptr && enough) {
@@ -113,9 +111,11 @@ Row* Table::admit(Key key, uint32_t occurrences) {
 inline Row* Table::for_training(Key key, Row* row, uint8_t occurrences, const Training& training) {
   // Even without counting, a key may qualify by the counts of a model with a higher min_count.
   if (row == nullptr) row = admit(key, training.count ? occurrences : 0);
-  const bool withheld =
-      row != nullptr && optimizer_.rules().withholds(key, occurrences, row->updates, training.step);
-  return withheld ? nullptr : row;
+  // An OOV key has the most occurrences, and is never withheld.
+  if (row == nullptr || key_dropout_ == 0 || occurrences == KeySet::kMostOccurrences) return row;
+  const float draw = static_cast<float>(mix(key + training.step) >> 40) * 0x1p-24F;
+  return draw * (key_dropout_ + static_cast<float>(row->updates) + 1) < key_dropout_ ? nullptr
+                                                                                     : row;
 }
 
 void Table::guess_rows(const void* keys, size_t count, Row** likely) {
@@ -135,7 +135,7 @@ void Table::guess_rows(const void* keys, size_t count, Row** likely) {
 // passes through three stages.
 void Table::lease(const void* keys, size_t count, std::optional<Training> training, uint8_t* found,
                   void* values, std::vector<Lease>& leases) {
-  if (training) training->step = optimizer_.rules().draws_for(training->step);
+  if (training) training->step = hash_of(seed_, training->step);
   const size_t width = width_;
   auto* next_values = static_cast<char*>(values);
   Row* likely[2 * kGroup];

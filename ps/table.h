@@ -8,7 +8,6 @@
 
 #include "base/keys.h"
 #include "base/random.h"
-#include "base/row_records.h"
 #include "ps/row_optimizer.h"
 #include "ps/row_slabs.h"
 #include "ps/sharding.h"
@@ -57,12 +56,6 @@ class Table {
   // table's clock by one.
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
-  // For a GPU's row cache, which needs fp32 rows and Adagrad. Appends a RowRecords record to `rows`
-  // or `counts` for each of the keys that the table knows.
-  void fetch(std::span<const Key> keys, std::vector<uint32_t>& rows, std::vector<uint32_t>& counts);
-  // Replaces what it knows of these keys, after the clock has moved on by `steps`.
-  void store(const RowRecords& records, uint32_t steps);
-
   std::vector<pb::SavedShard> save(ShardRange shards, ExtentWriter& file) const;
 
   struct Loading {
@@ -74,13 +67,11 @@ class Table {
   uint64_t load(ShardRange shards, const Checkpoint& checkpoint, Loading how);
 
  private:
-  using Sketch = TagSet<uint32_t, 5>;
-
   struct Shard {
     TagSet<uint64_t, 32> index;  // Values are row numbers.
     // Counts keys that have no row, in 4 bytes each. Two of a billion keys share a 37-bit tag under
     // 1% of the time, which only admits one of them early.
-    Sketch sketch;
+    TagSet<uint32_t, 5> sketch;
   };
 
   void guess_rows(const void* keys, size_t count, Row** likely);
@@ -89,8 +80,6 @@ class Table {
   Row* add(Key key);
   uint32_t evict();
   float usefulness(uint32_t updates, uint32_t stamp) const;
-  uint32_t* find_occurrences(Key key);
-  void prefetch(Key key) const;
   bool seen_enough(Key key, uint32_t occurrences);
   Row* admit(Key key, uint32_t occurrences);
   Row* for_training(Key key, Row* row, uint8_t occurrences, const Training& training);
@@ -102,6 +91,8 @@ class Table {
   TableSettings settings_;
   size_t width_;
   int position_;
+  float key_dropout_;
+  uint64_t seed_;
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);
   RowSlabs rows_;
   TableBudget budget_;

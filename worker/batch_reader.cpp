@@ -158,7 +158,7 @@ bool BatchReader::emit(const pb::Assignment& assignment, double chunk_done, bool
   work->filled = std::async(policy_for(options_.threads), [this, &own = *work] {
     copy_rows(own);
     own.plan.begun = false;
-    options_.prepare(own);
+    own.deduplicator.deduplicate(own.batch);
   });
   if (options_.threads == 1) work->filled.wait();  // Here, and not on the tower's thread.
   const pb::Chunk& chunk = assignment.chunk();

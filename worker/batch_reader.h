@@ -51,10 +51,6 @@ struct Work {
   std::string kept;  // The chunk's KeptCells, if this batch ends it.
   BatchPlan plan;
   KeyDeduplicator deduplicator;
-  // For a row cache, in place of the batch's keys and index.
-  std::span<const Key> items;
-  std::shared_ptr<Key> item_memory;
-  size_t item_capacity = 0;
   std::future<void> filled;  // It is last, so that it waits while the rest still exists.
 };
 
@@ -66,12 +62,8 @@ struct ReadOptions {
   // How many chunks are parsed, and batches filled, at once. The batches do not depend on it.
   int threads = 1;
   bool light_tower = false;  // Whether it takes a batch about as fast as one is read.
-  // The last thing done to a batch on the reader's threads.
-  std::function<void(Work&)> prepare = [](Work& work) {
-    work.deduplicator.deduplicate(work.batch);
-  };
-  size_t at_once = 1;  // How many batches the tower may have started.
-  size_t ahead = 1;    // How many more may have begun.
+  size_t at_once = 1;        // How many batches the tower may have started.
+  size_t ahead = 1;          // How many more may have begun.
 };
 
 // Turns the chunks of one pass into batches. One thread asks the scheduler for chunks, and decides

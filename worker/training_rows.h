@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "inference/tower.h"
-#include "ps/record_client.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
 
@@ -18,8 +17,6 @@ class TrainingRows {
 
   // How many batches should be requested and not yet started.
   virtual size_t batches_ahead() const = 0;
-  // Changes how batches are read, if it needs them in another form.
-  virtual void adapt(ReadOptions& /*options*/) {}
 
   virtual void request(Work& work, const TableClient::Pull& pull) = 0;
   // Waits for the rows. Returns how many epochs the foremost worker has trained.
@@ -34,9 +31,5 @@ class TrainingRows {
 
 // Pulls and pushes each batch's rows. For a tower on a GPU, another thread does that.
 std::unique_ptr<TrainingRows> rows_from_servers(Tower& tower, TableClient& table);
-
-// Keeps rows in the cache, which it borrows, and talks to the servers only about keys that are new
-// to it. The worker must be the only one.
-std::unique_ptr<TrainingRows> rows_from_cache(Tower& tower, RowCache& cache, RecordClient& servers);
 
 }  // namespace clickmill

@@ -1,6 +1,5 @@
 #include "worker/worker.h"
 
-#include <cmath>
 #include <iterator>
 
 #include <fmt/compile.h>
@@ -12,7 +11,6 @@
 #include "net/addresses.h"
 #include "proto/gpus.h"
 #include "proto/setting_values.h"
-#include "ps/row_optimizer.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
 #include "worker/profiler.h"
@@ -43,7 +41,6 @@ class Worker {
       } else if (command.has_connect()) {
         connect(command.connect());
       } else if (command.has_start_merging()) {
-        cache_.reset();  // Others are about to change the table.
         merger_.emplace(routes_, *tower_, settings_.merge_every);
         if (command.start_merging().seeds_the_others()) merger_->publish();
         behind_ = true;
@@ -102,7 +99,6 @@ class Worker {
         ? reply.set_tensors_loaded(tower_->start_from(*checkpoint, command.keep_tower_state()))
         : tower_->load(*checkpoint);
     behind_ = false;
-    cache_.reset();
     if (!table_) mapped_ = map_rows(MappedTables(std::move(checkpoint)));
   }
 
@@ -120,39 +116,13 @@ class Worker {
             .at_once = static_cast<size_t>(tower_->steps_at_once())};
   }
 
-  // A lone worker on a GPU keeps rows there, if they are of the usual kind.
-  std::unique_ptr<TrainingRows> training_rows(const pb::Pass& pass) {
-    constexpr double kUsualKeysForEachRow = 1;
-    const SettingValues settings = to_values(setup_.settings());
-    const auto table = read_settings<TableSettings>(settings);
-    const std::vector<TableFields> tables = fields_by_table(setup_.signature());
-    const auto dim = static_cast<int>(setup_.signature().tables(0).dim());
-    const bool one_plain_table =
-        tables.size() == 1 && std::ranges::count(tables[0].shares_rows, true) == 0;
-    if (!cache_ && !merger_ && one_plain_table &&
-        table.optimizer == TableSettings::Optimizer::kAdagrad &&
-        table.bits == TableSettings::Bits::k32) {
-      cache_ = tower_->make_row_cache(
-          {.rules = rules_of({.settings = table, .dim = dim, .seed = setup_.seed()}),
-           .batch_rows = setup_.batch(),
-           .fields = setup_.signature().features_size(),
-           .expected_keys =
-               std::llround(std::min(1e12, kUsualKeysForEachRow * pass.steps() * setup_.batch())),
-           .most_bytes = read_settings<ComputeSettings>(settings).cache});
-    }
-    if (!cache_) return rows_from_servers(*tower_, *table_);
-    if (!records_) records_.emplace(routes_, dim);
-    return rows_from_cache(*tower_, *cache_, *records_);
-  }
-
   bool train(const pb::Pass& pass) {
     LOG(INFO) << "training in epoch " << pass.epoch() + 1 << ", from step " << tower_->steps();
-    const std::unique_ptr<TrainingRows> rows = training_rows(pass);
+    const std::unique_ptr<TrainingRows> rows = rows_from_servers(*tower_, *table_);
     ReadOptions options = read_options(setup_.batch());
     options.seed = hash_of(setup_.seed(), pass.epoch());
     options.light_tower = tower_->flops_per_row() < 1e5;
     options.ahead = rows->batches_ahead();
-    rows->adapt(options);
     BatchReader reader(link_, setup_.signature(), options);
     behind_ = merger_.has_value();
     return TrainingRound{link_,     reader, *tower_, *rows, merger_ ? &*merger_ : nullptr,
@@ -231,8 +201,6 @@ class Worker {
   TowerSettings settings_;
   std::optional<Tower> tower_;
   std::optional<TableClient> table_;
-  std::unique_ptr<RowCache> cache_;  // It keeps its rows from one round to the next.
-  std::optional<RecordClient> records_;
   std::unique_ptr<RowSource> mapped_;
   std::optional<TowerMerger> merger_;  // A lone worker's tower is the merged one.
   bool behind_ = false;

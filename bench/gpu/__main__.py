@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import GPU_MODELS, PROGRAM, cpu_name, cpus, print_heading, print_row, sample
 
-from gpu.benchmark import Benchmark, write_log
+from gpu.benchmark import Benchmark
 from gpu.runner import Failed, Runner
 
 TESTS = PROGRAM.with_name("clickmill_tests")
@@ -84,9 +84,7 @@ def train_on_criteo(runner: Runner, data: Path, device: str, models: Sequence[st
     return "passed"
 
 
-def train_on_several_workers(
-    runner: Runner, log: list[Path], device: str, models: Sequence[str]
-) -> str:
+def train_on_several_workers(runner: Runner, log: Path, device: str, models: Sequence[str]) -> str:
     """A worker for each GPU, and at least four. FIDE's tower is the dearest to merge."""
     test = runner.work / "test.tsv"
     runner.clickmill("synth", test, "--rows", 200_000, "--seed", 2)
@@ -95,7 +93,7 @@ def train_on_several_workers(
     apart = []
     print_heading("model", "AUC on 1 worker", f"on {workers}", "steps between merges")
     for model in [each for each in models if each in ("deepfm", "fide")]:
-        job = ["--model", model, "--data", *log[:2], "--test", test, "--device", device]
+        job = ["--model", model, "--data", log, "--test", test, "--device", device]
         alone, together = (runner.train(*job, "--workers", n)["test"]["auc"] for n in (1, workers))
         text = "".join(each.read_text() for each in runner.model.glob("logs/worker-*.log"))
         counts = re.findall(r"merged the tower (\d+) times in (\d+) steps", text)
@@ -110,10 +108,11 @@ def train_on_several_workers(
 
 def run_checks(runner: Runner, args: argparse.Namespace) -> bool:
     open_device(runner, args.device)
-    log = write_log(runner, args.rows)
+    log = runner.work / "log.tsv"
+    runner.clickmill("synth", log, "--rows", args.rows)
     benchmark = Benchmark(runner, log, args.device, args.models)
     target = "Gpu" if args.device == "cuda" else "StandIn"
-    sampled = ["*/CudaOp.*/Gpu*", "*/CudaGather.*/Gpu*", "*/CudaSteps.*/Gpu", "*/CudaCache.*/Gpu*"]
+    sampled = ["*/CudaOp.*/Gpu*", "*/CudaGather.*/Gpu*", "*/CudaSteps.*/Gpu"]
     sampled += [f"*/CudaTower.*/Gpu_{model}" for model in args.models]
     reductions = ["*/CudaOp.*/Gpu_Sum*", "*/CudaOp.*/Gpu_Max*"]  # Only these share memory.
     checks: dict[str, Check] = {
@@ -139,7 +138,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds criteo/")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--models", nargs="+", choices=GPU_MODELS, default=list(GPU_MODELS))
-    parser.add_argument("--rows", type=int, default=32_000_000, help="of the benchmark's log")
+    parser.add_argument("--rows", type=int, default=2_000_000, help="of the benchmark's log")
     parser.add_argument("--seconds", type=float, default=470, help="what is unfinished then fails")
     args = parser.parse_args()
     print(f"{cpu_name()}, {len(cpus())} CPUs, --device {args.device}\n")

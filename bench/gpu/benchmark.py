@@ -1,35 +1,23 @@
 """Training rows per second, end to end from text, against the PyTorch peer."""
 
 import json
-import math
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from common import GPU_MODELS, PROGRAM, print_heading, print_row, settings
+from common import GPU_MODELS, print_heading, print_row, settings
 
 from gpu.runner import Child, Failed, Runner
 
 LARGE_BATCH = 16_384
 WANTED_RATIO = 2
-FILE_ROWS = 1_000_000
-PEER_SECONDS = 4  # We train on as many rows as the peer would in this time, if there are so many.
-
-
-def write_log(runner: Runner, rows: int) -> list[Path]:
-    """A synthetic log, in files that are written side by side."""
-    files = [runner.work / f"log-{i}.tsv" for i in range(math.ceil(rows / FILE_ROWS))]
-    synth: list[object] = [*runner.ours, PROGRAM, "synth", "--rows", min(rows, FILE_ROWS)]
-    for child in [runner.start([*synth, file, "--seed", 10 + i]) for i, file in enumerate(files)]:
-        child.output(runner.deadline)
-    return files
 
 
 class Benchmark:
     """The peers compile from when this is made, while other checks run."""
 
-    def __init__(self, runner: Runner, log: list[Path], device: str, models: Sequence[str]) -> None:
+    def __init__(self, runner: Runner, log: Path, device: str, models: Sequence[str]) -> None:
         self.runner, self.log, self.device = runner, log, device
         cases = [(model, GPU_MODELS[model][0]) for model in models]
         cases += [(model, LARGE_BATCH) for model in models]
@@ -37,7 +25,7 @@ class Benchmark:
 
     def start_peer(self, model: str, batch: int, *flags: str) -> Child:
         command: list[object] = ["env", "TORCHINDUCTOR_COMPILE_THREADS=2", sys.executable, "-B"]
-        command += ["-m", "gpu.peer_run", self.log[0], "--model", model, "--batch", batch]
+        command += ["-m", "gpu.peer_run", self.log, "--model", model, "--batch", batch]
         return self.runner.start([*command, "--device", self.device, "--seconds", 2, *flags])
 
     def await_peers(self) -> None:
@@ -65,9 +53,8 @@ class Benchmark:
             job = ["--model", model, "--batch", str(batch), *settings(GPU_MODELS[model][1])]
             try:
                 peer, compiled = self.peer_speed(model, batch)
-                files = self.log[: math.ceil(peer * PEER_SECONDS / FILE_ROWS)]
                 result = self.runner.train(
-                    *job, "--data", *files, "--device", self.device, "--workers", 1
+                    *job, "--data", self.log, "--device", self.device, "--workers", 1
                 )
             except Failed as error:
                 faults.append(f"{model} at {batch}: {error}")

@@ -84,7 +84,7 @@ class Runner:
     def rebuild_module(self) -> None:
         version = self.clickmill("--version").split()[-1]
         flags = ["-std=c++20", "-O3", "-arch=native", "-shared", "-Xcompiler=-fPIC", "-lcublas"]
-        flags += ["--expt-relaxed-constexpr", f"-I{ROOT}", f'-DCLICKMILL_VERSION="{version}"']
+        flags += [f"-I{ROOT}", f'-DCLICKMILL_VERSION="{version}"']
         module = PROGRAM.with_name("libclickmill_cuda.so")
         self.run([self.nvcc, ROOT / "compute/cuda/gpu.cu", "-o", module, *flags])
 

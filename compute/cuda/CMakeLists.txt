@@ -35,7 +35,7 @@ set_target_properties(clickmill_cuda PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CUDA_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
 target_include_directories(clickmill_cuda PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(clickmill_cuda PRIVATE CLICKMILL_VERSION="${PROJECT_VERSION}")
-target_compile_options(clickmill_cuda PRIVATE -lineinfo --expt-relaxed-constexpr -Wno-deprecated-gpu-targets
+target_compile_options(clickmill_cuda PRIVATE -lineinfo -Wno-deprecated-gpu-targets
   -Xcompiler=-Wall,-Wextra,-Wshadow
   $<$<BOOL:${CLICKMILL_WERROR}>:--Werror=all-warnings -Xcompiler=-Werror>)
 target_link_libraries(clickmill_cuda PRIVATE CUDA::cublas)

@@ -7,7 +7,6 @@
 #include "compute/cuda/fuser.h"
 #include "compute/cuda/merge_buffer.h"
 #include "compute/cuda/program.h"
-#include "compute/cuda/row_cache.h"
 
 namespace clickmill::cuda {
 namespace {
@@ -84,10 +83,6 @@ class CudaBackend : public Backend {
 
   std::unique_ptr<MergeBuffer> make_merge_buffer() override {
     return std::make_unique<CudaMergeBuffer>(machine_);
-  }
-
-  std::unique_ptr<RowCache> make_row_cache(Program& training, const RowCacheSpec& spec) override {
-    return CudaRowCache::make(machine_, static_cast<CudaProgram&>(training), spec);
   }
 
  private:

@@ -17,12 +17,11 @@ namespace clickmill::cuda {
 // are std::runtime_error. Memory and recordings must not outlive the device, nor end while in use.
 class Device {
  public:
-  // Steps take the first streams in turn. Merges and the row cache have their own, so that no step
-  // waits for their copies.
+  // Steps take the first streams in turn. Merges have their own, so that no step waits for a copy
+  // of the tower.
   static constexpr int kStepStreams = 2;
   static constexpr int kMergeStream = 2;
-  static constexpr int kCacheStream = 3;
-  static constexpr int kStreams = 4;
+  static constexpr int kStreams = 3;
 
   using Memory = std::shared_ptr<char>;
   using Recording = std::shared_ptr<void>;  // A CUDA graph, ready to be launched again and again.
@@ -36,15 +35,11 @@ class Device {
 
   // Null if the device has no room.
   virtual Memory allocate(int64_t bytes) = 0;
-  // Host memory that copies can use while the host does something else, and kernels too. Any thread
-  // may call this.
+  // Host memory that copies can use while the host does something else.
   virtual Memory allocate_pinned(int64_t bytes) = 0;
 
   virtual void upload(int stream, void* to, const void* from, int64_t bytes) = 0;
   virtual void download(int stream, void* to, const void* from, int64_t bytes) = 0;
-
-  // One kernel of ours, which is in no order with the recordings of other streams.
-  virtual void run(int stream, const Launch& kernel) = 0;
 
   virtual Recording record(std::span<const Launch> launches) = 0;
   // It starts after the one that was played before it, on whichever stream.

@@ -26,7 +26,7 @@ void check(cublasStatus_t status, const char* doing) {
 
 // Without __grid_constant__, indexing an expression's terms would copy them for each thread.
 template <class Kernel>
-__global__ void __launch_bounds__(kBlockThreads) run_kernel(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(kBlockThreads) run(const __grid_constant__ Kernel kernel) {
   __shared__ float shared[kBlockThreads];
 #pragma unroll
   for (int phase = 0; phase < kPhasesOf<Kernel>; ++phase) {
@@ -40,7 +40,7 @@ using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
 class Gpu : public Device {
  public:
-  explicit Gpu(int gpu) : gpu_(gpu) {
+  explicit Gpu(int gpu) {
     check(cudaSetDevice(gpu), "open the GPU");
     check(cudaGetDeviceProperties(&properties_, gpu), "describe the GPU");
     for (Owned<cudaStream_t>& stream : streams_) stream = new_stream();
@@ -84,7 +84,6 @@ class Gpu : public Device {
 
   Memory allocate_pinned(int64_t bytes) override {
     char* memory = nullptr;
-    check(cudaSetDevice(gpu_), "open the GPU");  // Each thread has a current GPU of its own.
     check(cudaMallocHost(&memory, bytes), "pin host memory");
     return {memory, cudaFreeHost};
   }
@@ -99,15 +98,11 @@ class Gpu : public Device {
           "copy from the GPU");
   }
 
-  void run(int stream, const Launch& kernel) override {
-    std::visit([&](const auto& work) { launch(work, streams_[stream].get()); }, kernel);
-  }
-
   Recording record(std::span<const Launch> launches) override {
     // Relaxed, because cuBLAS may set itself up when it first meets a kind of product.
     check(cudaStreamBeginCapture(recorder_.get(), cudaStreamCaptureModeRelaxed), "begin a graph");
     for (const Launch& each : launches) {
-      std::visit([this](const auto& work) { launch(work, recorder_.get()); }, each);
+      std::visit([this](const auto& work) { launch(work); }, each);
     }
     cudaGraph_t graph = nullptr;
     check(cudaStreamEndCapture(recorder_.get(), &graph), "end a graph");
@@ -143,16 +138,15 @@ class Gpu : public Device {
   }
 
   template <class Kernel>
-  void launch(const Kernel& kernel, cudaStream_t stream) {
+  void launch(const Kernel& kernel) {
     static_assert(sizeof(Kernel) <= 4096, "too large for a kernel's arguments");
     void* arguments[] = {const_cast<Kernel*>(&kernel)};
-    check(cudaLaunchKernel(run_kernel<Kernel>, blocks_of(kernel), kBlockThreads, arguments, 0,
-                           stream),
+    check(cudaLaunchKernel(run<Kernel>, blocks_of(kernel), kBlockThreads, arguments, 0,
+                           recorder_.get()),
           "launch a kernel");
   }
 
-  // cuBLAS keeps to the stream that records.
-  void launch(const Gemm& gemm, cudaStream_t /*stream*/) {
+  void launch(const Gemm& gemm) {
     const auto& [operands, m, n, k, a, b, c, batch, beta] = gemm;
     const float alpha = 1;
     const cudaDataType type = operands == Gemm::Operands::kBf16 ? CUDA_R_16BF : CUDA_R_32F;
@@ -170,7 +164,6 @@ class Gpu : public Device {
           "multiply matrices");
   }
 
-  int gpu_;
   cudaDeviceProp properties_{};
   std::array<Owned<cudaStream_t>, kStreams> streams_;
   Owned<cudaStream_t> recorder_;

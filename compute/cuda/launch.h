@@ -5,7 +5,6 @@
 #include <variant>
 
 #include "compute/cuda/kernels/bilinear.h"
-#include "compute/cuda/kernels/cache_step.h"
 #include "compute/cuda/kernels/fused.h"
 #include "compute/cuda/kernels/layout.h"
 #include "compute/cuda/kernels/recurrence.h"
@@ -46,9 +45,8 @@ struct LaunchesWith<std::variant<Cell...>> {
       std::variant<Gemm, FusedKernel, TransposeKernel, ColumnsKernel, GatherKernel, ClearSumsKernel,
                    AddToSumsKernel, ReadSumsKernel, BilinearKernel, BilinearRightKernel,
                    BilinearLeftKernel, BilinearWeightsKernel, BilinearScalesKernel, UpdateKernel,
-                   MergeKernel<fn::TakeChange>, MergeKernel<fn::AdoptMerged>, ClearCacheKernel,
-                   LookUpKernel, WriteBackKernel, InstallKernel, NumberKeysKernel, ReadRowsKernel,
-                   IndexKernel, UpdateRowsKernel, CellKernel<Cell>..., CellGradientKernel<Cell>...>;
+                   MergeKernel<fn::TakeChange>, MergeKernel<fn::AdoptMerged>, CellKernel<Cell>...,
+                   CellGradientKernel<Cell>...>;
 };
 
 using Launch = LaunchesWith<fn::Cell>::Any;

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "compute/cuda/lowering.h"
-#include "compute/cuda/row_cache.h"
 
 namespace clickmill::cuda {
 namespace {
@@ -15,13 +14,8 @@ namespace {
 // As cudaMalloc's. cuBLAS picks its kernels by how the operands are aligned.
 constexpr int64_t kAlignment = 256;
 
-// A block starts with the arguments of the update and of the cache, and the keys of the random
-// streams follow.
-struct StepArguments {
-  UpdateArguments update;
-  CacheArguments cache;
-};
-constexpr int64_t kRandomKeysOffset = sizeof(StepArguments);
+// A block starts with the update's arguments, and the keys of the random streams follow.
+constexpr int64_t kRandomKeysOffset = round_up(sizeof(UpdateArguments), sizeof(uint64_t));
 
 // A key for each cell and an OOV key for each field. Only lists can bring more.
 int64_t usual_capacity(const Graph& graph) {
@@ -129,61 +123,16 @@ void CudaProgram::build(int64_t capacity) {
     Schedule schedule(graph_, capacity, &addresses);
     lower(schedule, machine_.tf32);
     UpdateKernel update = machine_.arenas;
-    update.arguments = &reinterpret_cast<const StepArguments*>(block)->update;
-    state.launches = schedule.launches();
-    if (updates_ && update.size > 0) state.launches.emplace_back(update);
-    state.recording = device.record(state.launches);
+    update.arguments = reinterpret_cast<const UpdateArguments*>(block);
+    std::vector<Launch> launches = schedule.launches();
+    if (updates_ && update.size > 0) launches.emplace_back(update);
+    state.recording = device.record(launches);
   }
-  if (cache_ != nullptr) record_with_cache();
-}
-
-void CudaProgram::use_cache(CudaRowCache* cache) {
-  cache_ = cache;
-  if (cache_ != nullptr) record_with_cache();
-}
-
-void CudaProgram::record_with_cache() {
-  const RowCacheSpec& spec = cache_->spec();
-  key_slots_ = allocate_or_refuse(machine_.device, (1 + capacity_) * int64_t{sizeof(int)});
-  for (StreamState& state : streams_) {
-    char* block = state.on_device.get();
-    const auto find = [&](const std::vector<Transfer>& transfers, int slot) -> void* {
-      const auto found = std::ranges::find(transfers, slot,
-                                           [](const Transfer& each) { return each.storage.slot; });
-      return found == transfers.end() ? nullptr : block + found->offset;
-    };
-    const CacheStep step{&reinterpret_cast<const StepArguments*>(block)->cache,
-                         spec.rules,
-                         checked_size(spec.batch_rows),
-                         spec.fields,
-                         checked_size(capacity_),
-                         reinterpret_cast<int*>(key_slots_.get()),
-                         reinterpret_cast<int*>(key_slots_.get()) + 1,
-                         static_cast<float*>(find(inputs_, spec.slots.embeddings)),
-                         static_cast<float*>(find(inputs_, spec.slots.linear_weights)),
-                         static_cast<int*>(find(inputs_, spec.slots.field_starts)),
-                         static_cast<int*>(find(inputs_, spec.slots.index)),
-                         static_cast<int*>(find(inputs_, spec.slots.offsets)),
-                         static_cast<float*>(find(outputs_, spec.slots.embedding_gradients)),
-                         static_cast<float*>(find(outputs_, spec.slots.linear_weight_gradients))};
-    std::vector<Launch> launches = {InstallKernel{step}, NumberKeysKernel{step},
-                                    ReadRowsKernel{step}, IndexKernel{step}};
-    launches.insert(launches.end(), state.launches.begin(), state.launches.end());
-    launches.emplace_back(UpdateRowsKernel{step});
-    state.cached_recording = machine_.device.record(launches);
-  }
-}
-
-// The rows, the index and the gradients are the tensors whose lengths vary.
-bool CudaProgram::stays_on_device(const Transfer& transfer, const Feed& feed) const {
-  return feed.cached != nullptr && (transfer.storage.size < 0 ||
-                                    (transfer.storage.home == Home::kInput &&
-                                     transfer.storage.slot == cache_->spec().slots.field_starts));
 }
 
 void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step) {
   CHECK_LT(started_ - finished_, Device::kStepStreams);
-  int64_t rows = feed.cached != nullptr ? feed.cached->keys : 0;
+  int64_t rows = 0;
   for (const Transfer& input : inputs_) {
     if (input.storage.size < 0) rows = std::max(rows, input.bytes(feed) / -input.storage.bytes());
   }
@@ -197,24 +146,20 @@ void CudaProgram::start(const Feed& feed, const std::optional<fn::Update>& step)
   char* on_host = state.on_host.get();
   char* on_device = state.on_device.get();
 
-  const StepArguments arguments{
-      {step.has_value(), step.value_or(fn::Update())},
-      feed.cached != nullptr ? cache_->begin_step(*feed.cached) : CacheArguments()};
+  const UpdateArguments arguments{step.has_value(), step.value_or(fn::Update())};
   std::memcpy(on_host, &arguments, sizeof(arguments));
   for (int i = 0; i < random_streams_; ++i) {
     reinterpret_cast<uint64_t*>(on_host + kRandomKeysOffset)[i] = feed.random_key(i);
   }
   for (const Transfer& input : inputs_) {
-    if (stays_on_device(input, feed)) continue;
     const int64_t bytes = input.bytes(feed);
     std::memcpy(on_host + input.offset, feed.inputs[input.storage.slot].data(), bytes);
     if (input.offset < fixed_bytes_) continue;
     device.upload(stream, on_device + input.offset, on_host + input.offset, bytes);
   }
   device.upload(stream, on_device, on_host, fixed_bytes_);
-  device.play(stream, feed.cached != nullptr ? state.cached_recording : state.recording);
+  device.play(stream, state.recording);
   for (const Transfer& output : outputs_) {
-    if (stays_on_device(output, feed)) continue;
     device.download(stream, on_host + output.offset, on_device + output.offset, output.bytes(feed));
   }
   state.feed = feed;
@@ -226,7 +171,6 @@ void CudaProgram::deliver(int stream) {
   if (!std::exchange(state.undelivered, false)) return;
   machine_.device.wait(stream);
   for (const Transfer& output : outputs_) {
-    if (stays_on_device(output, state.feed)) continue;
     std::memcpy(state.feed.outputs[output.storage.slot].data(), state.on_host.get() + output.offset,
                 output.bytes(state.feed));
   }

@@ -12,8 +12,6 @@
 
 namespace clickmill::cuda {
 
-class CudaRowCache;
-
 // Throws an Error that says what to lower if the device has no room.
 Device::Memory allocate_or_refuse(Device& device, int64_t bytes);
 
@@ -50,8 +48,6 @@ class CudaProgram : public Program {
   void start(const Feed& feed, const std::optional<fn::Update>& step);
   void finish();
   bool updates() const { return updates_; }
-  // Lets a Feed ask for its rows from this cache, which is borrowed until it is replaced by null.
-  void use_cache(CudaRowCache* cache);
 
  private:
   // An input or an output, and where it lies in a stream's block of memory, on the host and the
@@ -66,17 +62,13 @@ class CudaProgram : public Program {
   struct StreamState {
     Device::Memory on_host;
     Device::Memory on_device;
-    std::vector<Launch> launches;
     Device::Recording recording;
-    Device::Recording cached_recording;  // The same, between the cache's kernels.
     Feed feed;
     bool undelivered = false;
   };
 
   void build(int64_t capacity);
   int64_t place_transfers(const Schedule& needs, std::vector<int64_t>& offsets);
-  void record_with_cache();
-  bool stays_on_device(const Transfer& transfer, const Feed& feed) const;
   void deliver(int stream);
 
   const Machine& machine_;
@@ -89,9 +81,6 @@ class CudaProgram : public Program {
   std::vector<Transfer> outputs_;
   Device::Memory memory_;  // The temporaries, and then the tables.
   std::array<StreamState, Device::kStepStreams> streams_;
-  CudaRowCache* cache_ = nullptr;
-  Device::Memory
-      key_slots_;  // How many distinct keys the batch has, and then their slots in the cache.
   int64_t started_ = 0;
   int64_t finished_ = 0;
 };

@@ -46,23 +46,6 @@ void KeyDeduplicator::deduplicate(Batch& batch) {
   }
 }
 
-std::span<const Key> KeyDeduplicator::all_keys(Batch& batch,
-                                               absl::FunctionRef<Key*(size_t)> room_for) {
-  start_batch(batch);
-  const size_t features = oov_keys_.size();
-  const bool has_lists = tables_[0].has_lists;
-  items_.clear();
-  for (int f = 0; has_lists && f < std::ssize(oov_keys_); ++f)
-    append_items(f, batch, batch.cell_keys[0].offsets);
-  const std::vector<Key>& items = has_lists ? items_ : batch.encoded.keys;
-  const std::span keys(room_for(items.size() + features), items.size() + features);
-  std::ranges::copy(oov_keys_, std::ranges::copy(items, keys.begin()).out);
-  for (size_t at = 0; !has_lists && at < batch.mask.size(); ++at) {
-    if (batch.mask[at] == 0) std::ranges::copy(oov_keys_, &keys[at * features]);
-  }
-  return keys;
-}
-
 // A slot that only pads the batch takes the OOV key. Offsets are kept unless there are none so far.
 void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<int32_t>& offsets) {
   const size_t slots = batch.mask.size();

@@ -4,8 +4,6 @@
 #include <span>
 #include <vector>
 
-#include <absl/functional/function_ref.h>
-
 #include "data/batch/batch.h"
 #include "proto/signature_facts.h"
 
@@ -18,11 +16,6 @@ class KeyDeduplicator {
 
   // Fills in the batch's `keys` and `cell_keys` from its encoded rows.
   void deduplicate(Batch& batch);
-  // Or, for a GPU that numbers the keys itself, fills in only the offsets. It writes every item to
-  // the memory that room_for(count) gives, and then each field's OOV key. Items go row by row,
-  // unless there are lists; then they are in the order of the index. All features must have one
-  // table, and rows of their own.
-  std::span<const Key> all_keys(Batch& batch, absl::FunctionRef<Key*(size_t)> room_for);
 
  private:
   void start_batch(Batch& batch) const;

@@ -4,10 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <vector>
-
-#include <gtest/gtest.h>
 
 #include "tests/compute/harness.h"
 
@@ -26,17 +23,5 @@ std::unique_ptr<Backend> open_backend(Target target, const Parameters& parameter
 
 reference::Results run_on(Target target, const GraphCase& test, Precision precision,
                           bool backwards = false);
-
-inline const auto kTargets = testing::Values(Target::kStandIn, Target::kGpu);
-
-template <class Case>
-class OnTarget : public testing::TestWithParam<std::tuple<Target, Case>> {
- protected:
-  void SetUp() override {
-    if (const auto why = why_absent(target())) GTEST_SKIP() << *why;
-  }
-  Target target() const { return std::get<0>(this->GetParam()); }
-  const Case& each() const { return std::get<1>(this->GetParam()); }
-};
 
 }  // namespace clickmill

@@ -73,6 +73,18 @@ std::vector<OpCase> cuda_op_cases() {
   return cases;
 }
 
+const auto kTargets = testing::Values(Target::kStandIn, Target::kGpu);
+
+template <class Case>
+class OnTarget : public testing::TestWithParam<std::tuple<Target, Case>> {
+ protected:
+  void SetUp() override {
+    if (const auto why = why_absent(target())) GTEST_SKIP() << *why;
+  }
+  Target target() const { return std::get<0>(this->GetParam()); }
+  const Case& each() const { return std::get<1>(this->GetParam()); }
+};
+
 using CudaOp = OnTarget<OpCase>;
 
 TEST_P(CudaOp, MatchesTheReferenceAndTheCpu) {

@@ -67,35 +67,6 @@ TEST_F(CudaJob, OneWorkerIsRepeatableOnAnyNumberOfServers) {
   EXPECT_TRUE(predict(fresh) == first);
 }
 
-TEST_F(CudaJob, TheRowCachesSizeAndAResumeChangeNothing) {
-  const Words two_epochs = {"--overwrite", "--epochs", "2"};
-  train_on_gpus(1, two_epochs).output();
-  const std::string expected = predict(fresh);
-  const auto write_backs = [&] {
-    return std::ranges::count_if(lines_of(files_in(model).at("logs/worker-0.log")), [](auto& line) {
-      return line.find("wrote the row cache back") != std::string::npos;
-    });
-  };
-  EXPECT_EQ(write_backs(), 2);
-
-  train_on_gpus(1, two_epochs + Words{"--set", "compute.cache=256KiB"}).output();
-  EXPECT_GT(write_backs(), 10);
-  EXPECT_TRUE(predict(fresh) == expected);
-
-  train_on_gpus(1, {"--overwrite", "--epochs", "1"}).output();
-  train_on_gpus(1, {"--resume", "--epochs", "2", "--servers", "2"}).output();
-  EXPECT_TRUE(predict(fresh) == expected);
-}
-
-// Adam's state does not fit the cache, so each batch's rows are pulled and pushed.
-TEST_F(CudaJob, OneWorkerIsRepeatableWithoutTheRowCacheToo) {
-  const Words adam = {"--overwrite", "--set", "table.optimizer=adam"};
-  EXPECT_GT(train_on_gpus(1, adam).json()["test"]["auc"], 0.6);
-  const std::string first = predict(fresh);
-  train_on_gpus(1, adam + Words{"--servers", "3"}).output();
-  EXPECT_TRUE(predict(fresh) == first);
-}
-
 TEST_F(CudaJob, EachGpuGetsAWorkerLocallyAndUnderMpirun) {
   const Words arguments = training(job + Words{"--overwrite"});
   for (const Words& command : {clickmill_command(arguments), mpirun_command(3, arguments)}) {

@@ -7,7 +7,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <utility>
 
 #include "compute/functions.h"
 
@@ -28,25 +27,6 @@ inline constexpr int64_t kMostElements = (int64_t{1} << 31) - (1 << 20);
 
 CLICKMILL_MATHS int groups_of(int size, int count) { return (count + size - 1) / size; }
 CLICKMILL_MATHS int least(int a, int b) { return a < b ? a : b; }
-
-// These two give what was there before. The stand-in runs one thread at a time.
-template <class Word>
-CLICKMILL_MATHS Word atomic_add(Word* at, Word term) {
-#ifdef __CUDA_ARCH__
-  return atomicAdd(at, term);
-#else
-  return std::exchange(*at, *at + term);
-#endif
-}
-
-template <class Word>
-CLICKMILL_MATHS Word atomic_set_if_zero(Word* at, Word value) {
-#ifdef __CUDA_ARCH__
-  return atomicCAS(at, Word{0}, value);
-#else
-  return std::exchange(*at, *at == 0 ? value : *at);
-#endif
-}
 
 // Division by a multiplication and a shift (Granlund and Montgomery), of numbers from 0 to 2^31.
 class Divisor {

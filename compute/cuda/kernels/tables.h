@@ -84,7 +84,11 @@ struct AddToSumsKernel {
     const float scaled = ldexpf(dy[thread], sums.fraction_bits());
     cells.for_each_item(thread, [&](int at, float share) {
       const auto term = static_cast<KeySums::Word>(llrintf(share * scaled));
-      atomic_add(sums.words + at, term);
+#ifdef __CUDA_ARCH__
+      atomicAdd(sums.words + at, term);
+#else
+      sums.words[at] += term;
+#endif
     });
   }
 };

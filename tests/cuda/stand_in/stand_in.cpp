@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -98,12 +97,6 @@ class StandIn : public Device {
     upload(stream, to, from, bytes);
   }
 
-  void run(int stream, const Launch& kernel) override {
-    streams_[stream].push_back({[this, kernel] {
-      std::visit([&](const auto& work) { execute(work, options_.backwards); }, kernel);
-    }});
-  }
-
   Recording record(std::span<const Launch> launches) override {
     ++calls_.recordings;
     return std::make_shared<std::vector<Launch>>(launches.begin(), launches.end());
@@ -118,13 +111,13 @@ class StandIn : public Device {
       if (gemm != nullptr && gemm->operands == Gemm::Operands::kBf16)
         calls_.bfloat_leadings.insert({gemm->a.leading, gemm->b.leading});
     }
-    const auto run_all = [this, launches] {
+    const auto run = [this, launches] {
       for (const Launch& launch : *launches) {
         std::visit([&](const auto& work) { execute(work, options_.backwards); }, launch);
       }
       ++plays_done_;
     };
-    streams_[stream].push_back({run_all, plays_asked_++});
+    streams_[stream].push_back({run, plays_asked_++});
   }
 
   void wait(int stream) override {
@@ -157,23 +150,22 @@ class StandIn : public Device {
     return true;
   }
 
-  Memory new_memory(int64_t bytes, std::atomic<int64_t>& total) {
-    constexpr std::align_val_t kAlignment{256};
-    std::atomic_ref(calls_.allocations) += 1;
+  Memory new_memory(int64_t bytes, int64_t& total) {
+    ++calls_.allocations;
     total += bytes;
-    auto* memory = static_cast<char*>(operator new(bytes, kAlignment));
+    auto* memory = new char[bytes];
     std::memset(memory, 0xff, bytes);
-    return {memory, [&total, bytes](char* freed) {
+    return {memory, [&total, bytes](const char* freed) {
               total -= bytes;
-              operator delete(freed, kAlignment);
+              delete[] freed;
             }};
   }
 
   StandInOptions options_;
   DeviceCalls own_calls_;
   DeviceCalls& calls_;
-  std::atomic<int64_t> used_ = 0;
-  std::atomic<int64_t> pinned_ = 0;
+  int64_t used_ = 0;
+  int64_t pinned_ = 0;
   std::array<std::deque<Task>, kStreams> streams_;
   int64_t plays_asked_ = 0;
   int64_t plays_done_ = 0;
