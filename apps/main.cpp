@@ -34,6 +34,7 @@ int run(World& world, int argc, char** argv) {
   add_train_command(program, world);
   add_scoring_commands(program, world);
   add_compare_command(program, world);
+  add_tune_command(program, world);
   add_recommend_command(program);
   add_report_command(program, world);
   add_serve_command(program);

@@ -102,6 +102,9 @@ class GraphBuilder {
   // Records the tower's attention weights [rows, fields], which a report shows as field importance.
   void set_attention(const Var& weights) { attention_ = weights; }
   const Var& attention() const { return attention_; }
+  // The input [rows, 1] that is 0 for a row which only pads the batch.
+  void set_mask(const Var& mask) { mask_ = mask; }
+  const Var& mask() const { return mask_; }
   Var constant(double value, const Shape& shape = {1});
   int new_random_stream() { return random_streams_++; }
 
@@ -136,6 +139,7 @@ class GraphBuilder {
   int random_streams_ = 0;
   Vars extra_losses_;
   Var attention_;
+  Var mask_;
 };
 
 // A prefix for parameter names, such as "deep/layer1". It also tells layers whether the graph is

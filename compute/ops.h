@@ -103,5 +103,7 @@ struct CellIndex {
 
 // table [keys, k] -> [B, F, k]. A table may be gathered once.
 Var gather(const Var& table, const CellIndex& cells);
+// The adjoint of gather(): x [B, F, k] -> [keys, k], summed for each key.
+Var scatter(const Var& x, const CellIndex& cells);
 
 }  // namespace clickmill

@@ -25,6 +25,8 @@ struct DataSettings {
   std::vector<std::string> hours;
   std::vector<std::string> times;
   std::vector<std::string> frequencies;
+  std::vector<std::string> crosses;
+  std::optional<bool> find_crosses;
   Fill fill_numbers = Fill::kNone;
   Fill fill_categories = Fill::kNone;
   std::optional<int> buckets;
@@ -77,6 +79,16 @@ struct DataSettings {
     settings
         .add("data.frequencies", frequencies,
              "Columns in which a value is replaced by how often the training rows have it.")
+        .mark(kPartOfSchema);
+    settings
+        .add("data.crosses", crosses,
+             "Pairs of columns, such as `user*item`, or single ones. The tower is told how often "
+             "earlier "
+             "rows had the same values, and how many of them were clicks.")
+        .mark(kPartOfSchema);
+    settings
+        .add("data.find_crosses", find_crosses,
+             "Whether to add the crosses that help on held-out rows: yes if no model is named.")
         .mark(kPartOfSchema);
     settings.add("data.weight", weight, "The column that says how much each row counts.")
         .mark(kInherited | kFixedInStudy);

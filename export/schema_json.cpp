@@ -43,9 +43,16 @@ std::string schema_as_json(const pb::Manifest& model) {
   for (const pb::Feature& feature : signature.features())
     json["fields"].push_back(feature_json(feature));
   const std::vector<TableFields> fields = fields_by_table(signature);
-  for (int t = 0; t < signature.tables_size(); ++t)
-    json["tables"].push_back(
-        {{"prefix", name_in(signature.tables(t), "")}, {"fields", fields[t].features}});
+  for (int t = 0; t < signature.tables_size(); ++t) {
+    Json table = {{"prefix", name_in(signature.tables(t), "")}};
+    if (fields[t].of_crosses) {
+      for (const pb::Cross& cross : signature.crosses())
+        table["crosses"].push_back(names(cross.features()));
+    } else {
+      table["fields"] = fields[t].features;
+    }
+    json["tables"].push_back(table);
+  }
   return json_text(json, 1) + "\n";
 }
 

@@ -17,6 +17,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from pathlib import Path
+from struct import pack
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from xxhash import xxh3_64_intdigest
 
 Row = dict[str, Any]
 Field = dict[str, Any]
+NUMBER = re.compile(r"\+?-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 DATE = re.compile(
     r"(\d{4})[-/.](\d+)(?:[-/.](\d+))?(?:[T ](\d+))?(?::(\d+))?(?::(\d+(?:\.\d*)?))?"
     r" *([AP]M)? *(?:Z|UTC|([+-])(\d\d?):?(\d\d)?)?",
@@ -93,6 +95,8 @@ def category(field: Field, cell: str) -> int:
 def quantity(field: Field, cell: str) -> float | None:
     if field["kind"] == "frequency":
         return float(field["counts"].get(f"{category(field, cell):016x}", 1))
+    if field["kind"] == "size":
+        return float(cell) if NUMBER.fullmatch(cell) and math.isfinite(float(cell)) else None
     absent = cell.upper() in ("", "N/A", "#N/A", "NONE")
     return (
         field.get("fill") if absent or float(cell) == field.get("missing_number") else float(cell)
@@ -137,18 +141,24 @@ class Model:
         }:
             raise ValueError(f"the model reads none of {list(row)}")
         inputs: dict[str, Any] = defaultdict(list)
+        own = [keys_of(field, row.get(field["name"])) for field in self.fields]
         for table in self.schema["tables"]:
             known = self.table[table["prefix"] + "keys"]
-            for field in (self.fields[f] for f in table["fields"]):
-                own = keys_of(field, row.get(field["name"]))
-                keys = np.array([*own, int(field["rare"], 16)], np.uint64)
+            names = (table["prefix"] + "vectors", table["prefix"] + "weights")
+            for f in table.get("fields", []):
+                keys = np.array([*own[f], int(self.fields[f]["rare"], 16)], np.uint64)
                 at = np.minimum(known.searchsorted(keys), len(known) - 1)
                 at = np.where(known[at] == keys, at, at[-1])[:-1]
-                count = 1 if field.get("pooling") == "sum" else len(at)
-                for name in (table["prefix"] + "vectors", table["prefix"] + "weights"):
+                count = 1 if self.fields[f].get("pooling") == "sum" else len(at)
+                for name in names:
                     inputs[name].append(self.table[name][at].sum(0) / count)
+            for cross in table.get("crosses", []):  # A value with no row has had no rows or clicks.
+                key = np.uint64(xxh3_64_intdigest(pack("<QQ", *own[cross[0]], *own[cross[-1]])))
+                at = np.minimum(known.searchsorted(key), len(known) - 1)
+                for name in names:
+                    inputs[name].append(self.table[name][at] * (known[at] == key))
         for field in self.fields:
-            if "edges" in field:
+            if field["kind"] in ("number", "frequency"):
                 x = quantity(field, text(row.get(field["name"])))
                 inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
         return inputs

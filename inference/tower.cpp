@@ -151,6 +151,17 @@ void Tower::load(const Checkpoint& checkpoint) {
   }
 }
 
+void Tower::average_with(const Checkpoint& checkpoint) {
+  for (const Parameter& parameter : parameters_.all()) {
+    std::vector<float> values(size_of(parameter.shape));
+    backend_->read(Arena::kWeights, parameter.offset, values);
+    const std::span<const float> saved = checkpoint.read<float>(
+        checkpoint.require_tensor(parameter.name, parameter.shape).weights(), values.size());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = (values[i] + saved[i]) / 2;
+    backend_->write(Arena::kWeights, parameter.offset, values);
+  }
+}
+
 int Tower::start_from(const Checkpoint& checkpoint, bool keep_state) {
   int taken = 0;
   for (const Parameter& parameter : parameters_.all()) {

@@ -45,6 +45,8 @@ class Tower {
 
   pb::SavedTower save(const Path& checkpoint_folder) const;
   void load(const Checkpoint& checkpoint);
+  // Moves each weight half way to its value in a checkpoint of the same tower.
+  void average_with(const Checkpoint& checkpoint);
   // Takes another model's tensors where names and shapes agree, and returns how many.
   // If that is all of both, and `keep_state`, it takes the optimizer's state too.
   int start_from(const Checkpoint& checkpoint, bool keep_state);

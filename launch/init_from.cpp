@@ -11,6 +11,7 @@ namespace clickmill {
 void inherit_settings(JobSettings& settings) {
   const pb::Manifest source = read_manifest(settings.train.init_from);
   SettingValues theirs = to_values(source.settings());
+  if (settings.model.name.empty()) settings.model.name = model_name(source);
   Settings ours = settings.of_model();
   SettingValues own = ours.values();
   for (const std::string& key : ours.keys_with(kPartOfSchema)) {

@@ -15,7 +15,13 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
                         const Path& out, Existing existing, bool quiet) {
   const auto start = std::chrono::steady_clock::now();
   std::signal(SIGPIPE, SIG_IGN);  // Training goes on if nobody reads its progress any more.
-  if (!settings.train.init_from.empty()) inherit_settings(settings);
+  const bool unnamed = settings.model.name.empty();
+  if (!settings.train.init_from.empty()) {
+    inherit_settings(settings);
+  } else if (unnamed) {
+    settings.model.name = kRecommendedModel;
+    settings.data.find_crosses = settings.data.find_crosses.value_or(true);
+  }
   complete_settings(settings.model);
   if (settings.data.train.empty()) throw bad_input("data.train is empty; give files with --data");
   ModelFolder folder(out, existing);
@@ -23,6 +29,7 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   pb::Job job;
   job.set_task(pb::Job::TRAIN);
   job.set_quiet(quiet);
+  job.set_may_hold_out(unnamed && settings.train.init_from.empty());
   job.set_resume(existing == Existing::kResume);
   *job.mutable_settings() = to_messages(settings.all().values());
   *job.mutable_default_settings() = to_messages(JobSettings().all().values());

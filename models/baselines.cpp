@@ -6,7 +6,9 @@ namespace {
 Var deep_and_cross(const Scope& net, const Features& x, const ModelSettings& settings,
                    bool matrix) {
   const Var x0 = flatten(x.embeddings * *settings.scale);
-  const Var crossed = cross_layers(net / "cross", x0, *settings.cross_layers, matrix);
+  const Var crossed =
+      cross_layers(net / "cross", x0, *settings.cross_layers, matrix, settings.cross_rank);
+  if (settings.stacked) return deep_logit(net, crossed, settings) + x.bias;
   const Var cross = output(net / "cross_output", crossed) + x.bias;
   return cross + deep_logit(net, x0, settings);
 }
@@ -71,7 +73,7 @@ Var dcn(const Scope& net, const Features& x, const ModelSettings& settings) {
   return deep_and_cross(net, x, settings, false);
 }
 
-// Wang et al. 2021, in its parallel form.
+// Wang et al. 2021.
 Var dcnv2(const Scope& net, const Features& x, const ModelSettings& settings) {
   return deep_and_cross(net, x, settings, true);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -25,9 +26,10 @@ std::span<const Model> all_models() {
        .depth = 4, .deep = Deep::kNone},
       {.name = "lr", .tower = lr, .input = Input::kLinearWeights, .dim = std::nullopt, .deep = Deep::kNone},
       {.name = "fm", .tower = fm, .deep = Deep::kNone},
-      {.name = "dnn", .tower = dnn},
+      {.name = "dnn", .tower = dnn, .all_normalised = true},
       {.name = "fnn", .tower = fnn, .dropout = 0.5},
-      {.name = "wide-deep", .tower = wide_deep},
+      {.name = "wide-deep", .tower = wide_deep, .width = 128, .depth = 2, .dropout = 0.1, .batch_norm = true,
+       .all_normalised = true},
       {.name = "deepfm", .tower = deepfm},
       {.name = "xdeepfm", .tower = xdeepfm, .dim = 10, .depth = 2, .cross_layers = 2, .cross_width = 32},
       {.name = "fibinet", .tower = fibinet, .dim = 10, .dropout = 0.5},
@@ -38,6 +40,10 @@ std::span<const Model> all_models() {
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
       {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers, .scale = 3, .pooling = pb::Feature::SUM},
+      {.name = "finalmlp", .tower = finalmlp, .width = 256, .depth = 2, .dropout = 0.2, .batch_norm = true,
+       .all_normalised = true},
+      {.name = "finalnet", .tower = finalnet, .width = 256, .depth = 2, .dropout = 0.1, .batch_norm = true,
+       .all_normalised = true},
   };
   // clang-format on
   return kModels;
@@ -59,6 +65,7 @@ void complete_settings(ModelSettings& settings) {
   settings.width = settings.width.value_or(model.width);
   settings.depth = settings.depth.value_or(model.depth);
   settings.dropout = settings.dropout.value_or(model.dropout);
+  settings.batch_norm = settings.batch_norm.value_or(model.batch_norm);
   settings.scale = settings.scale.value_or(model.scale);
   settings.deep = settings.deep.value_or(model.deep);
   settings.gate = settings.gate.value_or(model.gate);
@@ -70,6 +77,21 @@ void complete_settings(ModelSettings& settings) {
 bool reads_plain_numbers(const ModelSettings& settings) {
   const Model::Input input = find_model(settings.name).input;
   return input == Model::Input::kNumbers || (input == Model::Input::kColumns && !settings.dim);
+}
+
+// Logs of users and items need the high rate, since each row has few updates in which to move.
+// Without batch norm, the noise that a step puts into the logit grows with the number of pairs of
+// columns.
+TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignature& signature) {
+  constexpr double kHighest = 0.3;
+  constexpr double kFewColumns = 10;
+  std::set<std::string_view> columns;
+  for (const pb::Feature& feature : signature.features()) columns.insert(feature.name());
+  const double share = std::min(1.0, kFewColumns / static_cast<double>(columns.size()));
+  const double rate = kHighest * share * share * share;
+  const bool normalised = find_model(settings.name).all_normalised && *settings.batch_norm &&
+                          settings.deep == Deep::kMlp;
+  return {normalised ? kHighest : std::max(rate, 0.02), std::max(rate, 0.05)};
 }
 
 void fit_signature(const ModelSettings& settings, pb::ModelSignature& signature) {

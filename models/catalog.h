@@ -28,12 +28,15 @@ struct Model {
   int width = 400;
   int depth = 3;
   double dropout = 0;
+  bool batch_norm = false;
   double scale = 10;  // Multiplies the embeddings, which start too small to affect a network.
   Deep deep = Deep::kMlp;
   Gate gate = Gate::kNone;
   int reduction = 3;
   int cross_layers = 0;
   int cross_width = 16;
+  // Whether embeddings reach the logit only through the layers that model.batch_norm normalises.
+  bool all_normalised = false;
   pb::Feature::Pooling pooling = pb::Feature::MEAN;
 };
 
@@ -47,6 +50,16 @@ void complete_settings(ModelSettings& settings);
 
 // Whether the tower takes numeric fields as plain numbers. `settings` must be complete.
 bool reads_plain_numbers(const ModelSettings& settings);
+
+// The model of a job that names none.
+inline constexpr std::string_view kRecommendedModel = "wide-deep";
+
+struct TableRates {
+  double embedding;
+  double linear_weight;
+};
+// Adagrad's rates, unless they are given. `settings` must be complete.
+TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignature& signature);
 
 // Sets what a signature owes to its model: the length of the first table's embeddings, and how
 // lists are pooled. `settings` must be complete.

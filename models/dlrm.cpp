@@ -9,8 +9,8 @@ namespace {
 Var category_embeddings(const Features& x) {
   const auto dim = static_cast<int>(x.embeddings[2]);
   std::vector<int> columns;
-  for (int f = 0; f < x.signature.features_size(); ++f) {
-    if (x.signature.features(f).numeric()) continue;
+  for (int f = 0; f < x.embeddings[1]; ++f) {
+    if (f < x.signature.features_size() && x.signature.features(f).numeric()) continue;
     for (int i = 0; i < dim; ++i) columns.push_back(f * dim + i);
   }
   return columns.empty() ? Var() : index_select(flatten(x.embeddings), columns);

@@ -6,7 +6,7 @@
 namespace clickmill {
 
 // A batch, as a tower sees it. B is the number of rows, F the number of fields (one for each of the
-// signature's features), and k the embedding size.
+// signature's features, and then one for each cross), and k the embedding size.
 struct Features {
   const pb::ModelSignature& signature;
   Var embeddings;      // [B, F, k]

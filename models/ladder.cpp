@@ -12,8 +12,9 @@ namespace {
 Var ladder_input(const Features& x, const ModelSettings& settings) {
   if (settings.dim) return flatten(x.embeddings);
   std::vector<int> columns;
-  for (int f = 0; f < x.signature.features_size(); ++f) {
-    for (int i = 0; i < ladder_size(x.signature.features(f)); ++i) {
+  for (int f = 0; f < x.embeddings[1]; ++f) {
+    const bool cross = f >= x.signature.features_size();
+    for (int i = 0; i < (cross ? x.embeddings[2] : ladder_size(x.signature.features(f))); ++i) {
       columns.push_back(f * static_cast<int>(x.embeddings[2]) + i);
     }
   }

@@ -1,5 +1,7 @@
 #include "models/layers.h"
 
+#include <cmath>
+
 namespace clickmill {
 namespace {
 
@@ -7,9 +9,22 @@ Var dropout_in_training(const Scope& net, const Var& h, const ModelSettings& set
   return net.training() ? dropout(h, *settings.dropout) : h;
 }
 
+// Batch norm with a learned scale and shift, if the settings ask for it; then ReLU and dropout.
+Var activate(const Scope& net, Var h, const ModelSettings& settings) {
+  if (*settings.batch_norm) {
+    const Var z = batch_norm(net, h, h.builder().mask()).z;
+    const Var scaled = z * net.param("scale", {h[1]}, Init::constant(1));
+    h = scaled + net.param("shift", {h[1]}, Init::constant(0));
+  }
+  return dropout_in_training(net, relu(h), settings);
+}
+
 Var mlp(const Scope& net, Var h, const ModelSettings& settings) {
   for (int layer = 0; layer < *settings.depth; ++layer) {
-    h = dropout_in_training(net, relu(dense(net / layer, h, *settings.width)), settings);
+    // Batch norm would cancel a bias.
+    h = *settings.batch_norm ? project(net / layer, h, *settings.width)
+                             : dense(net / layer, h, *settings.width);
+    h = activate(net / layer, h, settings);
   }
   return h;
 }
@@ -46,11 +61,22 @@ Var deep_logit(const Scope& net, const Var& x, const ModelSettings& settings) {
   return output(net / "output", hidden_layers(net / "deep", flatten(x), settings));
 }
 
-Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix) {
+Var factorized_layers(const Scope& net, Var h, const ModelSettings& settings) {
+  const int64_t half = (*settings.width + 1) / 2;
+  for (int layer = 0; layer < *settings.depth; ++layer) {
+    const Var both = dense(net / layer, h, 2 * half);
+    const Var u = slice(both, 0, half);
+    h = activate(net / layer, concat({u, u * slice(both, half, half)}), settings);
+  }
+  return h;
+}
+
+Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix, int rank) {
   Var x = x0;
   for (int layer = 0; layer < layers; ++layer) {
     if (matrix) {
-      x = x0 * dense(net / layer, x, x0[-1], 0.5) + x;
+      const Var reduced = rank > 0 ? project(net / layer / "reduce", x, rank, std::sqrt(0.5)) : x;
+      x = x0 * dense(net / layer, reduced, x0[-1], 0.5) + x;
     } else {
       const Var crossed = x0 * project(net / layer, x, 1, 0.5) + x;
       x = crossed + (net / layer).param("bias", {x0[-1]}, Init::constant(0));

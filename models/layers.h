@@ -20,7 +20,11 @@ Var hidden_layers(const Scope& net, const Var& x, const ModelSettings& settings)
 Var deep_logit(const Scope& net, const Var& x, const ModelSettings& settings);
 
 // DCN's cross layers: x <- x0 (x w) + b + x. With `matrix`, DCN-V2's: x <- x0 * (x W + b) + x.
-Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix);
+// With a `rank`, W is the product of two matrices of that rank.
+Var cross_layers(const Scope& net, const Var& x0, int layers, bool matrix, int rank = 0);
+// FinalNet's `depth` layers of `width` units. Each splits an affine into halves u and v, and
+// activates [u, u * v].
+Var factorized_layers(const Scope& net, Var h, const ModelSettings& settings);
 
 struct Standardised {
   Var z;

@@ -19,12 +19,15 @@ struct ModelSettings {
   std::optional<int> width;
   std::optional<int> depth;
   std::optional<double> dropout;
+  std::optional<bool> batch_norm;
   std::optional<double> scale;
   std::optional<Deep> deep;
   std::optional<Gate> gate;
   std::optional<int> reduction;
   std::optional<int> cross_layers;
   std::optional<int> cross_width;
+  int cross_rank = 0;
+  bool stacked = false;
   BilinearKind bilinear = BilinearKind::kPair;
   Squeeze squeeze = Squeeze::kMean;
   bool attention = true;
@@ -35,11 +38,16 @@ struct ModelSettings {
   double reconstruction = 0.01;
 
   void declare(Settings& settings) {
-    settings.add("model.name", name, "The tower; see [Models](models.md).").mark(kFixedInStudy);
+    settings
+        .add("model.name", name,
+             "The tower; see [Models](models.md). If empty, [the recommended "
+             "one](models.md#the-recommended-model).")
+        .mark(kFixedInStudy);
     settings.add("model.dim", dim, {1, 1024}, "The length of a field's embedding.");
     settings.add("model.width", width, {1, 16384}, "The units of a hidden layer.");
     settings.add("model.depth", depth, {1, 64}, "The number of hidden layers.");
     settings.add("model.dropout", dropout, {0, 0.99}, "The chance that a hidden unit is dropped.");
+    settings.add("model.batch_norm", batch_norm, "Whether an MLP's layers have batch norm.");
     settings.add("model.scale", scale, {1e-3, 1e3},
                  "What a tower's deep part multiplies the table's small embeddings by.");
     settings.add_choice("model.deep", deep, {"none", "mlp", "hgr"},
@@ -66,6 +74,11 @@ struct ModelSettings {
                  "layers in `autoint`.");
     settings.add("model.cross_width", cross_width, {1, 4096},
                  "The maps of a CIN layer, or the length of a self-attention head's vectors.");
+    settings.add("model.cross_rank", cross_rank, {0, 4096},
+                 "The rank of the matrices of `dcnv2`'s cross layers; 0 for full rank.");
+    settings.add(
+        "model.stacked", stacked,
+        "Whether the MLP of `dcn` and `dcnv2` reads the cross layers, and is not beside them.");
     settings.add("model.heads", heads, {1, 64}, "Self-attention heads in `autoint` and `difm`.");
     settings.add("model.noise", noise, {0, 100}, "The standard deviation of the ladder's noise.");
     settings.add("model.reconstruction", reconstruction, {0, 1e6},

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/catalog.h"
+#include "models/table_inputs.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -26,49 +27,6 @@ Var with_plug_ins(const Scope& net, Features x, const ModelSettings& settings) {
                              settings);
 }
 
-// Looks each table up, and sets the features' embeddings and linear weights in `x`. Where tables
-// differ in length, the shorter embeddings end in zeros. Returns the inputs that are table rows.
-std::vector<std::pair<std::string, Var>> look_up(GraphBuilder& graph, int64_t rows, Features& x) {
-  const pb::ModelSignature& signature = x.signature;
-  const int64_t features = signature.features_size();
-  const int64_t longest = std::ranges::max(signature.tables(), {}, &pb::Table::dim).dim();
-  // Adds [B, the table's fields, k] to its place in `all`, which is [B, features, width].
-  const auto place = [&](Var part, const TableFields& fields, int64_t width, Var& all) {
-    if (fields.size() < features || !std::ranges::is_sorted(fields.features)) {
-      std::vector<int> columns;
-      for (const int f : fields.features) {
-        for (int i = 0; i < part[2]; ++i) columns.push_back(static_cast<int>(f * width + i));
-      }
-      part = reshape(index_add(flatten(part), columns, features * width), {rows, features, width});
-    }
-    all = all ? all + part : part;
-  };
-
-  std::vector<std::pair<std::string, Var>> table_rows;
-  const std::vector<TableFields> all_fields = fields_by_table(signature);
-  for (int t = 0; t < signature.tables_size(); ++t) {
-    const pb::Table& table = signature.tables(t);
-    const TableFields& fields = all_fields[t];
-    const auto input = [&](const char* name, const Shape& shape, DType type = DType::kFloat) {
-      return graph.input(name_in(table, name), shape, type);
-    };
-    const Var embeddings = input(tensor::kEmbeddings, {kVarying, table.dim()});
-    const Var linear_weights = input(tensor::kLinearWeights, {kVarying, 1});
-    CellIndex cells{rows, input(tensor::kFieldStarts, {fields.size() + 1}, DType::kInt),
-                    input(tensor::kIndex, {kVarying}, DType::kInt),
-                    input(tensor::kOffsets, {fields.size() * rows + 1}, DType::kInt)};
-    if (!fields.has_lists) cells.offsets = {};
-    for (const int f : fields.features)
-      cells.summed.push_back(signature.features(f).pooling() == pb::Feature::SUM ? 1 : 0);
-    if (table.dim() > 0) place(gather(embeddings, cells), fields, longest, x.embeddings);
-    place(gather(linear_weights, cells), fields, 1, x.linear_weights);
-    table_rows.emplace_back(name_in(table, tensor::kLinearWeights), linear_weights);
-    table_rows.emplace_back(name_in(table, tensor::kEmbeddings), embeddings);
-  }
-  x.linear_weights = flatten(x.linear_weights);
-  return table_rows;
-}
-
 double log_odds(const pb::Task& task) { return std::log(task.prior() / (1 - task.prior())); }
 
 // The logits of each task. A tower has one output, so a later task's head is that plus a bias of
@@ -89,12 +47,13 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::ModelSignature&
   GraphBuilder graph(parameters);
   const Scope net(graph, mode == Mode::kTraining);
   Features features{signature};
-  const auto table_rows = look_up(graph, batch_rows, features);
+  const TableInputs tables(net, graph, batch_rows, features);
   features.bias = net.param("bias", {1}, Init::constant(log_odds(signature.tasks(0))));
   features.numbers = graph.input(tensor::kNumbers, {batch_rows, plain_number_count(signature)});
   features.continues =
       graph.input(tensor::kContinues, {batch_rows / window_of(signature), window_of(signature)});
   features.mask = graph.input(tensor::kMask, {batch_rows, 1});
+  graph.set_mask(features.mask);
   Vars labels;
   Vars row_weights;
   for (int t = 0; t < signature.tasks_size(); ++t) {
@@ -106,7 +65,10 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::ModelSignature&
   if (mode == Mode::kScoring) {
     for (int t = 0; t < signature.tasks_size(); ++t)
       graph.output(tensor::of_task(t, tensor::kLogits), heads[t]);
-    if (graph.attention()) graph.output(tensor::kAttention, stop_gradient(graph.attention()));
+    if (Var attention = graph.attention()) {
+      if (signature.crosses_size() > 0) attention = slice(attention, 0, signature.features_size());
+      graph.output(tensor::kAttention, stop_gradient(attention));
+    }
     return graph.finish();
   }
 
@@ -120,12 +82,7 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::ModelSignature&
     losses = losses ? losses + own : own;
   }
   for (const Var& extra : Vars(graph.extra_losses())) losses = losses + extra * features.mask;
-  const Var loss = sum(losses, 0);
-  Vars differentiated;
-  for (const auto& [name, rows] : table_rows) differentiated.push_back(rows);
-  const Vars gradients = graph.differentiate(losses, differentiated);
-  graph.output(tensor::kLoss, loss);
-  for (size_t i = 0; i < gradients.size(); ++i) graph.output(table_rows[i].first, gradients[i]);
+  tables.add_training_outputs(losses, labels[0], row_weights[0]);
   return graph.finish();
 }
 

@@ -20,6 +20,11 @@ std::vector<TableFields> fields_by_table(const pb::ModelSignature& signature) {
     fields.shares_rows.push_back(first != f);
     fields.has_lists = fields.has_lists || is_list(signature.features(f));
   }
+  for (int c = 0; c < signature.crosses_size(); ++c) {
+    tables.back().of_crosses = true;
+    tables.back().features.push_back(c);
+    tables.back().shares_rows.push_back(false);
+  }
   return tables;
 }
 

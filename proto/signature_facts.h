@@ -18,11 +18,13 @@ inline std::string label_name(const pb::ModelSignature& signature) {
   return signature.tasks().empty() ? "" : signature.tasks(0).column();
 }
 
-// The features that look up one table. Each is a field of the table's part of a batch.
+// The features that look up one table. Each is a field of the table's part of a batch. For the
+// table that counts clicks, they are the crosses.
 struct TableFields {
   std::vector<int> features;  // In the signature's order, but with those that share rows together.
   std::vector<bool> shares_rows;  // For each, whether it has the rows of the field before it.
   bool has_lists = false;
+  bool of_crosses = false;
 
   int size() const { return static_cast<int>(features.size()); }
 };

@@ -102,7 +102,7 @@ void RowOptimizer::update(std::span<const Step> steps, const void* gradients, fl
       add_scaled_floats(&penalised_[i * (dim_ + 1)], steps[i].row, dim_ + 1, l2_);
     gradients = penalised_.data();
   }
-  // A first-arguments weight needs all the steps it gets, and so its rate falls only half as far.
+  // A linear weight needs all the steps it gets, and so its rate falls only half as far.
   update_part(linear_weight_, 1, steps, gradients, (1 + scale) / 2);
   if (dim_ > 0) update_part(embedding_, dim_, steps, gradients, scale);
 }

@@ -15,7 +15,8 @@ struct TableSpec {
   int fields = 1;  // Of the whole model.
   uint64_t seed = 0;
   uint64_t memory = UINT64_MAX / 2;
-  int position = 0;  // Among the model's tables.
+  int position = 0;            // Among the model's tables.
+  bool counts_clicks = false;  // As in pb::Table. Its settings must be counting_settings().
 };
 
 // Initializes and updates table rows. A row is its embedding, its linear weight, then the

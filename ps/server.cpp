@@ -36,13 +36,14 @@ std::vector<TableSpec> table_specs(const pb::ServerSetup& setup, const TableSett
   int fields = 0;
   for (const pb::ServerSetup::Table& table : setup.tables()) {
     total += need(table);
-    fields += static_cast<int>(table.features());
+    if (!table.counts_clicks()) fields += static_cast<int>(table.features());
   }
   std::vector<TableSpec> specs;
   for (const pb::ServerSetup::Table& table : setup.tables()) {
-    specs.push_back({settings, static_cast<int>(table.dim()), fields, setup.seed(),
+    specs.push_back({table.counts_clicks() ? counting_settings() : settings,
+                     static_cast<int>(table.dim()), fields, setup.seed(),
                      static_cast<uint64_t>(need(table) / total * static_cast<double>(memory)),
-                     static_cast<int>(specs.size())});
+                     static_cast<int>(specs.size()), table.counts_clicks()});
   }
   return specs;
 }
@@ -62,6 +63,11 @@ class Server {
       if (command.has_save())
         reply = on_each_shard_server(
             [&](ShardServer& shard_server) { return shard_server.save(command.save()); });
+      if (command.has_start_epoch())
+        on_each_shard_server([&](ShardServer& shard_server) {
+          shard_server.start_epoch(command.start_epoch());
+          return pb::Reply();
+        });
       if (command.has_load()) reply = load(command.load());
       return reply;
     });

@@ -62,6 +62,7 @@ void ShardServer::pull(pb::TableRequest request, const Packet& packet) {
   RawFrames answer = {RawFrame(count)};
   // How many rows there are is not known until they are copied, and a frame cannot shrink.
   auto values = std::make_unique_for_overwrite<char[]>(count * row_bytes);
+
   if (!mapped_) {
     table.lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
                 answer[0].data<uint8_t>(), values.get(), leases);
@@ -99,6 +100,11 @@ void ShardServer::push(const pb::TableRequest& request, const Packet& packet) {
   spare_ = std::move(pulled.mapped());
 }
 
+void ShardServer::start_epoch(uint32_t epochs_done) {
+  const std::lock_guard lock(mutex_);
+  for (Table& table : tables_) table.start_epoch(epochs_done);
+}
+
 pb::Reply ShardServer::save(const Path& checkpoint_folder) {
   const std::lock_guard lock(mutex_);
   ExtentWriter file(table_file(checkpoint_folder, index_));
@@ -116,6 +122,10 @@ pb::Reply ShardServer::save(const Path& checkpoint_folder) {
 pb::Reply ShardServer::load(const std::shared_ptr<const Checkpoint>& checkpoint,
                             const pb::Load& command) {
   const std::lock_guard lock(mutex_);
+  if (command.average()) {
+    for (Table& table : tables_) table.average_with(shards_, *checkpoint);
+    return {};
+  }
   awaiting_push_.clear();
   tables_.clear();
   for (const TableSpec& spec : specs_) tables_.emplace_back(spec);

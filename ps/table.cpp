@@ -24,6 +24,7 @@ Table::Table(const TableSpec& spec)
       settings_(spec.settings),
       width_(spec.dim + 1),
       position_(spec.position),
+      counts_clicks_(spec.counts_clicks),
       key_dropout_(settings_.min_count > 1 ? static_cast<float>(settings_.key_dropout) : 0),
       seed_(spec.seed),
       rows_(spec.dim, optimizer_.state_floats(), settings_.bits == TableSettings::Bits::k16),
@@ -164,8 +165,22 @@ void Table::lease(const void* keys, size_t count, std::optional<Training> traini
   }
 }
 
+void Table::start_epoch(uint32_t epochs_done) {
+  const bool decays = epochs_done > 0 && settings_.optimizer != TableSettings::Optimizer::kFtrl;
+  const auto kept = static_cast<float>(counts_clicks_ ? 0
+                                       : decays       ? 1 - settings_.weight_decay.value_or(0)
+                                                      : 1);
+  for (uint32_t number = 1; kept < 1 && number <= rows_.size(); ++number) {
+    Row* row = rows_.at(number);
+    rows_.read(row, rows_.floats(), unpacked_.data());
+    for (size_t i = 0; i < width_; ++i) unpacked_[i] *= kept;
+    rows_.write(unpacked_.data(), row);
+  }
+}
+
 void Table::update(std::span<const Lease> leases, const void* gradients, float rate_scale) {
   if (clock_ < UINT32_MAX - 1) ++clock_;
+  if (counts_clicks_) rate_scale = 1;
   const bool narrow = rows_.narrow();
   RowOptimizer::Step steps[kGroup];
   for (size_t first = 0; first < leases.size(); first += kGroup) {

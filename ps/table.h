@@ -56,6 +56,12 @@ class Table {
   // table's clock by one.
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
+  // Applies the weight decay. Click counts start again from 0, or they would show each row its own
+  // label.
+  void start_epoch(uint32_t epochs_done);
+  // Moves each row half way to its value in the checkpoint, if that has it.
+  void average_with(ShardRange shards, const Checkpoint& checkpoint);
+
   std::vector<pb::SavedShard> save(ShardRange shards, ExtentWriter& file) const;
 
   struct Loading {
@@ -91,6 +97,7 @@ class Table {
   TableSettings settings_;
   size_t width_;
   int position_;
+  bool counts_clicks_;
   float key_dropout_;
   uint64_t seed_;
   std::vector<Shard> shards_ = std::vector<Shard>(kShards);

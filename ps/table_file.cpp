@@ -100,6 +100,20 @@ uint64_t Table::load(ShardRange shards, const Checkpoint& checkpoint, Loading ho
   return expired;
 }
 
+void Table::average_with(ShardRange shards, const Checkpoint& checkpoint) {
+  for (int shard = shards.first; shard < shards.end; ++shard) {
+    const ShardView view(checkpoint, checkpoint.shard(position_, shard));
+    for (size_t i = 0; i < view.keys().size(); ++i) {
+      Row* row = find(view.keys()[i]);
+      if (row == nullptr) continue;
+      rows_.read(row, rows_.floats(), unpacked_.data());
+      for (size_t j = 0; j < width_; ++j) unpacked_[j] = (unpacked_[j] + view.row(i)[j]) / 2;
+      rows_.write(unpacked_.data(), row);
+    }
+    checkpoint.release(checkpoint.shard(position_, shard));
+  }
+}
+
 void Table::load_sketch(int shard, const Checkpoint& checkpoint, double share) {
   const pb::Extent& extent = checkpoint.shard(position_, shard).sketch();
   const auto entries = checkpoint.read<uint32_t>(extent, extent.bytes() / sizeof(uint32_t));

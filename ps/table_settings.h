@@ -17,6 +17,7 @@ struct TableSettings {
   std::optional<double> linear_rate;
   double l1 = 0;
   double l2 = 0;
+  std::optional<double> weight_decay;
   double start_deviation = 0.01;
   double damping = 0.25;
   int min_count = 2;
@@ -29,16 +30,21 @@ struct TableSettings {
   void declare(Settings& settings) {
     settings.add_choice("table.optimizer", optimizer, {"adagrad", "adam", "sgd", "ftrl"},
                         "How rows are updated, from gradients that are summed over a batch.");
+    settings.add("table.rate", rate, {1e-30, 1e30},
+                 "The learning rate of a row's embedding: [from 0.02 to "
+                 "0.3](models.md#how-they-are-trained), or 0.002 for Adam and 0.0002 for SGD.");
     settings.add(
-        "table.rate", rate, {1e-30, 1e30},
-        "The learning rate of a row's embedding: 0.02, or 0.002 for Adam and 0.0002 for SGD.");
-    settings.add("table.linear_rate", linear_rate, {1e-30, 1e30},
-                 "The learning rate of a row's linear weight: 0.05, or 0.005 for Adam and "
-                 "0.0005 for SGD.");
+        "table.linear_rate", linear_rate, {1e-30, 1e30},
+        "The learning rate of a row's linear weight: from 0.05 to 0.3, or 0.005 for Adam and "
+        "0.0005 for SGD.");
     settings.add("table.l1", l1, {0, 1e30},
                  "FTRL's L1 penalty on linear weights, which makes many of them 0.");
     settings.add("table.l2", l2, {0, 1e30},
                  "The L2 penalty on a row, each time that a batch has it. FTRL applies it once.");
+    settings.add(
+        "table.weight_decay", weight_decay, {0, 1},
+        "The share that every row loses before each epoch but the first: 0.5, or 0 for `lr`. FTRL "
+        "has none.");
     settings.add("table.start_deviation", start_deviation, {0, 10},
                  "The standard deviation of a new row's embedding.");
     settings.add("table.brake", damping, {0, 1000},
@@ -70,5 +76,16 @@ struct TableSettings {
                  "for none.");
   }
 };
+
+// With these, every key has a row from the first, which starts at 0, and a push is subtracted from
+// it as it is.
+inline TableSettings counting_settings() {
+  return {.optimizer = TableSettings::Optimizer::kSgd,
+          .rate = 1,
+          .linear_rate = 1,
+          .start_deviation = 0,
+          .damping = 0,
+          .min_count = 0};
+}
 
 }  // namespace clickmill

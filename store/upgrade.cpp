@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "proto/setting_values.h"
+
 namespace clickmill {
 namespace {
 
@@ -28,12 +30,29 @@ void upgrade_signature(pb::Manifest& manifest) {
   signature.clear_format2_click_rate();
 }
 
+// What a job did without these settings, so that it resumes as it began.
+void upgrade_settings(pb::Manifest& manifest) {
+  SettingValues settings = to_values(manifest.settings());
+  settings.insert({{"model.batch_norm", {"false"}},
+                   {"table.weight_decay", {"0"}},
+                   {"train.average", {"false"}}});
+  const auto optimizer = settings.find("table.optimizer");
+  if (optimizer == settings.end() || optimizer->second == SettingItems{"adagrad"})
+    settings.insert({{"table.rate", {"0.02"}}, {"table.linear_rate", {"0.05"}}});
+  *manifest.mutable_settings() = to_messages(settings);
+}
+
+void upgrade(pb::Manifest& manifest) {
+  upgrade_signature(manifest);
+  upgrade_settings(manifest);
+}
+
 }  // namespace
 
 void upgrade_from_format2(pb::Manifest& manifest) {
-  upgrade_signature(manifest);
+  upgrade(manifest);
   if (manifest.trainer_state().has_best())
-    upgrade_signature(*manifest.mutable_trainer_state()->mutable_best());
+    upgrade(*manifest.mutable_trainer_state()->mutable_best());
 }
 
 }  // namespace clickmill

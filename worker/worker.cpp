@@ -94,6 +94,10 @@ class Worker {
   void load(const pb::Load& command, pb::Reply& reply) {
     auto checkpoint =
         std::make_shared<const Checkpoint>(command.model_folder(), command.manifest());
+    if (command.average()) {
+      catch_up();
+      return tower_->average_with(*checkpoint);
+    }
     reply.set_tensors(tower_->parameters().all().size());
     command.as_start()
         ? reply.set_tensors_loaded(tower_->start_from(*checkpoint, command.keep_tower_state()))

@@ -12,6 +12,7 @@ void add_demo_command(CLI::App& program, World& world);
 void add_train_command(CLI::App& program, World& world);
 void add_scoring_commands(CLI::App& program, World& world);
 void add_compare_command(CLI::App& program, World& world);
+void add_tune_command(CLI::App& program, World& world);
 void add_recommend_command(CLI::App& program);
 void add_inspect_command(CLI::App& program);
 void add_report_command(CLI::App& program, World& world);

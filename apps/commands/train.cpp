@@ -51,7 +51,8 @@ void add_training_flags(SettingFlags& flags) {
   flags.add_files("--test", "data.test", "Files that the kept model is scored on");
   flags.add("--label", "data.label", "COLUMN", "The column to predict");
   flags.add("--group", "data.group", "COLUMN", "A column, such as a user, for per-group AUC");
-  flags.add("--epochs", "train.epochs", "N", "Passes over the data: 1, or up to 5 with --valid");
+  flags.add("--epochs", "train.epochs", "N",
+            "Passes over the data: chosen on validation rows, or else 1");
   flags.add("--batch", "train.batch", "N", "Rows in a step");
   flags.add("--init-from", "train.init_from", "DIR", "A model to start from");
   flags.add_config();
@@ -68,7 +69,7 @@ std::function<void()> add_train_options(CLI::App& command, World& world, bool by
   const std::shared_ptr<Options> options(new Options{SettingFlags(command)});
   SettingFlags& flags = options->flags;
   add_training_flags(flags);
-  flags.add("--model", "model.name", "NAME", model_names());
+  flags.add("--model", "model.name", "NAME", model_names() + "; without it, the recommended one");
   command.add_option("--out", options->out, "The folder for the model")->type_name("DIR");
   CLI::Option* overwrite =
       command.add_flag("--overwrite", options->overwrite, "Replace the model that is there");
@@ -104,8 +105,7 @@ std::function<void()> add_train_options(CLI::App& command, World& world, bool by
 
 void add_train_command(CLI::App& program, World& world) {
   CLI::App& command = *program.add_subcommand("train", "Train a model on a click log");
-  command.footer(
-      "Example:\n  clickmill train --model fide --data 'logs/*.gz' --valid today.gz --out model");
+  command.footer("Example:\n  clickmill train --data 'logs/*.gz' --valid today.gz --out model");
   command.callback(add_train_options(command, world, /*by_hand=*/false));
 }
 

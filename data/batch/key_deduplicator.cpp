@@ -10,7 +10,8 @@
 namespace clickmill {
 
 KeyDeduplicator::KeyDeduplicator(const pb::ModelSignature& signature)
-    : tables_(fields_by_table(signature)) {
+    : tables_(fields_by_table(signature)),
+      crosses_(signature.crosses().begin(), signature.crosses().end()) {
   for (const pb::Feature& feature : signature.features()) {
     is_list_.push_back(is_list(feature));
     oov_keys_.push_back(oov_key(feature));
@@ -35,10 +36,14 @@ void KeyDeduplicator::deduplicate(Batch& batch) {
     const TableFields& fields = tables_[t];
     KeySet& keys = batch.keys[t];
     for (int field = 0; field < fields.size();) {
-      items_.assign(1, oov_keys_[fields.features[field]]);
-      do {
-        append_items(fields.features[field++], batch, batch.cell_keys[t].offsets);
-      } while (field < fields.size() && fields.shares_rows[field]);
+      if (fields.of_crosses) {
+        read_cross(crosses_[field++], batch);
+      } else {
+        items_.assign(1, oov_keys_[fields.features[field]]);
+        do {
+          append_items(fields.features[field++], batch, batch.cell_keys[t].offsets);
+        } while (field < fields.size() && fields.shares_rows[field]);
+      }
       find_firsts();
       number_items(keys, batch.cell_keys[t].index);
       keys.field_starts.resize(field + 1, static_cast<int32_t>(keys.keys.size()));
@@ -65,6 +70,13 @@ void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<
                                                          : std::span(&oov, 1);
     if (is_list_[feature]) items_.insert(items_.end(), list.begin(), list.end());
     offsets.push_back(offsets.back() + static_cast<int32_t>(list.size()));
+  }
+}
+
+void KeyDeduplicator::read_cross(const CrossKeys& cross, const Batch& batch) {
+  items_.assign(1 + batch.mask.size(), cross.oov());
+  for (size_t at = 0; at < batch.mask.size(); ++at) {
+    if (batch.mask[at] != 0) items_[1 + at] = cross.of(&batch.encoded.keys[at * is_list_.size()]);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/batch/batch.h"
+#include "data/encode/crosses.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -20,12 +21,14 @@ class KeyDeduplicator {
  private:
   void start_batch(Batch& batch) const;
   void append_items(int feature, const Batch& batch, std::vector<int32_t>& offsets);
+  void read_cross(const CrossKeys& cross, const Batch& batch);
   void find_firsts();
   void number_items(KeySet& keys, std::vector<int32_t>& index);
 
   std::vector<TableFields> tables_;
   std::vector<bool> is_list_;  // These two are by feature.
   std::vector<Key> oov_keys_;
+  std::vector<CrossKeys> crosses_;
   std::vector<Key> items_;  // An OOV key, and then the items of the fields that share it.
   // For each item:
   std::vector<int32_t> firsts_;  // The first with its key.

@@ -57,4 +57,14 @@ std::vector<double> bucket_edges(std::vector<double> values, int buckets) {
   return edges;
 }
 
+void set_bucket_edges(std::vector<double> values, const Sampler::Context& context,
+                      pb::Feature& feature) {
+  // Finer buckets say more, but each has fewer rows to learn from.
+  const auto suited =
+      static_cast<int>(std::clamp(std::sqrt(context.dataset_rows) / 20, 8.0, 128.0));
+  const std::vector<double> edges =
+      bucket_edges(std::move(values), context.settings.buckets.value_or(suited));
+  feature.mutable_edges()->Assign(edges.begin(), edges.end());
+}
+
 }  // namespace clickmill

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/kinds/encoder.h"
+#include "data/kinds/sampler.h"
 
 namespace clickmill {
 
@@ -30,5 +31,8 @@ class BucketEncoder : public Encoder {
 
 // Where to cut `values` into at most `buckets` buckets of about equal frequency.
 std::vector<double> bucket_edges(std::vector<double> values, int buckets);
+// Gives `feature` as many such buckets as suit the dataset.
+void set_bucket_edges(std::vector<double> values, const Sampler::Context& context,
+                      pb::Feature& feature);
 
 }  // namespace clickmill

@@ -28,4 +28,8 @@ constinit const Kind kCategoryKind = {.name = "category",
                                       .sampler = Kind::make<Sampler, NameSampler>,
                                       .declarations = declared_categories};
 
+// The same, as the second feature of a column of whole numbers.
+constinit const Kind kIdKind = {
+    .name = "id", .commas = Kind::Commas::kWhole, .encoder = Kind::make<Encoder, CategoryEncoder>};
+
 }  // namespace clickmill

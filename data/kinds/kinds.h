@@ -57,12 +57,12 @@ struct Kind {
 };
 
 extern const Kind kNumberKind, kCategoryKind, kTruthKind, kListKind, kWeekdayKind, kHourOfDayKind,
-    kFrequencyKind, kPreviousLabelKind;
+    kFrequencyKind, kPreviousLabelKind, kSizeKind, kIdKind;
 
 // A column that no setting names is of the first kind that recognises it, or else a category.
-inline constexpr std::array kKinds = {&kNumberKind,    &kCategoryKind,     &kTruthKind,
-                                      &kListKind,      &kWeekdayKind,      &kHourOfDayKind,
-                                      &kFrequencyKind, &kPreviousLabelKind};
+inline constexpr std::array kKinds = {
+    &kNumberKind,    &kCategoryKind,  &kTruthKind,         &kListKind, &kWeekdayKind,
+    &kHourOfDayKind, &kFrequencyKind, &kPreviousLabelKind, &kSizeKind, &kIdKind};
 
 // Throws for a kind that a later release added.
 const Kind& kind_of(const pb::Feature& feature);

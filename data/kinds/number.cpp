@@ -127,12 +127,7 @@ class NumberSampler : public Sampler {
       feature.set_fill(fmt::to_string(std::reduce(values_.begin(), values_.end()) /
                                       static_cast<double>(values_.size())));
     }
-    // Finer buckets say more, but each has fewer rows to learn from.
-    const auto suited =
-        static_cast<int>(std::clamp(std::sqrt(context.dataset_rows) / 20, 8.0, 128.0));
-    const std::vector<double> edges =
-        bucket_edges(std::move(values_), context.settings.buckets.value_or(suited));
-    feature.mutable_edges()->Assign(edges.begin(), edges.end());
+    set_bucket_edges(std::move(values_), context, feature);
   }
 
  private:

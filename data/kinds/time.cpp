@@ -1,5 +1,6 @@
 // A column of times gives two features: the weekday, and the hour of the day.
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "base/text/json.h"
@@ -51,26 +52,54 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
   bool weekday_;
 };
 
-class DateSampler : public Sampler {
- public:
-  using Sampler::Sampler;
+// A date must include its day, since 1007-3 is more likely a code than a month.
+bool is_date(std::string_view cell) {
+  constexpr size_t kShortest = 8;
+  return cell.size() >= kShortest && (cell[4] == '-' || cell[4] == '/') &&
+         cell.find(cell[4], 5) < kShortest && (cell.starts_with("19") || cell.starts_with("20")) &&
+         parse_timestamp(cell);
+}
 
-  // A date must include its day, since 1007-3 is more likely a code than a month.
+// From 2001 to 2039, in seconds or any finer unit.
+bool may_be_unix_time(std::string_view cell) {
+  constexpr double kEarliest = 1e9;
+  constexpr double kLatest = 2.2e9;
+  double seconds = parse_number(cell).value_or(0);
+  for (int finer = 0; finer < 3 && seconds > kLatest; ++finer) seconds /= 1000;
+  // An hour such as 2024030514 would be a second of 2034.
+  const bool hour = cell.starts_with("20") && parse_hour(cell);
+  return seconds >= kEarliest && seconds <= kLatest && !hour;
+}
+
+// Such as ts, event_time or createdAt. Ten-digit ids look just like Unix times, so a name must
+// agree.
+bool is_name_of_time(const std::string& name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+  return !lower.ends_with("id") &&
+         (has("time") || has("stamp") || has("date") || has("epoch") || lower == "ts" ||
+          lower.ends_with("_ts") || lower.ends_with("_at") || name.ends_with("At"));
+}
+
+class TimeSampler : public Sampler {
+ public:
+  explicit TimeSampler(const pb::Feature& feature)
+      : Sampler(feature), only_unix_times_(is_name_of_time(feature.name())) {}
+
   bool see(std::string_view cell) override {
-    constexpr size_t kShortest = 8;
-    only_dates_ = cell.size() >= kShortest && (cell[4] == '-' || cell[4] == '/') &&
-                  cell.find(cell[4], 5) < kShortest &&
-                  (cell.starts_with("19") || cell.starts_with("20")) && parse_timestamp(cell);
-    return only_dates_;
+    only_dates_ = only_dates_ && is_date(cell);
+    only_unix_times_ = only_unix_times_ && may_be_unix_time(cell);
+    return only_dates_ || only_unix_times_;
   }
 
   bool recognises(pb::Feature& feature) const override {
-    feature.set_any_time(only_dates_);
-    return only_dates_;
+    feature.set_any_time(only_dates_ || only_unix_times_);
+    return feature.any_time();
   }
 
  private:
   bool only_dates_ = true;
+  bool only_unix_times_;
 };
 
 std::vector<Declaration> declared_times(const DataSettings& settings) {
@@ -89,7 +118,7 @@ constinit const Kind kWeekdayKind = {.name = "weekday",
                                      .distinct = 7,
                                      .companion = &kHourOfDayKind,
                                      .encoder = Kind::make<Encoder, TimeEncoder>,
-                                     .sampler = Kind::make<Sampler, DateSampler>,
+                                     .sampler = Kind::make<Sampler, TimeSampler>,
                                      .declarations = declared_times};
 
 constinit const Kind kHourOfDayKind = {.name = "hour_of_day",

@@ -194,6 +194,7 @@ Columns inherit_columns(const DataFile& given, const pb::ModelSignature& source,
   if (source.columns().empty()) columns.signature.clear_columns();
   *columns.signature.mutable_tables() = source.tables();
   *columns.signature.mutable_tasks() = source.tasks();
+  *columns.signature.mutable_crosses() = source.crosses();
   if (!settings.label.empty()) columns.signature.mutable_tasks(0)->set_column(settings.label);
   std::set<std::optional<int>> used;
   for (const pb::Task& task : columns.signature.tasks()) used.insert(file.find(task.column()));

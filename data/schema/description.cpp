@@ -7,6 +7,7 @@
 
 #include "base/text/text.h"
 #include "data/kinds/kinds.h"
+#include "data/schema/crosses.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -53,6 +54,10 @@ Lines describe_features(const pb::ModelSignature& signature) {
     if (!kind->heading.empty())
       add_list(lines, kind->heading, std::exchange(by_heading[kind->heading], {}));
   }
+  std::vector<std::string> crosses;
+  for (const pb::Cross& cross : signature.crosses())
+    crosses.push_back(cross_name(cross, signature));
+  add_list(lines, "click counts of", crosses);
   return lines;
 }
 

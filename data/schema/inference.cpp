@@ -151,6 +151,7 @@ std::vector<std::vector<std::string>> complete_features(Sample& sample,
       *inferred.signature.add_features() = std::move(feature);
     };
     add(features[f]);
+    features[f].clear_edges();
     if (kind.companion != nullptr && !needs.inherited) add(with_kind(*kind.companion, features[f]));
   }
   return common;

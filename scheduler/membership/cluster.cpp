@@ -75,6 +75,7 @@ void Cluster::set_up_servers(size_t count) {
     pb::ServerSetup::Table& table = *setup.add_tables();
     table.set_dim(setup_.signature().tables(t).dim());
     table.set_features(fields[t].size());
+    table.set_counts_clicks(fields[t].of_crosses);
   }
   setup.set_seed(setup_.seed());
   if (members_.newcomers(kServers) < count)
@@ -128,6 +129,16 @@ void Cluster::regroup() {
   }
 }
 
+void Cluster::start_epoch(uint32_t epochs_done) {
+  // A load has left the only copies of the tower with the workers. Training goes on from the merged
+  // one, which the servers still have.
+  for (Member& worker : members_.of(kWorkers)) worker.dispensable = merging_;
+  pb::Command command;
+  command.set_start_epoch(epochs_done);
+  members_.command_all(kServers, command);
+  members_.wait();
+}
+
 pb::Manifest Cluster::save(uint64_t& evicted) {
   pb::Manifest manifest;
   manifest.set_checkpoint(stage_checkpoint(job_.model_folder()));
@@ -177,6 +188,12 @@ pb::Reply Cluster::load_from(const Path& folder, const pb::Manifest& manifest, p
 void Cluster::load(const pb::Manifest& manifest, bool only_scoring) {
   pb::Load how;
   how.set_only_scoring(only_scoring);
+  load_from(job_.model_folder(), manifest, how);
+}
+
+void Cluster::average_with(const pb::Manifest& manifest) {
+  pb::Load how;
+  how.set_average(true);
   load_from(job_.model_folder(), manifest, how);
 }
 

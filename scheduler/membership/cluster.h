@@ -19,12 +19,16 @@ class Cluster {
   bool wants_regrouping() const;
   bool all_leaving() const;
 
+  // Has the servers ready their tables for an epoch that has not begun.
+  void start_epoch(uint32_t epochs_done);
   // Writes a staged (not yet committed) checkpoint, and returns a manifest that describes only its
   // contents. Adds to `evicted` the rows that were evicted since the last save.
   pb::Manifest save(uint64_t& evicted);
   // The smallest table budget of any server.
   uint64_t least_table_memory() const { return least_memory_; }
   void load(const pb::Manifest& manifest, bool only_scoring);
+  // Moves every weight half way to its value in a checkpoint of this job.
+  void average_with(const pb::Manifest& manifest);
   // Warm-starts from another model. Returns a worker's reply, which says how many of the tower's
   // tensors could be loaded.
   pb::Reply start_from(const Path& folder, const pb::Manifest& manifest);

@@ -53,8 +53,10 @@ class Training {
     if (state_.has_best() && state_.best().epochs() != state_.epochs()) {
       log_.say(fmt::format("keeping epoch {}, which has the best validation logloss",
                            state_.best().epochs()));
-      if (plan_.test_rows) cluster.load(state_.best(), /*only_scoring=*/true);
     }
+    if (plan_.test_rows && state_.has_best() &&
+        (averaged_ || state_.best().checkpoint() != last_->checkpoint()))
+      cluster.load(state_.best(), /*only_scoring=*/true);
     if (plan_.test_rows)
       *outcome_.mutable_test() = evaluate(cluster, *plan_.test_rows, "testing", log_);
   }
@@ -63,6 +65,7 @@ class Training {
     outcome_.set_flops_per_row(cluster.tower().flops_per_row());
     state_ = last_ ? last_->trainer_state() : pb::TrainerState();
     state_.set_job(job_.id());
+    averaged_ = false;
     pb::Reply taken;
     if (last_) {
       cluster.load(*last_, /*only_scoring=*/false);
@@ -125,7 +128,9 @@ class Training {
 
   void train_epoch(Cluster& cluster) {
     const Dataset& rows = *plan_.training_rows;
+    if (std::exchange(averaged_, false)) cluster.load(*last_, /*only_scoring=*/false);
     if (!state_.has_cursor()) {
+      cluster.start_epoch(state_.epochs());
       state_.mutable_cursor()->set_chunk_rows(
           rows.chunk_rows(*plan_.train.batch, cluster.workers()));
       state_.mutable_cursor()->set_files(plan_.files_fingerprint);
@@ -171,21 +176,36 @@ class Training {
       log_.say(title_of(state_.epochs()) + ": " + summary_.substr(0, summary_.size() - 2));
   }
 
+  // Each epoch ends near its own optimum, and the point between two of them is mostly better than
+  // either. So the model that is kept may be an average, though training goes on from the epoch's
+  // own weights.
   void validate(Cluster& cluster) {
     const std::string summary = std::exchange(summary_, {});
-    const pb::Scores scores = evaluate(cluster, *plan_.valid_rows, "validating", log_);
+    pb::Scores scores = evaluate(cluster, *plan_.valid_rows, "validating", log_);
+    bool average_is_better = false;
+    if (state_.has_best() && *plan_.train.average) {
+      cluster.average_with(state_.best());
+      averaged_ = true;
+      const pb::Scores of_average = evaluate(cluster, *plan_.valid_rows, "validating", log_);
+      average_is_better = of_average.logloss() < scores.logloss();
+      if (average_is_better) scores = of_average;
+    }
+    const bool best = !state_.has_valid() || scores.logloss() < state_.valid().logloss();
+    pb::Manifest candidate = best && average_is_better ? stage(cluster) : *last_;
     state_.set_unscored(false);
     pb::Validation& point = *state_.add_validations();
     point.set_rows_trained(state_.rows());
     point.set_logloss(scores.logloss());
     if (scores.has_auc()) point.set_auc(scores.auc());
-    const bool best = !state_.has_valid() || scores.logloss() < state_.valid().logloss();
-    state_.set_worse_epochs(best ? 0 : state_.worse_epochs() + 1);
+    constexpr double kLeastGain = 3e-4;
+    const bool gained =
+        !state_.has_valid() || scores.logloss() < (1 - kLeastGain) * state_.valid().logloss();
+    state_.set_worse_epochs(gained ? 0 : state_.worse_epochs() + 1);
     if (best) {
       *state_.mutable_valid() = scores;
       state_.set_valid_fingerprint(plan_.valid_fingerprint);
-      last_->clear_trainer_state();
-      *state_.mutable_best() = *last_;
+      candidate.clear_trainer_state();
+      *state_.mutable_best() = std::move(candidate);
     }
     commit(*last_);
     log_.say(
@@ -195,9 +215,8 @@ class Training {
                                {"logloss", scores.logloss()}});
   }
 
-  // Saves a checkpoint, and then throws if the job was interrupted.
-  void save(Cluster& cluster) {
-    const Clock::time_point start = Clock::now();
+  // Writes what the cluster holds, as a checkpoint that is not committed yet.
+  pb::Manifest stage(Cluster& cluster) {
     uint64_t evicted = state_.evicted();
     pb::Manifest manifest = cluster.save(evicted);
     if (evicted > 0 && state_.evicted() == 0) {
@@ -210,11 +229,17 @@ class Training {
     plan_.stamp(manifest);
     manifest.set_epochs(state_.epochs());
     manifest.set_rows(state_.rows());
-    commit(std::move(manifest));
+    return manifest;
+  }
+
+  // Saves a checkpoint, and then throws if the job was interrupted.
+  void save(Cluster& cluster) {
+    const Clock::time_point start = Clock::now();
+    commit(stage(cluster));
     saved_at_ = Clock::now();
     rollbacks_ = 0;
     log_.record("checkpoint", {{"rows", state_.rows()},
-                               {"evicted", evicted},
+                               {"evicted", state_.evicted()},
                                {"seconds", Seconds(saved_at_ - start).count()}});
     if (members_.control_server().interrupted()) {
       throw Error(interruption().exit_code(), std::string(kInterruptedAt) + cursor_text());
@@ -238,6 +263,7 @@ class Training {
   pb::TrainerState state_;
   std::string summary_;  // The loss and speed of the epoch that awaits validation.
   Clock::time_point saved_at_;
+  bool averaged_ = false;  // Whether the cluster holds an average, and not the last checkpoint.
   bool save_asked_ = false;
   bool begun_ = false;
   int rollbacks_ = 0;

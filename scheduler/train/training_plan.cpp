@@ -10,6 +10,7 @@
 #include "base/os/piped_input.h"
 #include "base/text/text.h"
 #include "data/dataset/split.h"
+#include "data/schema/crosses.h"
 #include "data/schema/description.h"
 #include "models/catalog.h"
 #include "proto/job_inputs.h"
@@ -29,6 +30,16 @@ int default_batch(double rows, uint32_t workers) {
   return static_cast<int>(
       std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, largest))));
 }
+
+constexpr double kHeldOutShare = 0.1;
+
+// A short log gains more from further epochs than it loses by a part that is held out to count
+// them.
+bool suits_several_epochs(const InferredSchema& inferred) {
+  return !inferred.endless && inferred.rows >= 1000 && inferred.rows <= 5e6;
+}
+
+int most_epochs(double rows) { return static_cast<int>(std::clamp(3e7 / rows, 1.0, 30.0)); }
 
 // A restarted scheduler takes only its own job's, since --overwrite may have left an older one.
 std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
@@ -66,9 +77,13 @@ Error cannot_resume(const pb::Job& job, const std::string& how) {
 }  // namespace
 
 TrainingPlan::TrainingPlan(const pb::Job& job)
-    : settings(to_values(job.settings())),
-      train(read_settings<TrainSettings>(settings)),
-      resumed(find_checkpoint(job)) {
+    : settings(to_values(job.settings())), resumed(find_checkpoint(job)) {
+  // What was left to be chosen is not chosen again, since this release might choose otherwise.
+  if (resumed) {
+    SettingValues chosen = to_values(resumed->settings());
+    settings.merge(chosen);
+  }
+  train = read_settings<TrainSettings>(settings);
   if (!train.init_from.empty()) source = read_manifest(train.init_from);
   if (resumed) check_resumed_settings(job);
   infer_from_files(job);
@@ -78,16 +93,35 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
 
 void TrainingPlan::infer_from_files(const pb::Job& job) {
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
-  const auto split = read_settings<SplitSettings>(settings);
+  auto split = read_settings<SplitSettings>(settings);
   const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
-  const Split files = open_and_split(data, split, job.sequences(),
-                                     earlier ? earlier->signature() : pb::ModelSignature());
+  Split files = open_and_split(data, split, job.sequences(),
+                               earlier ? earlier->signature() : pb::ModelSignature());
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
   if (earlier) needs.inherited = earlier->signature();
   needs.resumed = resumed.has_value();
   inferred = infer_schema(files.train, data, needs);
+  const bool holds_out = job.may_hold_out() && !resumed && !train.epochs && files.valid.empty() &&
+                         !split.names_column() && suits_several_epochs(inferred);
+  if (holds_out) {
+    split.valid = kHeldOutShare;
+    settings["split.valid"] = {fmt::to_string(kHeldOutShare)};
+    files = open_and_split(data, split, job.sequences(),
+                           earlier ? earlier->signature() : pb::ModelSignature());
+    inferred = infer_schema(files.train, data, needs);
+    files.warnings.emplace_back("holding out a tenth of the rows, to choose the number of epochs");
+  }
   if (!resumed) fit_signature(read_settings<ModelSettings>(settings), inferred.signature);
+  if (!earlier) {
+    pb::ModelSignature& signature = inferred.signature;
+    add_named_crosses(data.crosses, signature);
+    if (data.find_crosses.value_or(false))
+      add_helpful_crosses(
+          bind_columns(files.train, signature, true),
+          bind_columns(holds_out ? std::vector<DataFile>() : files.valid, signature, true),
+          signature);
+  }
   rows_fingerprint = fingerprint_of(files.train, inferred.rows);
   for (const DataFile& file : files.train) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
@@ -130,19 +164,26 @@ void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, b
 }
 
 void TrainingPlan::complete_settings(const pb::Job& job) {
-  constexpr int kEpochsWithValidation = 5;
-  const TrainSettings before =
-      resumed ? read_settings<TrainSettings>(to_values(resumed->settings())) : TrainSettings();
   const pb::Layout* endless = training_rows->endless();
   if (endless == nullptr && valid_rows) endless = valid_rows->endless();
   train.epochs = train.epochs.value_or(
-      before.epochs.value_or(valid_rows && endless == nullptr ? kEpochsWithValidation : 1));
+      valid_rows && endless == nullptr ? most_epochs(training_rows->rows()) : 1);
   if (endless != nullptr && train.epochs > 1)
     throw bad_input("{}", read_once_message(endless->path()));
   const auto window = static_cast<int>(window_of(inferred.signature));
-  const int rows = train.batch.value_or(
-      before.batch.value_or(default_batch(training_rows->rows(), job.workers())));
+  const int rows = train.batch.value_or(default_batch(training_rows->rows(), job.workers()));
   train.batch = window * std::max(1, (rows + window / 2) / window);
+  train.average = train.average.value_or(true);
+  settings.insert({"train.average", {"true"}});
+  // A model of linear weights alone is too simple to need it, and has nothing to make up the loss.
+  const bool has_embeddings = inferred.signature.tables(0).dim() > 0;
+  settings.insert({"table.weight_decay", {has_embeddings ? "0.5" : "0"}});
+  if (settings.at("table.optimizer") == SettingItems{"adagrad"}) {
+    const TableRates rates =
+        table_rates_for(read_settings<ModelSettings>(settings), inferred.signature);
+    settings.insert({{"table.rate", {fmt::format("{:.2g}", rates.embedding)}},
+                     {"table.linear_rate", {fmt::format("{:.2g}", rates.linear_weight)}}});
+  }
   settings["train.epochs"] = {std::to_string(*train.epochs)};
   settings["train.batch"] = {std::to_string(*train.batch)};
 }
@@ -153,8 +194,7 @@ void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
   theirs.merge(to_values(job.default_settings()));  // For those that an earlier version lacked.
   for (const SettingValues& each : {ours, theirs}) {
     for (const auto& [key, items] : each) {
-      if (std::ranges::count(job.may_change_on_resume(), key) > 0 ||
-          (key == "train.batch" && !train.batch) || ours[key] == theirs[key])
+      if (std::ranges::count(job.may_change_on_resume(), key) > 0 || ours[key] == theirs[key])
         continue;
       const auto text = [](const SettingItems& value) {
         return value.empty() ? "unset" : quoted_text(fmt::to_string(fmt::join(value, ",")));

@@ -121,8 +121,9 @@ TEST_F(InitFrom, TakesTheTableAndTheTowerAndCountsNoRowTwice) {
   const Path log = write("log.csv", shop_log(0, 3000));
   const Words job = {"--data", log, "--test", log, "--overwrite"};
   const Path source = dir / "source";
-  const auto first =
-      train(job + small_tower + Words{"--model", "deepfm", "--out", source, "--servers", "2"});
+  const auto first = train(
+      job + small_tower +
+      Words{"--model", "deepfm", "--out", source, "--servers", "2", "--set", "table.rate=0.02"});
   const Words frozen = job + Words{"--init-from", source,
                                    "--set",       "tower.rate=0",
                                    "--set",       "table.rate=1e-20",

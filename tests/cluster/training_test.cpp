@@ -91,11 +91,12 @@ TEST_F(Training, StopsEarlyAndKeepsTheBestEpoch) {
                              "--test",     valid,
                              "--set",      "table.min_count=1",
                              "--set",      "table.rate=0.1",
+                             "--set",      "train.average=false",
                              "--overwrite"};
   const auto result = train(overfitting + Words{"--valid", valid, "--epochs", "20"});
   const int best = result["best_epoch"];
-  EXPECT_EQ(result["epochs"], best + 1);
-  EXPECT_EQ(result["rows"], 6000 * (best + 1));
+  EXPECT_EQ(result["epochs"], best + 2);
+  EXPECT_EQ(result["rows"], 6000 * (best + 2));
   EXPECT_EQ(result["test"], result["valid"]);
   EXPECT_EQ(run_clickmill({"eval", model, "--data", valid, "--json"}).json(), result["valid"]);
   EXPECT_EQ(train(overfitting + Words{"--epochs", std::to_string(best)})["test"], result["valid"]);

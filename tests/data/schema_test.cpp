@@ -44,6 +44,19 @@ TEST_F(Kinds, AreInferredFromTheCells) {
   }
 }
 
+TEST_F(Kinds, ManyWholeNumbersAreBothNamesAndSizesUnlessTheyAreUnixTimes) {
+  std::string text = "click,views,seen_at,time_ms,account,hour_stamp\n";
+  for (int row = 0; row < 60; ++row) {
+    const int64_t time = 1'709'254'800 + 977 * row;
+    text += fmt::format("{},{},{},{},{},{}\n", row % 7 % 2, row, time, 1000 * time, time,
+                        2'024'030'500 + row % 24);
+  }
+  EXPECT_THAT(
+      describe_features(signature_of(text)),
+      testing::ElementsAre("  categories: hour_stamp", "  weekday and hour: seen_at time_ms",
+                           "  whole numbers: views account"));
+}
+
 TEST_F(Kinds, SettingsBeatPresetsAndPresetsBeatInference) {
   const std::string avazu =
       "id,click,hour,C1,banner_pos,site_id,site_domain,app_id,app_domain,device_id,device_ip,"

@@ -38,6 +38,7 @@ std::vector<ModelVariant> model_variants() {
                       {"lr", "model.gate=vector"},         {"lr", "model.deep=hgr"},
                       {"fm", "model.gate=scalar"},         {"fm", "model.deep=hgr"},
                       {"xdeepfm", "model.deep=hgr"},       {"gru", "model.gate=vector"},
+                      {"dcnv2", "model.stacked=true"},     {"dcnv2", "model.cross_rank=2"},
                   });
   return variants;
 }
