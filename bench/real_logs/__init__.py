@@ -1,0 +1,1 @@
+"""Accuracy on seven public logs, with no flags."""
