@@ -32,7 +32,7 @@ PAPER_MODELS = ["fide", "fide-shallow", "sefm", "gru", "rnn", "ladder"]
 BASELINES = [
     *("lr", "fm", "dnn", "fnn", "wide-deep", "deepfm", "xdeepfm"),
     *("fibinet", "autoint", "difm", "frnet", "dcn", "dcnv2", "dlrm"),
-    *("finalmlp", "finalnet"),
+    *("finalmlp", "finalnet", "gated-wide-deep"),
 ]
 
 # What was checked, what was measured, and whether that meets the target.

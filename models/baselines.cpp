@@ -42,6 +42,13 @@ Var wide_deep(const Scope& net, const Features& x, const ModelSettings& settings
   return wide + deep_logit(net, x.embeddings * *settings.scale, settings);
 }
 
+// The recommended model. An MLP alone is slow to find which pairs of fields matter, and a
+// factorization machine's sum over all pairs is too noisy for a high rate.
+Var gated_wide_deep(const Scope& net, const Features& x, const ModelSettings& settings) {
+  const Var input = with_field_products(net / "field_gate", x.embeddings * *settings.scale);
+  return deep_logit(net, input, settings) + x.linear();
+}
+
 // Guo et al. 2017.
 Var deepfm(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var shallow = fm(net, x, settings);

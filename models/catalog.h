@@ -52,7 +52,7 @@ void complete_settings(ModelSettings& settings);
 bool reads_plain_numbers(const ModelSettings& settings);
 
 // The model of a job that names none.
-inline constexpr std::string_view kRecommendedModel = "wide-deep";
+inline constexpr std::string_view kRecommendedModel = "gated-wide-deep";
 
 struct TableRates {
   double embedding;

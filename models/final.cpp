@@ -26,16 +26,14 @@ Var finalmlp(const Scope& net, const Features& x, const ModelSettings& settings)
   return alone + sum(mixed * second, 1) + x.bias;
 }
 
-// FinalNet (Zhu et al. 2023), with two blocks. The first also sees each embedding times a learned
-// mix of all of them. Each block is taught to agree with the mean of the two.
+// FinalNet (Zhu et al. 2023), with two blocks. The first also sees products of fields. Each block
+// is taught to agree with the mean of the two.
 Var finalnet(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var e = x.embeddings * *settings.scale;
-  const Var mixed = matmul(transpose(e), net.param("gate/weight", {e[1], e[1]}, Init::constant(0)));
-  const Var gate = transpose(mixed + net.param("gate/bias", {e[1]}, Init::constant(1)));
   const auto block = [&](const Scope& own, const Var& input) {
     return output(own / "output", factorized_layers(own, input, settings)) + x.bias;
   };
-  const Var first = block(net / "first", concat({flatten(e), flatten(e * gate)}));
+  const Var first = block(net / "first", with_field_products(net / "gate", e));
   const Var second = block(net / "second", flatten(e));
   Var logit = 0.5 * (first + second);
   if (!net.training()) return logit;

@@ -34,6 +34,12 @@ Var gate(const Scope& net, const Var& e, Gate kind) {
   return e * sigmoid(field_matmul(e, net.param("weight", shape, Init::lecun(e[2]))));
 }
 
+Var with_field_products(const Scope& net, const Var& e) {
+  const Var mixed = matmul(transpose(e), net.param("weight", {e[1], e[1]}, Init::constant(0)));
+  const Var gate = transpose(mixed + net.param("bias", {e[1]}, Init::constant(1)));
+  return concat({flatten(e), flatten(e * gate)});
+}
+
 Var field_attention(const Scope& net, const Var& e, const ModelSettings& settings) {
   const Var squeezed = flatten(settings.squeeze == Squeeze::kMax ? max(e, 2) : mean(e, 2));
   const int64_t units = std::max<int64_t>(1, e[1] / *settings.reduction);

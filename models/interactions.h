@@ -11,6 +11,10 @@ Var factorization_machine(const Var& e);
 Var pair_dots(const Var& e);
 // e_i * sigmoid(e_i W_i)
 Var gate(const Scope& net, const Var& e, Gate kind);
+// FinalNet's field gate: e, and then each e_i times a learned mix of all the fields, which starts
+// at 1.
+// -> [B, 2 F k]
+Var with_field_products(const Scope& net, const Var& e);
 // Squeeze and excitation, before its last activation. -> [B, F]
 Var field_attention(const Scope& net, const Var& e, const ModelSettings& settings);
 // s_i e_i, for s [B, F].

@@ -11,7 +11,7 @@ using TowerFunction = Var(const Scope& net, const Features& x, const ModelSettin
 
 TowerFunction fide, fide_shallow, sefm, gru, rnn, ladder;
 TowerFunction lr, fm, dnn, fnn, wide_deep, deepfm, xdeepfm, fibinet, dcn, dcnv2, dlrm;
-TowerFunction autoint, difm, frnet, finalmlp, finalnet;
+TowerFunction autoint, difm, frnet, finalmlp, finalnet, gated_wide_deep;
 
 // The ladder network's embedding size for a field, when `model.dim` does not set one for all.
 int ladder_size(const pb::Feature& field);

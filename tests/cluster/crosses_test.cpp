@@ -56,7 +56,7 @@ TEST_F(Crosses, NoRowSeesItsOwnLabelInAnyEpochOnAnyCluster) {
   const Path log = write_log("a.csv", 20'000, 1, false);
   // The embeddings and linear weights hardly move, so that the counts are all that there is.
   const Words job = {"--model",
-                     "wide-deep",
+                     "gated-wide-deep",
                      "--data",
                      log,
                      "--epochs",

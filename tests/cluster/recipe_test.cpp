@@ -12,7 +12,7 @@ TEST_F(Recipe, WithNoFlagsItHoldsRowsOutAndSaysWhatItChose) {
   const Path log = write("log.csv", shop_log(0, 4000));
   const Finished run = run_clickmill(training({"--data", log}));
   EXPECT_THAT(run.err, HasSubstr("holding out a tenth"));
-  EXPECT_THAT(run.err, HasSubstr("training wide-deep"));
+  EXPECT_THAT(run.err, HasSubstr("training gated-wide-deep"));
   EXPECT_NEAR(run.json()["valid"]["rows"], 400, 80);
   const Path others = write("others.csv", shop_log(4000, 2000));
   EXPECT_GT(run_clickmill({"eval", model, "--data", others, "--json"}).json()["auc"],
@@ -27,7 +27,7 @@ TEST_F(Recipe, TheModelThatIsKeptIsTheAverageThatWasScored) {
   const Words job = {"--data",     write("log.tsv", synthetic_rows(15'000, 1)),
                      "--valid",    valid,
                      "--test",     valid,
-                     "--model",    "wide-deep",
+                     "--model",    "gated-wide-deep",
                      "--set",      "table.weight_decay=0.9",
                      "--overwrite"};
   const double plain = train(job + Words{"--set", "train.average=false"})["valid"]["logloss"];

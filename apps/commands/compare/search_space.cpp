@@ -7,7 +7,8 @@ namespace clickmill {
 
 Candidate draw_candidate(const JobSettings& base, int trial) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> space = {
-      {"model.name", {"wide-deep", "wide-deep", "finalnet", "finalmlp", "deepfm", "dcnv2"}},
+      {"model.name",
+       {"gated-wide-deep", "gated-wide-deep", "finalnet", "finalmlp", "deepfm", "dcnv2"}},
       {"model.dim", {"8", "16", "32", "64"}},
       {"model.width", {"64", "128", "256"}},
       {"model.depth", {"1", "2", "3"}},
