@@ -113,7 +113,7 @@ def keys_of(field: Field, value: Any) -> list[int]:
         index = 2 if value is None else value
     elif "edges" in field and (number := quantity(field, cell)) is not None:
         index = bisect_right(field["edges"], number)
-    elif "any_time" in field and cell:
+    elif "any_time" in field and cell.upper() not in ("", "0", "-1", "N/A", "#N/A", "NONE"):
         time = time_of(field, cell)
         index = time.isoweekday() % 7 if kind == "weekday" else time.hour
     else:

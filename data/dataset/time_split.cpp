@@ -10,37 +10,67 @@
 
 namespace clickmill {
 
+namespace {
+
+struct Time {
+  Timestamp value;
+  std::string text;
+};
+
+// A reservoir of one column's times: every row is as likely to end up in it.
+struct TimeSample {
+  int feature;
+  std::vector<Time> times;
+  bool complete = true;
+
+  void add(Cell cell, uint64_t row, Random& random) {
+    constexpr size_t kMost = 10'000;
+    const std::optional<Timestamp> time = parse_timestamp(cell);
+    complete = complete && time;
+    if (!complete) return;
+    if (times.size() < kMost) {
+      times.push_back({*time, cell.to_string()});
+    } else if (const uint64_t at = random.below(row + 1); at < kMost) {
+      times[at] = {*time, cell.to_string()};
+    }
+  }
+
+  // The times must be sorted.
+  const Time& tenth(size_t number) const { return times[times.size() * number / 10]; }
+  // Rows with the same time all go to validation, which must not take most of the log. And dates
+  // that span decades are those of births, not of the log's events.
+  bool can_split() const {
+    constexpr double kTenYears = 10 * 365.25 * kSecondsInADay;
+    return complete && !times.empty() && tenth(5).value < tenth(9).value &&
+           (!tenth(0).value.is_date || tenth(9).value.value - tenth(1).value.value < kTenYears);
+  }
+};
+
+}  // namespace
+
 std::optional<SplitSettings> split_by_time(const std::vector<DataFile>& files,
                                            const pb::ModelSignature& signature) {
-  constexpr size_t kSampled = 10'000;
-  const auto& features = signature.features();
-  const auto feature = std::ranges::find(features, kWeekdayKind.name, &pb::Feature::kind);
-  if (feature == features.end()) return std::nullopt;
-
-  // A reservoir: every row is as likely to end up in it.
-  std::vector<std::pair<Timestamp, std::string>> sample;
+  std::vector<TimeSample> samples;
+  for (int f = 0; f < signature.features_size(); ++f) {
+    if (&kind_of(signature.features(f)) == &kWeekdayKind) samples.push_back({f});
+  }
+  if (samples.empty()) return std::nullopt;
   Random random(1);
-  bool complete = true;
   BlockReader reader;
   scan_dataset(
       bind_columns(files, signature, true), reader, [&](const pb::Layout& layout, Cells cells) {
-        const Cell cell =
-            cells[layout.feature_columns(static_cast<int>(feature - features.begin()))];
-        const std::optional<Timestamp> time = parse_timestamp(cell);
-        complete = complete && time;
-        if (!time) return;
-        if (sample.size() < kSampled) {
-          sample.emplace_back(*time, cell.to_string());
-        } else if (const uint64_t at = random.below(reader.rows_read() + 1); at < kSampled) {
-          sample[at] = {*time, cell.to_string()};
-        }
+        for (TimeSample& sample : samples)
+          sample.add(cells[layout.feature_columns(sample.feature)], reader.rows_read(), random);
       });
-  if (!complete || sample.empty()) return std::nullopt;
-  std::ranges::sort(sample, [](const auto& a, const auto& b) { return a.first < b.first; });
-  const auto& [from, text] = sample[sample.size() * 9 / 10];
-  // Rows with the same time all go to validation, which must not take most of the log.
-  if (!(sample[sample.size() / 2].first < from)) return std::nullopt;
-  return SplitSettings{.column = feature->name(), .valid_from = text};
+  const TimeSample* latest = nullptr;
+  for (TimeSample& sample : samples) {
+    std::ranges::sort(sample.times, [](const Time& a, const Time& b) { return a.value < b.value; });
+    if (sample.can_split() && (latest == nullptr || latest->tenth(1).value < sample.tenth(1).value))
+      latest = &sample;
+  }
+  if (latest == nullptr) return std::nullopt;
+  return SplitSettings{.column = signature.features(latest->feature).name(),
+                       .valid_from = latest->tenth(9).text};
 }
 
 }  // namespace clickmill

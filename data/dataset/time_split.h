@@ -7,8 +7,9 @@
 
 namespace clickmill {
 
-// A split that validates on the latest tenth of the rows, by the signature's first column of times.
-// Nothing if it has no such column, or if that has a missing cell or cannot be cut near there.
+// A split that validates on the latest tenth of the rows. Of several columns of times it takes the
+// one whose times are latest, since an event follows a sign-up or an upload. Nothing if no column
+// will do.
 std::optional<SplitSettings> split_by_time(const std::vector<DataFile>& files,
                                            const pb::ModelSignature& signature);
 

@@ -1,6 +1,7 @@
 // A column of times gives two features: the weekday, and the hour of the day.
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "base/text/json.h"
@@ -19,6 +20,9 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
   std::optional<Key> encode(Cell cell, const Row& /*row*/) const override {
     if (is_missing(cell)) return missing_key();
     const std::optional<Hour> hour = feature().any_time() ? hour_of_time(cell) : parse_hour(cell);
+    // Where a time is a number, 0 or -1 stands for never.
+    if (!hour && (is_missing_number(cell) || cell.number() == 0.0 || cell.number() == -1.0))
+      return missing_key();
     if (!hour) return std::nullopt;
     return key_of(weekday_ ? hour->weekday : hour->of_day);
   }
@@ -74,11 +78,18 @@ bool may_be_unix_time(std::string_view cell) {
 // Such as ts, event_time or createdAt. Ten-digit ids look just like Unix times, so a name must
 // agree.
 bool is_name_of_time(const std::string& name) {
-  const std::string lower = absl::AsciiStrToLower(name);
-  const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
-  return !lower.ends_with("id") &&
-         (has("time") || has("stamp") || has("date") || has("epoch") || lower == "ts" ||
-          lower.ends_with("_ts") || lower.ends_with("_at") || name.ends_with("At"));
+  std::string separated;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (i > 0 && absl::ascii_isupper(name[i]) && absl::ascii_islower(name[i - 1])) separated += '_';
+    separated += absl::ascii_isalpha(name[i]) ? absl::ascii_tolower(name[i]) : '_';
+  }
+  const std::vector<std::string> words = absl::StrSplit(separated, '_', absl::SkipEmpty());
+  const auto is_of_time = [](const std::string& word) {
+    constexpr std::array kWords = {"time", "timestamp", "datetime", "unixtime", "stamp",
+                                   "date", "epoch",     "ts",       "at"};
+    return std::ranges::count(kWords, word) > 0;
+  };
+  return std::ranges::any_of(words, is_of_time) && words.back() != "id";
 }
 
 class TimeSampler : public Sampler {

@@ -103,7 +103,7 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   needs.resumed = resumed.has_value();
   inferred = infer_schema(files.train, data, needs);
   const bool holds_out = job.may_hold_out() && !resumed && !train.epochs && files.valid.empty() &&
-                         !split.names_column() && suits_several_epochs(inferred);
+                         !split.valid && !split.names_column() && suits_several_epochs(inferred);
   if (holds_out) {
     split.valid = kHeldOutShare;
     settings["split.valid"] = {fmt::to_string(kHeldOutShare)};
@@ -192,7 +192,8 @@ void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
   SettingValues ours = settings;
   SettingValues theirs = to_values(resumed->settings());
   theirs.merge(to_values(job.default_settings()));  // For those that an earlier version lacked.
-  for (const SettingValues& each : {ours, theirs}) {
+  // Another model differs in many settings, of which its name says the most.
+  for (const SettingValues& each : {SettingValues{{"model.name", {}}}, ours, theirs}) {
     for (const auto& [key, items] : each) {
       if (std::ranges::count(job.may_change_on_resume(), key) > 0 || ours[key] == theirs[key])
         continue;

@@ -20,6 +20,9 @@ TEST_F(Recipe, WithNoFlagsItHoldsRowsOutAndSaysWhatItChose) {
   // What it chose is in the checkpoint, so the same command carries on.
   EXPECT_EQ(train({"--data", log, "--resume"})["rows"], run.json()["rows"]);
   EXPECT_EQ(train({"--data", log, "--epochs", "1", "--overwrite"})["rows"], 4000);
+  EXPECT_EQ(train({"--data", log, "--set", "split.valid=0", "--set", "split.test=0",
+                   "--overwrite"})["rows"],
+            4000);
 }
 
 TEST_F(Recipe, TheModelThatIsKeptIsTheAverageThatWasScored) {
@@ -61,18 +64,23 @@ TEST_F(Recipe, ACountWithManyValuesIsReadByItsSizeToo) {
 }
 
 TEST_F(Recipe, TuneSplitsByTimeAndLeavesTheBestModelAndAJobThatMakesIt) {
-  std::string text = "label,colour,when\n";
+  std::string text = "label,colour,born,when\n";
   Random random(1);
   for (int row = 0; row < 2000; ++row) {
     const uint64_t colour = random.below(9);
-    text += fmt::format("{:d},c{},2024-01-{:02}\n", random.below(10) <= colour, colour,
-                        1 + random.below(25));
+    text += fmt::format("{:d},c{},{}-05-01,2024-01-{:02}\n", random.below(10) <= colour, colour,
+                        1950 + row % 50, 1 + random.below(25));
   }
   const Path log = write("log.csv", text);
   const Finished run =
       run_clickmill({"tune", "--data", log, "--minutes", "0", "--out", dir / "search", "--json"});
   EXPECT_THAT(run.err, HasSubstr("whose when is 2024-01-23 or later"));
   EXPECT_EQ(run.json()["trials"], 1);
+  EXPECT_GT(run.json()["epochs"], 2);
+  write("job.toml", "mine");
+  EXPECT_THAT(run_clickmill({"tune", "--data", log, "--minutes", "0", "--out", dir.path()}).err,
+              HasSubstr("is not from tune"));
+  EXPECT_EQ(read_file(dir / "job.toml"), "mine");
   const nlohmann::json longer =
       run_clickmill({"tune", "--data", log, "--minutes", "0.05", "--out", dir / "search", "--json"})
           .json();
@@ -81,7 +89,7 @@ TEST_F(Recipe, TuneSplitsByTimeAndLeavesTheBestModelAndAJobThatMakesIt) {
 
   const nlohmann::json again = train({"--config", dir / "search/job.toml"});
   EXPECT_EQ(again["valid"]["rows"], longer["valid"]["rows"]);
-  EXPECT_NEAR(again["valid"]["logloss"], longer["valid"]["logloss"], 0.01);
+  EXPECT_NEAR(again["valid"]["logloss"], longer["valid"]["logloss"], 1e-6);
   model = dir / "search/model";
   EXPECT_EQ(numbers_in(predict(log)).size(), 2000);
 }

@@ -45,16 +45,23 @@ TEST_F(Kinds, AreInferredFromTheCells) {
 }
 
 TEST_F(Kinds, ManyWholeNumbersAreBothNamesAndSizesUnlessTheyAreUnixTimes) {
-  std::string text = "click,views,seen_at,time_ms,account,hour_stamp\n";
+  std::string text = "click,views,seenAt,time_ms,candidate,hour_stamp\n";
   for (int row = 0; row < 60; ++row) {
     const int64_t time = 1'709'254'800 + 977 * row;
     text += fmt::format("{},{},{},{},{},{}\n", row % 7 % 2, row, time, 1000 * time, time,
                         2'024'030'500 + row % 24);
   }
-  EXPECT_THAT(
-      describe_features(signature_of(text)),
-      testing::ElementsAre("  categories: hour_stamp", "  weekday and hour: seen_at time_ms",
-                           "  whole numbers: views account"));
+  EXPECT_THAT(describe_features(signature_of(text)),
+              testing::ElementsAre("  categories: hour_stamp", "  weekday and hour: seenAt time_ms",
+                                   "  whole numbers: views candidate"));
+}
+
+TEST_F(Kinds, ATimeThatNeverCameIsMissing) {
+  const pb::ModelSignature signature =
+      signature_of("click,last_time\n0,1709254800\n1,1709354800\n");
+  const KeyTable rows = read("click,last_time\n0,\n0,0\n0,-1\n0,N/A\n", signature);
+  EXPECT_THAT(rows, testing::Each(rows[0]));
+  EXPECT_EQ(rows[0].size(), 3);
 }
 
 TEST_F(Kinds, SettingsBeatPresetsAndPresetsBeatInference) {

@@ -70,7 +70,7 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
   return candidates;
 }
 
-Json Study::run(JobSettings settings, std::optional<int> first_epochs) {
+Json Study::run(JobSettings settings) {
   // FNN is by definition trained on a factorization machine's rows.
   if (settings.model.name == "fnn" && settings.train.init_from.empty()) {
     JobSettings machine = settings;
@@ -78,9 +78,7 @@ Json Study::run(JobSettings settings, std::optional<int> first_epochs) {
     settings.train.init_from = folder_ / run(machine).at("run").get<std::string>();
   }
   const std::string name = run_name(settings);
-  const Path record = folder_ / name / (first_epochs ? "first-epochs.json" : "result.json");
-  if (first_epochs)
-    settings.train.epochs = std::min(*first_epochs, settings.train.epochs.value_or(INT_MAX));
+  const Path record = folder_ / name / "result.json";
   if (std::filesystem::exists(record)) {
     Json kept = Json::parse(File::open(record).read_all(), nullptr, /*allow_exceptions=*/false);
     if (kept.contains("run")) return kept;

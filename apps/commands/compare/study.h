@@ -21,15 +21,14 @@ std::vector<Candidate> list_candidates(const JobSettings& base,
                                        const std::vector<std::string>& models,
                                        const std::vector<std::string>& grid);
 
-// The folder of training runs that `compare` and `tune` make. A run is identified by its settings
+// The folder of training runs that `compare` or `tune` makes. A run is identified by its settings
 // and its files, so a finished run is reused unless one of those has changed.
 class Study {
  public:
   Study(World& world, const Interrupts& interrupts, Path folder)
       : world_(world), interrupts_(interrupts), folder_(std::move(folder)) {}
 
-  // With `first_epochs` it trains only that far, and a later call without carries the same run on.
-  Json run(JobSettings settings, std::optional<int> first_epochs = std::nullopt);
+  Json run(JobSettings settings);
 
  private:
   World& world_;

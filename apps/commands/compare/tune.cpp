@@ -1,5 +1,6 @@
 // A random search that drops poor runs early: every candidate trains for two epochs, and only one
-// that is then among the best third so far trains on.
+// that is then among the best third so far is trained in full. That starts afresh, so that the job
+// file makes the same model.
 
 #include <fmt/format.h>
 
@@ -12,6 +13,7 @@
 #include "base/os/piped_input.h"
 #include "data/dataset/time_split.h"
 #include "data/schema/inference.h"
+#include "report/report_file.h"
 #include "store/manifest.h"
 #include "store/model_folder.h"
 
@@ -58,7 +60,9 @@ Json search(Study& study, const JobSettings& base, double minutes) {
     fmt::print(stderr, "trial {}: {} {}\n", trial + 1, candidate.settings.model.name,
                fmt::join(candidate.assignments, " "));
     try {
-      Json run = study.run(candidate.settings, kFirstEpochs);
+      JobSettings brief = candidate.settings;
+      brief.train.epochs = std::min(kFirstEpochs, brief.train.epochs.value_or(kFirstEpochs));
+      Json run = study.run(brief);
       const auto better =
           std::ranges::count_if(early_losses, [&](double loss) { return loss <= logloss_of(run); });
       early_losses.push_back(logloss_of(run));
@@ -75,6 +79,18 @@ Json search(Study& study, const JobSettings& base, double minutes) {
   return best;
 }
 
+// The results replace those of an earlier search in the folder, and nothing else.
+void claim_folder(const Path& folder) {
+  const Path mark = folder / "runs" / "clickmill.tune";
+  for (const char* name : {"model", "job.toml"}) {
+    if (!std::filesystem::exists(mark) && std::filesystem::exists(folder / name))
+      throw bad_input("{}: it exists, and is not from tune; give another --out",
+                      (folder / name).string());
+  }
+  std::filesystem::create_directories(mark.parent_path());
+  replace_file(mark, "");
+}
+
 // Copies the run's model to `folder`/model, and its settings to `folder`/job.toml.
 void keep_best(const Path& run, const Path& folder) {
   pb::Manifest manifest = read_manifest(run);
@@ -86,6 +102,7 @@ void keep_best(const Path& run, const Path& folder) {
   std::filesystem::remove(folder / "model" / manifest.checkpoint() / "settings.toml");
   model.publish(manifest, job);
   replace_file(folder / "job.toml", job);
+  leave_report(folder / "model", [&] { return File::open(run / kReportName).read_all(); });
 }
 
 void run_tune(World& world, TuneOptions& options) {
@@ -106,6 +123,7 @@ void run_tune(World& world, TuneOptions& options) {
 
   const Interrupts interrupts;
   const Path folder = options.out;
+  claim_folder(folder);
   Study study(world, interrupts, folder / "runs");
   const Json best = search(study, base, options.minutes);
   keep_best(folder / "runs" / best["run"].get<std::string>(), folder);
