@@ -25,7 +25,7 @@ PEER_MODELS: dict[str, tuple[int, list[str]]] = {
     "ladder": (500, ["model.dim=8"]),
     "deepfm": (1024, []),
 }
-GPU_MODELS = PEER_MODELS | {"dlrm": (1024, [])}
+GPU_MODELS: dict[str, tuple[int, list[str]]] = PEER_MODELS | {"dlrm": (1024, [])}
 
 Json = dict[str, Any]
 

@@ -89,7 +89,9 @@ def cell(runs: list[Json]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="real_logs", description=__doc__)
     parser.add_argument("--data", type=Path, help="as CLICKMILL_DATA; without it, three logs run")
-    parser.add_argument("--clones", type=Path, default=WORK / "clones", help="of the public sources")
+    parser.add_argument(
+        "--clones", type=Path, default=WORK / "clones", help="of the public sources"
+    )
     parser.add_argument("--logs", type=Path, default=WORK / "logs", help="where logs are made")
     parser.add_argument("--only", nargs="+", choices=LOGS, default=list(LOGS))
     parser.add_argument("--seeds", type=int, default=3)

@@ -81,7 +81,9 @@ def movielens(clones: Clones) -> Parts:
 
     def side_file(name: str) -> io.BytesIO:
         commit = "03ebfaf1fdd7a0abd40578aa2ab72bcac51f18db"
-        return io.BytesIO(clones.read("bigdataguide/AuraSparkTraining", commit, f"data/ml-1m/{name}"))
+        return io.BytesIO(
+            clones.read("bigdataguide/AuraSparkTraining", commit, f"data/ml-1m/{name}")
+        )
 
     def table(name: str, *columns: str) -> pd.DataFrame:
         form = {"sep": "::", "engine": "python", "encoding": "latin-1"}

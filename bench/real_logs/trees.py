@@ -17,13 +17,15 @@ def read(path: Path) -> pd.DataFrame:
 def tree_scores(
     peer: str, files: Sequence[Path], label: str, ignore: Sequence[str], numbers: Sequence[str]
 ) -> dict[str, float]:
-    """`files` are for training, validation and the score. Of a history, the trees get its last item."""
+    """`files` are for training, validation and the score. A history gives its last item."""
     rows = pd.concat(map(read, files), keys=range(len(files))).drop(columns=list(ignore))
     clicks = rows.pop(label).astype(int)
     for column in rows:
         cells = rows[column].str.split("|").str[-1] if "history" in column else rows[column]
         is_number = column in numbers
-        rows[column] = pd.to_numeric(cells, errors="coerce") if is_number else cells.astype("category")
+        rows[column] = (
+            pd.to_numeric(cells, errors="coerce") if is_number else cells.astype("category")
+        )
     train, valid, scored = ((rows.loc[i], clicks.loc[i]) for i in range(3))
     model: Any
     if peer == "CatBoost":

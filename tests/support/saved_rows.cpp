@@ -21,7 +21,8 @@ std::vector<uint32_t> steps_of_shop_rows(const Path& model, int64_t rows) {
   }
   const std::unique_ptr<Encoder> ids = encoder_of(saved.manifest().signature().features(0));
   std::vector<uint32_t> steps(rows);
-  for (int64_t id = 0; id < rows; ++id) steps[id] = updates[ids->name_key(std::string_view(fmt::format("r{}", id)))];
+  for (int64_t id = 0; id < rows; ++id)
+    steps[id] = updates[ids->name_key(std::string_view(fmt::format("r{}", id)))];
   return steps;
 }
 
