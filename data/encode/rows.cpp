@@ -20,7 +20,7 @@ RowParser::RowParser(const pb::ModelSignature& signature) : signature_(signature
   }
   for (int first = 0, end = 0; first < features.size(); first = end) {
     while (end < features.size() && features[end].kind() == features[first].kind()) ++end;
-    runs_.push_back(std::span(encoders_).subspan(first, end - first));
+    runs_.emplace_back(std::span(encoders_).subspan(first, end - first));
   }
 }
 

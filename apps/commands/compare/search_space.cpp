@@ -1,5 +1,7 @@
 #include "apps/commands/compare/search_space.h"
 
+#include <fmt/format.h>
+
 #include "base/random.h"
 #include "models/catalog.h"
 
@@ -26,7 +28,7 @@ Candidate draw_candidate(const JobSettings& base, int trial) {
     const std::string& value = values[random.below(values.size())];
     if (trial == 0 || base.given.contains(key)) continue;
     settings.all().set(key, {value});
-    if (key != "model.name") candidate.assignments.push_back(key + "=" + value);
+    if (key != "model.name") candidate.assignments.push_back(fmt::format("{}={}", key, value));
   }
   return candidate;
 }
