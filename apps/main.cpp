@@ -27,7 +27,7 @@ int run(World& world, int argc, char** argv) {
   program.require_subcommand(1);
   // Each command has a footer of its own, in place of this.
   program.footer(
-      "Example:\n  clickmill train --model fide --data log.csv --label clicked --out model\n\n"
+      "Example:\n  clickmill train --data log.csv --label clicked --out model\n\n"
       "`clickmill COMMAND --help` has the command's flags, and an example.");
   add_demo_command(program, world);
   add_inspect_command(program);

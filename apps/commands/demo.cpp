@@ -36,7 +36,7 @@ void run_demo(World& world) {
       "  FIDE           {}\n"
       "  best possible  {}\n\n"
       "Now try your own log:\n"
-      "  clickmill train --model fide --data log.csv --label clicked --out model\n",
+      "  clickmill train --data log.csv --label clicked --out model\n",
       duration_text(outcome.seconds()), count_of(kTestRows, "row"), describe(outcome.test()),
       describe(best));
 }

@@ -29,8 +29,8 @@ TEST_F(Compare, ReportsTestRowsAndChoosesOnValidationRows) {
     EXPECT_NEAR(row["logloss_sd"], std::abs(first - second) / std::sqrt(2), 1e-12);
     EXPECT_EQ(row["runs"][1]["test"]["click_rate"], results[0]["runs"][0]["test"]["click_rate"]);
   }
-  const auto alone = train(
-      {"--data", log, "--model", "lr", "--epochs", "2", "--seed", "2", "--set", "split.by=random"});
+  const auto alone = train({"--data", log, "--model", "lr", "--epochs", "2", "--seed", "2", "--set",
+                            "split.by=random", "--set", "table.linear_rate=0.05"});
   EXPECT_EQ(results[1]["runs"][1]["test"], alone["test"]);
 
   const Finished again = run_clickmill(grid + Words{"--format", "csv"});
