@@ -36,7 +36,9 @@ int run(World& world, int argc, char** argv) {
   add_compare_command(program, world);
   add_tune_command(program, world);
   add_recommend_command(program);
+  add_explain_command(program, world);
   add_report_command(program, world);
+  add_rollback_command(program);
   add_serve_command(program);
   add_export_command(program);
   add_synth_command(program);
@@ -75,6 +77,7 @@ int main(int argc, char** argv) {
     while (::fcntl(STDERR_FILENO, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) >= 0) {
     }
     std::signal(clickmill::kSaveSignal, SIG_IGN);  // It may come before there is a job to save.
+    std::signal(SIGXFSZ, SIG_IGN);  // A write past a file-size limit then fails, as on a full disk.
     const std::string_view command = argc > 1 ? argv[1] : "";
     clickmill::World world(command != "scheduler" && command != "server" && command != "worker");
     if (world.rank() == 0) return clickmill::run(world, argc, argv);

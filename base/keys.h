@@ -35,6 +35,7 @@ struct KeySet {
 struct KeyRows {
   std::vector<float> embeddings;      // [keys, dim]
   std::vector<float> linear_weights;  // [keys]
+  std::vector<uint8_t> found;         // Of rows that were read: 0 for a key that took its OOV row.
 
   void resize(size_t keys, int dim) {
     embeddings.resize(keys * dim);

@@ -99,9 +99,6 @@ class GraphBuilder {
   // Adds an auxiliary loss, with one number for each row.
   void add_loss(const Var& loss) { extra_losses_.push_back(loss); }
   const Vars& extra_losses() const { return extra_losses_; }
-  // Records the tower's attention weights [rows, fields], which a report shows as field importance.
-  void set_attention(const Var& weights) { attention_ = weights; }
-  const Var& attention() const { return attention_; }
   // The input [rows, 1] that is 0 for a row which only pads the batch.
   void set_mask(const Var& mask) { mask_ = mask; }
   const Var& mask() const { return mask_; }
@@ -138,7 +135,6 @@ class GraphBuilder {
   std::vector<Rule> rules_;  // One for each node.
   int random_streams_ = 0;
   Vars extra_losses_;
-  Var attention_;
   Var mask_;
 };
 

@@ -12,6 +12,7 @@ namespace clickmill {
 struct DataSettings {
   enum class Fill { kNone, kCommonest, kMean, kZero };
   enum class Decimal { kPoint, kComma };
+  enum class Dates { kDayFirst, kMonthFirst };
 
   std::vector<std::string> train;
   std::vector<std::string> valid;
@@ -40,6 +41,8 @@ struct DataSettings {
   std::optional<bool> header;
   std::vector<std::string> names;
   std::optional<Decimal> decimal;
+  std::optional<Dates> dates;
+  int few_values = 50;
   int64_t max_bad_rows = 0;
   double keep_negatives = 1;
 
@@ -47,39 +50,32 @@ struct DataSettings {
     settings
         .add("data.train", train,
              "Files, folders or wildcards to train on, or - for standard input.")
-        .mark(kMayChangeOnResume | kFixedInStudy);
+        .mark(kMayChangeOnResume | kFixedInStudy | kNotInherited);
     settings.add("data.valid", valid, "Files that are scored after each epoch, to stop early.")
-        .mark(kMayChangeOnResume | kFixedInStudy);
+        .mark(kMayChangeOnResume | kFixedInStudy | kNotInherited);
     settings.add("data.test", test, "Files that are scored once, by the model that is kept.")
-        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kFixedInStudy);
+        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kNotInherited |
+              kFixedInStudy);
     settings
         .add("data.label", label,
              "The column to predict. If empty, a preset's, or the one named label, click or "
              "clicked.")
         .mark(kFixedInStudy);
-    settings
-        .add("data.columns", columns,
-             "If not empty, the only columns to read, beside those that other settings name.")
-        .mark(kPartOfSchema);
-    settings.add("data.ignore", ignore, "Columns to leave out.").mark(kPartOfSchema);
-    settings
-        .add("data.categories", categories,
-             "Columns whose values are names, even if they look like numbers.")
-        .mark(kPartOfSchema);
-    settings.add("data.numbers", numbers, "Columns whose values are quantities.")
-        .mark(kPartOfSchema);
+    settings.add("data.columns", columns,
+                 "If not empty, the only columns to read, beside those that other settings name.");
+    settings.add("data.ignore", ignore, "Columns to leave out.");
+    settings.add("data.categories", categories,
+                 "Columns whose values are names, even if they look like numbers.");
+    settings.add("data.numbers", numbers, "Columns whose values are quantities.");
     settings.add("data.lists", lists, "Columns that hold lists, each with its separator.")
-        .mark(kPartOfSchema | kMaySetForScoring);
-    settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.")
-        .mark(kPartOfSchema);
-    settings
-        .add("data.times", times,
-             "Columns of dates or Unix times, each read as a weekday and an hour in UTC.")
-        .mark(kPartOfSchema);
-    settings
-        .add("data.frequencies", frequencies,
-             "Columns in which a value is replaced by how often the training rows have it.")
-        .mark(kPartOfSchema);
+        .mark(kMaySetForScoring);
+    settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");
+    settings.add("data.times", times,
+                 "Columns of dates or Unix times, each read as a weekday and an hour in UTC.");
+    settings.add_choice("data.dates", dates, {"day-first", "month-first"},
+                        "How to read 04/03/2024: as the column's other dates show.");
+    settings.add("data.frequencies", frequencies,
+                 "Columns in which a value is replaced by how often the training rows have it.");
     settings
         .add("data.crosses", crosses,
              "Pairs of columns, such as `user*item`, or single ones. The tower is told how often "
@@ -90,19 +86,21 @@ struct DataSettings {
         .add("data.find_crosses", find_crosses,
              "Whether to add the crosses that help on held-out rows: yes if no model is named.")
         .mark(kPartOfSchema);
+    settings.add("data.few_values", few_values, {0, 1e9},
+                 "A model and its report name the commonest values only of columns that have at "
+                 "most this many.");
     settings.add("data.weight", weight, "The column that says how much each row counts.")
-        .mark(kInherited | kFixedInStudy);
+        .mark(kFixedInStudy);
     settings.add("data.group", group, "A column, such as a user, for per-group AUC.")
-        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kFixedInStudy);
+        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kNotInherited |
+              kFixedInStudy);
     settings
         .add("data.unique", unique,
              "A column that names a row. Of the rows that share a value, only the first is "
              "trained on or evaluated.")
-        .mark(kInherited | kFixedInStudy);
-    settings
-        .add("data.presets", presets,
-             "Whether Criteo, Avazu, ASSISTments and Alimama logs are recognised.")
-        .mark(kInherited);
+        .mark(kFixedInStudy);
+    settings.add("data.presets", presets,
+                 "Whether Criteo, Avazu, ASSISTments and Alimama logs are recognised.");
     settings
         .add_choice("data.fill_numbers", fill_numbers, {"none", "commonest", "mean", "zero"},
                     "What a missing number is read as. With `none` it is a value of its own.")
@@ -119,33 +117,33 @@ struct DataSettings {
     settings
         .add("data.limit", limit, {0, 1e15},
              "Use only this many rows from the start of `data.train`; 0 for all.")
-        .mark(kFixedInStudy);
+        .mark(kFixedInStudy | kNotInherited);
     settings.add(
         "data.keep_negatives", keep_negatives, {1e-6, 1},
         "The share of the non-clicks to train on. Predictions are still true probabilities.");
     settings
         .add("data.quotes", quotes,
              "Whether a cell may be in double quotes. If not, a quote is plain text.")
-        .mark(kInherited | kMaySetForScoring);
+        .mark(kMaySetForScoring);
     settings
         .add("data.header", header,
              "Whether a file's first line names its columns: if it looks so.")
-        .mark(kMaySetForScoring | kNotTakenFromModel);
+        .mark(kMaySetForScoring | kNotTakenFromModel | kNotInherited);
     settings.add("data.names", names, "The columns of files that have no header.")
-        .mark(kInherited | kMaySetForScoring);
+        .mark(kMaySetForScoring);
     settings
         .add_choice("data.decimal", decimal, {"point", "comma"},
                     "The decimal mark: a comma in a file of semicolons whose first rows show one.")
-        .mark(kMaySetForScoring | kNotTakenFromModel);
+        .mark(kMaySetForScoring | kNotTakenFromModel | kNotInherited);
     settings
         .add("data.multiline", multiline,
              "Read plain files in order. Only a large one needs it, whose quoted cells hold "
              "lines that look like rows.")
-        .mark(kMaySetForScoring | kNotTakenFromModel);
+        .mark(kMaySetForScoring | kNotTakenFromModel | kNotInherited);
     settings
         .add("data.max_bad_rows", max_bad_rows, {0, 1e8},
              "How many rows that cannot be read a pass may skip. `predict` writes nan for each.")
-        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel);
+        .mark(kMayChangeOnResume | kMaySetForScoring | kNotTakenFromModel | kNotInherited);
   }
 };
 
@@ -187,7 +185,7 @@ struct SplitSettings {
                  "Its first value that is for the test. If the two are equal, those rows are "
                  "halved at random.");
     settings.add("split.until", until, "Its first value that is not used at all.");
-    settings.mark_section("split", kFixedInStudy);
+    settings.mark_section("split", kFixedInStudy | kNotInherited);
   }
 
   bool names_column() const { return !(column + valid_from + test_from + until).empty(); }
@@ -207,7 +205,6 @@ struct SequenceSettings {
                  "The column that orders a sequence: numbers, or dates that start with the year. "
                  "Without it, and for ties, the order is the files'.");
     settings.add("sequence.window", window, {1, 10'000}, "How many rows share a state.");
-    settings.mark_section("sequence", kInherited);
   }
 };
 

@@ -53,7 +53,6 @@ class Translation {
       const View& made = node.outputs[0];
       const Storage& storage = graph_.storages[made.storage];
       const std::string output = storage.home == Home::kOutput ? graph_.outputs[storage.slot] : "";
-      if (output == tensor::kAttention) continue;
       outputs[output] = std::visit([&](const auto& op) { return write(op); }, node.op);
       tensors_[made.storage] = {outputs[output], made.shape};
     }

@@ -19,6 +19,16 @@ Json feature_json(const pb::Feature& feature) {
                {"missing", exported_key(encoder->missing_key())},
                {"rare", exported_key(oov_key(feature))}};
   if (is_list(feature)) json["pooling"] = feature.pooling() == pb::Feature::SUM ? "sum" : "mean";
+  if (const pb::ColumnForm& form = feature.form(); feature.has_form()) {
+    const auto all = [](const auto& each) { return std::vector(each.begin(), each.end()); };
+    json["form"] = {{"named_markers", all(form.named_markers())},
+                    {"whole_numbers", form.whole_numbers()},
+                    {"few_numbers", all(form.few_numbers())},
+                    {"unpadded", form.unpadded()},
+                    {"day_first", form.date_order() == pb::ColumnForm::DAY_FIRST},
+                    {"month_first", form.date_order() == pb::ColumnForm::MONTH_FIRST},
+                    {"digits_are_dates", form.digits_are_dates()}};
+  }
   encoder->describe(json);
   return json;
 }

@@ -7,6 +7,7 @@ Or from Python: Model().predict([{"column": value, ...}, ...])
 """
 
 import argparse
+import contextlib
 import csv
 import datetime as dt
 import gzip
@@ -33,18 +34,62 @@ DATE = re.compile(
     r" *([AP]M)? *(?:Z|UTC|([+-])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE,
 )
+YEAR_LAST = re.compile(r"(\d\d?)([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)\b,?(.*)")
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+FLAGS = {"1": 1, "+1": 1, "true": 1, "0": 0, "false": 0}
+WORDS = {"t": 1, "y": 1, "yes": 1, "f": 0, "n": 0, "no": 0}
 
 
-def text(value: Any) -> str:
+def text(value: Any, field: Field | None = None) -> str:
     """A value as the model tells it from others: 260.0 is 260, and a missing one is empty."""
     cell = str(value).lower() if isinstance(value, bool) else str(value).strip(" ")
-    if value is None or cell in ("NA", "\\N") or cell.lower() in ("nan", "null"):
+    named = (field or {}).get("form", {}).get("named_markers", [])
+    marker = cell in ("NA", "\\N") or cell.lower() in ("nan", "null")
+    if value is None or value != value or (marker and cell not in named):
         return ""
     return re.sub(r"^(-?[0-9]*(?<=.))\.0+$", r"\1", cell)
 
 
-def truth(cell: str) -> int | None:
-    return {"1": 1, "+1": 1, "true": 1, "0": 0, "-1": 0, "false": 0}.get(cell.lower())
+def usual_spelling(form: Field, cell: str) -> str:
+    """1e+05 is 100000. In a column of whole numbers, 20.25 is 20 and 007 may be 7."""
+    if NUMBER.fullmatch(cell) and math.isfinite(number := float(cell.lstrip("+"))):
+        rounds = form["whole_numbers"] and "." in cell
+        if number.is_integer() and (rounds or re.match(r"-?\d(\..*[eE]|[eE]\+)", cell)):
+            return str(int(number))
+        if rounds:
+            known = form["few_numbers"] or [math.floor(number + 0.5)]
+            return str(int(min(known, key=lambda each: abs(each - number))))
+    return (cell.lstrip("0") or "0") if form["unpadded"] and cell.isdigit() else cell
+
+
+def label_of(cell: str) -> int | None:
+    return (FLAGS | WORDS | {"-1": 0}).get(cell.lower())
+
+
+def truth(field: Field, cell: str) -> int | None:
+    if "form" not in field:
+        return (FLAGS | {"-1": 0}).get(cell.lower())
+    if NUMBER.fullmatch(cell) and (0 <= float(cell) <= 1 or not float(cell).is_integer()):
+        return int(float(cell) > 0.5)
+    return (FLAGS | WORDS).get(cell.lower())
+
+
+def with_year_first(form: Field, cell: str) -> str:
+    if date := YEAR_LAST.fullmatch(cell):
+        day, mark, month, year, time = date.groups()
+        if month.isalpha():
+            month = str(1 + MONTHS.index(month[:3].lower()))
+        elif mark != "." and form["month_first"]:
+            day, month = month, day
+        elif mark != "." and not form["day_first"]:
+            return cell
+        century = "" if len(year) == 4 else "20" if int(year) < 69 else "19"
+        return f"{century}{year}-{month}-{day}{time}"
+    for digits in (cell, "20" + cell)[: 2 if len(cell) == 8 else 1]:
+        if form["digits_are_dates"] and re.fullmatch(r"(19|20)(\d\d){3,6}", digits):
+            with contextlib.suppress(ValueError):
+                return str(dt.datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}"))
+    return cell
 
 
 def seconds(cell: str) -> float:
@@ -63,7 +108,7 @@ def seconds(cell: str) -> float:
 def time_of(field: Field, cell: str) -> dt.datetime:
     if not field["any_time"]:
         return dt.datetime.strptime(cell.rjust(9, "0").rjust(10, "2"), "%Y%m%d%H")
-    unix = seconds(cell)
+    unix = seconds(with_year_first(field["form"], cell) if "form" in field else cell)
     while unix > 7.3e9:  # Milli-, micro- or nanoseconds.
         unix /= 1000
     return dt.datetime.fromtimestamp(math.floor(unix), dt.UTC)
@@ -89,13 +134,14 @@ def items_of(field: Field, value: Any) -> list[Any]:
 def category(field: Field, cell: str) -> int:
     if not cell:
         return int(field["missing"], 16)
+    cell = usual_spelling(field["form"], cell) if "form" in field else cell
     return xxh3_64_intdigest(cell.encode(errors="surrogateescape"), int(field["seed"], 16))
 
 
 def quantity(field: Field, cell: str) -> float | None:
     if field["kind"] == "frequency":
         return float(field["counts"].get(f"{category(field, cell):016x}", 1))
-    if field["kind"] == "size":
+    if field["kind"] in ("size", "version"):
         return float(cell) if NUMBER.fullmatch(cell) and math.isfinite(float(cell)) else None
     absent = cell.upper() in ("", "N/A", "#N/A", "NONE")
     return (
@@ -104,10 +150,10 @@ def quantity(field: Field, cell: str) -> float | None:
 
 
 def keys_of(field: Field, value: Any) -> list[int]:
-    kind, cell = field["kind"], text(value)
+    kind, cell = field["kind"], text(value, field)
     if kind == "list":
-        return [category(field, text(item)) for item in items_of(field, value) or [""]]
-    if kind == "truth" and (said := truth(cell)) is not None:
+        return [category(field, text(item, field)) for item in items_of(field, value) or [""]]
+    if kind == "truth" and (said := truth(field, cell)) is not None:
         return [category(field, ("false", "true")[said])]
     if kind == "previous_label":
         index = 2 if value is None else value
@@ -159,7 +205,7 @@ class Model:
                     inputs[name].append(self.table[name][at] * (known[at] == key))
         for field in self.fields:
             if field["kind"] in ("number", "frequency"):
-                x = quantity(field, text(row.get(field["name"])))
+                x = quantity(field, text(row.get(field["name"]), field))
                 inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
         return inputs
 
@@ -183,7 +229,7 @@ class Model:
         windows, size = [], sequence["window"]
         for _, group in itertools.groupby(order, lambda place: place[0]):
             own = [place[-1] for place in group]
-            labels = [truth(cell(i, self.schema["label"])) for i in own]
+            labels = [label_of(cell(i, self.schema["label"])) for i in own]
             for i, label in zip(own, [None, *labels], strict=False):
                 rows[i][""] = label
             windows += [own[start : start + size] for start in range(0, len(own), size)]
@@ -233,12 +279,13 @@ def read_rows(path: Path, model: Model) -> list[Row]:
         quoting: Any = csv.QUOTE_MINIMAL if model.schema["quotes"] else csv.QUOTE_NONE
         file.seek(0)
         form = {"delimiter": separator, "quoting": quoting, "skipinitialspace": separator != " "}
-        lines = [line for line in csv.reader(file, **form) if line]
+        lines = [line for line in csv.reader(file, **form) if len(line) == 1 or any(line)]
     if not lines:
         return []
     heads, names = {cell.strip().lower() for cell in lines[0]}, model.schema["columns"]
     if model.names <= heads:
-        names = lines.pop(0)
+        names = lines[0]
+        lines = [line for line in lines[1:] if line != names or len(names) == 1]
     elif len(lines[0]) < len(names):
         names = short_names(lines, model.schema)
     if model.names & heads not in (set(), model.names) or any(

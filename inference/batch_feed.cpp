@@ -10,10 +10,8 @@ BatchFeed::BatchFeed(const pb::ModelSignature& signature, const Graph& graph)
       continues_(slot_named(graph.inputs, tensor::kContinues)),
       mask_(slot_named(graph.inputs, tensor::kMask)),
       loss_(slot_named(graph.outputs, tensor::kLoss)),
-      attention_(slot_named(graph.outputs, tensor::kAttention)),
       inputs_(graph.inputs.size()),
-      outputs_(graph.outputs.size()),
-      features_(signature.features_size()) {
+      outputs_(graph.outputs.size()) {
   for (const pb::Table& table : signature.tables()) {
     const auto in = [&](const char* name) {
       return slot_named(graph.inputs, name_in(table, name));
@@ -67,7 +65,6 @@ void BatchFeed::fill(const Batch& batch, std::span<const KeyRows> rows, StepResu
   give(numbers_, batch.numbers);
   give(continues_, batch.continues);
   give(mask_, batch.mask);
-  take(attention_, results.attention, size * features_);
   if (loss_ >= 0) feed.outputs[loss_] = {&results.loss, 1};
 }
 

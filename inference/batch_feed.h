@@ -13,7 +13,6 @@ struct StepResults {
   float loss = 0;                          // Summed over the batch.
   std::vector<KeyRows> gradients;          // For each table.
   std::vector<std::vector<float>> logits;  // For each task, and then each slot.
-  std::vector<float> attention;            // For each field of each slot, if the tower has any.
 };
 
 // Joins a batch and its results to a graph's inputs and outputs, by their names.
@@ -48,10 +47,8 @@ class BatchFeed {
   int continues_;
   int mask_;
   int loss_;
-  int attention_;
   size_t inputs_;
   size_t outputs_;
-  size_t features_;
 };
 
 }  // namespace clickmill

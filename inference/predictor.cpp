@@ -49,22 +49,27 @@ EncodedRows Predictor::encode(std::span<const std::vector<Cell>> rows) {
 
 std::vector<float> Predictor::predict(std::span<const std::vector<Cell>> rows) {
   const EncodedRows encoded = encode(rows);
-  const Rows& own = encoded.rows;
+  const std::vector<float> logits = logits_of(encoded.rows);
   std::vector<float> predictions(encoded.count);
-  std::vector<int64_t> slots;  // Of each row in the batch.
-  for (size_t window = 0; window < own.windows(); slots.clear()) {
-    const size_t first = own.window_start(window);
-    Batcher& batcher = open_batch(static_cast<int64_t>(own.size() - first));
-    for (; window < own.windows() && batcher.add(own, window); ++window) {
-      for (int64_t i = 0; i < own.window_size(window); ++i)
-        slots.push_back(batcher.last_start() + i);
-    }
-    const std::span<const float> logits = score_batch();
-    for (size_t i = 0; i < slots.size(); ++i)
-      predictions[encoded.position_of(first + i)] = probability_of(logits[slots[i]]);
-  }
+  for (size_t row = 0; row < logits.size(); ++row)
+    predictions[encoded.position_of(row)] = probability_of(logits[row]);
   encoded.copy_to_repeats(predictions);
   return predictions;
+}
+
+std::vector<float> Predictor::logits_of(const Rows& rows) {
+  std::vector<float> logits;
+  std::vector<int64_t> slots;  // Of each row in the batch.
+  for (size_t window = 0; window < rows.windows(); slots.clear()) {
+    Batcher& batcher = open_batch(static_cast<int64_t>(rows.size() - logits.size()));
+    for (; window < rows.windows() && batcher.add(rows, window); ++window) {
+      for (int64_t i = 0; i < rows.window_size(window); ++i)
+        slots.push_back(batcher.last_start() + i);
+    }
+    const std::span<const float> of_batch = score_batch();
+    for (const int64_t slot : slots) logits.push_back(of_batch[slot]);
+  }
+  return logits;
 }
 
 void Predictor::warm_up() {
@@ -99,6 +104,7 @@ std::span<const float> Predictor::score_batch() {
 
 void Predictor::start(const Batch& batch) {
   source_.receive(batch.keys, rows_);
+  if (counter_ != nullptr) counter_->add(batch, rows_);
   tower_.start_scoring(batch, rows_);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "data/batch/key_deduplicator.h"
+#include "inference/column_counter.h"
 #include "inference/row_encoder.h"
 #include "inference/tower.h"
 #include "store/row_source.h"
@@ -37,6 +38,12 @@ class Predictor {
   const RowEncoder& encoder();
   // The first task's probability for each row. Throws a CellError for a cell that cannot be read.
   std::vector<float> predict(std::span<const std::vector<Cell>> rows);
+
+  // The first task's logit for each of some rows that are encoded already.
+  std::vector<float> logits_of(const Rows& rows);
+
+  // Has `counter`, which it borrows, count the batches from now on. Null ends that.
+  void count_with(ColumnCounter* counter) { counter_ = counter; }
 
   // Scores an empty row in each size of batch. The tower packs its weights when it first runs,
   // which no request should wait for.
@@ -73,6 +80,7 @@ class Predictor {
   KeyDeduplicator deduplicator_;
   std::map<int64_t, Sized> by_size_;  // Each is made when it is first needed.
   Sized* open_ = nullptr;
+  ColumnCounter* counter_ = nullptr;
   std::vector<KeyRows> rows_{static_cast<size_t>(signature_.tables_size())};
   std::optional<RowEncoder> encoder_;  // It is made when it is first needed.
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/text/text.h"
 #include "compute/passes/passes.h"
 #include "models/tower_graph.h"
 #include "proto/signature_facts.h"
@@ -14,6 +15,28 @@ namespace {
 
 constexpr std::array kOptimizerArenas = {Arena::kAdamMeans, Arena::kAdamSquares};
 
+int64_t largest_temporary(const Graph& graph) {
+  int64_t largest = 1;
+  for (const Storage& storage : graph.storages) {
+    if (storage.home == Home::kTemporary) largest = std::max(largest, storage.size);
+  }
+  return largest;
+}
+
+// The system would grant the memory, and end the process only once it had used it all.
+void refuse_too_large(const TowerSpec& spec, const Parameters& parameters, const Graph& training) {
+  // Weights, gradients, Adam's two moments and packed operands; and a tensor with its gradient.
+  const int64_t floats = 5 * parameters.arena_size() + 2 * largest_temporary(training);
+  const uint64_t bytes = floats * sizeof(float);
+  if (bytes <= spec.memory) return;
+  throw bad_input(
+      "{} on {} needs about {} for its tower, and a worker here has {}; lower model.dim, "
+      "model.width "
+      "or train.batch, leave columns out with data.ignore, or choose another model",
+      spec.model.name, count_of(spec.signature.features_size(), "field"), size_text(bytes),
+      size_text(spec.memory));
+}
+
 // A GPU needs far more rows at once than a CPU to be busy, and takes them unless a tensor would
 // pass 256 MB.
 int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
@@ -21,11 +44,7 @@ int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
   constexpr int64_t kMostElements = 1 << 26;
   Parameters unused;
   const Graph graph = build_tower_graph(spec.model, spec.signature, rows, Mode::kScoring, unused);
-  int64_t largest = 1;
-  for (const Storage& storage : graph.storages) {
-    if (storage.home == Home::kTemporary) largest = std::max(largest, storage.size);
-  }
-  return std::clamp<int64_t>(kMostElements / largest, 1, kMostFactor);
+  return std::clamp<int64_t>(kMostElements / largest_temporary(graph), 1, kMostFactor);
 }
 
 // A recurrence reads its weights at each step, so it wants enough sequences to share that among.
@@ -53,6 +72,7 @@ Tower::Tower(const TowerSpec& spec)
   if (spec.training_rows) {
     training = build_tower_graph(spec.model, spec.signature, *spec.training_rows, Mode::kTraining,
                                  parameters_);
+    if (!on_gpu_) refuse_too_large(spec, parameters_, *training);
   }
   std::map<int64_t, Graph> scoring;
   for (const int64_t size : scoring_sizes_)
@@ -162,17 +182,25 @@ void Tower::average_with(const Checkpoint& checkpoint) {
   }
 }
 
-int Tower::start_from(const Checkpoint& checkpoint, bool keep_state) {
+int Tower::start_from(const Checkpoint& checkpoint, const FieldMap& fields, bool keep_state) {
+  const auto& tensors = checkpoint.manifest().tower().tensors();
   int taken = 0;
+  int unchanged = 0;
   for (const Parameter& parameter : parameters_.all()) {
-    const pb::SavedTensor* tensor = checkpoint.find_tensor(parameter.name, parameter.shape);
-    if (tensor == nullptr) continue;
-    backend_->write(Arena::kWeights, parameter.offset,
-                    checkpoint.read<float>(tensor->weights(), size_of(parameter.shape)));
+    const auto tensor = std::ranges::find(tensors, parameter.name, &pb::SavedTensor::name);
+    if (tensor == tensors.end()) continue;
+    const Shape shape(tensor->shape().begin(), tensor->shape().end());
+    std::vector<float> values(size_of(parameter.shape));
+    backend_->read(Arena::kWeights, parameter.offset, values);
+    if (!fields.copy(checkpoint.read<float>(tensor->weights(), size_of(shape)), shape,
+                     parameter.shape, values))
+      continue;
+    backend_->write(Arena::kWeights, parameter.offset, values);
     ++taken;
+    unchanged += shape == parameter.shape ? 1 : 0;
   }
-  if (keep_state && std::cmp_equal(taken, parameters_.all().size()) &&
-      taken == checkpoint.manifest().tower().tensors_size())
+  if (keep_state && std::cmp_equal(unchanged, parameters_.all().size()) &&
+      unchanged == tensors.size())
     load(checkpoint);
   return taken;
 }

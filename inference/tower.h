@@ -8,6 +8,7 @@
 
 #include "compute/backend.h"
 #include "inference/batch_feed.h"
+#include "inference/field_map.h"
 #include "inference/tower_settings.h"
 #include "models/model_settings.h"
 #include "store/extents.h"
@@ -22,9 +23,10 @@ struct TowerSpec {
   std::optional<int64_t> training_rows;  // Of a batch. Without it the tower only scores.
   int threads = 1;
   uint64_t seed = 0;
-  int worker = 0;              // Workers start alike, but drop different units.
-  int gpu = 0;                 // With `cuda`, its position in list_gpus().
-  bool short_batches = false;  // Whether it also scores batches of fewer slots.
+  int worker = 0;                // Workers start alike, but drop different units.
+  int gpu = 0;                   // With `cuda`, its position in list_gpus().
+  bool short_batches = false;    // Whether it also scores batches of fewer slots.
+  uint64_t memory = UINT64_MAX;  // What it may take of the host's, to train.
 };
 
 // A worker's copy of the dense part of a model, on its device. It belongs to one thread.
@@ -47,9 +49,9 @@ class Tower {
   void load(const Checkpoint& checkpoint);
   // Moves each weight half way to its value in a checkpoint of the same tower.
   void average_with(const Checkpoint& checkpoint);
-  // Takes another model's tensors where names and shapes agree, and returns how many.
-  // If that is all of both, and `keep_state`, it takes the optimizer's state too.
-  int start_from(const Checkpoint& checkpoint, bool keep_state);
+  // Takes another model's tensors where names agree and `fields` makes the shapes fit, and returns
+  // how many. If the towers are alike, and `keep_state`, it takes the optimizer's state too.
+  int start_from(const Checkpoint& checkpoint, const FieldMap& fields, bool keep_state);
 
   bool on_gpu() const { return on_gpu_; }
   int64_t steps() const { return steps_; }

@@ -16,19 +16,28 @@ void inherit_settings(JobSettings& settings) {
   SettingValues own = ours.values();
   for (const std::string& key : ours.keys_with(kPartOfSchema)) {
     if (settings.given.contains(key) && own[key] != theirs[key]) {
-      throw bad_input("{} differs from that of {}, whose columns --init-from keeps", key,
+      throw bad_input("{} differs from that of {}, whose keys --init-from keeps", key,
                       settings.train.init_from);
     }
-    if (own[key] != theirs[key]) ours.set(key, theirs[key]);
   }
   if (settings.data.label.empty()) settings.data.label = label_name(source.signature());
-  // The rest of what shapes a model is taken over too, unless this job says otherwise.
   const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
-
-  for (const auto& [key, items] : theirs) {
-    const bool shapes =
-        ours.has(key, kInherited) || (same_model && ours.has(key, kInheritedBySameModel));
-    if (shapes && !settings.given.contains(key)) ours.set(key, items);
+  const auto suits_this_job = [&](const std::string& key) {
+    // What the source's job chose, it chose for its own model, and the length of a pass for its
+    // rows.
+    const bool of_pass = key == "train.epochs" || key == "train.batch";
+    if (std::ranges::count(source.chosen_settings(), key) > 0 && (of_pass || !same_model))
+      return false;
+    const std::string optimizer = key.substr(0, key.find('.')) + ".optimizer";
+    if (key.ends_with("rate") && settings.given.contains(optimizer) &&
+        own[optimizer] != theirs[optimizer])
+      return false;
+    return key != "data.label" && !ours.has(key, kNotInherited) &&
+           (same_model || !ours.has(key, kInheritedBySameModel));
+  };
+  for (const auto& [key, items] : SettingValues(theirs)) {
+    if (!settings.given.contains(key) && !items.empty() && suits_this_job(key))
+      ours.load({{key, items}});
   }
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;

@@ -78,6 +78,7 @@ pb::Plan plan_for(World& world, int hosts, pb::Job& job, const ClusterSettings& 
 
   job.set_id(unique_suffix());
   job.set_workers(plan.worker_ranks_size());
+  if (!settings.by_hand) job.set_workers_on_host((job.workers() + hosts - 1) / hosts);
   job.set_servers(plan.servers());
   job.set_join_timeout(plan.join_timeout());
   job.set_max_restarts(plan.max_restarts());
@@ -90,6 +91,7 @@ pb::Plan plan_for(World& world, int hosts, pb::Job& job, const ClusterSettings& 
 pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
                     const ClusterSettings& settings, int output) {
   const auto hosts = static_cast<int>(std::set(world.hosts().begin(), world.hosts().end()).size());
+  if (!settings.by_hand) world.require_one_job();
   pb::Plan plan = plan_for(world, hosts, job, settings);
   std::list<PipedInput> pipes = find_inputs(job, [&] { interrupts.check(); });
   const Rendezvous rendezvous(settings, hosts > 1 || settings.by_hand);

@@ -12,7 +12,7 @@
 namespace clickmill {
 
 pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings settings,
-                        const Path& out, Existing existing, bool quiet) {
+                        const Path& out, Existing existing, bool in_study) {
   const auto start = std::chrono::steady_clock::now();
   std::signal(SIGPIPE, SIG_IGN);  // Training goes on if nobody reads its progress any more.
   const bool unnamed = settings.model.name.empty();
@@ -24,11 +24,12 @@ pb::Outcome train_model(World& world, const Interrupts& interrupts, JobSettings 
   }
   complete_settings(settings.model);
   if (settings.data.train.empty()) throw bad_input("data.train is empty; give files with --data");
+  if (!settings.cluster.by_hand) world.require_one_job();
   ModelFolder folder(out, existing);
 
   pb::Job job;
   job.set_task(pb::Job::TRAIN);
-  job.set_quiet(quiet);
+  job.set_in_study(in_study);
   job.set_may_hold_out(unnamed && settings.train.init_from.empty());
   job.set_resume(existing == Existing::kResume);
   *job.mutable_settings() = to_messages(settings.all().values());

@@ -28,6 +28,12 @@ void undo_binding() {
   ::sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
 }
 
+void take_cpus_of(pid_t process) {
+  cpu_set_t cpus;
+  if (::sched_getaffinity(process, sizeof(cpus), &cpus) == 0)
+    ::sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
 // If srun binds a rank to the CPUs of one task, the host's other ranks have different CPUs.
 bool pinned_by_srun() {
   const char* cpus = std::getenv("SLURM_CPUS_PER_TASK");
@@ -41,9 +47,13 @@ World::World(bool may_use_mpi)
                  (is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK"))) {
   if (!under_mpi_) return;
   die_with_parent(::getppid());  // Ranks outlive an mpirun that is killed.
-  const bool bound = is_set("OMPI_MCA_orte_bound_at_launch");
-  pinned_ = bound ? is_set("OMPI_MCA_hwloc_base_binding_policy") : pinned_by_srun();
-  if (bound && !pinned_) undo_binding();
+  // Open MPI 4 says when it has bound a rank, and 5 never does.
+  const bool bound = is_set("OMPI_MCA_orte_bound_at_launch") || is_set("PRTE_LAUNCHED");
+  const bool asked = is_set("OMPI_MCA_hwloc_base_binding_policy") ||
+                     is_set("PRTE_MCA_hwloc_default_binding_policy");
+  pinned_ = bound ? asked : pinned_by_srun();
+  if (bound && !asked) undo_binding();
+  if (!bound && !asked && is_set("OMPI_COMM_WORLD_SIZE")) take_cpus_of(::getppid());
 
   MPI_Init(nullptr, nullptr);
   int size = 0;
@@ -61,6 +71,17 @@ World::World(bool may_use_mpi)
 World::~World() {
   pb::Plan none;
   share(none);
+}
+
+void World::require_one_job() const {
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  if (tasks == nullptr || std::atoi(tasks) <= 1 || hosts_.size() > 1 ||
+      is_set("OMPI_COMM_WORLD_SIZE"))
+    return;
+  throw bad_input(
+      "srun started {} tasks that cannot find each other, so each would run the whole job; add "
+      "--mpi=pmix, or if each has a job of its own, unset SLURM_STEP_NUM_TASKS",
+      std::atoi(tasks));
 }
 
 void World::broadcast(pb::Plan& plan) {

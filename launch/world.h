@@ -24,6 +24,9 @@ class World {
   // Whether the user gave this rank CPUs of its own.
   bool pinned() const { return pinned_; }
 
+  // Throws if srun has started several tasks that each take themselves for the whole job.
+  void require_one_job() const;
+
   // For rank 0, before share(): the GPUs that each rank can see.
   std::vector<pb::Gpus> gather_gpus();
 

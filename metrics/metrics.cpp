@@ -18,8 +18,7 @@ void Metrics::add(double logit, bool clicked, double weight) {
   const float prediction = probability_of(logit);
   levels_.push_back(
       {std::bit_cast<uint32_t>(prediction), clicked ? weight : 0, clicked ? 0 : weight});
-  loss_ +=
-      weight * (std::max(clicked ? -logit : logit, 0.0) + std::log1p(std::exp(-std::abs(logit))));
+  loss_ += weight * logloss_of(logit, clicked);
   predictions_ += weight * prediction;
   ++rows_;
   if (levels_.size() >= 2 * kMostLevels) compact();
@@ -86,6 +85,16 @@ pb::Scores Metrics::scores() {
   scores.set_rows(rows_);
   if (rows_ == 0) return scores;
   if (clicks > 0 && others > 0) scores.set_auc(ordered_pairs / clicks / others);
+  // Average precision: the precision at each click's own prediction.
+  double precisions = 0;
+  double clicks_above = clicks;
+  double rows_above = clicks + others;
+  for (const Level& level : levels_) {
+    if (level.clicks > 0) precisions += level.clicks * std::min(1.0, clicks_above / rows_above);
+    clicks_above -= level.clicks;
+    rows_above -= level.clicks + level.others;
+  }
+  if (scores.has_auc()) scores.set_pr_auc(precisions / clicks);
   scores.set_logloss(loss_ / (clicks + others));
   scores.set_click_rate(clicks / (clicks + others));
   scores.set_mean_prediction(predictions_ / (clicks + others));

@@ -12,6 +12,22 @@ namespace clickmill {
 // The probability that `predict` prints. AUC ranks these, so it is the AUC of the printed file.
 inline float probability_of(double logit) { return static_cast<float>(1 / (1 + std::exp(-logit))); }
 
+inline double logloss_of(double logit, bool clicked) {
+  return std::max(clicked ? -logit : logit, 0.0) + std::log1p(std::exp(-std::abs(logit)));
+}
+
+// The logloss of always predicting `chance`, on rows with that click rate.
+inline double constant_logloss(double chance, double click_rate) {
+  return -(click_rate > 0 ? click_rate * std::log(chance) : 0) -
+         (click_rate < 1 ? (1 - click_rate) * std::log1p(-chance) : 0);
+}
+
+// The same for the best constant, which is the scored rows' own click rate. A model's logloss over
+// this is its normalised entropy.
+inline double constant_logloss(const pb::Scores& scores) {
+  return constant_logloss(scores.click_rate(), scores.click_rate());
+}
+
 // AUC, logloss and calibration over any number of rows, in fixed memory, and mergeable.
 //
 // It counts clicks and non-clicks at each distinct prediction, so AUC is exact for up to a million

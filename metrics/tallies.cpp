@@ -17,12 +17,25 @@ void append_stretch(pb::LossCurve& curve, uint64_t rows, double loss) {
 
 }  // namespace
 
+void add_to(CountsByColumn& total, const CountsByColumn& part) {
+  if (total.empty()) return total.CopyFrom(part);
+  for (int i = 0; i < part.size(); ++i)
+    add_to(total[i], part[i].rows(), part[i].missing(), part[i].unseen());
+}
+
+void scale(CountsByColumn& counts, double factor) {
+  for (pb::ColumnCounts& own : counts) {
+    own.set_rows(factor * own.rows());
+    own.set_missing(factor * own.missing());
+    own.set_unseen(factor * own.unseen());
+  }
+}
+
 void add_to(pb::Profile& total, const pb::Profile& part) {
   if (total.features().empty()) return total.CopyFrom(part);
   total.set_rows(total.rows() + part.rows());
   for (int f = 0; f < part.features_size(); ++f) {
     pb::FeatureProfile& field = *total.mutable_features(f);
-    field.set_attention(field.attention() + part.features(f).attention());
     for (int g = 0; g < field.groups_size(); ++g)
       add_to(*field.mutable_groups(g)->mutable_tally(), part.features(f).groups(g).tally());
   }

@@ -9,8 +9,7 @@ Var importance_of(const Scope& net, const Var& e, const ModelSettings& settings)
   // The weights start around 1, because from a plain ReLU's start near 0 no gradient would reach
   // the gate.
   const Var gated = gate(net / "gate", e, *settings.gate);
-  e.builder().set_attention(relu(1 + field_attention(net / "attention", gated, settings)));
-  return e.builder().attention();
+  return relu(1 + field_attention(net / "attention", gated, settings));
 }
 
 }  // namespace

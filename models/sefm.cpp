@@ -29,7 +29,6 @@ Var sefm(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var importance = settings.attention
                              ? attention_weights(field_attention(net / "attention", e, settings))
                              : Var();
-  e.builder().set_attention(importance);
   const Var deep =
       deep_logit(net, bilinear(net / "bilinear", e, settings.bilinear, importance), settings);
   const Var logit = deep + x.linear();

@@ -65,10 +65,6 @@ Graph build_tower_graph(const ModelSettings& settings, const pb::ModelSignature&
   if (mode == Mode::kScoring) {
     for (int t = 0; t < signature.tasks_size(); ++t)
       graph.output(tensor::of_task(t, tensor::kLogits), heads[t]);
-    if (Var attention = graph.attention()) {
-      if (signature.crosses_size() > 0) attention = slice(attention, 0, signature.features_size());
-      graph.output(tensor::kAttention, stop_gradient(attention));
-    }
     return graph.finish();
   }
 

@@ -27,9 +27,8 @@ inline constexpr const char* kMask = "mask";
 // Training gives the loss, and the gradient of each table's two inputs, under the input's name.
 // They are sums over the batch, and a gradient that is all zeros is not written.
 inline constexpr const char* kLoss = "loss";
-// Scoring gives each task's logits, and a tower with field attention gives its weights.
+// Scoring gives each task's logits.
 inline constexpr const char* kLogits = "logits";
-inline constexpr const char* kAttention = "attention";
 
 inline std::string of_task(int task, const std::string& name) {
   return task == 0 ? name : "task" + std::to_string(task) + "/" + name;

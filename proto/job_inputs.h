@@ -11,8 +11,10 @@ namespace clickmill {
 // job.
 std::list<PipedInput> find_inputs(pb::Job& job, const std::function<void()>& while_waiting);
 
-// Returns `settings` with `job.inputs` in place of the file patterns. Throws if a file's size has
-// changed since an earlier scheduler read it.
+// Returns `settings` with `job.inputs` in place of the file patterns.
 SettingValues with_inputs(SettingValues settings, const pb::Job& job);
+
+// Throws if one of them has been written to, replaced or removed since the job began.
+void require_unchanged_inputs(const pb::Job& job);
 
 }  // namespace clickmill

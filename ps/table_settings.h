@@ -63,11 +63,9 @@ struct TableSettings {
                   "What each server's table may take: an equal part of 60% of its host's or "
                   "cgroup's memory. Beyond it the least useful rows are evicted.")
         .mark(kMayChangeOnResume);
-    settings
-        .add_choice(
-            "table.precision", bits, {"fp32", "fp16"},
-            "How servers hold the embeddings. 16 bits are rounded at random, and reach up to 256.")
-        .mark(kInherited);
+    settings.add_choice(
+        "table.precision", bits, {"fp32", "fp16"},
+        "How servers hold the embeddings. 16 bits are rounded at random, and reach up to 256.");
     settings.add("table.decay", decay, {0, 1},
                  "With `--init-from`, the share of each Adagrad sum that is kept, so that old rows "
                  "can learn again.");

@@ -5,6 +5,8 @@
 
 #include "base/text/text.h"
 #include "data/kinds/kinds.h"
+#include "data/schema/description.h"
+#include "metrics/column_shares.h"
 #include "metrics/tallies.h"
 #include "report/sections.h"
 
@@ -24,31 +26,49 @@ std::string title_of(const pb::Feature& feature) {
   return fmt::format(fmt::runtime(kind_of(feature).title), feature.name());
 }
 
-Html attention_part(const pb::ModelSignature& signature, const pb::Profile& profile) {
-  std::vector<std::pair<double, int>> order;
-  order.reserve(profile.features_size());
-  for (int f = 0; f < profile.features_size(); ++f)
-    order.emplace_back(-profile.features(f).attention() / profile.rows(), f);
-  std::ranges::sort(order);
-  if (order.empty() || !(order[0].first < 0)) return {};
-  order.resize(std::min(order.size(), kMostFieldsShown));
+Html importance_part(const pb::Scores& scores) {
+  const auto& all = scores.importance();
+  if (all.empty()) return {};
+  const size_t shown = std::min<size_t>(all.size(), kMostFieldsShown);
   constexpr size_t kCards = 3;
-  const size_t each = std::max<size_t>(6, (order.size() + kCards - 1) / kCards);
+  const size_t each = std::max<size_t>(6, (shown + kCards - 1) / kCards);
   Html tables;
   std::vector<Bar> bars;
-  for (const auto& [weight, f] : order) {
-    bars.push_back({title_of(signature.features(f)),
-                    {weight / order[0].first},
+  for (int i = 0; std::cmp_less(i, shown); ++i) {
+    bars.push_back({all[i].column(),
+                    {std::max(0.0, all[i].loss()) / std::max(1e-9, all[0].loss())},
                     std::nullopt,
-                    {fmt::format("{:.2f}", 0 - weight)}});
-    if (bars.size() == each || f == order.back().second)
-      tables += card("", bar_table({"weight"}, std::exchange(bars, {})));
+                    {fmt::format("{:.4f}", all[i].loss()), fmt::format("{:.4f}", all[i].error())}});
+    if (bars.size() == each || std::cmp_equal(i + 1, shown))
+      tables += card("", bar_table({"logloss", "±"}, std::exchange(bars, {})));
   }
-  return element("h2", "Field importance") +
-         element("p",
-                 "Each field's mean attention weight. At 1, its vector is left as it is. It shows "
-                 "what the tower attends to, not what the field adds to the AUC.") +
+  return element("h2", "Column importance") +
+         element("p", fmt::format("What shuffling each column among {} adds to the logloss, with "
+                                  "its standard error. "
+                                  "Columns that say the same can stand in for each other, and each "
+                                  "then looks small.",
+                                  count_of(scores.importance_rows(), "row"))) +
          cards(tables);
+}
+
+Html shares_part(const ReportedModel& model) {
+  std::vector<ColumnShares> columns =
+      column_shares(model.scores.columns(), model.manifest.training_columns());
+  if (columns.empty()) return {};
+  std::ranges::stable_partition(columns, &ColumnShares::changed);
+  columns.resize(std::min(columns.size(), kMostFieldsShown));
+  return element("h2", "Unseen and missing values") +
+         element("p",
+                 "A value is unseen if training met it too seldom to learn anything of it. Columns "
+                 "that "
+                 "differ from training come first.") +
+         card("", html_table(shares_table(columns)));
+}
+
+Html cautions_part(const pb::Manifest& manifest) {
+  Html lines;
+  for (const std::string& line : describe_cautions(manifest)) lines += element("p", line + ".");
+  return lines.markup.empty() ? lines : element("h2", "Cautions") + lines;
 }
 
 std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows) {
@@ -72,10 +92,11 @@ std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows) {
     if (own.rows() == 0) continue;
     const double rate = own.clicks() / own.rows();
     const double predicted = own.predictions() / own.rows();
-    bars.push_back({group.name(),
-                    {rate / highest},
-                    predicted / highest,
-                    {percent(rate), percent(predicted), percent(own.rows() / rows)}});
+    bars.push_back(
+        {group.name(),
+         {rate / highest},
+         predicted / highest,
+         {percent(rate), percent(predicted), percent(std::min(1.0, own.rows() / rows))}});
   }
   return bars;
 }
@@ -139,7 +160,7 @@ Html settings_part(const pb::Manifest& manifest) {
 
 Html model_section(const ReportedModel& model) {
   const pb::ModelSignature& signature = model.manifest.signature();
-  return attention_part(signature, model.scores.profile()) +
+  return cautions_part(model.manifest) + importance_part(model.scores) + shares_part(model) +
          values_part(signature, model.scores.profile()) +
          times_part(model.manifest.trainer_state()) + settings_part(model.manifest);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text/text.h"
+#include "metrics/metrics.h"
 #include "report/page.css.h"
 #include "report/sections.h"
 
@@ -12,9 +13,9 @@ namespace {
 Html overview(const std::vector<ReportedModel>& models) {
   const bool grouped = std::ranges::any_of(
       models, [](const ReportedModel& model) { return model.scores.has_group_auc(); });
-  std::vector<std::vector<std::string>> rows = {{"model", "AUC", "logloss", "click rate",
-                                                 "mean prediction", "scored on", "epoch kept",
-                                                 "trained on", "in"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"model", "AUC", "PR-AUC", "logloss", "of a constant", "normalised entropy", "click rate",
+       "mean prediction", "scored on", "epoch kept", "trained on", "in"}};
   if (grouped) rows[0].insert(rows[0].begin() + 2, "per group");
   for (const ReportedModel& model : models) {
     const pb::Scores& scores = model.scores;
@@ -24,8 +25,10 @@ Html overview(const std::vector<ReportedModel>& models) {
       return known ? fmt::format("{:.4f}", value) : "";
     };
     rows.push_back({model.name, figure(scores.has_auc(), scores.auc()),
-                    figure(scored, scores.logloss()), figure(scored, scores.click_rate()),
-                    figure(scored, scores.mean_prediction()),
+                    figure(scores.has_pr_auc(), scores.pr_auc()), figure(scored, scores.logloss()),
+                    figure(scored, constant_logloss(scores)),
+                    figure(scores.has_auc(), scores.logloss() / constant_logloss(scores)),
+                    figure(scored, scores.click_rate()), figure(scored, scores.mean_prediction()),
                     scored ? fmt::format("{} {}", with_commas(scores.rows()), model.scored_on) : "",
                     fmt::format("{} of {}", model.manifest.epochs(),
                                 std::max(model.manifest.epochs(), trainer_state.epochs())),

@@ -1,1 +1,1 @@
-folder_library(scheduler FOLDERS membership dispatch train score USES data metrics models net store)
+folder_library(scheduler FOLDERS membership dispatch train score USES inference net)

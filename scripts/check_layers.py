@@ -19,7 +19,7 @@ MAY_USE = {
     "ps": ["store", "net"],
     "inference": ["data", "metrics", "models", "store"],
     "worker": ["inference", "ps"],
-    "scheduler": ["data", "metrics", "models", "store", "net"],
+    "scheduler": ["inference", "net"],
     "launch": ["report", "scheduler", "worker"],
     "serve": ["inference"],
     "export": ["data", "store", "models"],

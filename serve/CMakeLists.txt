@@ -1,1 +1,1 @@
-folder_library(serve USES inference httplib simdjson::simdjson)
+folder_library(serve USES inference httplib)

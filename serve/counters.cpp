@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/text/json.h"
+#include "base/text/text.h"
+
 namespace clickmill {
 
 void Counters::count_request(int status, Seconds taken) {
@@ -12,7 +15,7 @@ void Counters::count_request(int status, Seconds taken) {
   for (size_t i = 0; i < kBounds.size(); ++i) within_[i] += taken.count() <= kBounds[i] ? 1 : 0;
 }
 
-std::string Counters::text() const {
+std::string Counters::text(const std::vector<ColumnShares>& columns) const {
   std::string text;
   std::string name;
   const auto family = [&](const char* own, const char* type, const char* help) {
@@ -30,6 +33,20 @@ std::string Counters::text() const {
   counter("batches_total", "Batches that they were scored in.", batches);
   counter("model_swaps_total", "New models that were taken into use.", swaps);
   counter("model_swap_failures_total", "Attempts to open a new model that failed.", failed_swaps);
+  const auto shares = [&](const char* own, const char* help, double ColumnShares::Shares::*share) {
+    family(own, "gauge", help);
+    for (const auto& [column, scored, training] : columns) {
+      // Once it is printable, a name's escapes in JSON are those that Prometheus takes.
+      const std::string label = json_text(printable(column));
+      sample(fmt::format(R"({{column={},rows="served"}})", label), scored.*share);
+      if (training)
+        sample(fmt::format(R"({{column={},rows="training"}})", label), *training.*share);
+    }
+  };
+  shares("column_unseen_share", "Recent rows whose value the model has not learned.",
+         &ColumnShares::Shares::unseen);
+  shares("column_missing_share", "Recent rows that lack the column.",
+         &ColumnShares::Shares::missing);
 
   const std::lock_guard lock(mutex_);
   family("requests_total", "counter", "Requests to /predict, by the status of their answers.");

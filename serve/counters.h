@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/os/liveness.h"
+#include "metrics/column_shares.h"
 
 namespace clickmill {
 
@@ -15,7 +16,7 @@ class Counters {
  public:
   void count_request(int status, Seconds taken);
   // In Prometheus's text format.
-  std::string text() const;
+  std::string text(const std::vector<ColumnShares>& columns) const;
 
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> batches = 0;

@@ -4,6 +4,8 @@
 
 #include "serve/http_server.h"
 
+#include <map>
+#include <optional>
 #include <thread>
 
 #include <httplib.h>
@@ -184,14 +186,18 @@ class HttpServer::Listener : public httplib::Server {
     throw HttpError(400, "the body is cut short, or its encoding cannot be read");
   }
 
-  // At the limit, new connections wait, and the others close after their next answers.
+  // At the limit, the connection that has waited longest for a request makes room. If all are busy,
+  // the new one waits, and they close after their answers.
   bool process_and_close_socket(socket_t socket) override {
     Connection connection(socket);
     std::unique_lock lock(mutex_);
-    closed_.wait(lock, [&] { return connections_ < kMostConnections; });
+    while (connections_ >= kMostConnections) {
+      if (!idle_.empty()) ::shutdown(idle_.extract(idle_.begin()).mapped(), SHUT_RD);
+      closed_.wait_for(lock, kTick, [&] { return connections_ < kMostConnections; });
+    }
     try {
-      std::thread([this, own = std::move(connection)]() mutable {
-        converse(std::move(own));
+      std::thread([this, socket, own = std::move(connection)]() mutable {
+        converse(std::move(own), socket);
         std::unique_lock last(mutex_);
         --connections_;
         closed_.notify_all();
@@ -203,10 +209,31 @@ class HttpServer::Listener : public httplib::Server {
     return true;
   }
 
-  void converse(Connection connection) {
+  // Lists a connection as idle, until the head of its next request has come.
+  class Idle {
+   public:
+    Idle(Listener& listener, socket_t socket) : listener_(listener) {
+      const std::lock_guard lock(listener.mutex_);
+      listener.idle_[turn_ = listener.turns_++] = socket;
+    }
+    Idle(const Idle&) = delete;
+    Idle& operator=(const Idle&) = delete;
+    ~Idle() {
+      const std::lock_guard lock(listener_.mutex_);
+      listener_.idle_.erase(turn_);
+    }
+
+   private:
+    Listener& listener_;
+    uint64_t turn_;
+  };
+
+  void converse(Connection connection, socket_t socket) {
     ConnectionStream stream(connection);
+    std::optional<Idle> idle;
     const auto timeout = std::chrono::ceil<Clock::duration>(limits_.timeout);
     const std::function<void(httplib::Request&)> after_head = [&](httplib::Request& request) {
+      idle.reset();
       // The allowance is doubled to cover the framing of a chunked body.
       connection.allow(2 * limits_.body_bytes + kLongestHead, exchange.deadline);
       if (!request.has_header("Transfer-Encoding")) {
@@ -219,7 +246,9 @@ class HttpServer::Listener : public httplib::Server {
       request.headers.erase("Accept-Encoding");
       request.ranges.clear();
     };
-    for (bool last = false; !last && connection.wait_for_request(kLongestIdle, stopping_);) {
+    for (bool last = false; !last;) {
+      idle.emplace(*this, socket);
+      if (!connection.wait_for_request(kLongestIdle, stopping_)) return;
       exchange = {Clock::now(), Clock::now() + timeout};
       connection.allow(kLongestHead, exchange.deadline);
       last = exchange.last = stopping_ || connections_ >= kMostConnections;
@@ -249,6 +278,8 @@ class HttpServer::Listener : public httplib::Server {
   std::atomic<uint64_t> body_bytes_ = 0;
   std::mutex mutex_;
   std::condition_variable closed_;
+  std::map<uint64_t, socket_t> idle_;  // In the order in which they fell idle.
+  uint64_t turns_ = 0;
   std::atomic<int> connections_ = 0;
   std::thread accepting_;
 };

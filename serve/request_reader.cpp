@@ -5,8 +5,8 @@
 
 #include <absl/container/fixed_array.h>
 #include <absl/strings/ascii.h>
-#include <simdjson.h>
 
+#include "data/text/json_cell.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -18,16 +18,6 @@ constexpr size_t kMostRows = 100'000;
 constexpr size_t kMostCells = 10'000'000;
 constexpr size_t kMostNames = 2 * kMostColumns;
 constexpr const char* kForm = R"(send {"rows": [{"column": value, ...}, ...]})";
-
-// A number keeps its digits, so that long ids stay distinct. Python writes NaN for a missing one.
-std::optional<std::string_view> plain_text(json::value& value) {
-  std::string_view token = value.raw_json_token();
-  if (token.starts_with('"')) return trimmed(value.get_string().value());
-  token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
-  if (token == "null" || token == "NaN") return "";
-  if (token == "true" || token == "false" || parse_number(token)) return token;
-  return std::nullopt;
-}
 
 // Whether the names differ by a typo: one letter wrong, or two swapped. Short names and numbered
 // names do not count, since they are often that close by design.
@@ -42,6 +32,26 @@ bool is_typo(std::string_view a, std::string_view b) {
   return (swapped || std::max(a.size(), b.size()) == 1) &&
          std::ranges::none_of(a, absl::ascii_isdigit) &&
          std::ranges::none_of(b, absl::ascii_isdigit);
+}
+
+// Such as price_usd or itemPrice for price, and userId for user_id.
+bool is_variant(std::string_view a, std::string_view b) {
+  const auto letters_of = [](std::string_view name) {
+    std::string letters;
+    for (const char letter : name) {
+      if (absl::ascii_isalnum(letter) || (letter & 0x80) != 0)
+        letters += absl::ascii_tolower(letter);
+    }
+    return letters;
+  };
+  const auto [shorter, longer] =
+      std::minmax({letters_of(a), letters_of(b)},
+                  [](const auto& x, const auto& y) { return x.size() < y.size(); });
+  const auto digits = [](const std::string& name) {
+    return std::ranges::count_if(name, absl::ascii_isdigit);
+  };
+  return shorter == longer || (shorter.size() >= 3 && digits(shorter) == digits(longer) &&
+                               (longer.starts_with(shorter) || longer.ends_with(shorter)));
 }
 
 }  // namespace
@@ -76,7 +86,7 @@ class RequestReader::Reading {
     std::string_view text;
     std::optional<int> column;
     bool of_training_data = false;
-    std::optional<int> perhaps;  // The column that it may have been meant for.
+    std::vector<int> perhaps;  // The columns that it may have been meant for.
   };
 
   void look_up(Name& name) const {
@@ -87,9 +97,11 @@ class RequestReader::Reading {
           return same_name(own, name.text);
         });
     if (name.of_training_data) return;
-    if (is_label_name(name.text)) name.perhaps = encoder_.find(label_name(signature));
+    const std::optional<int> label = encoder_.find(label_name(signature));
+    if (label && is_label_name(name.text)) name.perhaps.push_back(*label);
     for (int column = 0; column < std::ssize(cells_); ++column) {
-      if (is_typo(name.text, reader_.columns()[column])) name.perhaps = column;
+      const std::string& own = reader_.columns()[column];
+      if (is_typo(name.text, own) || is_variant(name.text, own)) name.perhaps.push_back(column);
     }
   }
 
@@ -112,7 +124,12 @@ class RequestReader::Reading {
     size_t position = 0;
     for (json::field member : row) {
       const Name& name = name_at(position++, member.unescaped_key().value());
-      if (name.column) read_cell(*name.column, member.value());
+      if (name.column) {
+        read_cell(*name.column, member.value());
+      } else if (member.value().raw_json_token().starts_with('{')) {
+        throw CellError(0, quoted_text(name.text) +
+                               " is an object; give each column as a member of the row itself");
+      }
       if (!name.of_training_data) unknown_.push_back(&name);
     }
     if (!unknown_.empty()) refuse_misspelling(unknown_.size() == position);
@@ -124,28 +141,30 @@ class RequestReader::Reading {
     };
     if (std::exchange(given_[column], true)) refuse(" is given twice");
     if (encoder_.is_list(column) && value.raw_json_token().starts_with('[')) {
-      lists_[column].clear();
-      for (json::value item : value.get_array()) {
-        const std::optional<std::string_view> text = plain_text(item);
-        if (!text) refuse(" has an item that is not text, a number or null");
-        lists_[column].emplace_back(*text);
-      }
-      cells_[column] = Cell::of_list(lists_[column]);
+      const std::optional<Cell> list = json_list(value, lists_[column]);
+      if (!list) refuse(" has an item that is not text, a number or null");
+      cells_[column] = list.value_or(Cell());
       return;
     }
-    const std::optional<std::string_view> text = plain_text(value);
-    if (!text) refuse(" is not text, a number, true, false or null");
-    cells_[column] = *text;
+    const std::optional<Cell> cell = json_cell(value);
+    if (!cell) refuse(" is not text, a number, true, false or null");
+    cells_[column] = cell.value_or(Cell());
   }
 
   // A column that is left out is missing, and a column that the model lacks is ignored. But the two
-  // together may be a typo, which would silently spoil the prediction.
+  // together may be one column under another name, which would silently spoil the prediction.
   void refuse_misspelling(bool all_unknown) const {
-    for (const Name* name : unknown_) {
-      if (!name->perhaps || given_[*name->perhaps]) continue;
+    const auto refuse_unless_given = [&](const Name& name, int column) {
+      if (given_[column]) return;
       throw CellError(
           0, fmt::format("the model has no column {}; did you mean {}? If not, give that as null",
-                         quoted_text(name->text), printable(reader_.columns()[*name->perhaps])));
+                         quoted_text(name.text), printable(reader_.columns()[column])));
+    };
+    for (const Name* name : unknown_) {
+      for (const int column : name->perhaps) refuse_unless_given(*name, column);
+    }
+    for (const int column : reader_.never_missing_) {
+      if (!all_unknown) refuse_unless_given(*unknown_[0], column);
     }
     if (!all_unknown) return;
     throw CellError(0, fmt::format("the model has no column {}; GET /model lists them",
@@ -174,6 +193,14 @@ class RequestReader::Reading {
   RowEncoder::Encoding encoding_;
 };
 
+RequestReader::RequestReader(const pb::ModelSignature& signature)
+    : signature_(signature), encoder_(signature) {
+  for (const pb::Feature& feature : signature.features()) {
+    if (feature.has_form() && feature.form().missing() == 0)
+      never_missing_.push_back(*encoder_.find(feature.name()));
+  }
+}
+
 EncodedRows RequestReader::read(std::string& body) const {
   if (body.starts_with("\xef\xbb\xbf")) body.erase(0, 3);  // From a file that Windows saved.
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
@@ -183,7 +210,9 @@ EncodedRows RequestReader::read(std::string& body) const {
     json::document document = parser.iterate(body.data(), body.size(), body.capacity());
     int arrays = 0;
     for (json::field member : document.get_object()) {
-      if (member.unescaped_key().value() != "rows") continue;
+      const std::string_view key = member.unescaped_key().value();
+      if (key != "rows")
+        throw bad_input("the body has {}, and only \"rows\" is read; {}", quoted_text(key), kForm);
       ++arrays;
       for (json::value row : member.value().get_array()) reading.add_row(row.get_object());
     }

@@ -11,8 +11,7 @@ namespace clickmill {
 // borrows the signature, and any thread may use it.
 class RequestReader {
  public:
-  explicit RequestReader(const pb::ModelSignature& signature)
-      : signature_(signature), encoder_(signature) {}
+  explicit RequestReader(const pb::ModelSignature& signature);
 
   // May modify `body`. Throws a bad-input error that names the row and the cause.
   EncodedRows read(std::string& body) const;
@@ -24,6 +23,7 @@ class RequestReader {
 
   const pb::ModelSignature& signature_;
   RowEncoder encoder_;
+  std::vector<int> never_missing_;  // The columns that every sampled training row had.
 };
 
 }  // namespace clickmill

@@ -13,7 +13,8 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
       guard_(*checkpoint_),
       settings_(read_settings<ModelSettings>(to_values(manifest().settings()))),
       reader_(manifest().signature()),
-      counters_(counters) {
+      counters_(counters),
+      columns_(ColumnCounter(manifest().signature()).counts()) {
   MappedTables table(checkpoint_);
   table.verify();
   constexpr int kMostTowers = 8;  // Each is a copy of the weights.
@@ -59,6 +60,11 @@ std::optional<std::vector<float>> ServedModel::predict(const EncodedRows& reques
   return std::move(waiting.predictions);
 }
 
+std::vector<ColumnShares> ServedModel::recent_shares() {
+  const std::lock_guard lock(mutex_);
+  return column_shares(columns_, manifest().training_columns());
+}
+
 void ServedModel::mark_scored(Waiting& request, size_t rows) {
   request.unscored -= rows;
   if (request.unscored == 0) request.scored.notify_one();
@@ -91,6 +97,8 @@ void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
 
 void ServedModel::score_batches(const std::stop_token& stop, Predictor& predictor) {
   std::vector<Part> parts;
+  ColumnCounter counter(manifest().signature());
+  predictor.count_with(&counter);
 
   std::unique_lock lock(mutex_);
   while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
@@ -112,6 +120,10 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
       error = std::current_exception();
     }
     lock.lock();
+    add_to(columns_, counter.counts());
+    counter.clear();
+    constexpr double kRecentRows = 100'000;
+    if (columns_[0].rows() > kRecentRows) scale(columns_, 0.5);
     for (const Part& part : parts) {
       if (error) part.request->error = error;
       mark_scored(*part.request, part.rows);

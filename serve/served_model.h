@@ -34,6 +34,7 @@ class ServedModel {
 
   // A probability for each row, or nullopt if the deadline passes while rows are still queued.
   std::optional<std::vector<float>> predict(const EncodedRows& request, Clock::time_point deadline);
+  std::vector<ColumnShares> recent_shares();
 
  private:
   struct Waiting {
@@ -66,6 +67,7 @@ class ServedModel {
   ModelSettings settings_;
   RequestReader reader_;
   Counters& counters_;
+  CountsByColumn columns_;  // Older rows count less and less.
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<Waiting*> queue_;

@@ -43,7 +43,9 @@ HttpAnswer Service::route(const HttpRequest& request) const {
   admit(request);
   if (is("/predict", "POST")) return predict(request);
   if (is("/model", "GET")) return describe_model();
-  if (is("/metrics", "GET")) return {.body = counters_.text(), .type = "text/plain; version=0.0.4"};
+  if (is("/metrics", "GET"))
+    return {.body = counters_.text(models_.model()->recent_shares()),
+            .type = "text/plain; version=0.0.4"};
   throw HttpError(404, "there are POST /predict, and GET /model, /health and /metrics");
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "store/model_folder.h"
 
 namespace clickmill {
 namespace {
@@ -56,7 +57,9 @@ void ExtentWriter::drop_old_pages() {
 }
 
 Checkpoint::Checkpoint(const Path& model_folder, pb::Manifest manifest)
-    : manifest_(std::move(manifest)), folder_(model_folder / manifest_.checkpoint()) {
+    : manifest_(std::move(manifest)),
+      folder_(model_folder / manifest_.checkpoint()),
+      in_use_(mark_in_use(folder_)) {
   const auto map_file_of = [&](const pb::Extent& extent) {
     if (files_.contains(extent.file())) return;
     files_[extent.file()] = Pages(File::open(folder_ / extent.file()));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,6 +72,7 @@ class Checkpoint {
   pb::Manifest manifest_;
   Path folder_;
   std::map<std::string, Pages> files_;
+  std::optional<File> in_use_;
 };
 
 // Throws if any value is infinite or NaN. A model like that must not be saved.

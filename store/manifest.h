@@ -11,6 +11,9 @@ inline constexpr const char* kManifestName = "clickmill.model";
 // The manifest of an unfinished job's last checkpoint.
 inline constexpr const char* kResumeName = "clickmill.resume";
 
+// That of the model which the present one replaced.
+inline constexpr const char* kPreviousName = "clickmill.previous";
+
 // Throws if `folder` holds no model, a damaged one, or one from a later version.
 pb::Manifest read_manifest(const Path& folder, const char* name = kManifestName);
 

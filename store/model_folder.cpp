@@ -2,11 +2,14 @@
 
 #include <optional>
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "store/extents.h"
 #include "store/manifest.h"
 
 namespace clickmill {
@@ -17,6 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kStaged = "draft-";
 constexpr std::string_view kPublished = "checkpoint-";
 constexpr const char* kSettingsName = "settings.toml";
+constexpr const char* kLockName = "clickmill.lock";
 
 bool has_our_name(std::string_view name, std::string_view prefix) {
   return name.starts_with(prefix) && name.size() == prefix.size() + unique_suffix().size() &&
@@ -64,11 +68,55 @@ void remove_unused_staged(const Path& folder) {
   }
 }
 
+// Some network file systems have no locks, and work without.
+bool is_locked_by_another(const File& file) {
+  return ::flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+// On NFS and Lustre, a lock holds across hosts only on a regular file that is open for writing.
+File lock_folder(const Path& folder) {
+  for (const Path path = folder / kLockName;;) {
+    File lock(::open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), path);
+    if (is_locked_by_another(lock))
+      throw bad_input("{}: another job is writing a model here", folder.string());
+    // A job that was ending may have removed the file before this one locked it.
+    struct stat own {};
+    struct stat named {};
+    if (::fstat(lock.descriptor(), &own) == 0 && ::stat(path.c_str(), &named) == 0 &&
+        own.st_ino == named.st_ino)
+      return lock;
+  }
+}
+
+// One that is still in use is left for a later job to remove.
+void remove_older_models(const Path& folder) {
+  const std::optional<pb::Manifest> model = readable_manifest(folder, kManifestName);
+  const std::optional<pb::Manifest> previous = readable_manifest(folder, kPreviousName);
+  if (!model || !previous) return;
+  for (const std::string& name : names_in(folder)) {
+    if (!has_our_name(name, kPublished) || name == model->checkpoint() ||
+        name == previous->checkpoint())
+      continue;
+    const Path mark = folder / name / kSettingsName;
+    const int descriptor = ::open(mark.c_str(), O_RDWR | O_CLOEXEC);
+    if (descriptor < 0 || !is_locked_by_another(File(descriptor, mark)))
+      remove_checkpoint(folder, name);
+  }
+}
+
 std::string published_name(const std::string& name) {
   return name.starts_with(kStaged) ? std::string(kPublished) + name.substr(kStaged.size()) : name;
 }
 
 }  // namespace
+
+std::optional<File> mark_in_use(const Path& checkpoint) {
+  const Path mark = checkpoint / kSettingsName;
+  const int descriptor = ::open(mark.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  ::flock(descriptor, LOCK_SH | LOCK_NB);
+  return File(descriptor, mark);
+}
 
 Path table_file(const Path& checkpoint, int shard_server) {
   return checkpoint / fmt::format("table-{}", shard_server);
@@ -89,12 +137,17 @@ void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest) {
   remove_unused_staged(model_folder);
 }
 
+struct ModelFolder::Lock {
+  explicit Lock(const Path& folder) : file(lock_folder(folder)) {}
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { ::unlink(file.path().c_str()); }
+
+  File file;
+};
+
 ModelFolder::ModelFolder(Path path, Existing existing)
-    : path_(std::move(path)), created_(create_folder(path_)), lock_(File::open(path_)) {
-  // Some network file systems have no locks, and work without.
-  if (::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw bad_input("{}: another job is writing a model here", path_.string());
-  }
+    : path_(std::move(path)), created_(create_folder(path_)), lock_(std::make_unique<Lock>(path_)) {
   finish_interrupted_publish();
   if (existing == Existing::kRefuse && fs::exists(path_ / kResumeName)) {
     throw bad_input(
@@ -109,6 +162,7 @@ ModelFolder::ModelFolder(Path path, Existing existing)
 
 ModelFolder::~ModelFolder() {
   remove_unused_staged(path_);
+  lock_.reset();
   if (created_) ::rmdir(path_.c_str());
 }
 
@@ -131,19 +185,31 @@ void ModelFolder::finish_interrupted_publish() const {
 }
 
 void ModelFolder::publish(pb::Manifest manifest, std::string_view settings_toml) {
-  // If the old manifest is unreadable, its files cannot be told from the user's, so they stay.
   const std::optional<pb::Manifest> old = readable_manifest(path_, kManifestName);
   const Path staged = path_ / manifest.checkpoint();
   replace_file(staged / kSettingsName, settings_toml);
 
   manifest.set_checkpoint(published_name(manifest.checkpoint()));
   fs::rename(staged, path_ / manifest.checkpoint());
-  lock_.sync();
+  File::open(path_).sync();
+  const bool replaces = old && old->checkpoint() != manifest.checkpoint();
+  if (replaces) replace_file(path_ / kPreviousName, File::open(path_ / kManifestName).read_all());
   write_manifest(path_, manifest);
   fs::remove(path_ / kResumeName);
-  lock_.sync();
-  if (old && old->checkpoint() != manifest.checkpoint())
-    remove_checkpoint(path_, old->checkpoint());
+  File::open(path_).sync();
+  if (replaces) remove_older_models(path_);
+}
+
+pb::Manifest ModelFolder::roll_back() {
+  if (!fs::exists(path_ / kPreviousName))
+    throw bad_input("{}: holds no previous model to go back to", path_.string());
+  pb::Manifest previous = read_manifest(path_, kPreviousName);
+  Checkpoint(path_, previous).verify();
+  const std::string replaced =
+      readable_manifest(path_, kManifestName) ? File::open(path_ / kManifestName).read_all() : "";
+  replace_file(path_ / kManifestName, File::open(path_ / kPreviousName).read_all());
+  if (!replaced.empty()) replace_file(path_ / kPreviousName, replaced);
+  return previous;
 }
 
 }  // namespace clickmill

@@ -3,6 +3,8 @@
 // it is renamed into place. Only files that clickmill wrote are ever deleted.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,16 +27,21 @@ class ModelFolder {
   // created it and it is empty.
   ~ModelFolder();
 
-  // Makes the staged checkpoint that `manifest` names the folder's model, and then removes the old
-  // model. The destructor removes the other staged checkpoints.
+  // Makes the staged checkpoint that `manifest` names the folder's model. The old model becomes the
+  // previous one, and any older ones are removed. The destructor removes the other staged
+  // checkpoints.
   void publish(pb::Manifest manifest, std::string_view settings_toml);
+  // Has the model and the previous one change places, and returns the one that is now the model.
+  pb::Manifest roll_back();
 
  private:
+  struct Lock;
+
   void finish_interrupted_publish() const;
 
   Path path_;
   bool created_;
-  File lock_;
+  std::unique_ptr<Lock> lock_;
 };
 
 // Creates an empty subfolder for a staged checkpoint, and returns its name.
@@ -42,6 +49,10 @@ std::string stage_checkpoint(const Path& model_folder);
 // Makes `manifest` what --resume starts from. Once that is on disk, removes the staged checkpoints
 // that it does not name.
 void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest);
+
+// Keeps a published checkpoint from being removed while the result lives. A host that has its files
+// mapped over NFS would otherwise lose them.
+std::optional<File> mark_in_use(const Path& checkpoint);
 
 Path table_file(const Path& checkpoint, int shard_server);
 Path tower_file(const Path& checkpoint);

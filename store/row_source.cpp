@@ -61,6 +61,7 @@ std::unique_ptr<RowSource> map_rows(MappedTables tables) {
 }
 
 void share_oov_rows(const KeySet& keys, std::span<const uint8_t> found, int dim, KeyRows& rows) {
+  rows.found.assign(found.begin(), found.end());
   float* embeddings = rows.embeddings.data();
   for_each_absent(keys, found, [&](size_t key, size_t oov) {
     copy_floats(embeddings + key * dim, embeddings + oov * dim, dim);

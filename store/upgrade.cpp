@@ -40,6 +40,9 @@ void upgrade_settings(pb::Manifest& manifest) {
   if (optimizer == settings.end() || optimizer->second == SettingItems{"adagrad"})
     settings.insert({{"table.rate", {"0.02"}}, {"table.linear_rate", {"0.05"}}});
   *manifest.mutable_settings() = to_messages(settings);
+  // Those formats do not say which settings the user gave.
+  for (const char* key : {"train.epochs", "train.batch"}) manifest.add_chosen_settings(key);
+  manifest.set_split_by_offset(true);
 }
 
 void upgrade(pb::Manifest& manifest) {

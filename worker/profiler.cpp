@@ -7,7 +7,7 @@
 namespace clickmill {
 
 Profiler::Profiler(const pb::ModelSignature& signature, pb::Profile watched, double share)
-    : profile_(std::move(watched)), share_(std::min(1.0, share)) {
+    : profile_(std::move(watched)), batches_(share) {
   for (const pb::Feature& feature : signature.features()) is_list_.push_back(is_list(feature));
   for (const pb::FeatureProfile& feature : profile_.features()) {
     group_of_.emplace_back();
@@ -17,11 +17,9 @@ Profiler::Profiler(const pb::ModelSignature& signature, pb::Profile watched, dou
   }
 }
 
-void Profiler::add(const Batch& batch, std::span<const float> logits,
-                   std::span<const float> attention) {
-  const bool taken = due_ >= 1 && !profile_.features().empty();
-  due_ += share_ - (taken ? 1 : 0);
-  if (!taken) return;
+void Profiler::add(const Batch& batch, std::span<const float> logits) {
+  if (profile_.features().empty() || !batches_.take()) return;
+  std::vector<bool> counted;  // A row counts once for a group, however many of its items are in it.
   const int features = profile_.features_size();
   for (size_t at = 0; at < logits.size(); ++at) {
     const double weight = batch.weights[at];
@@ -30,12 +28,13 @@ void Profiler::add(const Batch& batch, std::span<const float> logits,
     const double predicted = weight * probability_of(logits[at]);
     for (int f = 0; f < features; ++f) {
       pb::FeatureProfile& feature = *profile_.mutable_features(f);
-      if (!attention.empty())
-        feature.set_attention(feature.attention() + weight * attention[at * features + f]);
+      counted.assign(feature.groups_size(), false);
       const Key& cell = batch.encoded.keys[at * features + f];
       for (const Key key : is_list_[f] ? batch.encoded.list(cell) : std::span(&cell, 1)) {
         const auto found = group_of_[f].find(key);
         const int group = found == group_of_[f].end() ? feature.groups_size() - 1 : found->second;
+        if (counted[group]) continue;
+        counted[group] = true;
         add_to(*feature.mutable_groups(group)->mutable_tally(), weight, weight * batch.labels[at],
                predicted);
       }

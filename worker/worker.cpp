@@ -5,6 +5,7 @@
 #include <fmt/compile.h>
 #include <glog/logging.h>
 
+#include "base/os/resources.h"
 #include "inference/predictor.h"
 #include "inference/tower_settings.h"
 #include "metrics/metrics.h"
@@ -54,7 +55,7 @@ class Worker {
       } else if (command.pass().task() == pb::Job::EVAL) {
         evaluate(command.pass(), reply);
       } else {
-        predict();
+        predict(command.pass(), reply);
       }
       return reply;
     });
@@ -71,7 +72,8 @@ class Worker {
     tower_.emplace(
         TowerSpec{read_settings<ModelSettings>(settings), compute, settings_, setup.signature(),
                   setup.training() ? std::optional<int64_t>(setup.batch()) : std::nullopt, threads_,
-                  setup.seed(), static_cast<int>(setup.index()), static_cast<int>(setup.gpu())});
+                  setup.seed(), static_cast<int>(setup.index()), static_cast<int>(setup.gpu()),
+                  false, usable_memory() / std::max(1U, setup.workers_on_host())});
   }
 
   void connect(const pb::ShardServers& shard_servers) {
@@ -99,9 +101,13 @@ class Worker {
       return tower_->average_with(*checkpoint);
     }
     reply.set_tensors(tower_->parameters().all().size());
-    command.as_start()
-        ? reply.set_tensors_loaded(tower_->start_from(*checkpoint, command.keep_tower_state()))
-        : tower_->load(*checkpoint);
+    const pb::ModelSignature& source = command.manifest().signature();
+    const FieldMap fields{{command.source_fields().begin(), command.source_fields().end()},
+                          source.features_size() + source.crosses_size(),
+                          source.tables(0).dim()};
+    command.as_start() ? reply.set_tensors_loaded(
+                             tower_->start_from(*checkpoint, fields, command.keep_tower_state()))
+                       : tower_->load(*checkpoint);
     behind_ = false;
     if (!table_) mapped_ = map_rows(MappedTables(std::move(checkpoint)));
   }
@@ -136,10 +142,12 @@ class Worker {
 
   // Calls use(work, results) for each batch of a pass.
   template <class Use>
-  void score(const Use& use) {
+  void score(const pb::Pass& pass, pb::Reply& reply, const Use& use) {
     catch_up();
     BatchReader reader(link_, setup_.signature(), read_options(tower_->scoring_rows()));
     Predictor predictor(setup_.signature(), *tower_, table_ ? *table_ : *mapped_);
+    ColumnCounter counter(setup_.signature(), pass.profiled_share());
+    predictor.count_with(&counter);
     WorkReporter reporter(link_);
     reader.pipeline([] { return true; },
                     [&](const Work& work) { predictor.request_rows(work.batch); },
@@ -151,15 +159,16 @@ class Worker {
                       reporter.safe_up_to(INT64_MAX);
                     });
     reporter.finish();
+    *reply.mutable_columns() = counter.counts();
   }
 
   void evaluate(const pb::Pass& pass, pb::Reply& reply) {
     Metrics metrics;
     Profiler profiler(setup_.signature(), setup_.watched(), pass.profiled_share());
-    score([&](const Work& work, const StepResults& results) {
+    score(pass, reply, [&](const Work& work, const StepResults& results) {
       const Batch& batch = work.batch;
       const std::vector<float>& logits = results.logits[0];
-      profiler.add(batch, logits, results.attention);
+      profiler.add(batch, logits);
       pb::Report report;
       for (size_t i = 0; i < logits.size(); ++i) {
         if (batch.weights[i] == 0) continue;
@@ -177,9 +186,9 @@ class Worker {
     *reply.mutable_profile() = profiler.profile();
   }
 
-  void predict() {
+  void predict(const pb::Pass& pass, pb::Reply& reply) {
     pb::Report report;
-    score([&](const Work& work, const StepResults& results) {
+    score(pass, reply, [&](const Work& work, const StepResults& results) {
       const std::vector<float>& logits = results.logits[0];
       const auto text = std::back_inserter(*report.mutable_predictions()->mutable_text());
       for (size_t i = 0; i < logits.size(); ++i) {

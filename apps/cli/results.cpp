@@ -14,13 +14,28 @@ Json scores_json(const pb::Scores& scores) {
                {"auc", scores.has_auc() ? Json(scores.auc()) : Json()},
                {"logloss", scores.logloss()},
                {"click_rate", scores.click_rate()},
-               {"mean_prediction", scores.mean_prediction()}};
+               {"mean_prediction", scores.mean_prediction()},
+               {"pr_auc", scores.has_pr_auc() ? Json(scores.pr_auc()) : Json()},
+               {"constant_logloss", constant_logloss(scores)},
+               {"normalised_entropy",
+                scores.has_auc() ? Json(scores.logloss() / constant_logloss(scores)) : Json()}};
   if (scores.has_groups()) {
     json["group_auc"] = scores.has_group_auc() ? Json(scores.group_auc()) : Json();
     json["groups"] = scores.groups();
   }
   if (scores.weighted()) json["weighted"] = true;
   if (scores.bad_rows() > 0) json["bad_rows"] = scores.bad_rows();
+  return json;
+}
+
+Json shares_json(const std::vector<ColumnShares>& columns) {
+  Json json = Json::object();
+  for (const auto& [column, scored, training] : columns) {
+    json[column] = {{"unseen", scored.unseen},
+                    {"missing", scored.missing},
+                    {"training_unseen", training ? Json(training->unseen) : Json()},
+                    {"training_missing", training ? Json(training->missing) : Json()}};
+  }
   return json;
 }
 

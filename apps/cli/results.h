@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text/json.h"
+#include "metrics/column_shares.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
@@ -13,6 +14,7 @@ namespace clickmill {
 void print_json(const Json& json);
 
 Json scores_json(const pb::Scores& scores);
+Json shares_json(const std::vector<ColumnShares>& columns);
 std::string scores_text(const pb::Scores& scores);
 
 double rows_per_second(const pb::Outcome& outcome);

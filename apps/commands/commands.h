@@ -16,6 +16,8 @@ void add_tune_command(CLI::App& program, World& world);
 void add_recommend_command(CLI::App& program);
 void add_inspect_command(CLI::App& program);
 void add_report_command(CLI::App& program, World& world);
+void add_explain_command(CLI::App& program, World& world);
+void add_rollback_command(CLI::App& program);
 void add_serve_command(CLI::App& program);
 void add_export_command(CLI::App& program);
 void add_synth_command(CLI::App& program);

@@ -125,7 +125,9 @@ void inspect_model(const Path& folder, bool json) {
                   {"keys", keys},
                   {"dim", signature.tables(0).dim()},
                   {"parameters", parameters},
-                  {"columns", columns_json(signature, {})}};
+                  {"columns", columns_json(signature, {})},
+                  {"leaks", std::vector(manifest.leaks().begin(), manifest.leaks().end())},
+                  {"evicted", trainer_state.evicted()}};
     if (trainer_state.has_valid()) model["valid"] = scores_json(trainer_state.valid());
     return print_json(model);
   }
@@ -138,6 +140,7 @@ void inspect_model(const Path& folder, bool json) {
   if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
   print_lines(describe_features(signature));
   print_lines(describe_rows(signature));
+  print_lines(describe_cautions(manifest));
 }
 
 }  // namespace

@@ -80,7 +80,8 @@ void run_report(World& world, const ReportOptions& options) {
         (world.under_mpi() || std::ranges::any_of(find_files(settings.data.test), is_pipe)))
       throw bad_input("--data is read for each model in turn, which a pipe or mpirun rules out");
     job.set_profiled(true);
-    models[i].scores = run_evaluation(world, job, settings);
+    job.set_importance_rows(kRowsToShuffle);
+    models[i].scores = run_evaluation(world, job, settings).test();
     models[i].scored_on = fmt::format("rows of {}{}", shown_name(settings.data.test[0]),
                                       settings.data.test.size() > 1 ? " and more" : "");
   }

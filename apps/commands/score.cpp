@@ -7,6 +7,7 @@
 #include "apps/cli/output.h"
 #include "apps/cli/results.h"
 #include "apps/cli/setting_flags.h"
+#include "apps/cli/table_text.h"
 #include "apps/commands/commands.h"
 #include "base/error.h"
 #include "data/cells/parsing.h"
@@ -36,8 +37,16 @@ struct ScoringOptions {
 void run_eval(World& world, const ScoringOptions& options) {
   JobSettings settings;
   const pb::Job job = scoring_job(pb::Job::EVAL, options.model, options.flags, settings);
-  const pb::Scores scores = run_evaluation(world, job, settings);
-  fmt::print("{}\n", options.json ? scores_json(scores).dump() : scores_text(scores));
+  const pb::Outcome outcome = run_evaluation(world, job, settings);
+  const std::vector<ColumnShares> columns =
+      column_shares(outcome.test().columns(), outcome.training_columns());
+  if (options.json) {
+    Json json = scores_json(outcome.test());
+    json["columns"] = shares_json(columns);
+    return print_json(json);
+  }
+  tell_user(table_text(shares_table(columns), "lrrrr"));
+  fmt::print("{}\n", scores_text(outcome.test()));
 }
 
 void run_predict(World& world, const ScoringOptions& options) {
@@ -82,9 +91,9 @@ pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& f
   return job;
 }
 
-pb::Scores run_evaluation(World& world, pb::Job job, const JobSettings& settings) {
+pb::Outcome run_evaluation(World& world, pb::Job job, const JobSettings& settings) {
   job.set_terminal(progress_on_terminal(world));
-  return run_job(world, Interrupts(), job, settings.cluster).test();
+  return run_job(world, Interrupts(), job, settings.cluster);
 }
 
 void add_scoring_commands(CLI::App& program, World& world) {

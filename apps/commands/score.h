@@ -11,6 +11,8 @@ namespace clickmill {
 pb::Job scoring_job(pb::Job::Task task, const Path& model, const SettingFlags& flags,
                     JobSettings& settings);
 
-pb::Scores run_evaluation(World& world, pb::Job job, const JobSettings& settings);
+inline constexpr int64_t kRowsToShuffle = 10'000;
+
+pb::Outcome run_evaluation(World& world, pb::Job job, const JobSettings& settings);
 
 }  // namespace clickmill

@@ -211,4 +211,8 @@ std::string Settings::to_markdown() const {
   return page;
 }
 
+std::string setting_text(const SettingItems& items) {
+  return items.empty() ? "unset" : quoted_text(fmt::to_string(fmt::join(items, ",")));
+}
+
 }  // namespace clickmill

@@ -21,6 +21,9 @@ namespace clickmill {
 using SettingItems = std::vector<std::string>;
 using SettingValues = std::map<std::string, SettingItems>;
 
+// For a message.
+std::string setting_text(const SettingItems& items);
+
 struct Range {
   double least;
   double most;
@@ -28,11 +31,11 @@ struct Range {
 
 // What commands may do with a setting, beyond using it to train. Combine these with |.
 enum SettingAttribute : unsigned {
-  // --init-from takes the source model's value, and refuses any other.
+  // --init-from takes the source model's value of a setting unless the job gives one. With the
+  // first
+  // of these it refuses any other. With the third it takes it only for the same model.name.
   kPartOfSchema = 1 << 0,
-  // --init-from takes the source model's value unless the job gives one. The second applies only
-  // if both have the same model.name.
-  kInherited = 1 << 1,
+  kNotInherited = 1 << 1,
   kInheritedBySameModel = 1 << 2,
   kMayChangeOnResume = 1 << 3,
   // `eval` and `predict` may be given it. Without the second, the model's value is their default.
@@ -47,7 +50,7 @@ enum SettingAttribute : unsigned {
 // Reads and writes the variables that were added, which must outlive it. A variable's value when
 // it is added is the default. An empty optional means that the program chooses.
 //
-//   settings.add("data.weight", weight, "The column that ...").mark(kInherited | kFixedInStudy);
+//   settings.add("data.weight", weight, "The column that ...").mark(kFixedInStudy);
 class Settings {
  public:
   Settings& add(std::string key, bool& value, std::string help);

@@ -14,6 +14,8 @@ SGD = [
     "table.optimizer=sgd",
     "train.epochs=20",
     "train.patience=20",
+    "train.average=false",
+    "table.weight_decay=0",
 ]
 DECAYING = ["tower.schedule=exponential", "tower.final_rate=0.001", "tower.decay_epochs=5"]
 # The table's step is in the same proportion to the tower's as it is by default.
@@ -60,7 +62,7 @@ def over(better: str, others: list[str], margin: float = 0) -> list[Claim]:
 
 SEFM_RIVALS = ["wide-deep", "deepfm", "xdeepfm", "fibinet", "autoint", "difm", "frnet"]
 PAPERS = [
-    Paper("FIDE", ["Criteo", "Avazu", "synthetic"], [
+    Paper("FIDE", ["Frappe", "MovieLens", "Criteo", "Avazu", "synthetic"], [
         Claim("fide", "fnn", 0.005),
         Claim("fide", "wide-deep", 0.0035),
         Claim("fide", "deepfm", 0.0029),
@@ -69,7 +71,7 @@ PAPERS = [
         *over("fide", ["fide, no gate", "fide, MLP", "fide, scalar gate"]),
         *(Claim(f"{m} + gate, HGR", m) for m in ("lr", "fm", "deepfm", "xdeepfm")),
     ]),
-    Paper("SEFM", ["Criteo", "Avazu", "ASSISTments", "synthetic"], [
+    Paper("SEFM", ["Frappe", "MovieLens", "Criteo", "Avazu", "ASSISTments", "synthetic"], [
         *over("sefm", SEFM_RIVALS, 0.002),
         *over("sefm", ["sefm, NO_SE", "sefm, NO_BFM"]),
     ]),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 from common import CRITEO_FIELDS, WORK, made_once, sample, synthetic_log
+from real_logs import sources
 
 
 @dataclass
@@ -17,7 +18,7 @@ class Log:
     settings: list[str] = field(default_factory=list)
 
     def frame(self, path: Path) -> pd.DataFrame:
-        if self.label != "label":
+        if ".tsv" not in path.name or self.label != "label":
             return pd.read_csv(path, dtype=str).drop(columns="id", errors="ignore")
         names = ["label", *CRITEO_FIELDS]
         kinds = {name: float if name[0] == "I" else str for name in names}
@@ -34,6 +35,11 @@ def split_assistments(data: Path) -> tuple[Path, Path]:
     return paths
 
 
+def public_log(title: str, name: str, ignore: list[str]) -> Log:
+    train, _, test = sources.made_log(name, WORK / "logs", WORK / "clones")
+    return Log(title, train, test, "label", [f"data.ignore={column}" for column in ignore])
+
+
 def all_logs(data: Path) -> dict[str, Log]:
     synthetic = synthetic_log(1_000_000, 1), synthetic_log(200_000, 2)
     one_short_pass = ["data.limit=500000", "train.epochs=1", "split.valid=0.02", "model.dim=4"]
@@ -43,5 +49,7 @@ def all_logs(data: Path) -> dict[str, Log]:
         Log("synthetic", *synthetic, "label", one_short_pass),
         Log("ASSISTments", *split_assistments(data), "correct"),
         Log("Alimama", *sample(data, "alimama"), "Label", ["data.lists.C2=;"]),
+        public_log("Frappe", "frappe", []),
+        public_log("MovieLens", "ml1m", ["zip"]),
     ]
     return {log.name: log for log in logs}

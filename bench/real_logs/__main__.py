@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from common import CRITEO_FIELDS, WORK, Json, made_once, print_heading, print_row, train
+from common import CRITEO_FIELDS, WORK, Json, print_heading, print_row, train
 
 from real_logs import sources
 from real_logs.trees import tree_scores
@@ -22,16 +22,15 @@ from real_logs.trees import tree_scores
 @dataclass
 class Log:
     target: float
-    make: Callable[[sources.Clones], sources.Parts] | None = None
     label: str = "label"
     ignore: str = ""
     numbers: list[str] = field(default_factory=list)  # Only the trees are told these.
 
 
 LOGS = {
-    "frappe": Log(0.993, sources.frappe),
-    "ml1m": Log(0.906, sources.movielens, ignore="zip"),
-    "beauty": Log(0.796, sources.beauty),
+    "frappe": Log(0.993),
+    "ml1m": Log(0.906, ignore="zip"),
+    "beauty": Log(0.796),
     "census": Log(
         0.955,
         label="income",
@@ -58,12 +57,9 @@ LOGS = {
 
 def files_of(name: str, args: argparse.Namespace) -> list[Path]:
     """For training, validation and the score. A log with no test rows is scored on validation."""
-    make = LOGS[name].make
-    folder = (args.logs if make else args.data) / name
-    if make and not (folder / "test.csv.gz").exists():
-        parts = make(sources.Clones(args.clones))
-        for part in ("train", "valid", "test"):
-            made_once(folder / f"{part}.csv.gz", partial(parts[part].to_csv, index=False))
+    if name in sources.MAKERS:
+        return sources.made_log(name, args.logs, args.clones)
+    folder = args.data / name
     files = [file for part in ("train", "valid", "test") for file in folder.glob(f"{part}.*")]
     return [*files, files[-1]][:3]
 
@@ -103,7 +99,7 @@ def main() -> None:
     missed = False
     for name in args.only:
         log = LOGS[name]
-        if not log.make and not args.data:
+        if name not in sources.MAKERS and not args.data:
             continue
         files = files_of(name, args)
         runs = [timed(partial(ours, log, files, 1 + i, flags)) for i in range(args.seeds)]

@@ -6,10 +6,12 @@ import lzma
 import subprocess
 import zipfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import made_once
 
 Parts = dict[str, pd.DataFrame]  # train, valid and test
 
@@ -132,3 +134,16 @@ def beauty(clones: Clones) -> Parts:
     from_end = rows.pop("from_end")
     rows = rows.drop(columns="past")
     return {"train": rows[from_end > 2], "valid": rows[from_end == 2], "test": rows[from_end == 1]}
+
+
+MAKERS = {"frappe": frappe, "ml1m": movielens, "beauty": beauty}
+
+
+def made_log(name: str, logs: Path, clones: Path) -> list[Path]:
+    """The files for training, validation and the test, which are made if they are not there."""
+    files = {part: logs / name / f"{part}.csv.gz" for part in ("train", "valid", "test")}
+    if not files["test"].exists():
+        parts = MAKERS[name](Clones(clones))
+        for part, file in files.items():
+            made_once(file, partial(parts[part].to_csv, index=False))
+    return list(files.values())

@@ -16,7 +16,7 @@ namespace clickmill {
 inline constexpr char kItemSeparator = '\x1f';
 
 // What a column's cells are, if its source says so.
-enum class ColumnShape { kSingle, kList, kUnreadable };
+enum class ColumnShape { kSingle, kName, kList, kUnreadable };
 
 // One value of one row: text, or a value that Parquet or a request gave with its type. A typed cell
 // means just what its text would, so that a dataset gives the same model in every format. It
@@ -107,7 +107,8 @@ class Cell {
 class Cells {
  public:
   Cells() = default;
-  // `may_hold_dots` is false if no cell has a '.', which saves looking for one in each.
+  // `may_hold_dots` is false if no cell has a '.' or a '+', which saves looking in each for a
+  // fraction or an exponent.
   explicit Cells(std::span<const std::string_view> texts, bool may_hold_dots = true)
       : texts_(texts.data()), size_(texts.size()), may_hold_dots_(may_hold_dots) {}
   explicit Cells(std::span<const Cell> typed) : typed_(typed.data()), size_(typed.size()) {}

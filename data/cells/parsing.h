@@ -57,19 +57,30 @@ inline bool has_decimal_point(std::string_view cell) {
   return cell.find('.') != std::string_view::npos && parse_number(cell);
 }
 
-// "3,5" as "3.5", and "1.694,87" as "1694.87". Nothing unless it is such a number.
-inline std::optional<std::string> with_decimal_point(std::string_view cell) {
-  const size_t comma = cell.find(',');
-  if (comma == std::string_view::npos || comma + 1 == cell.size()) return std::nullopt;
-  std::string number(cell);
-  number[comma] = '.';
-  for (size_t at = comma; at > 4 && number[at - 4] == '.'; at -= 4) number.erase(at - 4, 1);
-  return parse_number(number) ? std::optional(number) : std::nullopt;
-}
+// "3,5" as "3.5", and "1.694,87" or "1 694,87" as "1694.87". Nothing unless it is such a number.
+std::optional<std::string> with_decimal_point(std::string_view cell);
+
+// The same for a whole number whose thousands are set apart by spaces, such as "1 694".
+std::optional<std::string> without_spaced_thousands(std::string_view cell);
 
 inline std::optional<bool> parse_truth(std::string_view cell) {
   if (same_name(cell, "true")) return true;
   return same_name(cell, "false") ? std::optional(false) : std::nullopt;
+}
+
+// Any usual way to write yes or no, of which 0 and 1 may be typed or have a zero fraction.
+inline std::optional<bool> parse_flag(Cell cell) {
+  const std::string_view text = cell.is_text() ? cell.text() : "";
+  if (text.size() == 1 && (text[0] & ~1) == '0') return text[0] == '1';
+  if (const std::optional<double> number = cell.number())
+    return *number == 0 || *number == 1 ? std::optional(*number == 1) : std::nullopt;
+  for (const std::string_view word : {"t", "y", "yes"}) {
+    if (same_name(text, word)) return true;
+  }
+  for (const std::string_view word : {"f", "n", "no"}) {
+    if (same_name(text, word)) return false;
+  }
+  return parse_truth(text);
 }
 
 // As pandas, Spark and psql write a list.
@@ -86,12 +97,8 @@ inline constexpr float kNoLabel = std::numeric_limits<float>::quiet_NaN();
 
 // 1 for a click, 0 for none.
 inline std::optional<float> parse_label(Cell cell) {
-  const std::string_view text = cell.is_text() ? cell.text() : "";
-  if (text.size() == 1 && (text[0] & ~1) == '0') return static_cast<float>(text[0] & 1);
-  const std::optional<double> number = cell.number();
-  if (number == 1.0) return 1;
-  if (number == 0.0 || number == -1.0) return 0;
-  return parse_truth(text);
+  if (const std::optional<bool> flag = parse_flag(cell)) return *flag ? 1 : 0;
+  return cell.number() == -1.0 ? std::optional(0.0F) : std::nullopt;
 }
 
 // For a message.

@@ -21,6 +21,8 @@ bool comes_before(Cell cell, size_t column, const std::string& bound) {
           quoted_cell(cell), quoted_text(bound)));
 }
 
+bool is_parquet_text(const pb::Layout& layout) { return layout.parquet() && layout.streamed(); }
+
 CellError wrong_width(size_t cells, const pb::Layout& layout) {
   const bool by_comma = cells > layout.columns() && layout.separator() == ',';
   return {std::min<size_t>(cells, layout.columns()),
@@ -42,21 +44,31 @@ void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
   next_row_ = block.first_row();
   records_.reset();
   amends_ = !layout.folder_cells().empty() || !layout.decimal_commas().empty() ||
-            !layout.whole_commas().empty() || (layout.streamed() && !layout.list_columns().empty());
+            !layout.whole_commas().empty() ||
+            (is_parquet_text(layout) && !layout.list_columns().empty());
   if (layout.parquet() && !layout.streamed()) return;
   text_ = block.text();
   text_offset_ = block.begin();
   if (!layout.streamed()) text_ = ranges_.read(layout, block, text_offset_);
   bytes_read_ += text_.size();
   records_.emplace(text_, dialect_of(layout));
-  may_hold_dots_ = text_.find('.') != std::string_view::npos;
+  if (!layout.parquet()) records_->skip_fillers(layout.header());
+  may_hold_dots_ =
+      text_.find('.') != std::string_view::npos || text_.find('+') != std::string_view::npos;
+  if (layout.lines() != pb::Layout::DELIMITED) open_splitter(layout);
+}
+
+void BlockReader::open_splitter(const pb::Layout& layout) {
+  if (splitter_ && splitter_layout_ == layout.SerializeAsString()) return;
+  splitter_layout_ = layout.SerializeAsString();
+  splitter_ = layout.lines() == pb::Layout::JSON ? json_splitter(layout, columns_read(layout))
+                                                 : sparse_splitter(layout);
 }
 
 bool BlockReader::next_row() {
   for (;;) {
     if (!(records_ ? next_of_text() : next_of_parquet())) return false;
-    // Spreadsheets save empty rows. Without labels, such a row looks like one whose values are all
-    // missing, so prediction keeps it.
+    // A row of nulls has no label to learn from, but it is a row to predict.
     if (layout_->skip_empty_rows() && cells_.all_empty()) continue;
     if (cells_.size() != layout_->columns()) throw wrong_width(cells_.size(), *layout_);
     if (amends_) amend_cells();
@@ -67,8 +79,14 @@ bool BlockReader::next_row() {
 }
 
 bool BlockReader::next_of_text() {
-  ++next_row_;
-  if (!records_->next()) return false;
+  do {
+    ++next_row_;
+    if (!records_->next()) return false;
+  } while (layout_->lines() == pb::Layout::SPARSE && records_->cells()[0].starts_with('#'));
+  if (layout_->lines() != pb::Layout::DELIMITED) {
+    cells_ = splitter_->split(records_->cells()[0]);
+    return true;
+  }
   cells_ = Cells(records_->cells(), may_hold_dots_);
   if (records_->spans_lines() && !layout_->parquet()) refuse_swallowed_rows();
   return true;
@@ -94,7 +112,7 @@ bool BlockReader::next_of_parquet() {
 void BlockReader::amend_cells() {
   cells_.visit([&](const auto* own) { amended_.assign(own, own + cells_.size()); });
   for (const std::string& folder : layout_->folder_cells()) amended_.emplace_back(folder);
-  lists_.resize(layout_->streamed() ? layout_->list_columns_size() : 0);
+  lists_.resize(is_parquet_text(*layout_) ? layout_->list_columns_size() : 0);
   for (int i = 0; i < std::ssize(lists_); ++i) {
     Cell& cell = amended_[layout_->list_columns(i)];
     cell = split_items(cell.text(), lists_[i]);
@@ -105,7 +123,9 @@ void BlockReader::amend_cells() {
   for (int i = 0; i < layout_->decimal_commas_size(); ++i) {
     const uint32_t column = layout_->decimal_commas(i);
     const std::string_view text = cells_[column].text();
-    if (std::optional<std::string> number = with_decimal_point(text)) {
+    std::optional<std::string> number = with_decimal_point(text);
+    if (!number) number = without_spaced_thousands(text);
+    if (number) {
       amended_[column] = Cell(pointed_[i] = std::move(*number));
     } else if (has_decimal_point(text)) {
       throw CellError(column, fmt::format("{} has a point, and the file's decimal mark is a comma",
@@ -117,9 +137,9 @@ void BlockReader::amend_cells() {
 
 uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
 
-// The row's number, or its byte offset in a byte range of text, where row numbers are unknown.
 uint64_t BlockReader::row_position() const {
-  return layout_->streamed() || layout_->parquet() ? next_row_ - 1 : row_offset();
+  return layout_->streamed() || layout_->parquet() || layout_->numbered() ? next_row_ - 1
+                                                                          : row_offset();
 }
 
 // Negative sampling drops a row together with its duplicates, or one of them would replace it.

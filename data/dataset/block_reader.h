@@ -12,6 +12,7 @@
 #include "data/dataset/layouts.h"
 #include "data/io/text_range.h"
 #include "data/parquet/parquet.h"
+#include "data/text/line_splitter.h"
 #include "data/text/records.h"
 #include "proto/chunk.pb.h"
 
@@ -40,12 +41,15 @@ class BlockReader {
     }
   }
 
-  // These two describe the row being visited.
+  // These three describe the row being visited.
   bool selected() const { return selected_; }
+  // Its number in its file, or its offset in a range of text whose rows are not numbered.
+  uint64_t row_position() const;
   // The cell as the file has it, before a decimal comma is converted.
   Cell as_written(size_t column) const {
-    return records_ && column < layout_->columns() ? Cell(records_->cells()[column])
-                                                   : cells_[column];
+    return records_ && layout_->lines() == pb::Layout::DELIMITED && column < layout_->columns()
+               ? Cell(records_->cells()[column])
+               : cells_[column];
   }
 
   // Totals since the last restart(). The row count covers visited rows and bad rows.
@@ -56,6 +60,7 @@ class BlockReader {
 
  private:
   void open(const pb::Layout& layout, const pb::Block& block);
+  void open_splitter(const pb::Layout& layout);
   bool next_row();
   bool next_of_text();
   bool next_of_parquet();
@@ -63,13 +68,14 @@ class BlockReader {
   bool is_selected() const;
   bool is_dropped_negative() const;
   uint64_t row_offset() const;
-  uint64_t row_position() const;
   void refuse_swallowed_rows() const;
   void skip_row(const CellError& error);
 
   TextRanges ranges_;
   std::unique_ptr<ParquetFile> parquet_;
   std::string parquet_path_;
+  std::unique_ptr<LineSplitter> splitter_;
+  std::string splitter_layout_;
 
   const pb::Layout* layout_ = nullptr;
   const pb::Block* block_ = nullptr;

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "data/dataset/layouts.h"
+#include "data/dataset/row_index.h"
 #include "data/io/text_stream.h"
 #include "data/parquet/parquet.h"
 
@@ -16,49 +17,99 @@ namespace {
 
 constexpr uint64_t kLargestBlock = 256 << 10;
 
-// Ranges of bytes, which workers read for themselves. A seed visits them in strides of the golden
-// ratio, so that any few in a row are spread evenly over the file.
+// Counts from 0 to `count`. A seed makes it go in strides of the golden ratio, so that any few
+// numbers in a row are spread evenly.
+class Strides {
+ public:
+  Strides(uint64_t count, std::optional<uint64_t> seed) : count_(count) {
+    if (!seed || count_ == 0) return;
+    at_ = hash_of(*seed) % count_;
+    stride_ = static_cast<uint64_t>(static_cast<double>(count_) / std::numbers::phi);
+    while (std::gcd(stride_, count_) != 1) ++stride_;
+  }
+
+  std::optional<uint64_t> next() {
+    if (given_ == count_) return std::nullopt;
+    ++given_;
+    return std::exchange(at_, (at_ + stride_) % count_);
+  }
+  double share_done() const {
+    return count_ == 0 ? 1 : static_cast<double>(given_) / static_cast<double>(count_);
+  }
+
+ private:
+  uint64_t count_;
+  uint64_t given_ = 0;
+  uint64_t at_ = 0;
+  uint64_t stride_ = 1;
+};
+
+uint64_t bytes_of_block(const BlockOptions& options) {
+  return std::clamp<uint64_t>(
+      static_cast<uint64_t>(static_cast<double>(options.rows) * options.bytes_per_row), 1,
+      kLargestBlock);
+}
+
+// Ranges of bytes, which workers read for themselves.
 class RangeSource : public BlockSource {
  public:
   RangeSource(const pb::Layout& layout, const BlockOptions& options)
       : layout_(layout),
         bytes_per_row_(options.bytes_per_row),
-        block_bytes_(std::clamp<uint64_t>(
-            static_cast<uint64_t>(static_cast<double>(options.rows) * bytes_per_row_), 1,
-            kLargestBlock)),
-        end_(end_of_rows(layout)),
-        count_((end_ - layout.first_byte() + block_bytes_ - 1) / block_bytes_) {
-    if (!options.seed || count_ == 0) return;
-    at_ = hash_of(*options.seed) % count_;
-    stride_ = static_cast<uint64_t>(static_cast<double>(count_) / std::numbers::phi);
-    while (std::gcd(stride_, count_) != 1) ++stride_;
-  }
+        block_bytes_(bytes_of_block(options)),
+        order_((end_of_rows(layout) - layout.first_byte() + block_bytes_ - 1) / block_bytes_,
+               options.seed) {}
 
   std::optional<CountedBlock> next() override {
-    if (given_ == count_) return std::nullopt;
-    const uint64_t begin = layout_.first_byte() + at_ * block_bytes_;
-    const uint64_t end = std::min(begin + block_bytes_, end_);
-    at_ = (at_ + stride_) % count_;
-    ++given_;
+    const std::optional<uint64_t> at = order_.next();
+    if (!at) return std::nullopt;
+    const uint64_t begin = layout_.first_byte() + *at * block_bytes_;
+    const uint64_t end = std::min(begin + block_bytes_, end_of_rows(layout_));
     CountedBlock counted{{}, static_cast<double>(end - begin) / bytes_per_row_};
     counted.block.set_begin(begin);
     counted.block.set_end(end);
     return counted;
   }
 
-  double share_done() const override {
-    return count_ == 0 ? 1 : static_cast<double>(given_) / static_cast<double>(count_);
-  }
+  double share_done() const override { return order_.share_done(); }
 
  private:
   const pb::Layout& layout_;
   double bytes_per_row_;
   uint64_t block_bytes_;
-  uint64_t end_;
-  uint64_t count_;
-  uint64_t given_ = 0;
-  uint64_t at_ = 0;
-  uint64_t stride_ = 1;
+  Strides order_;
+};
+
+// The same, cut where a RowIndex says that rows start, so that each row knows its number.
+class NumberedSource : public BlockSource {
+ public:
+  NumberedSource(const pb::Layout& layout, const BlockOptions& options)
+      : index_(row_index_of(layout)),
+        last_(index_->size() - 1),
+        step_(std::max<uint64_t>(
+            1, std::min(options.rows * last_ / std::max<uint64_t>(1, index_->back().row),
+                        kLargestBlock * last_ / end_of_rows(layout)))),
+        order_((last_ + step_ - 1) / step_, options.seed) {}
+
+  std::optional<CountedBlock> next() override {
+    const std::optional<uint64_t> at = order_.next();
+    if (!at) return std::nullopt;
+    const RowStart& begin = (*index_)[*at * step_];
+    const RowStart& end = (*index_)[std::min(last_, (*at + 1) * step_)];
+    CountedBlock counted{{}, static_cast<double>(end.row - begin.row)};
+    counted.block.set_first_row(begin.row);
+    counted.block.set_begin(begin.offset);
+    counted.block.set_end(end.offset);
+    return counted;
+  }
+
+  double share_done() const override { return order_.share_done(); }
+
+ private:
+  std::shared_ptr<const RowIndex> index_;
+  uint64_t last_;
+  uint64_t step_;  // The entries of the index in a block.
+  Strides order_;
 };
 
 // Slices of Parquet's row groups, which workers read for themselves. Starting one costs a page of
@@ -125,10 +176,10 @@ class StreamSource : public BlockSource {
       const std::string_view record = next_record(bytes);
       if (record.empty()) break;
       bytes += record.size();
-      rows += is_blank(record) ? 0 : 1;
+      rows += is_no_row(record, layout_) ? 0 : 1;
       for (size_t at = 0; (at = record.find('\n', at)) != std::string_view::npos; ++at) ++line_;
     }
-    if (bytes == 0) return std::nullopt;
+    if (rows == 0 && bytes < kLargestBlock) return std::nullopt;
     counted.block.set_text(text_.data() + start_, bytes);
     counted.rows = static_cast<double>(rows);
     counted.block.set_begin(offset());
@@ -197,6 +248,7 @@ std::unique_ptr<BlockSource> BlockSource::open(const pb::Layout& layout,
                                                const BlockOptions& options) {
   if (layout.streamed()) return std::make_unique<StreamSource>(layout, options);
   if (layout.parquet()) return std::make_unique<GroupSource>(layout, options);
+  if (layout.numbered()) return std::make_unique<NumberedSource>(layout, options);
   return std::make_unique<RangeSource>(layout, options);
 }
 

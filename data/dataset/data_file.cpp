@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include <absl/strings/ascii.h>
 
@@ -64,37 +65,46 @@ void refuse_other_formats(std::string_view head) {
       carriage_return + 1 < line.size()) {
     refuse("text whose lines end in CR alone", "save it with LF or CRLF");
   }
-  if (head.starts_with("{\"") && line.find("\":") != std::string_view::npos) {
-    refuse("JSON", "save it as CSV, TSV or Parquet");
-  }
+  const std::string_view start = trimmed(head.substr(0, 64));
+  const bool array =
+      start.starts_with('[') &&
+      start.substr(std::min(start.size(), start.find_first_not_of("[ \r\n"))).starts_with('{');
+  if (array || trimmed(line.substr(0, line.find('\r'))) == "{")
+    refuse("one JSON document", "save it as JSON lines, with an object on each line");
 }
 
 // The hash is the same for any file format and any order of the columns.
-uint64_t fingerprint_of_rows(std::string_view rows, char separator) {
+void set_fingerprint(std::string_view rows, DataFile& file) {
   constexpr int kRows = 32;
-  uint64_t sum = 0;
-  RecordReader reader(rows, {separator, false});
+  RecordReader reader(rows, {dialect_of(file.layout).separator, false});
+  if (!file.layout.parquet()) reader.skip_fillers(file.layout.header());
+  std::set<uint64_t> distinct;
+  int row = 0;
   try {
-    for (int row = 0; row < kRows && reader.next(); ++row) {
+    for (; row < kRows && reader.next(); ++row) {
+      uint64_t own = 0;
       for (std::string_view cell : reader.cells()) {
         if (cell.starts_with('"')) cell.remove_prefix(1);
         if (cell.ends_with('"')) cell.remove_suffix(1);
-        if (!is_missing(cell)) sum += hash_bytes(without_zero_fraction(cell), row);
+        if (is_missing(cell)) continue;
+        file.fingerprint += hash_bytes(without_zero_fraction(cell), row);
+        own += hash_bytes(without_zero_fraction(cell));
       }
+      distinct.insert(own);
     }
   } catch (const CellError&) {
-    return sum;  // The error is reported, with its line, when rows are read.
+    return;  // The error is reported, with its line, when rows are read.
   }
-  return sum;
+  file.repetitive = 2 * std::ssize(distinct) <= row;
 }
 
 // Reads the start of the file, at least through one whole line that is not blank, or to its end.
-std::string read_head(DataFile& file) {
+std::string read_head(DataFile& file, size_t bytes = kHeadBytes) {
   std::string text;
   try {
     const std::unique_ptr<TextStream> stream = TextStream::open(file.layout);
     file.compression = stream->compression();
-    while (stream->read(text, std::max(kHeadBytes, text.size())) && text.size() <= kLongestRecord &&
+    while (stream->read(text, std::max(bytes, text.size())) && text.size() <= kLongestRecord &&
            text.find('\n', text.find_first_not_of(" \r\n")) == std::string::npos) {
     }
   } catch (const CellError& error) {
@@ -105,12 +115,58 @@ std::string read_head(DataFile& file) {
 }
 
 void name_columns(TableHead& head, const DataSettings& settings, DataFile& file) {
-  if (!file.has_header && settings.names.size() == head.width) head.names = settings.names;
+  file.named_by_user = !file.has_header && settings.names.size() == head.width;
+  if (file.named_by_user) head.names = settings.names;
   file.named = !head.names.empty();
   file.said_to_be_headerless = settings.header == false || !settings.names.empty();
   for (size_t column = 0; !file.named && column < head.width; ++column)
     head.names.push_back(fmt::format("column{}", column + 1));
   file.set_columns(std::move(head.names));
+}
+
+// The whole lines that `text` starts with, or its one line.
+TextLines first_lines(std::string_view text, size_t most, bool complete) {
+  if (!complete && text.rfind('\n') != std::string_view::npos)
+    text = text.substr(0, text.rfind('\n'));
+  TextLines lines;
+  for (RecordReader reader(text, {'\n', false}); lines.size() < most && reader.next();)
+    lines.push_back(reader.cells()[0]);
+  return lines;
+}
+
+// Returns false unless the file is JSON lines, libsvm or libffm.
+bool open_named_lines(std::string_view head, size_t mark, const DataSettings& settings,
+                      const Expected& expected, DataFile& file) {
+  constexpr size_t kVotingLines = 50;
+  constexpr size_t kBytesForColumns = 4 << 20;
+  const TextLines first = first_lines(head.substr(mark), kVotingLines, head.size() < kHeadBytes);
+  if (first.empty()) return false;
+  const bool json = is_json_line(first[0]);
+  if (!json && (settings.header || !settings.names.empty())) return false;
+  if (!json && are_vowpal_wabbit_lines(first))
+    throw CellError(0, "this is Vowpal Wabbit's format; save it as CSV, libffm or JSON lines");
+  if (!json && !are_sparse_lines(first, !expected.sparse)) return false;
+
+  const std::string text = read_head(file, kBytesForColumns);
+  const TextLines lines =
+      first_lines(std::string_view(text).substr(mark), SIZE_MAX, text.size() < kBytesForColumns);
+  NamedColumns columns = json ? json_columns(lines) : sparse_columns(lines);
+  for (const auto& names : {settings.names, settings.ignore}) {
+    for (const std::string& name : names) {
+      const auto is_it = [&](const std::string& own) { return same_name(own, name); };
+      if (json && std::ranges::none_of(columns.names, is_it))
+        columns.add(name, ColumnShape::kSingle);
+    }
+  }
+  refuse_too_many_columns(columns.names.size());
+  pb::Layout& layout = file.layout;
+  layout.set_lines(json ? pb::Layout::JSON : pb::Layout::SPARSE);
+  layout.set_separator('\n');
+  layout.set_first_byte(mark);
+  layout.set_streamed(!file.compression.empty());
+  file.set_named_columns(std::move(columns));
+  set_fingerprint(head.substr(mark), file);
+  return true;
 }
 
 // Returns false if the file is blank.
@@ -120,11 +176,12 @@ bool open_text(const DataSettings& settings, const Expected& expected, DataFile&
   const auto line_at = [&](size_t byte) {
     return 1 + std::ranges::count(std::string_view(text).substr(0, byte), '\n');
   };
-  const size_t mark = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  const size_t mark = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   if (is_blank(std::string_view(text).substr(mark)) && text.size() <= kLongestRecord) return false;
   TableHead head;
   try {
     refuse_other_formats(text);
+    if (open_named_lines(text, mark, settings, expected, file)) return true;
     read_table_head(std::string_view(text).substr(mark), settings, expected, head);
   } catch (const CellError& error) {
     throw bad_input("{}:{}:{}: {}", layout.path(), line_at(mark + head.first_byte),
@@ -139,9 +196,14 @@ bool open_text(const DataSettings& settings, const Expected& expected, DataFile&
   file.titles = head.titles;
   file.has_header = head.first_row > head.first_byte;
   file.label_like = head.label_like;
+  file.numbered_names = head.numbered_names;
+  // Where the header has one name, or only numbers, a row may look just like it.
+  if (file.has_header && head.width > 1 && !head.numbered_names) {
+    const std::string line = text.substr(mark + head.first_byte, head.first_row - head.first_byte);
+    layout.set_header(line.substr(0, line.find_last_not_of(" \r\n") + 1));
+  }
   name_columns(head, settings, file);
-  file.fingerprint = fingerprint_of_rows(std::string_view(text).substr(layout.first_byte()),
-                                         head.dialect.separator);
+  set_fingerprint(std::string_view(text).substr(layout.first_byte()), file);
   return true;
 }
 
@@ -165,7 +227,7 @@ void open_parquet(DataFile& file) {
     file.set_columns(std::move(names));
     std::string text;
     TextStream::open(layout)->read(text, kHeadBytes);
-    file.fingerprint = fingerprint_of_rows(text, '\t');
+    set_fingerprint(text, file);
   } catch (const CellError& error) {
     throw bad_input("{}: {}", file.location_of(), error.what());
   }
@@ -218,6 +280,16 @@ void DataFile::set_columns(std::vector<std::string> names) {
   }
 }
 
+void DataFile::set_named_columns(NamedColumns columns) {
+  layout.mutable_names()->Assign(columns.names.begin(), columns.names.end());
+  layout.clear_list_columns();
+  shapes = std::move(columns.shapes);
+  for (size_t column = 0; column < shapes.size(); ++column) {
+    if (shapes[column] == ColumnShape::kList) layout.add_list_columns(column);
+  }
+  set_columns(std::move(columns.names));
+}
+
 std::optional<int> DataFile::find(std::string_view column) const {
   std::optional<int> found;
   const auto alike = by_lower_case_.equal_range(lower_case(trimmed(column)));
@@ -228,11 +300,15 @@ std::optional<int> DataFile::find(std::string_view column) const {
   return found;
 }
 
-int DataFile::require(std::string_view column, std::string_view wanted_for) const {
+int DataFile::require(std::string_view column, std::string_view wanted_for,
+                      const pb::ModelSignature& known) const {
   if (const auto found = find(column)) return *found;
+  std::vector<std::string> spare = columns_;
+  for (const std::string& name : known.columns())
+    std::erase_if(spare, [&](const std::string& own) { return same_name(own, name); });
   throw bad_input("{}: no column is named {}, which {}{}", location_of(), quoted_text(column),
                   wanted_for,
-                  named ? suggestion(column, columns_)
+                  named ? suggestion(column, spare)
                         : fmt::format("; this line is no header, so the columns are column1 to "
                                       "column{}, unless data.names names them",
                                       layout.columns()));
@@ -251,7 +327,7 @@ std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
   std::vector<DataFile> files;
   uint64_t bytes = 0;
   Expected expected{settings.names, known.headerless() || !settings.names.empty(),
-                    static_cast<char>(known.decimal_comma_separator())};
+                    static_cast<char>(known.decimal_comma_separator()), known.sparse()};
   for (const pb::Feature& feature : known.features()) {
     if (!feature.name().empty()) expected.names.push_back(feature.name());
   }

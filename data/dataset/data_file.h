@@ -2,6 +2,7 @@
 // start.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -10,6 +11,7 @@
 #include "base/os/file.h"
 #include "data/cells/cell.h"
 #include "data/data_settings.h"
+#include "data/text/line_splitter.h"
 #include "proto/chunk.pb.h"
 #include "proto/signature.pb.h"
 
@@ -24,24 +26,33 @@ class DataFile {
   int titles = 0;
   bool named = true;  // If not, its columns are column1, column2 and so on.
   bool has_header = true;
+  bool named_by_user = false;
   bool said_to_be_headerless = false;  // By a setting, rather than by a guess.
-  std::vector<int> label_like;         // The unnamed columns that could be a label.
-  std::vector<ColumnShape> shapes;     // Empty for a text file.
-  uint64_t fingerprint = 0;            // A hash of the first rows.
-  size_t index = 0;                    // Among the files that were opened with it.
+  bool numbered_names = false;         // These two are as in TableHead.
+  std::map<int, int> label_like;
+  std::vector<ColumnShape> shapes;  // Empty for delimited text.
+  uint64_t fingerprint = 0;         // A hash of the first rows.
+  bool repetitive = false;  // Whether those are so alike that another log may start with them too.
+  uint64_t first_row = 0;   // These two are set if the file is cut by position.
+  std::optional<uint64_t> end_row;
+  size_t index = 0;  // Among the files that were opened with it.
 
   // The file's own columns, then partition columns from folder names such as dt=2024-01-07.
   const std::vector<std::string>& columns() const { return columns_; }
   // Names the file's own columns.
   void set_columns(std::vector<std::string> names);
+  // The same for a file whose lines name their cells.
+  void set_named_columns(NamedColumns columns);
   ColumnShape shape_of(int column) const {
     return column < std::ssize(shapes) ? shapes[column] : ColumnShape::kSingle;
   }
 
   // Names match whatever their letter case, but an exact match wins.
   std::optional<int> find(std::string_view column) const;
-  // As find(), but a missing column is an error, which says what it was `wanted_for`.
-  int require(std::string_view column, std::string_view wanted_for) const;
+  // As find(), but a missing column is an error, which says what it was `wanted_for`. It suggests a
+  // similar name, but none that `known` has.
+  int require(std::string_view column, std::string_view wanted_for,
+              const pb::ModelSignature& known = pb::ModelSignature::default_instance()) const;
   // The first column that has a name: some tools write an unnamed column of row numbers first.
   int naming_column() const { return columns_.size() > 1 && columns_[0].empty() ? 1 : 0; }
   // "file:line:column" of a column's name.

@@ -21,7 +21,7 @@ class KeptCells {
     packed_.append(unsplit * layout.kept_columns_size() * sizeof(uint32_t), '\0');
     for (const uint32_t column : layout.kept_columns()) {
       std::string cell = reader.as_written(column).to_string();
-      if (layout.parquet()) std::ranges::replace(cell, kItemSeparator, ',');
+      if (!layout.list_columns().empty()) std::ranges::replace(cell, kItemSeparator, ',');
       append_sized(packed_, cell);
     }
   }

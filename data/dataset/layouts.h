@@ -14,7 +14,7 @@ namespace clickmill {
 
 // Gives a headerless file the column names of the signature's training data; the label and the
 // weight may be absent. Throws unless the training data was headerless too, or a setting says that
-// this file is.
+// this file is. A file whose lines name their cells gets the columns that its first lines lack.
 DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool with_label);
 
 // Finds the signature's columns in each file, by name. `with_label` is false for prediction; then
@@ -43,6 +43,12 @@ inline bool reads_other_rows(const pb::Layout& layout) {
 
 inline Dialect dialect_of(const pb::Layout& layout) {
   return {static_cast<char>(layout.separator()), layout.quoted()};
+}
+
+// Whether a record of the file's text stands for no row, and so has no number.
+inline bool is_no_row(std::string_view record, const pb::Layout& layout) {
+  return layout.parquet() ? is_blank(record)
+                          : is_filler(record, dialect_of(layout).separator, layout.header());
 }
 
 inline uint64_t end_of_rows(const pb::Layout& layout) {

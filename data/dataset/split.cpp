@@ -11,6 +11,7 @@
 #include "data/cells/timestamp.h"
 #include "data/dataset/block_source.h"
 #include "data/dataset/layouts.h"
+#include "data/dataset/row_sets.h"
 
 namespace clickmill {
 namespace {
@@ -28,7 +29,8 @@ void scan_rows(const std::vector<DataFile>& files,
         length = record_length(text.substr(at), dialect_of(layout));
         if (length == 0) length = text.size() - at;
         const uint64_t begin = counted->block.begin() + at;
-        if (!is_blank(text.substr(at, length)) && !visit(file, begin, begin + length)) return;
+        if (!is_no_row(text.substr(at, length), layout) && !visit(file, begin, begin + length))
+          return;
       }
     }
   }
@@ -41,12 +43,16 @@ std::vector<std::vector<DataFile>> cut_at(const std::vector<DataFile>& files,
   int64_t row = 0;
   size_t part = 0;
   size_t last_file = 0;
+  uint64_t row_in_file = 0;
   scan_rows(files, [&](size_t file, uint64_t begin, uint64_t end) {
     while (part < ends.size() && row == ends[part]) ++part;
     if (part == ends.size()) return false;
+    if (file != last_file) row_in_file = 0;
     if (parts[part].empty() || file != last_file) {
       parts[part].emplace_back(files[file]).layout.set_first_byte(begin);
+      parts[part].back().first_row = row_in_file;
     }
+    parts[part].back().end_row = ++row_in_file;
     parts[part].back().layout.set_end_byte(end);
     last_file = file;
     ++row;
@@ -134,6 +140,8 @@ std::vector<DataFile> among_others(const std::vector<DataFile>& part, std::vecto
       if (own->layout.has_selection()) selection = own->layout.selection();
       selection.set_first_byte(own->layout.first_byte());
       if (own->layout.has_end_byte()) selection.set_end_byte(own->layout.end_byte());
+      file.first_row = own->first_row;
+      file.end_row = own->end_row;
     }
     as_history ? selection.set_others_as_history(true) : selection.set_others_for_repeats(true);
   }
@@ -150,8 +158,15 @@ bool is_among(const DataFile& file, std::span<const DataFile> others) {
 }  // namespace
 
 Split open_and_split(const DataSettings& data, const SplitSettings& split, bool with_history,
-                     const pb::ModelSignature& known) {
+                     const pb::ModelSignature& known, bool by_offset) {
   Split parts{open_data_files(data.train, data, known)};
+  const bool by_column = split.names_column() || split.by == SplitSettings::By::kColumn;
+  const bool at_random = by_column ? split.valid_from == split.test_from
+                                   : split.is_set() && split.by != SplitSettings::By::kPosition;
+  for (DataFile& file : parts.train) {
+    file.layout.set_numbered(at_random && !by_offset);
+    file.layout.set_refuses_other_names(data.columns.empty());
+  }
   if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
     // Cuts are bytes of text, which Parquet has only when it is read in order.
     for (DataFile& file : parts.train) stream_if_parquet(file.layout);
@@ -161,7 +176,7 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
   if (split.names_column() && split.by && split.by != SplitSettings::By::kColumn) {
     throw bad_input("split.column and its values are for split.by = column");
   }
-  if (split.names_column() || split.by == SplitSettings::By::kColumn) {
+  if (by_column) {
     parts = split_by_column(parts.train, split);
   } else if (split.is_set()) {
     parts = split_by_shares(parts.train, data, split);
@@ -186,11 +201,11 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     }
     part = open_data_files(patterns, data, known);
     if (part.empty()) throw bad_input("{}: no rows to score", fmt::join(patterns, ", "));
-    for (const DataFile& file : part) {
-      if (is_among(file, whole))
-        parts.warnings.push_back(file.layout.path() +
-                                 " is trained on too, so its scores will flatter the model");
-    }
+    google::protobuf::RepeatedPtrField<pb::RowSet> trained;
+    for (const DataFile& file : parts.train) *trained.Add() = rows_of(file);
+    if (const DataFile* file = first_overlapping(part, trained))
+      parts.warnings.push_back(file->layout.path() +
+                               " is trained on too, so its scores will flatter the model");
   };
   add_files(parts.valid, data.valid, "valid");
   add_files(parts.test, data.test, "test");

@@ -20,10 +20,11 @@ struct Split {
 // dataset to find where to cut.
 //
 // `with_history` is for a sequence model: the parts to be scored then keep the rest of the dataset
-// as history.
+// as history. `by_offset` is as a manifest's split_by_offset.
 Split open_and_split(const DataSettings& data, const SplitSettings& split,
                      bool with_history = false,
-                     const pb::ModelSignature& known = pb::ModelSignature());
+                     const pb::ModelSignature& known = pb::ModelSignature(),
+                     bool by_offset = false);
 
 // Returns `part`, set to read the rest of the dataset too, so that rows which duplicate a row of
 // another part can be found.

@@ -26,6 +26,10 @@ RowParser::RowParser(const pb::ModelSignature& signature) : signature_(signature
 
 pb::BadRows RowParser::parse(const pb::Chunk& chunk, Rows& rows) {
   rows.clear();
+  return append(chunk, rows);
+}
+
+pb::BadRows RowParser::append(const pb::Chunk& chunk, Rows& rows) {
   reader_.restart();
   unpack(chunk.windows(), rows);
   KeptCells kept;
@@ -48,10 +52,9 @@ void RowParser::parse_row(const pb::Layout& layout, Cells cells, Rows& rows) con
     return cell_of(f).is_text() && cell_of(f).text() == signature_.features(f).name();
   };
   const size_t features = encoders_.size();
-  // Catches a header line among the rows. If labels are read, its label cell fails in any case.
+  // The reader passes over a header that comes again just as it was. This catches most others.
   if (columns[0] >= 0 && has_name(0) && features > 1 && has_name(1)) {
-    throw CellError(0,
-                    "the header is repeated here; give the files one by one, and do not join them");
+    throw CellError(0, "another header is here; give the files one by one, and do not join them");
   }
   rows.labels.resize(rows.size() * signature_.tasks_size());
   for (int t = 0; t < signature_.tasks_size(); ++t)

@@ -75,6 +75,8 @@ class RowParser {
   // Replaces `rows`, and returns the bad rows that were skipped. Past data.max_bad_rows, it throws
   // an Error that names the file, the line and the column.
   pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
+  // The same, but keeps the rows that are there.
+  pb::BadRows append(const pb::Chunk& chunk, Rows& rows);
   // Appends one row. Bad input throws a CellError, and leaves spare keys and labels at the end.
   void parse_row(const pb::Layout& layout, Cells cells, Rows& rows) const;
 

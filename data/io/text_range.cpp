@@ -81,6 +81,12 @@ size_t TextRanges::row_start(const pb::Layout& layout, size_t at) {
 
 std::string_view TextRanges::read(const pb::Layout& layout, const pb::Block& block,
                                   uint64_t& offset) {
+  if (layout.numbered()) {  // The block starts and ends with a row.
+    offset = from_ = block.begin();
+    text_.clear();
+    read_more(layout, block.end() - from_);
+    return text_;
+  }
   const bool first = block.begin() == layout.first_byte();
   from_ = first ? block.begin() : block.begin() - 1;
   text_.clear();

@@ -57,6 +57,7 @@ class CompressedText : public TextStream {
   size_t read_some(std::span<char> room) override {
     const size_t bytes = room.size();
     while (room.size() == bytes) {
+      if (between_members_) find_member();
       if (input_.empty()) input_ = std::span(piece_).first(stored_.read_some(piece_));
       const bool ended = input_.empty();
       if (ended && between_members_) break;
@@ -67,10 +68,23 @@ class CompressedText : public TextStream {
     return bytes - room.size();
   }
 
+  // Passes over the zeros that tapes and some tools pad a file with. Then it reads well ahead,
+  // since ISA-L fails on a header whose checksum is cut between two calls.
+  void find_member() {
+    for (size_t count = 1; count > 0;) {
+      while (!input_.empty() && input_[0] == 0) input_ = input_.subspan(1);
+      if (input_.size() >= piece_.size() / 2) return;
+      const size_t left = input_.size();
+      std::ranges::copy(input_, piece_.begin());
+      count = stored_.read_some(std::span(piece_).subspan(left));
+      input_ = std::span(piece_).first(left + count);
+    }
+  }
+
   PlainText stored_;
   std::string piece_;
   std::span<char> input_;
-  bool between_members_ = false;
+  bool between_members_ = true;
 };
 
 class GzipText : public CompressedText {
@@ -98,7 +112,11 @@ class GzipText : public CompressedText {
 
 class ZstdText : public CompressedText {
  public:
-  using CompressedText::CompressedText;
+  explicit ZstdText(File file) : CompressedText(std::move(file)) {
+    // As `zstd --long=31` needs. Only what a file's own window takes is allocated.
+    ZSTD_DCtx_setParameter(state_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
 
   std::string_view compression() const override { return "zstd"; }
 

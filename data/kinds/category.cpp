@@ -1,5 +1,6 @@
 // A name, such as an id. Each distinct value has its own key.
 
+#include "data/kinds/column_form.h"
 #include "data/kinds/kinds.h"
 
 namespace clickmill {
@@ -10,7 +11,16 @@ class CategoryEncoder final : public EncoderOf<CategoryEncoder> {
   using EncoderOf::EncoderOf;
 
   std::optional<Key> encode(Cell cell, const Row& row) const override {
+    if (row.may_hold_dots && cell.is_text() && is_rounded_by_spreadsheet(cell.text()) &&
+        feature().has_form())
+      return std::nullopt;
     return name_key(cell, row.may_hold_dots);
+  }
+
+  std::string expected(Cell /*cell*/, bool from_file) const override {
+    return from_file ? "a whole id: a spreadsheet has rounded it; export the column as text, or if "
+                       "it is a quantity train with it in data.numbers"
+                     : "a whole id: it has been rounded";
   }
 };
 

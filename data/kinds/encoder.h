@@ -20,8 +20,10 @@ namespace clickmill {
 class ValueGroups;
 
 // The key of a feature's out-of-vocabulary (OOV) embedding, which is shared by the values that have
-// no row of their own.
-inline Key oov_key(const pb::Feature& feature) { return hash_of(feature.seed(), 0); }
+// no row of their own. If training saw only missing cells, that is all it can say of any value.
+inline Key oov_key(const pb::Feature& feature) {
+  return hash_of(feature.seed(), feature.form().missing() == 1 ? 1 : 0);
+}
 
 // In place of a key, a list has a range, which says where its keys are in an array of items.
 constexpr Key list_range(size_t first, size_t count) { return uint64_t{first} << 32 | count; }
@@ -63,10 +65,10 @@ class Encoder {
 
   // The key of a value that is a name.
   Key name_key(Cell cell, bool may_hold_dot = true) const {
-    if (cell.empty() || is_missing(cell)) return missing_key_;
-    return cell.with_text([&](std::string_view text) {
-      return hash_bytes(may_hold_dot ? without_zero_fraction(text) : text, name_seed_);
-    });
+    if (cell.empty()) return missing_key_;
+    if (!cell.is_text() || may_hold_dot || cell.text()[0] == padding_ || is_missing(cell))
+      return key_of_any_name(cell);
+    return hash_bytes(cell.text(), name_seed_);
   }
   Key missing_key() const { return missing_key_; }
   uint64_t name_seed() const { return name_seed_; }
@@ -77,7 +79,10 @@ class Encoder {
   void encode_fill();
 
  private:
+  Key key_of_any_name(Cell cell) const;
+
   const pb::Feature& feature_;
+  char padding_;  // A first byte that may not be part of a name.
   uint64_t name_seed_;
   Key missing_key_;
 };

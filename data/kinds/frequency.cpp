@@ -68,7 +68,8 @@ void store_counts(const Counter& counter, pb::Feature& feature) {
 void count_frequencies(const std::vector<pb::Layout>& files, pb::ModelSignature& signature) {
   std::vector<Counter> counters;
   for (int f = 0; f < signature.features_size(); ++f) {
-    if (&kind_of(signature.features(f)) == &kFrequencyKind) {
+    if (&kind_of(signature.features(f)) == &kFrequencyKind &&
+        signature.features(f).edges().empty()) {
       counters.push_back({f, encoder_of(signature.features(f))});
     }
   }

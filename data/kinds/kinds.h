@@ -47,7 +47,8 @@ struct Kind {
   std::unique_ptr<Encoder> (*encoder)(const pb::Feature&) = nullptr;
   std::unique_ptr<Sampler> (*sampler)(const pb::Feature&) = make<Sampler, Sampler>;
   std::vector<Declaration> (*declarations)(const DataSettings&) = nullptr;
-  // For a kind that needs a pass over all the training rows. It completes the signature's features.
+  // For a kind that needs a pass over all the training rows. It completes the features that
+  // no earlier model has.
   void (*scan)(const std::vector<pb::Layout>& files, pb::ModelSignature&) = nullptr;
 
   template <class Base, class Own>
@@ -57,12 +58,12 @@ struct Kind {
 };
 
 extern const Kind kNumberKind, kCategoryKind, kTruthKind, kListKind, kWeekdayKind, kHourOfDayKind,
-    kFrequencyKind, kPreviousLabelKind, kSizeKind, kIdKind;
+    kFrequencyKind, kPreviousLabelKind, kSizeKind, kVersionKind, kIdKind;
 
 // A column that no setting names is of the first kind that recognises it, or else a category.
 inline constexpr std::array kKinds = {
-    &kNumberKind,    &kCategoryKind,  &kTruthKind,         &kListKind, &kWeekdayKind,
-    &kHourOfDayKind, &kFrequencyKind, &kPreviousLabelKind, &kSizeKind, &kIdKind};
+    &kVersionKind,   &kNumberKind,    &kCategoryKind,      &kTruthKind, &kListKind, &kWeekdayKind,
+    &kHourOfDayKind, &kFrequencyKind, &kPreviousLabelKind, &kSizeKind,  &kIdKind};
 
 // Throws for a kind that a later release added.
 const Kind& kind_of(const pb::Feature& feature);

@@ -1,5 +1,7 @@
 // Any number of names, such as an item's tags. Each has a key, and their rows are pooled.
 
+#include <absl/strings/str_split.h>
+
 #include "base/error.h"
 #include "base/text/json.h"
 #include "data/kinds/kinds.h"
@@ -87,13 +89,38 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
   }
 };
 
+// Such as (150,250] or [0, 10), which is how pandas and R name a range of numbers.
+bool is_interval(std::string_view cell) {
+  return (cell.starts_with('(') || cell.ends_with(')')) && std::ranges::count(cell, ',') == 1 &&
+         has_only(cell, "([]), +-.0123456789eEInif");
+}
+
+// Such as [0.12, 0.5] or 0.12;0.5.
+bool is_vector(std::string_view cell) {
+  if (is_bracketed(cell)) cell = cell.substr(1, cell.size() - 2);
+  if (!has_only(cell, "0123456789+-.eE ,;|\x1f")) return false;
+  int fractions = 0;
+  for (const absl::string_view each :
+       absl::StrSplit(absl::string_view(cell.data(), cell.size()), absl::ByAnyChar(" ,;|\x1f"),
+                      absl::SkipEmpty())) {
+    const std::optional<double> item = parse_number({each.data(), each.size()});
+    if (!item) return false;
+    fractions += *item != std::trunc(*item) ? 1 : 0;
+  }
+  return fractions > 0;
+}
+
 class ListSampler : public Sampler {
  public:
-  using Sampler::Sampler;
+  explicit ListSampler(const pb::Feature& feature)
+      : Sampler(feature), declared_(!feature.list_separator().empty()) {}
 
   // Commas and semicolons between words, and spaces between anything but ids, are only text.
   bool see(std::string_view cell) override {
-    ++cells_;
+    constexpr int64_t kCellsForVectors = 200;
+    if (++cells_ <= kCellsForVectors && is_vector(cell)) ++vectors_;
+    has_vectors_ = 2 * vectors_ > std::min(cells_, kCellsForVectors);
+    intervals_ = intervals_ || is_interval(cell);
     brackets_ =
         brackets_ && is_bracketed(cell) && cell.find_first_of(":[{", 1) == std::string_view::npos;
     if (cell.find_first_of(kSeparators) == std::string_view::npos) return true;
@@ -109,6 +136,7 @@ class ListSampler : public Sampler {
 
   bool recognises(pb::Feature& feature) const override {
     const size_t best = std::ranges::max_element(lists_) - lists_.begin();
+    if (intervals_) return false;
     if (!brackets_ && (lists_[best] * 20 < cells_ || prose_[best] * 10 >= lists_[best]))
       return false;
     feature.set_list_separator(std::string(1, brackets_ ? ',' : kSeparators[best]));
@@ -117,12 +145,21 @@ class ListSampler : public Sampler {
 
   void complete(pb::Feature& feature, const Context& /*context*/) override {
     feature.set_brackets(true);
+    if (!has_vectors_ || declared_) return;
+    throw bad_input(
+        "{} holds vectors of numbers, which a model cannot take; put it in data.ignore, or in "
+        "data.lists if the numbers are names",
+        quoted_text(feature.name()));
   }
 
  private:
   static constexpr std::string_view kSeparators = ";|^, ";
 
+  bool declared_;
   int64_t cells_ = 0;
+  int64_t vectors_ = 0;
+  bool has_vectors_ = false;
+  bool intervals_ = false;
   bool brackets_ = true;
   // For each separator, how many cells it splits into a list, and in how many it is only
   // punctuation.

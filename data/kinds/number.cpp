@@ -7,6 +7,7 @@
 #include "base/text/json.h"
 #include "data/kinds/buckets.h"
 #include "data/kinds/kinds.h"
+#include "data/text/records.h"
 
 namespace clickmill {
 namespace {
@@ -76,14 +77,33 @@ class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
   std::vector<uint16_t> small_buckets_;  // Most counts are small, and skip the search.
 };
 
-// Such as 1,694.87, 3,5, 1,234 or $9.99. Some of those could be lists, and that is for the user to
+// Whether the digits before any fraction are in groups of three, as in 1,234,567 or 1 950.55. With
+// `plainly`, the first group must be shorter, since 101 205 could be two ids.
+bool has_thousands_marks(std::string_view cell, bool plainly) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  const size_t first = cell.find_first_not_of("0123456789");
+  if (first == 0 || first > 3) return false;
+  const std::string_view mark = cell.substr(first, cell.find_first_of("0123456789", first) - first);
+  if (mark != "," && !without_spaced_thousands(fmt::format("1{}000", mark))) return false;
+  for (cell.remove_prefix(first); cell.starts_with(mark); cell.remove_prefix(mark.size() + 3)) {
+    if (cell.size() < mark.size() + 3 || !has_only(cell.substr(mark.size(), 3), "0123456789"))
+      return false;
+  }
+  if (cell.empty()) return !plainly || first < 3 || (mark != " " && mark != ",");
+  return (cell[0] == '.' || cell[0] == ',') && has_only(cell.substr(1), "0123456789");
+}
+
+// Such as 1,694.87, 3,5, 1 234 or $9.99. Some of those could be lists, and that is for the user to
 // say.
-bool looks_like_amount(std::string_view cell) {
-  if (cell.starts_with('$')) cell.remove_prefix(1);
-  if (cell.ends_with('%')) cell.remove_suffix(1);
+bool looks_like_amount(std::string_view cell, bool plainly) {
+  for (const std::string_view unit : {"$", "€", "£", "¥", "%"}) {
+    if (cell.starts_with(unit)) cell = trimmed(cell.substr(unit.size()));
+    if (cell.ends_with(unit)) cell = trimmed(cell.substr(0, cell.size() - unit.size()));
+  }
   const size_t mark = cell.find_last_of(".,");
-  return mark != std::string_view::npos && std::ranges::count(cell, cell[mark]) == 1 &&
-         has_only(cell, "-0123456789.,");
+  return has_thousands_marks(cell, plainly) ||
+         (mark != std::string_view::npos && std::ranges::count(cell, cell[mark]) == 1 &&
+          has_only(cell, "-0123456789.,"));
 }
 
 class NumberSampler : public Sampler {
@@ -103,8 +123,9 @@ class NumberSampler : public Sampler {
     constexpr int64_t kPlainlyText = 100;
     const std::optional<double> value = parse_number(cell);
     if (value) values_.push_back(*value);
-    if (value || looks_like_amount(cell)) {
-      fractional_ = fractional_ || !value || *value != std::floor(*value);
+    if (value || looks_like_amount(cell, false)) {
+      fractional_ =
+          fractional_ || (value ? *value != std::floor(*value) : looks_like_amount(cell, true));
       ++numbers_;
     } else if (!is_missing_number(cell)) {
       ++texts_;

@@ -4,7 +4,9 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "base/text/json.h"
+#include "data/cells/local_dates.h"
 #include "data/cells/timestamp.h"
 #include "data/kinds/kinds.h"
 #include "data/kinds/value_groups.h"
@@ -19,7 +21,7 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
 
   std::optional<Key> encode(Cell cell, const Row& /*row*/) const override {
     if (is_missing(cell)) return missing_key();
-    const std::optional<Hour> hour = feature().any_time() ? hour_of_time(cell) : parse_hour(cell);
+    const std::optional<Hour> hour = feature().any_time() ? hour_of(cell) : parse_hour(cell);
     // Where a time is a number, 0 or -1 stands for never.
     if (!hour && (is_missing_number(cell) || cell.number() == 0.0 || cell.number() == -1.0))
       return missing_key();
@@ -28,8 +30,10 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
   }
 
   std::string expected(Cell /*cell*/, bool /*from_file*/) const override {
-    return feature().any_time() ? "a date that starts with the year, or a Unix time"
-                                : "an hour of the form YYMMDDHH";
+    constexpr std::array kFirstParts = {"year", "year or the day", "year or the month"};
+    if (!feature().any_time()) return "an hour of the form YYMMDDHH";
+    return fmt::format("a date that starts with the {}, or a Unix time",
+                       kFirstParts.at(feature().form().date_order()));
   }
 
   void add_groups(const std::vector<std::string>& /*common*/, ValueGroups& groups) const override {
@@ -50,6 +54,20 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
   }
 
  private:
+  std::optional<Hour> hour_of(Cell cell) const {
+    const pb::ColumnForm& form = feature().form();
+    if (cell.is_date_or_time() || !feature().has_form()) return hour_of_time(cell);
+    const std::optional<std::string> date =
+        cell.with_text([&](std::string_view text) -> std::optional<std::string> {
+          const std::optional<YearLastDate> local = YearLastDate::parse(text);
+          if (local &&
+              (local->plainly_day_first || form.date_order() != pb::ColumnForm::YEAR_FIRST))
+            return local->with_year_first(form.date_order() == pb::ColumnForm::DAY_FIRST);
+          return form.digits_are_dates() ? with_date_separators(text) : std::nullopt;
+        });
+    return hour_of_time(date ? Cell(*date) : cell);
+  }
+
   // Of an hour of the day, or of a weekday counted from Sunday.
   Key key_of(unsigned part) const { return hash_of(name_seed(), part); }
 
@@ -95,12 +113,19 @@ bool is_name_of_time(const std::string& name) {
 class TimeSampler : public Sampler {
  public:
   explicit TimeSampler(const pb::Feature& feature)
-      : Sampler(feature), only_unix_times_(is_name_of_time(feature.name())) {}
+      : Sampler(feature),
+        declared_(feature.any_time()),
+        only_unix_times_(is_name_of_time(feature.name())) {}
 
   bool see(std::string_view cell) override {
-    only_dates_ = only_dates_ && is_date(cell);
+    const std::optional<YearLastDate> local = YearLastDate::parse(cell);
+    if (local) see_local(*local, cell);
+    only_dates_ = only_dates_ && (local ? fits_an_order(*local) : is_date(cell));
     only_unix_times_ = only_unix_times_ && may_be_unix_time(cell);
-    return only_dates_ || only_unix_times_;
+    late_seconds_ =
+        late_seconds_ || (cell.size() == 10 && (cell.starts_with("19") || cell.starts_with("20")) &&
+                          parse_number(cell) && !with_date_separators(cell));
+    return declared_ || only_dates_ || only_unix_times_;
   }
 
   bool recognises(pb::Feature& feature) const override {
@@ -108,9 +133,45 @@ class TimeSampler : public Sampler {
     return feature.any_time();
   }
 
+  void complete(pb::Feature& feature, const Context& context) override {
+    using Dates = DataSettings::Dates;
+    pb::ColumnForm& form = *feature.mutable_form();
+    form.set_digits_are_dates(!late_seconds_);
+    std::optional<Dates> order = context.settings.dates;
+    if (!order && example_.empty()) return;
+    if (!order && (day_first_ == month_first_ || short_years_)) {
+      throw bad_input(
+          "{} has dates such as {}, and the rows do not show which part is the day; set data.dates "
+          "to day-first or month-first",
+          quoted_text(feature.name()), quoted_text(example_));
+    }
+    const bool day_first = order ? order == Dates::kDayFirst : day_first_;
+    form.set_date_order(day_first ? pb::ColumnForm::DAY_FIRST : pb::ColumnForm::MONTH_FIRST);
+  }
+
  private:
+  static bool fits_an_order(const YearLastDate& date) {
+    const std::string day_first = date.with_year_first(true);
+    const std::string month_first = date.with_year_first(false);
+    return parse_timestamp(day_first) || parse_timestamp(month_first);
+  }
+
+  void see_local(const YearLastDate& date, std::string_view cell) {
+    if (date.plainly_day_first) return;
+    if (example_.empty()) example_ = cell;
+    day_first_ = day_first_ || date.first > 12;
+    month_first_ = month_first_ || date.second > 12;
+    short_years_ = short_years_ || date.short_year;  // 24/03/04 may start with its year.
+  }
+
+  bool declared_;
   bool only_dates_ = true;
   bool only_unix_times_;
+  bool late_seconds_ = false;  // Whether it has Unix times from 2030 on, which can look like dates.
+  std::string example_;        // A date whose order must be found.
+  bool day_first_ = false;
+  bool month_first_ = false;
+  bool short_years_ = false;
 };
 
 std::vector<Declaration> declared_times(const DataSettings& settings) {

@@ -15,10 +15,16 @@ void ValueGroups::add(std::string_view name, const std::vector<Key>& keys) {
 }
 
 void ValueGroups::add_value(std::string_view value, Key key) {
-  if (profile_.groups_size() < kMost && !is_missing(value)) add(value, {key});
+  if (profile_.groups_size() < kMost && !value.empty()) add(value, {key});
 }
 
 pb::FeatureProfile ValueGroups::finish() {
+  auto& groups = *profile_.mutable_groups();
+  const auto number_of = [](const pb::ValueGroup& group) { return parse_number(group.name()); };
+  const auto numbers_end = std::ranges::find_if_not(
+      groups, [&](const pb::ValueGroup& group) { return number_of(group).has_value(); });
+  std::sort(groups.begin(), numbers_end,
+            [&](const auto& a, const auto& b) { return number_of(a) < number_of(b); });
   profile_.add_groups()->set_name("(all others)");
   return std::move(profile_);
 }

@@ -19,7 +19,8 @@ std::optional<int> find_label(const DataFile& file, const DataSettings& settings
   if (!settings.label.empty()) return file.require(settings.label, "was given as the label");
   if (!preset.label.empty() && file.find(preset.label)) return file.find(preset.label);
   if (!file.named)
-    return file.label_like.size() == 1 ? std::optional(file.label_like[0]) : std::nullopt;
+    return file.label_like.size() == 1 ? std::optional(file.label_like.begin()->first)
+                                       : std::nullopt;
   std::vector<int> found;
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
     if (is_label_name(file.columns()[column])) found.push_back(column);
@@ -28,9 +29,17 @@ std::optional<int> find_label(const DataFile& file, const DataSettings& settings
 }
 
 Error no_label(const DataFile& file) {
-  return bad_input("{}: {}say with --label which column is the label; the columns are {}",
-                   file.location_of(), file.named ? "" : "this line is no header; ",
-                   quoted_text(fmt::to_string(fmt::join(file.columns(), ", "))));
+  constexpr size_t kMostShown = 30;
+  std::vector<std::string> names;
+  for (const auto& [column, cells] : file.label_like) names.push_back(file.columns()[column]);
+  const bool candidates = !names.empty();
+  if (!candidates) names = file.columns();
+  const char* more = names.size() > kMostShown ? " and more" : "";
+  names.resize(std::min(names.size(), kMostShown));
+  for (std::string& name : names) name = quoted_text(name);
+  return bad_input("{}: {}say with --label which column is the label; {} {}{}", file.location_of(),
+                   file.named ? "" : "this line is no header; ",
+                   candidates ? "it could be" : "the columns are", fmt::join(names, ", "), more);
 }
 
 // A column that only later files have would be dropped without a word.
@@ -65,9 +74,17 @@ std::vector<Declaration> declarations_in(const DataSettings& settings) {
   return all;
 }
 
-void add_settings(const DataFile& file, const DataSettings& settings, Claims& claims) {
+bool has_name(const google::protobuf::RepeatedPtrField<std::string>& names,
+              const std::string& name) {
+  return std::ranges::any_of(names, [&](const std::string& own) { return same_name(own, name); });
+}
+
+// An inherited setting may name a column that only the `earlier` model's files had.
+void add_settings(const DataFile& file, const DataSettings& settings,
+                  const pb::ModelSignature& earlier, Claims& claims) {
   const auto add = [&](const std::vector<std::string>& names, const Claim& claim) {
     for (const std::string& name : names) {
+      if (!file.find(name) && has_name(earlier.columns(), name)) continue;
       const Claim& held =
           claims.try_emplace(file.require(name, claim.by + " names"), claim).first->second;
       if (held.by == claim.by) continue;
@@ -104,6 +121,7 @@ std::optional<Claim> claim_of_file(const DataFile& file, int column, bool asked_
   const std::string& name = file.columns()[column];
   if (name.empty() || (name.starts_with("Unnamed: ") && !asked_for)) return Claim{"has no name"};
   if (file.shape_of(column) == ColumnShape::kList) return Claim{"", with_kind(kListKind)};
+  if (file.shape_of(column) == ColumnShape::kName) return Claim{"", with_kind(kCategoryKind)};
   if (asked_for) return std::nullopt;
   if (file.shape_of(column) == ColumnShape::kUnreadable) return Claim{"nested too deep"};
   // Most often a date, and the same rows in one flat file would not have it.
@@ -123,6 +141,7 @@ void set_row_columns(const DataFile& file, const DataSettings& settings,
   signature.mutable_columns()->Assign(file.columns().begin(),
                                       file.columns().begin() + file.layout.columns());
   signature.set_headerless(!file.has_header);
+  signature.set_sparse(file.layout.lines() == pb::Layout::SPARSE);
   if (!file.layout.decimal_commas().empty())
     signature.set_decimal_comma_separator(file.layout.separator());
   const auto name_of = [&](const std::string& name, const char* wanted_for) {
@@ -131,6 +150,81 @@ void set_row_columns(const DataFile& file, const DataSettings& settings,
   signature.set_weight(name_of(settings.weight, "data.weight names"));
   signature.set_unique(
       name_of(settings.unique.empty() ? usual_unique : settings.unique, "data.unique names"));
+}
+
+// Decides what becomes of each column of a dataset, from the settings, a preset and the file
+// itself.
+class ColumnUses {
+ public:
+  ColumnUses(const std::vector<DataFile>& files, const DataSettings& settings, const Preset& preset,
+             const pb::ModelSignature& own, const pb::ModelSignature& earlier)
+      : file_(files[0]),
+        of_preset_(preset_claims(file_, preset, own.unique())),
+        only_some_(!settings.columns.empty()) {
+    for (const pb::Task& task : own.tasks()) {
+      if (!task.column().empty() && file_.find(task.column()))
+        of_settings_[*file_.find(task.column())] = {"data.label", {}, true};
+    }
+    add_settings(file_, settings, earlier, of_settings_);
+    for (const std::string& name : settings.columns) {
+      if (file_.find(name) || !has_name(earlier.columns(), name))
+        asked_for_.insert(file_.require(name, "data.columns names"));
+    }
+    if (!only_some_) refuse_extra_columns(files, settings);
+  }
+
+  std::optional<Claim> of_settings(int column) const {
+    if (of_settings_.contains(column)) return of_settings_.at(column);
+    if (only_some_ && !asked_for_.contains(column)) return Claim{"not in data.columns"};
+    return std::nullopt;
+  }
+
+  // Nothing for a feature whose kind is to be inferred.
+  std::optional<Claim> of(int column) const {
+    if (std::optional<Claim> claim = of_settings(column)) return claim;
+    const bool asked_for = asked_for_.contains(column);
+    const bool by_preset =
+        of_preset_.contains(column) && (of_preset_.at(column).feature || !asked_for);
+    return by_preset ? of_preset_.at(column) : claim_of_file(file_, column, asked_for);
+  }
+
+  void add(int column, Columns& columns) const {
+    const std::string& name = file_.columns()[column];
+    const std::optional<Claim> claim = of(column);
+    if (!claim || claim->feature) {
+      pb::Feature& feature = *columns.signature.add_features() =
+          claim ? *claim->feature : with_kind(kCategoryKind);
+      feature.set_name(name);
+      columns.origins.push_back(claim ? Columns::Origin::kDeclared : Columns::Origin::kUndecided);
+    } else if (!claim->has_other_use) {
+      columns.left_out.push_back(
+          {name.empty() ? fmt::format("column{}", column + 1) : name, claim->by});
+    }
+  }
+
+ private:
+  const DataFile& file_;
+  Claims of_settings_;
+  Claims of_preset_;
+  bool only_some_;
+  std::set<int> asked_for_;
+};
+
+// Whether a model's feature, the first of its column, still says how that column is to be read.
+bool still_holds(const pb::Feature& feature, const std::optional<Claim>& claim, ColumnShape shape) {
+  if (feature.form().missing() == 1 || (shape == ColumnShape::kList && !is_list(feature)))
+    return false;
+  if (!claim) return true;
+  if (!claim->feature) return false;
+  const bool refined =
+      &kind_of(feature) == &kTruthKind && &kind_of(*claim->feature) == &kCategoryKind;
+  return refined || (claim->feature->kind() == feature.kind() &&
+                     claim->feature->list_separator() == feature.list_separator());
+}
+
+void require_features(const DataFile& file, const Columns& columns) {
+  if (columns.origins.empty())
+    throw bad_input("{}: no column is left to learn from", file.layout.path());
 }
 
 }  // namespace
@@ -143,76 +237,71 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
   columns.signature.add_tables();
   pb::Task& task = *columns.signature.add_tasks();
   task.set_weight(1);
-  Claims claims;
   if (const std::optional<int> label = find_label(file, settings, preset)) {
-    claims[*label] = {"data.label", {}, true};
     task.set_column(file.columns()[*label]);
   } else if (!label_optional) {
     throw no_label(file);
   }
-  add_settings(file, settings, claims);
-  std::set<int> kept;
-  for (const std::string& name : settings.columns) {
-    kept.insert(file.require(name, "data.columns names"));
-  }
-  if (kept.empty()) refuse_extra_columns(files, settings);
-  const Claims known = preset_claims(file, preset, columns.signature.unique());
-
-  const auto claim_on = [&](int column) -> std::optional<Claim> {
-    if (claims.contains(column)) return claims.at(column);
-    const bool asked_for = kept.contains(column);
-    if (!kept.empty() && !asked_for) return Claim{"not in data.columns"};
-    const std::optional<Claim> own = claim_of_file(file, column, asked_for);
-    const bool by_preset = known.contains(column) && (known.at(column).feature || !asked_for);
-    return by_preset ? known.at(column) : own;
-  };
-  for (int column = 0; column < std::ssize(file.columns()); ++column) {
-    const std::string& name = file.columns()[column];
-    const std::optional<Claim> claim = claim_on(column);
-    if (!claim || claim->feature) {
-      pb::Feature& feature = *columns.signature.add_features() =
-          claim ? *claim->feature : with_kind(kCategoryKind);
-      feature.set_name(name);
-      columns.undecided.push_back(!claim);
-    } else if (!claim->has_other_use) {
-      columns.left_out.push_back(
-          {name.empty() ? fmt::format("column{}", column + 1) : name, claim->by});
-    }
-  }
-  if (columns.undecided.empty()) {
-    throw bad_input("{}: no column is left to learn from", file.layout.path());
-  }
+  const ColumnUses uses(files, settings, preset, columns.signature, {});
+  for (int column = 0; column < std::ssize(file.columns()); ++column) uses.add(column, columns);
+  require_features(file, columns);
   return columns;
 }
 
-Columns inherit_columns(const DataFile& given, const pb::ModelSignature& source,
-                        const DataSettings& settings) {
-  const DataFile file = with_names(given, source, true);
+Columns resumed_columns(const pb::ModelSignature& signature) {
+  Columns columns{signature};
+  if (signature.has_sequence()) columns.signature.mutable_features()->RemoveLast();
+  columns.signature.clear_sequence();
+  columns.origins.assign(columns.signature.features_size(), Columns::Origin::kInherited);
+  return columns;
+}
+
+Columns inherit_columns(std::vector<DataFile> files, const pb::ModelSignature& source,
+                        const DataSettings& settings, const Preset& preset) {
+  const DataFile& file = files[0] = with_names(files[0], source, true);
   Columns columns;
-  set_row_columns(file, settings, source.unique(), columns.signature);
+  pb::ModelSignature& signature = columns.signature;
+  set_row_columns(file, settings, source.unique(), signature);
   // Leaving `columns` empty keeps the rules by which a model of format 1 makes its keys.
-  if (source.columns().empty()) columns.signature.clear_columns();
-  *columns.signature.mutable_tables() = source.tables();
-  *columns.signature.mutable_tasks() = source.tasks();
-  *columns.signature.mutable_crosses() = source.crosses();
-  if (!settings.label.empty()) columns.signature.mutable_tasks(0)->set_column(settings.label);
-  std::set<std::optional<int>> used;
-  for (const pb::Task& task : columns.signature.tasks()) used.insert(file.find(task.column()));
-  if (!settings.weight.empty()) used.insert(file.find(settings.weight));
+  if (source.columns().empty()) signature.clear_columns();
+  for (const pb::Table& table : source.tables()) {
+    if (!table.counts_clicks()) *signature.add_tables() = table;
+  }
+  *signature.mutable_tasks() = source.tasks();
+  if (!settings.label.empty()) signature.mutable_tasks(0)->set_column(settings.label);
+  const ColumnUses uses(files, settings, preset, signature, source);
+
+  std::map<int, bool> is_kept;  // Of each column that the source reads.
   for (const pb::Feature& feature : source.features()) {
-    if (same_name(feature.name(), label_name(columns.signature))) {
+    if (same_name(feature.name(), label_name(signature))) {
       throw bad_input("the label, {}, is an input of the model that --init-from names",
                       quoted_text(settings.label));
     }
-    if (!kind_of(feature).has_column) continue;
-    *columns.signature.add_features() = feature;
-    used.insert(file.find(feature.name()));
+    const std::optional<int> column =
+        kind_of(feature).has_column ? file.find(feature.name()) : std::nullopt;
+    if (!column || !is_kept
+                        .try_emplace(*column, still_holds(feature, uses.of_settings(*column),
+                                                          file.shape_of(*column)))
+                        .first->second)
+      continue;
+    *signature.add_features() = feature;
+    columns.origins.push_back(Columns::Origin::kInherited);
   }
-  columns.undecided.resize(columns.signature.features_size());
+  if (is_kept.empty()) {
+    throw bad_input("{}: has none of the columns of the model that --init-from names, such as {}",
+                    file.location_of(), quoted_text(source.features(0).name()));
+  }
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
-    if (!used.contains(column) && !file.columns()[column].empty())
-      columns.left_out.push_back({file.columns()[column], "not in the saved model"});
+    const std::string& name = file.columns()[column];
+    const bool had_other_use =
+        same_name(name, label_name(source)) || (!name.empty() && same_name(name, source.weight()));
+    if (had_other_use && !uses.of_settings(column)) {
+      columns.left_out.push_back({name, "the saved model's label or weight"});
+    } else if (!is_kept.contains(column) || !is_kept.at(column)) {
+      uses.add(column, columns);
+    }
   }
+  require_features(file, columns);
   return columns;
 }
 

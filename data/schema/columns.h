@@ -14,8 +14,14 @@ struct LeftOut {
 
 // What the settings, and after them a preset, say about a dataset's columns before any row is read.
 struct Columns {
-  pb::ModelSignature signature;  // A time column has only the first of its two features so far.
-  std::vector<bool> undecided;   // For each feature, whether its kind is still to be inferred.
+  enum class Origin {
+    kUndecided,  // Its kind is still to be inferred.
+    kDeclared,
+    kInherited,  // It is complete, as another model has it.
+  };
+
+  pb::ModelSignature signature;  // A new column has only the first of its features so far.
+  std::vector<Origin> origins;   // Of each feature.
   std::vector<LeftOut> left_out;
 };
 
@@ -25,7 +31,11 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
                         const Preset& preset, bool label_optional);
 
 // Takes the features from another model's signature, so that the model's keys keep their meaning.
-Columns inherit_columns(const DataFile& given, const pb::ModelSignature& source,
-                        const DataSettings& settings);
+// Those of a column that is gone, or that the settings now read in another way, are dropped. Any
+// other column is declared as for a new model.
+Columns inherit_columns(std::vector<DataFile> files, const pb::ModelSignature& source,
+                        const DataSettings& settings, const Preset& preset);
+
+Columns resumed_columns(const pb::ModelSignature& signature);
 
 }  // namespace clickmill

@@ -109,6 +109,17 @@ void add_named_crosses(const std::vector<std::string>& names, pb::ModelSignature
   }
 }
 
+void inherit_crosses(const pb::ModelSignature& source, pb::ModelSignature& signature) {
+  for (const pb::Cross& theirs : source.crosses()) {
+    pb::Cross cross;
+    for (const int f : theirs.features()) {
+      const std::optional<int> own = feature_named(source.features(f).name(), signature);
+      if (own && !is_list(signature.features(*own))) cross.add_features(*own);
+    }
+    if (cross.features_size() == theirs.features_size()) add_cross(cross, signature);
+  }
+}
+
 void add_helpful_crosses(const std::vector<pb::Layout>& train,
                          const std::vector<pb::Layout>& held_out, pb::ModelSignature& signature) {
   constexpr size_t kMostTrainingRows = 400'000;

@@ -19,17 +19,25 @@ void add_list(Lines& lines, std::string_view heading, const std::vector<std::str
   if (!names.empty()) lines.push_back(fmt::format("  {}: {}", heading, fmt::join(names, " ")));
 }
 
+std::string describe_leak(const std::string& column) {
+  return column +
+         " seems to give the label away; if it is not known in advance, put it in data.ignore";
+}
+
 }  // namespace
 
 std::string describe_form(const DataFile& file) {
   if (file.layout.parquet()) return "Parquet";
+  const std::string compression = file.compression.empty() ? "" : ", in " + file.compression;
+  if (file.layout.lines() != pb::Layout::DELIMITED)
+    return (file.layout.lines() == pb::Layout::JSON ? "JSON lines" : "libsvm or libffm") +
+           compression;
   const std::map<uint32_t, const char*> separators = {
       {'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}, {' ', "space"}, {1, "^A"}};
   return fmt::format("{}-separated text with {} header{}{}", separators.at(file.layout.separator()),
                      file.has_header ? "a" : "no",
                      file.layout.decimal_commas().empty() ? "" : " and decimal commas",
-
-                     file.compression.empty() ? "" : ", in " + file.compression);
+                     compression);
 }
 
 std::string describe_size(const InferredSchema& inferred) {
@@ -85,12 +93,16 @@ Lines describe_omissions(const InferredSchema& inferred) {
   if (inferred.bad_rows > 0)
     lines.push_back("  skipped in the sample: " + count_of(inferred.bad_rows, "bad row"));
   for (const auto& [why, names] : by_reason) add_list(lines, "left out (" + why + ")", names);
-  for (const std::string& name : inferred.leaks) {
-    lines.push_back(fmt::format(
-        "warning: {} seems to give the label away; if it is not known in advance, put it in "
-        "data.ignore",
-        name));
-  }
+  for (const std::string& name : inferred.leaks) lines.push_back("warning: " + describe_leak(name));
+  return lines;
+}
+
+Lines describe_cautions(const pb::Manifest& model) {
+  Lines lines;
+  for (const std::string& name : model.leaks()) lines.push_back(describe_leak(name));
+  if (const uint64_t evicted = model.trainer_state().evicted(); evicted > 0)
+    lines.push_back(
+        fmt::format("training evicted {} to stay within table.memory", count_of(evicted, "key")));
   return lines;
 }
 

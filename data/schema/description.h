@@ -21,4 +21,7 @@ std::vector<std::string> describe_rows(const pb::ModelSignature& signature);
 // Lines about the columns that are left out, and those that perhaps should be.
 std::vector<std::string> describe_omissions(const InferredSchema& inferred);
 
+// What a user should know of how a model was trained: leaks, and evicted rows.
+std::vector<std::string> describe_cautions(const pb::Manifest& model);
+
 }  // namespace clickmill

@@ -5,6 +5,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "data/schema/leaks.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -32,10 +33,13 @@ std::vector<Key> name_keys(const Encoder& encoder, std::string_view text) {
 }  // namespace
 
 FeatureSample::FeatureSample(const pb::Feature& feature, bool undecided, bool count_all)
-    : count_all_(count_all) {
+    : count_all_(count_all),
+      undecided_(undecided),
+      may_be_names_(undecided || (!feature.numeric() && !is_list(feature))) {
   for (const Kind* kind : kKinds) {
     const bool own = kind == &kind_of(feature);
-    if (!own && !undecided) continue;
+    const bool refines = kind == &kTruthKind && &kind_of(feature) == &kCategoryKind;
+    if (!own && !undecided && !refines) continue;
     candidates_.push_back({kind, kind->sampler(feature)});
     listening_.push_back(candidates_.back().sampler.get());
     if (own) own_ = listening_.back();
@@ -44,12 +48,11 @@ FeatureSample::FeatureSample(const pb::Feature& feature, bool undecided, bool co
 
 void FeatureSample::see(std::string_view cell, float label) {
   constexpr int64_t kCountedRows = 20'000;
-  // A longer cell is a list or free text, and the sample's memory is bounded without it.
-  constexpr size_t kLongestCounted = 1 << 12;
   const bool missing = own_->counts_as_missing(cell);
   if (!missing) std::erase_if(listening_, [&](Sampler* sampler) { return !sampler->see(cell); });
   missing_ += missing ? 1 : 0;
-  if ((++rows_ > kCountedRows && !count_all_) || cell.size() > kLongestCounted) return;
+  form_.see(cell, missing, may_be_names_);
+  if (++rows_ > kCountedRows && !count_all_) return;
   const std::string_view value = missing ? "" : without_zero_fraction(cell);
   Count& count = counts_[absl::string_view(value.data(), value.size())];
   ++count.rows;
@@ -64,11 +67,15 @@ std::string FeatureSample::commonest() const {
   return best.second;
 }
 
-std::vector<std::string> FeatureSample::common_values(const pb::Feature& feature) const {
+std::vector<std::string> FeatureSample::common_values(const pb::Feature& feature,
+                                                      int most_distinct) const {
   constexpr int64_t kLeastRows = 20;
   std::vector<std::pair<int64_t, std::string>> common;
+  int64_t distinct = 0;
   const auto add = [&](std::string_view value, int64_t rows) {
-    if (rows >= kLeastRows) common.emplace_back(-rows, value);
+    ++distinct;
+    if (rows >= kLeastRows && value.find('@') == std::string_view::npos)
+      common.emplace_back(-rows, value);
   };
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);
   absl::flat_hash_map<std::string_view, int64_t> rows_of_item;
@@ -82,6 +89,7 @@ std::vector<std::string> FeatureSample::common_values(const pb::Feature& feature
     for (const std::string_view item : items) rows_of_item[item] += count.rows;
   }
   for (const auto& [item, rows] : rows_of_item) add(item, rows);
+  if (distinct > most_distinct) return {};
   std::ranges::sort(common);
   std::vector<std::string> cells;
   cells.reserve(common.size());
@@ -91,12 +99,15 @@ std::vector<std::string> FeatureSample::common_values(const pb::Feature& feature
 
 void FeatureSample::complete(pb::Feature& feature, const DataSettings& settings,
                              double dataset_rows) {
+  *feature.mutable_form() = form_.form(!undecided_);
   for (const auto& [kind, sampler] : candidates_) {
     if (candidates_.size() == 1 || missing_ == rows_ || !sampler->recognises(feature)) continue;
     feature = with_kind(*kind, feature);
     own_ = sampler.get();
     break;
   }
+  // The rules for whole numbers are not for a list's items.
+  if (is_list(feature)) feature.mutable_form()->clear_whole_numbers();
   own_->complete(feature, {settings, dataset_rows, [this] { return commonest(); }});
 }
 
@@ -115,18 +126,14 @@ uint64_t FeatureSample::distinct_values(const pb::Feature& feature, double times
 }
 
 bool FeatureSample::gives_label_away(const pb::Feature& feature) const {
-  // The chance of then seeing no such row is e^-15, or one in three million.
-  constexpr double kLeastExpected = 15;
-  constexpr double kMostLeft = 0.02;
-  constexpr double kLeastShare = 0.2;
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);
   // A number counts by its bucket. A kind that needs a scan may not have its buckets yet.
   const bool bucketed = feature.numeric() && kind_of(feature).scan == nullptr;
   std::vector<Key> unused;
-  absl::flat_hash_map<Key, std::array<double, 2>> by_key;
-  std::array<double, 2> total{};
+  absl::flat_hash_map<Key, LabelCounts> by_key;
+  LabelCounts total{};
   for (const auto& [value, count] : counts_) {
-    const auto add_to = [&own = count](std::array<double, 2>& sums) {
+    const auto add_to = [&own = count](LabelCounts& sums) {
       sums[0] += static_cast<double>(own.others);
       sums[1] += static_cast<double>(own.clicks);
     };
@@ -137,16 +144,10 @@ bool FeatureSample::gives_label_away(const pb::Feature& feature) const {
     }
     for (const Key key : name_keys(*encoder, value)) add_to(by_key[key]);
   }
-  for (const int label : {0, 1}) {
-    double told = 0;
-    for (const auto& [key, rows] : by_key) {
-      const double expected = (rows[0] + rows[1]) * total[1 - label] / (total[0] + total[1]);
-      if (expected >= kLeastExpected && rows[1 - label] <= kMostLeft * expected)
-        told += rows[label];
-    }
-    if (told > kLeastShare * total[label]) return true;
-  }
-  return false;
+  std::vector<LabelCounts> values;
+  values.reserve(by_key.size());
+  for (const auto& [key, rows] : by_key) values.push_back(rows);
+  return clickmill::gives_label_away(std::move(values), total);
 }
 
 }  // namespace clickmill

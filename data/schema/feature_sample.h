@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "data/data_settings.h"
+#include "data/kinds/column_form.h"
 #include "data/kinds/kinds.h"
 #include "proto/signature.pb.h"
 
@@ -30,15 +31,15 @@ class FeatureSample {
   //
   // Estimates the distinct values in a dataset `times` as long as the sample. Needs `count_all`.
   uint64_t distinct_values(const pb::Feature& feature, double times) const;
-  // Detects label leakage: whether values that all but fix the label cover suspiciously many rows.
   bool gives_label_away(const pb::Feature& feature) const;
   double missing_share() const {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }
   std::string commonest() const;
-  // The feature's values, or a list feature's items, the commonest first. A value that only a few
-  // rows have may identify someone, and is left out.
-  std::vector<std::string> common_values(const pb::Feature& feature) const;
+  // The feature's values, or a list feature's items, the commonest first. Those that may identify
+  // someone are left out: e-mail addresses, rare values, and all of a column of over
+  // `most_distinct`.
+  std::vector<std::string> common_values(const pb::Feature& feature, int most_distinct) const;
 
  private:
   struct Count {
@@ -53,6 +54,9 @@ class FeatureSample {
   };
 
   bool count_all_;
+  bool undecided_;
+  bool may_be_names_;
+  FormSampler form_;
   std::vector<Candidate> candidates_;  // Every kind, if the column's is to be inferred.
   std::vector<Sampler*> listening_;    // Those that want more cells.
   Sampler* own_ = nullptr;             // That of the feature's kind so far.

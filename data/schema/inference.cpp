@@ -10,8 +10,11 @@
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
 #include "data/kinds/value_groups.h"
+#include "data/schema/crosses.h"
 #include "data/schema/description.h"
 #include "data/schema/feature_sample.h"
+#include "data/schema/label_order.h"
+#include "data/schema/new_lists.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -34,6 +37,8 @@ struct Sample {
   bool only_the_start = false;
   bool zeros = false;
   bool minus_ones = false;
+  LabelOrder order;
+  uint64_t digest = 0;
 
   void read(std::vector<pb::Layout> files, const pb::ModelSignature& signature) {
     constexpr double kEnoughRows = 50'000;
@@ -48,8 +53,14 @@ struct Sample {
       share = chunk->progress_end();
       // Read in file order, so that in a small dataset the first error is the one reported.
       std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
-      reader.read(*chunk,
-                  [&](const pb::Layout& layout, Cells cells) { see(cells, layout, signature); });
+      reader.read(*chunk, [&](const pb::Layout& layout, Cells cells) {
+        see(cells, layout, signature);
+        const float label = tasks[0].label;
+        if (streamed && !std::isnan(label))
+          order.add(layout.full_path(), reader.row_position(), label > 0);
+        const uint64_t first_cell = name_hash(cells[layout.feature_columns(0)]).value_or(0);
+        digest += hash_of(first_cell, label == 1, reader.row_position());
+      });
       bytes = static_cast<double>(reader.bytes_read());
       bad_rows = reader.bad_rows().positions_size();
     }
@@ -88,22 +99,32 @@ struct Sample {
               [&](std::string_view text) { features[f].see(text, label); });
   }
 
-  // Why the sampled rows cannot be trained on, or null if they can.
-  const char* fault(bool selected) const {
+  // Why the rows of `files`, of which this is a sample, cannot be trained on. Null if they can.
+  const char* fault(const std::vector<pb::Layout>& files) const {
     if (rows == 0) {
-      return selected
+      return files[0].has_selection()
                  ? "the split leaves no rows to train on; check the split settings against the log"
                  : "no rows to train on";
     }
     const auto [labelled, clicks, last] = tasks[0];
     if (labelled == 0) return weight > 0 ? "no row has a label" : "every row's weight is 0";
-    if ((clicks > 0 && clicks < labelled) || !only_the_start) return nullptr;
-    return "the first rows all have the same label, and only the start of this log can be sampled; "
-           "if it is sorted by label, shuffle it";
+    const bool both = clicks > 0 && clicks < labelled;
+    if (only_the_start && !both) {
+      return "the first rows all have the same label, and only the start of this log can be "
+             "sampled; "
+             "if it is sorted by label, shuffle it";
+    }
+    if (only_the_start && order.looks_sorted()) {
+      return "the rows are sorted by label, and this log can only be read in order; shuffle it";
+    }
+    if (both || has_label(files, clicks > 0 ? 0 : 1)) return nullptr;
+    return clicks > 0 ? "every training row's label is 1, so there is nothing to learn"
+                      : "every training row's label is 0, so there is nothing to learn";
   }
 };
 
 void add_sequences(const SequenceSettings& settings, const SequenceSettings& preset,
+                   const std::optional<pb::ModelSignature>& inherited,
                    pb::ModelSignature& signature) {
   pb::Sequence& sequence = *signature.mutable_sequence();
   const std::vector<std::string>& key = settings.key.empty() ? preset.key : settings.key;
@@ -117,44 +138,87 @@ void add_sequences(const SequenceSettings& settings, const SequenceSettings& pre
     throw bad_input("the label cannot be in sequence.key or sequence.time");
   }
   pb::Feature& previous = *signature.add_features() = with_kind(kPreviousLabelKind);
-  previous.set_seed(signature.features_size() - 1);
+  previous.set_seed(!inherited                  ? signature.features_size() - 1
+                    : inherited->has_sequence() ? inherited->features().rbegin()->seed()
+                                                : hash_bytes(previous.kind()));
 }
 
-// Fills in each feature from the sample, and adds its companion if its kind has one. Returns each
-// feature's common values.
-std::vector<std::vector<std::string>> complete_features(Sample& sample,
-                                                        const DataSettings& settings,
-                                                        const SchemaNeeds& needs,
-                                                        InferredSchema& inferred) {
-  std::vector<std::vector<std::string>> common;
-  google::protobuf::RepeatedPtrField<pb::Feature> features;
-  features.Swap(inferred.signature.mutable_features());
-  for (int f = 0; f < features.size(); ++f) {
+// A feature that a model gains takes a seed that none of its earlier ones had. But the names of a
+// column that is now read in another way keep their rows.
+uint64_t seed_beside(const pb::ModelSignature& source, const pb::Feature& feature) {
+  uint64_t seed = hash_bytes(feature.name());
+  for (const pb::Feature& old : source.features()) {
+    if (same_name(old.name(), feature.name())) seed = old.seed();
+  }
+  return kind_of(feature).companion != nullptr ? hash_of(seed) : seed;
+}
+
+struct CompletedFeature {
+  pb::Feature feature;
+  std::vector<std::string> common_values;
+};
+
+// Fills in each feature from the sample, and adds its companion if its kind has one.
+std::vector<CompletedFeature> complete_features(Sample& sample, const Columns& columns,
+                                                const DataSettings& settings,
+                                                const SchemaNeeds& needs,
+                                                InferredSchema& inferred) {
+  std::vector<CompletedFeature> all;
+  for (int f = 0; f < columns.signature.features_size(); ++f) {
     FeatureSample& seen = sample.features[f];
-    if (!needs.inherited) seen.complete(features[f], settings, inferred.rows);
-    const Kind& kind = kind_of(features[f]);
-    if (!kind.shown_as.empty() && seen.gives_label_away(features[f]))
-      inferred.leaks.push_back(features[f].name());
+    pb::Feature first = columns.signature.features(f);
+    const bool is_new = columns.origins[f] != Columns::Origin::kInherited;
+    if (is_new) seen.complete(first, settings, inferred.rows);
+    const Kind& kind = kind_of(first);
+    if (!kind.shown_as.empty() && seen.gives_label_away(first))
+      inferred.leaks.push_back(first.name());
     const auto add = [&](pb::Feature feature) {
       constexpr double kFurthestGuess = 1e4;  // A pipe's length is unknown.
-      if (!needs.inherited) feature.set_seed(inferred.signature.features_size());
+      if (is_new)
+        feature.set_seed(needs.inherited ? seed_beside(*needs.inherited, feature) : all.size());
       if (needs.plain_numbers && feature.distinct() == 0) {
         const uint64_t fixed = kind_of(feature).distinct;
         const uint64_t guess =
             seen.distinct_values(feature, std::min(kFurthestGuess, 1 / sample.share));
         feature.set_distinct(fixed > 0 ? fixed : std::max<uint64_t>(1, guess));
       }
-      common.push_back(seen.common_values(feature));
       if (needs.inspecting)
         inferred.facts.push_back(
             {seen.distinct_values(feature, 1), seen.missing_share(), seen.commonest()});
-      *inferred.signature.add_features() = std::move(feature);
+      all.push_back({feature, seen.common_values(feature, settings.few_values)});
     };
-    add(features[f]);
-    features[f].clear_edges();
-    if (kind.companion != nullptr && !needs.inherited) add(with_kind(*kind.companion, features[f]));
+    add(first);
+    first.clear_edges();
+    if (kind.companion != nullptr && is_new) add(with_kind(*kind.companion, first));
   }
-  return common;
+  return all;
+}
+
+// New features take the places of dropped ones. If there are as many, the tower's weights for the
+// others then stay where they are.
+void order_like(const pb::ModelSignature& source, std::vector<CompletedFeature>& features) {
+  const auto is_like = [](const pb::Feature& old, const CompletedFeature& own) {
+    return old.seed() == own.feature.seed() && old.name() == own.feature.name();
+  };
+  const auto is_new = [&](const CompletedFeature& own) {
+    return std::ranges::none_of(source.features(),
+                                [&](const pb::Feature& old) { return is_like(old, own); });
+  };
+  auto next = features.begin();
+  for (const pb::Feature& old : source.features()) {
+    auto found =
+        std::find_if(next, features.end(), [&](const auto& own) { return is_like(old, own); });
+    if (found == features.end()) found = std::find_if(next, features.end(), is_new);
+    if (found != features.end()) std::rotate(next++, found, found + 1);
+  }
+}
+
+Columns columns_for(const std::vector<DataFile>& files, DataSettings settings, const Preset& preset,
+                    const SchemaNeeds& needs) {
+  if (!needs.inherited) return declare_columns(files, settings, preset, needs.inspecting);
+  if (needs.resumed) return resumed_columns(*needs.inherited);
+  settings.lists.merge(find_new_lists(files, *needs.inherited));
+  return inherit_columns(files, *needs.inherited, settings, preset);
 }
 
 }  // namespace
@@ -169,9 +233,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   };
   if (files.empty()) refuse("no rows to train on");
   const Preset preset = find_preset(files[0], settings);
-  const Columns columns = needs.inherited
-                              ? inherit_columns(files[0], *needs.inherited, settings)
-                              : declare_columns(files, settings, preset, needs.inspecting);
+  const Columns columns = columns_for(files, settings, preset, needs);
   InferredSchema inferred{columns.signature, preset.name, columns.left_out};
   pb::ModelSignature& signature = inferred.signature;
   signature.set_plain_numbers(needs.plain_numbers);
@@ -182,18 +244,21 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   const bool count_all = needs.plain_numbers || needs.inspecting ||
                          settings.fill_numbers == DataSettings::Fill::kCommonest ||
                          settings.fill_categories == DataSettings::Fill::kCommonest;
+  const auto undecided = [&](int f) { return columns.origins[f] == Columns::Origin::kUndecided; };
   for (int f = 0; f < signature.features_size(); ++f) {
-    sample.features.emplace_back(signature.features(f), columns.undecided[f], count_all);
+    sample.features.emplace_back(signature.features(f), undecided(f), count_all);
   }
   // Until a column's kind is known, its decimal commas are read as a number's.
   pb::ModelSignature provisional = signature;
   for (int f = 0; f < signature.features_size(); ++f) {
-    if (columns.undecided[f])
-      provisional.mutable_features(f)->set_kind(std::string(kNumberKind.name));
+    if (undecided(f)) provisional.mutable_features(f)->set_kind(std::string(kNumberKind.name));
   }
-  sample.read(for_sampling(bind_columns(files, provisional, true)), signature);
-  const char* fault = sample.fault(files[0].layout.has_selection());
-  if (fault != nullptr && (sample.rows == 0 || !needs.inspecting)) refuse(fault);
+  const std::vector<pb::Layout> layouts = for_sampling(bind_columns(files, provisional, true));
+  sample.read(layouts, signature);
+  if (sample.rows == 0 || !needs.inspecting) {
+    if (const char* fault = sample.fault(layouts)) refuse(fault);
+  }
+  inferred.sample_digest = sample.digest;
   inferred.exact = sample.whole;
   inferred.form = describe_form(files[0]);
   inferred.bad_rows = sample.bad_rows;
@@ -215,9 +280,18 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
     const auto [labelled, clicks, last] = sample.tasks[t];
     signature.mutable_tasks(t)->set_prior((clicks + mean_weight / 2) / (labelled + mean_weight));
   }
-  const auto common = complete_features(sample, settings, needs, inferred);
+  std::vector<CompletedFeature> features =
+      complete_features(sample, columns, settings, needs, inferred);
+  if (needs.inherited) order_like(*needs.inherited, features);
+  std::vector<std::vector<std::string>> common;
+  signature.clear_features();
+  for (CompletedFeature& each : features) {
+    *signature.add_features() = std::move(each.feature);
+    common.push_back(std::move(each.common_values));
+  }
+  if (needs.inherited) inherit_crosses(*needs.inherited, signature);
   for (const Kind* kind : kKinds) {
-    if (kind->scan != nullptr && !needs.inherited && !needs.inspecting)
+    if (kind->scan != nullptr && !needs.resumed && !needs.inspecting)
       kind->scan(bind_columns(files, signature, true), signature);
   }
   if (settings.keep_negatives < 1) {
@@ -228,7 +302,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
       throw bad_input("data.keep_negatives needs a model of one label");
     signature.set_kept_negatives(settings.keep_negatives);
   }
-  if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, signature);
+  if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, needs.inherited, signature);
   inferred.watched = groups_of(signature, common);
   if (needs.resumed) signature = *needs.inherited;
   return inferred;

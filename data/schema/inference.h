@@ -17,7 +17,8 @@ struct SchemaNeeds {
   std::optional<SequenceSettings> sequences;
   bool plain_numbers = false;
   bool unlabelled = false;
-  // Another model's signature. Its features are kept, so that its keys keep their meaning.
+  // Another model's signature. Its features are kept, so that its keys keep their meaning, unless
+  // their columns are gone or changed.
   std::optional<pb::ModelSignature> inherited;
   bool resumed = false;     // Keep all of `inherited`, whichever release inferred it.
   bool inspecting = false;  // The label is optional, and every feature gets FeatureFacts.
@@ -44,7 +45,8 @@ struct InferredSchema {
   double sampled_rows = 0;
   double bytes_per_row = 0;
   double click_rate = 0;  // In the sample. The signature's rate is smoothed, so it is never 0 or 1.
-  int64_t titles = 0;     // Lines above the headers.
+  uint64_t sample_digest = 0;  // Of the sample's labels and first feature, in any format.
+  int64_t titles = 0;          // Lines above the headers.
 };
 
 // Infers the signature from the settings and from a bounded sample of the training files.

@@ -60,6 +60,21 @@ void refuse_too_many_columns(size_t columns) {
                                       " columns, which is the limit");
 }
 
+bool is_empty_row(std::string_view line, char separator) {
+  bool separated = false;
+  bool quotes = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (line.substr(at, 2) == "\"\"") {
+      quotes = true;
+      ++at;
+    } else if (line[at] != ' ' && line[at] != '\r' && line[at] != '\n') {
+      if (line[at] != separator) return false;
+      separated = true;
+    }
+  }
+  return separated || !quotes;
+}
+
 void write_record(std::span<const std::string_view> cells, char separator, std::string& line) {
   size_t bytes = cells.size();
   for (const std::string_view cell : cells) bytes += cell.size();
@@ -110,7 +125,7 @@ bool RecordReader::next() {
       return record;
     };
     const std::string_view line = take(rest.find('\n') + 1);
-    if (is_blank(line)) continue;
+    if (header_ ? is_filler(line, dialect_.separator, *header_) : is_blank(line)) continue;
 
     spans_lines_ = false;
     if (!dialect_.quoted || line.find('"') == kNowhere) {

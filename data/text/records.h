@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,7 @@ namespace clickmill {
 
 inline constexpr size_t kLongestRecord = 16 << 20;
 inline constexpr size_t kMostColumns = 10'000;
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // An error in the current record. The caller that knows the file and the line adds them.
 class CellError : public std::runtime_error {
@@ -44,6 +46,9 @@ class RecordReader {
  public:
   RecordReader(std::string_view text, Dialect dialect);
 
+  // Passes over empty rows too, and over lines that repeat `header`, which it borrows.
+  void skip_fillers(std::string_view header) { header_ = header; }
+
   // False at the end. Throws CellError for a quote that is misplaced.
   bool next();
 
@@ -60,6 +65,7 @@ class RecordReader {
 
   std::string_view text_;
   Dialect dialect_;
+  std::optional<std::string_view> header_;
   bool has_spaces_;
   bool spans_lines_ = false;
   size_t begin_ = 0;
@@ -74,6 +80,18 @@ void write_record(std::span<const std::string_view> cells, char separator, std::
 
 inline bool is_blank(std::string_view text) {
   return text.find_first_not_of(" \r\n") == std::string_view::npos;
+}
+
+// Whether a line is blank, or has only empty cells, as the empty rows of a spreadsheet do. A lone
+// "" is a row: that is how a table of one column writes a missing value.
+bool is_empty_row(std::string_view line, char separator);
+
+// Whether a line is an empty row, or repeats the header, as it does where files were joined.
+inline bool is_filler(std::string_view line, char separator, std::string_view header) {
+  const char first = line.empty() ? ' ' : line[0];
+  if ((first <= '"' || first == separator) && is_empty_row(line, separator)) return true;
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  return !header.empty() && line.starts_with(header) && is_blank(line.substr(header.size()));
 }
 
 inline std::string_view trimmed(std::string_view text) {

@@ -37,9 +37,9 @@ std::vector<Record> first_records(std::string_view text, Dialect dialect, size_t
 
 int64_t filled(const Record& record) { return std::ssize(record) - std::ranges::count(record, ""); }
 
-// Whether the cell is a number or a label, and so cannot be a column's name.
+// Whether the cell is a number, true or false, and so cannot be a column's name.
 bool is_value(std::string_view cell) {
-  return parse_number(cell) || parse_label(cell) || with_decimal_point(cell);
+  return parse_number(cell) || parse_truth(cell) || with_decimal_point(cell);
 }
 
 bool is_text(std::string_view cell) { return !is_missing_number(cell) && !is_value(cell); }
@@ -85,7 +85,8 @@ bool is_criteo_row(const Record& cells) {
 // The width of Criteo's layout, with or without the label, if the records have it. Rows vote, so
 // that a short first row is reported as one.
 std::optional<size_t> criteo_width(const std::vector<Record>& records) {
-  if (!is_criteo_row(records[0]) && !parse_label(records[0][0])) return std::nullopt;
+  if (!is_criteo_row(records[0]) && !(is_value(records[0][0]) && parse_label(records[0][0])))
+    return std::nullopt;
   int labelled = 0;
   int unlabelled = 0;
   for (const Record& record : records) {
@@ -159,12 +160,35 @@ bool column_is(std::span<const Record> rows, size_t column, bool (*test)(std::st
   return any;
 }
 
-// Whether the line is 0, 1, 2 and so on, which is how pandas names unnamed columns, with or without
-// its index in front.
-bool is_numbering(std::span<const std::string> first) {
-  if (first.size() > 1 && first[0].empty() && first[1] == "0") first = first.subspan(1);
-  return first.size() > 2 && first[1] == "1" && first[2] == "2" &&
-         first.back() == std::to_string(first.size() - 1);
+// Whether the first line is 0, 1, 2 and so on, which is how pandas names unnamed columns, with or
+// without its index in front. One number is lacking if the label was dropped. A short line could be
+// a row, and then counts only above text.
+bool is_numbering(const std::vector<Record>& records) {
+  const Record& first = records[0];
+  const size_t start = first.size() > 1 && first[0].empty() ? 1 : 0;
+  size_t gap = 0;
+  bool above_text = false;
+  for (size_t column = start; column < first.size(); ++column) {
+    if (first[column] != std::to_string(column - start + gap)) gap = 1;
+    if (first[column] != std::to_string(column - start + gap)) return false;
+    above_text = above_text || column_is(std::span(records).subspan(1), column, is_text);
+  }
+  return above_text || first.size() - start > 2 + 2 * gap;
+}
+
+// Whether a column has t and f, or yes and no, from its first line on.
+bool starts_with_word_label(const std::vector<Record>& records) {
+  for (size_t column = 0; column < records[0].size() && records.size() > 1; ++column) {
+    const auto is_word = [](std::string_view cell) {
+      return cell == "t" || cell == "f" || same_name(cell, "yes") || same_name(cell, "no");
+    };
+    const auto repeats_first = [&](const Record& row) {
+      return column < row.size() && row[column] == records[0][column];
+    };
+    if (column_is(records, column, is_word) && std::ranges::count_if(records, repeats_first) > 1)
+      return true;
+  }
+  return false;
 }
 
 // R leaves the name of its row numbers out of the header.
@@ -178,13 +202,14 @@ bool lacks_index_name(const std::vector<Record>& records) {
 }
 
 bool has_header(const std::vector<Record>& records, const Expected& expected) {
-  if (has_known_names(records[0], expected.names) || is_numbering(records[0])) return true;
+  if (has_known_names(records[0], expected.names) || is_numbering(records)) return true;
   if (criteo_width(records)) return false;
   for (size_t column = 0; column < records[0].size(); ++column) {
     if (is_text(records[0][column]) && column_is(std::span(records).subspan(1), column, is_value))
       return true;
   }
-  return (!expected.headerless && std::ranges::none_of(records[0], is_value)) ||
+  return (!expected.headerless && std::ranges::none_of(records[0], is_value) &&
+          !starts_with_word_label(records)) ||
          std::ranges::any_of(records[0], is_label_name);
 }
 
@@ -222,7 +247,8 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
       return std::ranges::any_of(
           rows, [&](const Record& row) { return column < row.size() && test(row[column]); });
     };
-    if (any(is_text)) continue;
+    if (any([](std::string_view cell) { return is_text(cell) && !without_spaced_thousands(cell); }))
+      continue;
     columns.push_back(static_cast<int>(column));
     commas = commas || any(shows_decimal_comma);
     points = points || any(has_decimal_point);
@@ -236,13 +262,18 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
   return (mark ? mark == DataSettings::Decimal::kComma : shown) ? columns : std::vector<int>();
 }
 
-std::vector<int> label_like_columns(std::span<const Record> rows, size_t width) {
-  std::vector<int> found;
-  for (size_t column = 0; column < width; ++column) {
-    if (column_is(rows, column,
-                  [](std::string_view cell) { return parse_label(cell).has_value(); }))
-      found.push_back(static_cast<int>(column));
-  }
+// Words such as t and y count only where no column has digits, true or false, which are surer.
+std::map<int, int> label_like_columns(std::span<const Record> rows, size_t width) {
+  std::map<int, int> found;
+  const auto find = [&](bool (*test)(std::string_view)) {
+    for (size_t column = 0; column < width; ++column) {
+      if (!column_is(rows, column, test)) continue;
+      found[static_cast<int>(column)] = static_cast<int>(std::ranges::count_if(
+          rows, [&](const Record& row) { return column < row.size() && test(row[column]); }));
+    }
+  };
+  find([](std::string_view cell) { return parse_label(cell) && is_value(cell); });
+  if (found.empty()) find([](std::string_view cell) { return parse_label(cell).has_value(); });
   return found;
 }
 
@@ -252,6 +283,18 @@ bool has_quoted_line_break(std::string_view text, Dialect dialect) {
     text.remove_prefix(length);
   }
   return false;
+}
+
+// The search for the table would pass over such a line as malformed, and blame something else. A
+// row may hold a long list, but then another separator splits it too.
+void refuse_too_wide(std::string_view text, bool quoted) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  std::string found;
+  for (const char separator : kSeparators.substr(0, kSeparators.size() - 1)) {
+    if (line.find(separator) != std::string_view::npos) found += separator;
+  }
+  if (found.size() == 1 && std::cmp_greater_equal(std::ranges::count(line, found[0]), kMostColumns))
+    RecordReader(text, {found[0], quoted}).next();
 }
 
 }  // namespace
@@ -269,6 +312,7 @@ void read_table_head(std::string_view text, const DataSettings& settings, const 
                      TableHead& head) {
   constexpr size_t kSampleRows = 500;
   head.dialect.quoted = settings.quotes;
+  refuse_too_wide(text, settings.quotes);
   find_table(text, expected, head);
   head.first_row = head.first_byte;
   text.remove_prefix(head.first_byte);
@@ -281,6 +325,7 @@ void read_table_head(std::string_view text, const DataSettings& settings, const 
   head.width = records[0].size();
   if (settings.header ? *settings.header : has_header(records, expected)) {
     head.names = header_names(records[0]);
+    head.numbered_names = is_numbering(records);
     if (lacks_index_name(records)) head.names.insert(head.names.begin(), "");
     head.width = head.names.size();
     head.first_row += first.end();
@@ -290,7 +335,7 @@ void read_table_head(std::string_view text, const DataSettings& settings, const 
     head.names = criteo_fields();
     if (*width > kCriteoFields) head.names.insert(head.names.begin(), "label");
   }
-  if (head.names.empty()) head.label_like = label_like_columns(rows, head.width);
+  head.label_like = label_like_columns(rows, head.width);
   if (settings.decimal || head.dialect.separator == ';' ||
       head.dialect.separator == expected.decimal_comma_separator)
     head.decimal_commas = decimal_comma_columns(rows, head, settings.decimal, expected);

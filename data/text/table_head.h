@@ -1,6 +1,7 @@
 // Detects the separator, header and title lines of delimited text from its first lines.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ struct Expected {
   std::vector<std::string> names;  // A line that has one of them is the header.
   bool headerless = false;
   char decimal_comma_separator = 0;  // The separator of the files that had decimal commas.
+  bool sparse = false;               // Whether they were libsvm or libffm.
 };
 
 struct TableHead {
@@ -25,7 +27,9 @@ struct TableHead {
   size_t first_row = 0;            // The byte at which its rows start.
   std::vector<std::string> names;  // Empty if there is no header, except in Criteo's layout.
   size_t width = 0;
-  std::vector<int> label_like;      // The unnamed columns that could be a label.
+  bool numbered_names = false;  // The header is 0, 1, 2, as pandas names columns that have no name.
+  // The columns that could be a label, each with how many of its first cells show that.
+  std::map<int, int> label_like;
   std::vector<int> decimal_commas;  // The columns that may hold numbers such as 3,5.
   bool multiline = false;
 };

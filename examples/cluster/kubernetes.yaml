@@ -50,6 +50,7 @@ spec:
             - --set=cluster.join_timeout=900 # Pods may wait for a node, or for the image.
           resources:
             requests: {cpu: "1", memory: 2Gi}
+            limits: {memory: 2Gi}
           volumeMounts: [{name: shared, mountPath: /shared}]
       volumes: [{name: shared, persistentVolumeClaim: {claimName: clickmill}}]
 ---
@@ -74,6 +75,7 @@ spec:
           args: [--join=/shared/model, --join-timeout=900, --threads=2]
           resources:
             requests: {cpu: "2", memory: 16Gi}
+            limits: {memory: 16Gi} # The table takes its budget from this, and without it from the node.
           volumeMounts: [{name: shared, mountPath: /shared}]
       volumes: [{name: shared, persistentVolumeClaim: {claimName: clickmill}}]
 ---
@@ -98,5 +100,6 @@ spec:
           args: [--join=/shared/model, --join-timeout=900, --threads=8]
           resources:
             requests: {cpu: "8", memory: 4Gi}
+            limits: {memory: 4Gi}
           volumeMounts: [{name: shared, mountPath: /shared}]
       volumes: [{name: shared, persistentVolumeClaim: {claimName: clickmill}}]

@@ -58,6 +58,33 @@ ChunkSource Dataset::chunks(int64_t rows_each, std::optional<uint64_t> seed) con
   return [planner = std::make_shared<ChunkPlanner>(files_, options)] { return planner->next(); };
 }
 
+Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
+  constexpr uint64_t kMostBytes = 64 << 20;  // With the pool, well within what is kept of a pipe.
+  const ChunkOptions options{std::min<int64_t>(count, 4096), size_.bytes_per_row, 0,
+                             kMostBytes / 4};
+  ChunkPlanner planner(files_, options);
+  const ChunkSource next = sorted_ ? sorted_->chunks(options) : [&] { return planner.next(); };
+  RowParser parser(signature);
+  Rows rows;
+  uint64_t bytes = 0;
+  for (std::optional<pb::Chunk> chunk;
+       std::cmp_less(rows.size(), count) && bytes < kMostBytes && (chunk = next());) {
+    for (pb::Block& block : *chunk->mutable_blocks()) {
+      bytes += block.text().size();
+      // A slice of Parquet is a range of rows, and may have far more than are wanted.
+      const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
+      if (layout.parquet() && !layout.streamed())
+        block.set_end(std::min(block.end(), block.begin() + options.rows));
+    }
+    parser.append(*chunk, rows);
+  }
+  rows.weights.resize(rows.size(), 1);
+  for (size_t row = 0; row < rows.size() && files_[0].has_kept_negatives(); ++row) {
+    if (rows.labels[row] == 0) rows.weights[row] /= static_cast<float>(files_[0].kept_negatives());
+  }
+  return rows;
+}
+
 int64_t Dataset::chunk_rows(int64_t batch, int workers) const {
   constexpr int kChunksEach = 32;
   constexpr int64_t kMostRows = 1 << 13;

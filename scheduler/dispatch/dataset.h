@@ -5,6 +5,7 @@
 
 #include "data/dataset/data_file.h"
 #include "data/dataset/dataset_size.h"
+#include "data/encode/rows.h"
 #include "data/sequence/sorted_dataset.h"
 #include "metrics/run_log.h"
 #include "proto/control.pb.h"
@@ -43,6 +44,9 @@ class Dataset {
   void list_files(pb::WorkerSetup& setup) const;
   // The returned source borrows this dataset.
   ChunkSource chunks(int64_t rows_each, std::optional<uint64_t> seed) const;
+  // About `count` rows from all over the dataset, or all of a smaller one. Where only some
+  // non-clicks are kept, their weights make up for the others.
+  Rows sample(const pb::ModelSignature& signature, int64_t count) const;
 
  private:
   std::vector<pb::Layout> files_;

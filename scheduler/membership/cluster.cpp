@@ -39,6 +39,7 @@ std::vector<pb::Reply> Cluster::enlist_workers(bool late) {
     pb::Command command;
     pb::WorkerSetup& setup = *command.mutable_worker_setup() = setup_;
     setup.set_index(worker.id);
+    setup.set_workers_on_host(job_.workers_on_host());
     // A worker that needs a GPU and sees none is told to open GPU 0, so it fails with the reason.
     if (worker.gpu || job_.gpu_use() == pb::Job::SHARED_GPUS) setup.set_gpu(worker.gpu.value_or(0));
     members_.command(worker, command);
@@ -197,7 +198,8 @@ void Cluster::average_with(const pb::Manifest& manifest) {
   load_from(job_.model_folder(), manifest, how);
 }
 
-pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest) {
+pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest,
+                              const std::vector<int>& source_fields) {
   const uint32_t ours = setup_.signature().tables(0).dim();
   const uint32_t theirs = manifest.signature().tables(0).dim();
   if (ours > 0 && theirs > 0 && ours != theirs) {
@@ -206,6 +208,7 @@ pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest) 
   }
   pb::Load how;
   how.set_as_start(true);
+  how.mutable_source_fields()->Assign(source_fields.begin(), source_fields.end());
   return load_from(folder, manifest, how);
 }
 

@@ -31,7 +31,8 @@ class Cluster {
   void average_with(const pb::Manifest& manifest);
   // Warm-starts from another model. Returns a worker's reply, which says how many of the tower's
   // tensors could be loaded.
-  pb::Reply start_from(const Path& folder, const pb::Manifest& manifest);
+  pb::Reply start_from(const Path& folder, const pb::Manifest& manifest,
+                       const std::vector<int>& source_fields);
 
   Members& members() { return members_; }
   int workers() const { return static_cast<int>(members_.of(pb::Hello::WORKER).size()); }

@@ -37,6 +37,7 @@ pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& ti
   *scores.mutable_profile() = std::move(profile);
   if (scores.rows() == 0)
     throw bad_input("the files to score have no good row with a label and a weight above 0");
+  *scores.mutable_columns() = pass.columns;
   scores.set_weighted(rows.weighted());
   scores.set_bad_rows(pass.bad_rows.rows());
   if (rows.grouped()) {

@@ -9,7 +9,7 @@ namespace {
 
 // A repeated row was dropped so that it cannot see its own label. It gets the prediction of its
 // first occurrence.
-void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
+void predict_and_sort(ScoringPass& pass, PredictionWriter& out) {
   const SortedDataset& log = *pass.rows.sorted();
   Sorter sorter(temp_folder());
   const auto add = [&](uint64_t row, std::string_view line) {
@@ -36,7 +36,7 @@ void predict_and_sort(ScoringPass pass, PredictionWriter& out) {
   out.write(text, kept);
 }
 
-void predict_in_order(ScoringPass pass, PredictionWriter& out) {
+void predict_in_order(ScoringPass& pass, PredictionWriter& out) {
   struct Unwritten {
     int worker;
     pb::BadRows bad;
@@ -72,10 +72,11 @@ void predict_in_order(ScoringPass pass, PredictionWriter& out) {
 
 }  // namespace
 
-void predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log) {
+CountsByColumn predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log) {
   out.start_again();
-  rows.sorted() != nullptr ? predict_and_sort({cluster, rows, log}, out)
-                           : predict_in_order({cluster, rows, log}, out);
+  ScoringPass pass{cluster, rows, log};
+  rows.sorted() != nullptr ? predict_and_sort(pass, out) : predict_in_order(pass, out);
+  return pass.columns;
 }
 
 }  // namespace clickmill

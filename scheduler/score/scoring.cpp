@@ -1,7 +1,11 @@
 #include <unistd.h>
 
 #include "data/dataset/data_file.h"
+#include "data/dataset/row_sets.h"
 #include "data/kinds/value_groups.h"
+#include "data/schema/new_lists.h"
+#include "inference/sample_scorer.h"
+#include "metrics/column_shares.h"
 #include "proto/job_inputs.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
@@ -41,6 +45,12 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
       log.say(fmt::format("{}: passed over {}", file.layout.path(),
                           count_of(file.titles, "title line")));
   }
+  read_new_lists(files, signature);
+  const DataFile* trained_on =
+      evaluates ? first_overlapping(files, manifest.trained_on()) : nullptr;
+  if (trained_on != nullptr)
+    log.say(trained_on->layout.path() +
+            " has rows that the model was trained on, so its scores flatter it");
   const Dataset rows =
       Dataset::for_scoring(bind_columns(files, signature, evaluates, evaluates ? data.group : "",
                                         {job.keep().begin(), job.keep().end()}),
@@ -59,9 +69,23 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   int rollbacks = 0;
   run_attempts(members, log, job, setup, rollbacks, [&](Cluster& cluster) {
     cluster.load(manifest, /*only_scoring=*/true);
-    if (job.task() == pb::Job::PREDICT) return predict(cluster, rows, out, log);
-    *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
+    if (evaluates) {
+      *outcome.mutable_test() = evaluate(cluster, rows, "scoring", log);
+      return;
+    }
+    for (const ColumnShares& column :
+         column_shares(predict(cluster, rows, out, log), manifest.training_columns())) {
+      if (column.changed()) log.say(describe(column));
+    }
   });
+  *outcome.mutable_training_columns() = manifest.training_columns();
+  if (job.importance_rows() > 0) {
+    pb::Manifest as_read = manifest;
+    *as_read.mutable_signature() = signature;
+    SampleScorer(job.model_folder(), as_read)
+        .add_importance(rows.sample(signature, static_cast<int64_t>(job.importance_rows())),
+                        *outcome.mutable_test());
+  }
   if (out.changed_cells() > 0) {
     log.say(count_of(out.changed_cells(), "cell") +
             " that a spreadsheet would run got an apostrophe in front; for a join, add --verbatim");

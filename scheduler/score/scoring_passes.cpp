@@ -35,6 +35,7 @@ std::vector<pb::Reply> ScoringPass::run(pb::Job::Task task, const std::string& t
   std::vector<pb::Reply> answers =
       run_pass(cluster.members(), pass, assign_to, {on_report, on_loss});
   log.end_pass();
+  for (const pb::Reply& reply : answers) add_to(columns, reply.columns());
   if (bad_rows.rows() > 0) log.say(describe(bad_rows));
   return answers;
 }

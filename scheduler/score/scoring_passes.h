@@ -2,6 +2,7 @@
 // throws a Rollback.
 #pragma once
 
+#include "metrics/tallies.h"
 #include "scheduler/dispatch/dataset.h"
 #include "scheduler/membership/cluster.h"
 #include "scheduler/score/prediction_writer.h"
@@ -16,6 +17,7 @@ struct ScoringPass {
   std::function<bool(const Member&, const pb::Chunk&)> gate;
   std::function<void(pb::Report&)> on_results;
   pb::BadRowTally bad_rows = rows.first_tally();
+  CountsByColumn columns;
 
   std::vector<pb::Reply> run(pb::Job::Task task, const std::string& title);
 };
@@ -23,6 +25,6 @@ struct ScoringPass {
 pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& title, RunLog& log);
 
 // Writes predictions in row order. `out` may already hold some from an attempt that was cut short.
-void predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log);
+CountsByColumn predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log);
 
 }  // namespace clickmill

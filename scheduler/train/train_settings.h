@@ -14,6 +14,7 @@ struct TrainSettings {
   std::optional<bool> average;
   int64_t seed = 1;
   std::string init_from;
+  bool check = true;
 
   void declare(Settings& settings) {
     settings
@@ -40,7 +41,13 @@ struct TrainSettings {
         .add("train.init_from", init_from,
              "A model to start from: its columns, its table, and its tower where names and "
              "shapes agree.")
-        .mark(kMayChangeOnResume);
+        .mark(kMayChangeOnResume | kNotInherited);
+    settings
+        .add(
+            "train.check", check,
+            "Whether to refuse a model that is worse than a constant prediction, or than the model "
+            "that it started from.")
+        .mark(kMayChangeOnResume | kNotInherited);
   }
 };
 

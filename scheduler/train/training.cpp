@@ -5,10 +5,13 @@
 #include "base/text/text.h"
 #include "data/dataset/bad_rows.h"
 #include "metrics/metrics.h"
+#include "proto/job_inputs.h"
 #include "scheduler/score/scoring_passes.h"
 #include "scheduler/tasks.h"
 #include "scheduler/train/epoch.h"
+#include "scheduler/train/review.h"
 #include "scheduler/train/training_plan.h"
+#include "scheduler/train/warm_start.h"
 #include "store/manifest.h"
 #include "store/model_folder.h"
 
@@ -28,15 +31,13 @@ class Training {
   pb::Outcome run() {
     run_attempts(members_, log_, job_, plan_.worker_setup(), rollbacks_,
                  [&](Cluster& cluster) { attempt(cluster); });
-    *outcome_.mutable_model() = state_.has_best() ? state_.best() : *last_;
+    *outcome_.mutable_model() = plan_.stamped(state_.has_best() ? state_.best() : *last_);
     state_.clear_best();
     state_.clear_job();
     *outcome_.mutable_model()->mutable_trainer_state() = state_;
-    plan_.stamp(*outcome_.mutable_model());
-    // Drop the test scores of a model that this job resumed from.
-    outcome_.mutable_model()->clear_test();
     outcome_.set_keys(key_count(outcome_.model()));
     if (outcome_.has_test()) *outcome_.mutable_model()->mutable_test() = outcome_.test();
+    review_model(job_, plan_, outcome_);
     return outcome_;
   }
 
@@ -70,11 +71,12 @@ class Training {
     if (last_) {
       cluster.load(*last_, /*only_scoring=*/false);
     } else {
-      if (plan_.source) taken = cluster.start_from(plan_.train.init_from, *plan_.source);
-      // Count occurrences for min_count only on the first pass over this data, warm starts
-      // included.
-      state_.set_counts_occurrences(!plan_.source ||
-                                    plan_.source->data_fingerprint() != plan_.rows_fingerprint);
+      if (plan_.source) {
+        taken =
+            cluster.start_from(plan_.train.init_from, *plan_.source,
+                               source_fields(plan_.source->signature(), plan_.inferred.signature));
+      }
+      state_.set_counts_occurrences(plan_.counts_occurrences());
     }
     saved_at_ = Clock::now();
     log_.record_in(log_folder(job_.model_folder()));
@@ -84,12 +86,15 @@ class Training {
   }
 
   void announce(const Cluster& cluster, const pb::Reply& taken) {
-    if (!job_.quiet()) plan_.describe_dataset(log_);
+    if (!job_.in_study()) plan_.describe_dataset(log_);
     for (const std::string& warning : plan_.warnings) log_.say(warning);
     if (plan_.source && !last_) {
       log_.say(fmt::format("starting from the table of {}, and {} of this tower's {}",
                            plan_.train.init_from, taken.tensors_loaded(),
                            count_of(taken.tensors(), "tensor")));
+      for (const std::string& line :
+           describe_changes(*plan_.source, plan_.settings, plan_.inferred.signature))
+        log_.say(line);
       if (taken.expired() > 0) log_.say(count_of(taken.expired(), "idle key") + " expired");
     }
     log_.say(fmt::format("training {} in batches of {}, on {} and {}",
@@ -218,7 +223,7 @@ class Training {
   // Writes what the cluster holds, as a checkpoint that is not committed yet.
   pb::Manifest stage(Cluster& cluster) {
     uint64_t evicted = state_.evicted();
-    pb::Manifest manifest = cluster.save(evicted);
+    pb::Manifest manifest = plan_.stamped(cluster.save(evicted));
     if (evicted > 0 && state_.evicted() == 0) {
       log_.say(
           fmt::format("the table has reached {} on a server, so its least useful rows are evicted; "
@@ -226,7 +231,6 @@ class Training {
                       size_text(cluster.least_table_memory())));
     }
     state_.set_evicted(evicted);
-    plan_.stamp(manifest);
     manifest.set_epochs(state_.epochs());
     manifest.set_rows(state_.rows());
     return manifest;
@@ -249,6 +253,7 @@ class Training {
   }
 
   void commit(pb::Manifest manifest) {
+    require_unchanged_inputs(job_);
     *manifest.mutable_trainer_state() = state_;
     commit_checkpoint(job_.model_folder(), manifest);
     last_ = std::move(manifest);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -9,14 +10,17 @@
 #include "base/hash.h"
 #include "base/os/piped_input.h"
 #include "base/text/text.h"
+#include "data/dataset/row_sets.h"
 #include "data/dataset/split.h"
 #include "data/schema/crosses.h"
 #include "data/schema/description.h"
+#include "data/schema/new_lists.h"
 #include "models/catalog.h"
 #include "proto/job_inputs.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
-#include "store/extents.h"
+#include "scheduler/train/resuming.h"
+#include "scheduler/train/warm_start.h"
 #include "store/manifest.h"
 
 namespace clickmill {
@@ -41,39 +45,6 @@ bool suits_several_epochs(const InferredSchema& inferred) {
 
 int most_epochs(double rows) { return static_cast<int>(std::clamp(3e7 / rows, 1.0, 30.0)); }
 
-// A restarted scheduler takes only its own job's, since --overwrite may have left an older one.
-std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
-  const Path folder = job.model_folder();
-  if ((job.resume() || job.restarted()) && std::filesystem::exists(folder / kResumeName)) {
-    try {
-      pb::Manifest last = read_manifest(folder, kResumeName);
-      if (job.resume() || last.trainer_state().job() == job.id()) return last;
-    } catch (const Error&) {
-      if (job.resume()) throw;
-    }
-  }
-  if (!job.resume() || !std::filesystem::exists(folder / kManifestName)) return std::nullopt;
-  pb::Manifest model = read_manifest(folder);
-  if (!model.has_trainer_state()) {
-    model.mutable_trainer_state()->set_epochs(model.epochs());
-    model.mutable_trainer_state()->set_rows(model.rows());
-    model.mutable_trainer_state()->set_unscored(true);
-  }
-  if (model.trainer_state().has_valid()) {
-    pb::Manifest best = model;
-    best.clear_trainer_state();
-    *model.mutable_trainer_state()->mutable_best() = std::move(best);
-  }
-  return model;
-}
-
-Error cannot_resume(const pb::Job& job, const std::string& how) {
-  return bad_input(
-      "{}: cannot resume, since {}; --overwrite starts again, and --init-from starts from a "
-      "finished model",
-      job.model_folder(), how);
-}
-
 }  // namespace
 
 TrainingPlan::TrainingPlan(const pb::Job& job)
@@ -85,18 +56,27 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
   }
   train = read_settings<TrainSettings>(settings);
   if (!train.init_from.empty()) source = read_manifest(train.init_from);
-  if (resumed) check_resumed_settings(job);
+  if (resumed) check_resumed_settings(job, *resumed, settings);
   infer_from_files(job);
   complete_settings(job);
-  if (resumed) check_resumed_files(job);
+  complete_stamp(job);
+  if (resumed) check_resumed_files(job, *resumed, stamped_, files_fingerprint, valid_fingerprint);
 }
 
 void TrainingPlan::infer_from_files(const pb::Job& job) {
   const auto data = read_settings<DataSettings>(with_inputs(settings, job));
   auto split = read_settings<SplitSettings>(settings);
   const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
-  Split files = open_and_split(data, split, job.sequences(),
-                               earlier ? earlier->signature() : pb::ModelSignature());
+  // A job that goes on from a model of format 2 must split its rows as that one did.
+  stamped_.set_split_by_offset(earlier && earlier->split_by_offset() &&
+                               (resumed || earlier->trained_on().empty()));
+  const auto open = [&] {
+    return open_and_split(data, split, job.sequences(),
+                          earlier ? earlier->signature() : pb::ModelSignature(),
+                          stamped_.split_by_offset());
+  };
+  Split files = open();
+  if (source) refuse_trained_rows(files, *source, train.init_from);
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
   if (earlier) needs.inherited = earlier->signature();
@@ -107,8 +87,7 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   if (holds_out) {
     split.valid = kHeldOutShare;
     settings["split.valid"] = {fmt::to_string(kHeldOutShare)};
-    files = open_and_split(data, split, job.sequences(),
-                           earlier ? earlier->signature() : pb::ModelSignature());
+    files = open();
     inferred = infer_schema(files.train, data, needs);
     files.warnings.emplace_back("holding out a tenth of the rows, to choose the number of epochs");
   }
@@ -122,7 +101,10 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
           bind_columns(holds_out ? std::vector<DataFile>() : files.valid, signature, true),
           signature);
   }
-  rows_fingerprint = fingerprint_of(files.train, inferred.rows);
+  stamped_.set_data_fingerprint(fingerprint_of(files.train, inferred.rows));
+  *stamped_.mutable_training_files() = digest_of(files.train, inferred.sample_digest);
+  *stamped_.mutable_validation_files() = digest_of(files.valid, 0);
+  for (const DataFile& file : files.train) *stamped_.add_trained_on() = rows_of(file);
   for (const DataFile& file : files.train) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
                                 file.layout.streamed());
@@ -137,16 +119,20 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
 void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, bool is_split,
                                  const Path& scratch) {
   const pb::ModelSignature& signature = inferred.signature;
+  const auto with_repeats = [&](const std::vector<DataFile>& part, bool own_files) {
+    const bool repeats_elsewhere = !signature.unique().empty() && is_split && !own_files;
+    return repeats_elsewhere ? among_repeats(part, files) : part;
+  };
   const auto layouts_of = [&](const std::vector<DataFile>& part, bool own_files,
                               const std::string& group) {
-    const bool repeats_elsewhere = !signature.unique().empty() && is_split && !own_files;
-    return bind_columns(repeats_elsewhere ? among_repeats(part, files) : part, signature, true,
-                        group);
+    return bind_columns(with_repeats(part, own_files), signature, true, group);
   };
   const auto to_score = [&](const std::vector<DataFile>& part, bool own_files) {
+    if (own_files) refuse_new_lists(part, signature);
     return Dataset::for_scoring(layouts_of(part, own_files, data.group), signature, true, scratch);
   };
   if (!files.valid.empty()) valid_rows = to_score(files.valid, !data.valid.empty());
+  if (valid_rows) valid_files = with_repeats(files.valid, !data.valid.empty());
   if (valid_rows) valid_fingerprint = fingerprint_of(files.valid, valid_rows->rows());
   if (!files.test.empty()) test_rows = to_score(files.test, !data.test.empty());
   if (!data.group.empty() && !valid_rows && !test_rows)
@@ -188,37 +174,6 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
   settings["train.batch"] = {std::to_string(*train.batch)};
 }
 
-void TrainingPlan::check_resumed_settings(const pb::Job& job) const {
-  SettingValues ours = settings;
-  SettingValues theirs = to_values(resumed->settings());
-  theirs.merge(to_values(job.default_settings()));  // For those that an earlier version lacked.
-  // Another model differs in many settings, of which its name says the most.
-  for (const SettingValues& each : {SettingValues{{"model.name", {}}}, ours, theirs}) {
-    for (const auto& [key, items] : each) {
-      if (std::ranges::count(job.may_change_on_resume(), key) > 0 || ours[key] == theirs[key])
-        continue;
-      const auto text = [](const SettingItems& value) {
-        return value.empty() ? "unset" : quoted_text(fmt::to_string(fmt::join(value, ",")));
-      };
-      throw cannot_resume(
-          job, fmt::format("{} was {} and is now {}", key, text(theirs[key]), text(ours[key])));
-    }
-  }
-}
-
-void TrainingPlan::check_resumed_files(const pb::Job& job) const {
-  const pb::TrainerState& trainer_state = resumed->trainer_state();
-  if (resumed->data_fingerprint() != rows_fingerprint ||
-      (trainer_state.has_cursor() && trainer_state.cursor().files() != files_fingerprint)) {
-    throw cannot_resume(job, "the training files are not the same");
-  }
-  if (trainer_state.has_valid() && trainer_state.valid_fingerprint() != valid_fingerprint)
-    throw cannot_resume(job, "the validation rows are not the same");
-  // No member reads this one, and it may yet become the model.
-  if (trainer_state.has_best() && trainer_state.best().checkpoint() != resumed->checkpoint())
-    Checkpoint(job.model_folder(), trainer_state.best()).verify();
-}
-
 void TrainingPlan::describe_dataset(RunLog& log) const {
   log.say(describe_size(inferred));
   log.say("  read as " + inferred.form);
@@ -243,11 +198,36 @@ pb::WorkerSetup TrainingPlan::worker_setup() const {
   return setup;
 }
 
-void TrainingPlan::stamp(pb::Manifest& manifest) const {
-  *manifest.mutable_signature() = inferred.signature;
-  *manifest.mutable_watched() = inferred.watched;
-  *manifest.mutable_settings() = to_messages(settings);
-  manifest.set_data_fingerprint(rows_fingerprint);
+void TrainingPlan::complete_stamp(const pb::Job& job) {
+  *stamped_.mutable_signature() = inferred.signature;
+  *stamped_.mutable_watched() = inferred.watched;
+  *stamped_.mutable_settings() = to_messages(settings);
+  stamped_.mutable_leaks()->Assign(inferred.leaks.begin(), inferred.leaks.end());
+  const SettingValues given = to_values(job.settings());
+  for (const auto& [key, items] : settings) {
+    if (!given.contains(key)) stamped_.add_chosen_settings(key);
+  }
+  if (!source) return;
+  std::set<std::string> known;
+  for (const pb::RowSet& rows : stamped_.trained_on()) known.insert(rows.SerializeAsString());
+  for (const pb::RowSet& rows : source->trained_on()) {
+    if (known.insert(rows.SerializeAsString()).second) *stamped_.add_trained_on() = rows;
+  }
+}
+
+bool TrainingPlan::counts_occurrences() const {
+  return !source || source->data_fingerprint() != stamped_.data_fingerprint() ||
+         std::ranges::count(source_fields(source->signature(), inferred.signature), -1) > 0;
+}
+
+pb::Manifest TrainingPlan::stamped(const pb::Manifest& contents) const {
+  pb::Manifest manifest = stamped_;
+  manifest.set_checkpoint(contents.checkpoint());
+  *manifest.mutable_shards() = contents.shards();
+  *manifest.mutable_tower() = contents.tower();
+  manifest.set_epochs(contents.epochs());
+  manifest.set_rows(contents.rows());
+  return manifest;
 }
 
 }  // namespace clickmill

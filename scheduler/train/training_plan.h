@@ -21,8 +21,11 @@ struct TrainingPlan {
 
   void describe_dataset(RunLog& log) const;
   pb::WorkerSetup worker_setup() const;
-  // Fills in the fields that are the same in every checkpoint of the job.
-  void stamp(pb::Manifest& manifest) const;
+  // Whether the first epoch counts keys towards table.min_count. It does not if the model that the
+  // job starts from has counted the same rows.
+  bool counts_occurrences() const;
+  // A manifest of those contents, with all that is the same in every checkpoint of the job.
+  pb::Manifest stamped(const pb::Manifest& contents) const;
 
   SettingValues settings;
   TrainSettings train;
@@ -30,8 +33,8 @@ struct TrainingPlan {
   std::optional<Dataset> training_rows;
   std::optional<Dataset> valid_rows;
   std::optional<Dataset> test_rows;
+  std::vector<DataFile> valid_files;
   std::vector<std::string> warnings;
-  uint64_t rows_fingerprint = 0;   // The same for the same rows in any form.
   uint64_t files_fingerprint = 0;  // Only for the same files in the same order.
   uint64_t valid_fingerprint = 0;
   std::optional<pb::Manifest> source;  // The model that --init-from names.
@@ -42,8 +45,9 @@ struct TrainingPlan {
   void open_datasets(const Split& files, const DataSettings& data, bool is_split,
                      const Path& scratch);
   void complete_settings(const pb::Job& job);
-  void check_resumed_settings(const pb::Job& job) const;
-  void check_resumed_files(const pb::Job& job) const;
+  void complete_stamp(const pb::Job& job);
+
+  pb::Manifest stamped_;
 };
 
 }  // namespace clickmill

@@ -22,7 +22,7 @@ struct Example {
   void declare(Settings& settings) {
     settings.add("a.count", count, {1, 10}, "");
     settings.add("a.rate", rate, {0, 1}, "");
-    settings.add("a.fast", fast, "").mark(kInherited | kFixedInStudy);
+    settings.add("a.fast", fast, "").mark(kNotInherited | kFixedInStudy);
     settings.add("b.name", name, "");
     settings.add("b.columns", columns, "");
     settings.add("b.lists", lists, "");
@@ -45,7 +45,7 @@ class SettingsTest : public testing::Test {
 };
 
 TEST_F(SettingsTest, ASettingHasItsOwnAttributesAndItsSections) {
-  EXPECT_THAT(settings.keys_with(kInherited), ElementsAre("a.fast"));
+  EXPECT_THAT(settings.keys_with(kNotInherited), ElementsAre("a.fast"));
   EXPECT_THAT(settings.keys_with(kMayChangeOnResume), ElementsAre("a.count", "a.rate", "a.fast"));
   EXPECT_TRUE(settings.has("a.fast", kFixedInStudy));
   EXPECT_FALSE(settings.has("a.fast", kOfOneRun));

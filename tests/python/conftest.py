@@ -1,5 +1,5 @@
 import pytest
-from support import shop_rows, train, write_csv
+from support import Desk, shop_rows, train, write_csv
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +13,8 @@ def model(log):
     out = log.parent / "model"
     train("deepfm", log, out)
     return out
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)

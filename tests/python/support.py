@@ -1,11 +1,13 @@
 """Real processes and logs for the tests of what a trained model is used for."""
 
 import csv
+import gzip
 import http.client
 import json
 import os
 import random
 import re
+import runpy
 import select
 import subprocess
 import time
@@ -149,3 +151,53 @@ class Server:
         status, body = self.ask("/predict", json.dumps({"rows": rows}), connection=connection)
         assert status == 200, body
         return json.loads(body)["predictions"]
+
+
+class Desk:
+    """A folder in which small logs are written, trained on and scored."""
+
+    def __init__(self, folder):
+        self.folder, self.model = folder, folder / "model"
+
+    def write(self, name, lines):
+        path = self.folder / name
+        text = lines if isinstance(lines, str) else "".join(f"{line}\n" for line in lines)
+        path.write_bytes(gzip.compress(text.encode(), 1) if name.endswith(".gz") else text.encode())
+        return path
+
+    def training(self, log, *more, name="lr"):
+        data = log if isinstance(log, Path) else self.write("log.csv", log)
+        model = ["--model", name] if name else []
+        out = [] if "--out" in more else ["--out", self.model]
+        again = [] if "--resume" in more else ["--overwrite"]
+        return ["train", *model, "--data", data, *out, *again, "--json", *more]
+
+    def train(self, log, *more, name="lr"):
+        return json.loads(clickmill(*self.training(log, *more, name=name)))
+
+    def predict(self, lines):
+        return predictions(self.model, self.write("new.csv", lines))
+
+    def refusal_to_predict(self, lines):
+        return refusal("predict", self.model, "--data", self.write("new.csv", lines))
+
+    def inspect(self, path=None, *more):
+        return json.loads(clickmill("inspect", path or self.model, "--json", *more))
+
+    def kinds(self):
+        return {column["name"]: column["kind"] for column in self.inspect()["columns"]}
+
+    def exported(self, rows):
+        clickmill("export", self.model, "--out", self.folder / "export", "--overwrite")
+        return runpy.run_path(str(self.folder / "export" / "score.py"))["Model"]().predict(rows)
+
+
+def random_log(count, seed, chance=None, first_id=0):
+    """Lines with an id, and a colour that gives the click rate. By default it rises with that."""
+    rng = random.Random(seed)
+    lines = ["label,id,colour"]
+    for i in range(first_id, first_id + count):
+        colour = rng.randrange(5)
+        rate = chance(colour) if chance else 0.1 + 0.2 * colour
+        lines.append(f"{int(rng.random() < rate)},r{i},c{colour}")
+    return lines

@@ -1,6 +1,9 @@
+import contextlib
+import http.client
 import json
 import os
 import random
+import resource
 import shutil
 import socket
 import threading
@@ -50,7 +53,7 @@ def send(server, data):
 def test_names_may_be_in_any_case_or_order_or_left_out(server):
     row = ROWS[0]
     same = [row, {f" {name.upper()}": value for name, value in reversed(row.items())}]
-    assert len(set(server.predict([*same, {**row, "trace": {"any": [1]}}]))) == 1
+    assert len(set(server.predict([*same, {**row, "trace": [1, {}], "size_text": "M"}]))) == 1
     without = {name: value for name, value in row.items() if name != "size"}
     missing = [{**row, "size": None}, {**row, "size": float("nan")}, {**without, "site": 1}]
     assert (
@@ -69,7 +72,11 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
         ('[{"size": 1}]', '{"rows": ['),
         ('{"rows": [{}, [1]]}', 'at rows[1]; send {"rows": ['),
         ('{"rows": [{"size": 1, "membre": true}]}', "did you mean member?"),
-        ('{"row": []}', '"rows" once'),
+        ("{}", '"rows" once'),
+        ('{"rows": [], "context": {}}', 'has "context"'),
+        ('{"rows": [{"size": 1, "device": {"colour": "c1"}}]}', '"device" is an object'),
+        ('{"rows": [{"user": 1, "size_cm": 2}]}', "did you mean size?"),
+        ('{"rows": [{"size": 1, "customer": 2}]}', "did you mean user?"),
         ('{"rows": [{}, {"size": "big"}]}', 'rows[1]: size is "big", which is not a plain number'),
         ('{"rows": [{"size": 1x}]}', "rows[0]: size is not"),
         ('{"rows": [{"colour": ["a"]}]}', "colour is not"),
@@ -77,7 +84,7 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
         ('{"rows": [{"at": "noon"}]}', "a date"),
         ('{"rows": [{"size": 1, "Size": 2}]}', "given twice"),
         ('{"rows": [{"size": 1, "color": "c1"}]}', "did you mean colour?"),
-        ('{"rows": [{"features": {"size": 1}}]}', 'no column "features"'),
+        ('{"rows": [{"features": 1}]}', 'no column "features"'),
         ('{"rows": [' + "{}," * 100_000 + "{}]}", "100,000 rows"),
         ('{"rows": [{"size": ' + "[" * 200_000 + "}]}", "size is not"),
     ],
@@ -94,13 +101,24 @@ def test_bad_input_gets_its_cause_and_keeps_the_connection(server, body, cause):
 
 def test_a_mangled_body_is_scored_or_refused(server):
     rng, connection, statuses = random.Random(1), server.connect(), set()
-    whole = json.dumps({"id": {"a": [1]}, "rows": [ROWS[1], {**ROWS[2], "more": [{"b": None}]}]})
+    whole = json.dumps({"rows": [ROWS[1], {**ROWS[2], "more": [{"b": None}]}]})
     for _ in range(3000):
         body = whole
         for at in (rng.randrange(len(body)) for _ in range(rng.randint(1, 3))):
             body = body[:at] + rng.choice(["", *'{}[]",:\\ 1e-']) + body[at + rng.randrange(4) :]
         statuses.add(server.ask("/predict", body.encode(), connection=connection)[0])
     assert statuses == {200, 400}
+
+
+def test_idle_connections_do_not_block_others(server):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with contextlib.ExitStack() as open_sockets:
+        for i in range(1100):
+            idle = socket.create_connection(("127.0.0.1", server.port), DEADLINE)
+            open_sockets.enter_context(idle).sendall(b"GET /hea"[: i % 2 * 9])
+        # Waiting for them to time out would take 30 s.
+        connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=15)
+        assert server.ask("/health", connection=connection)[0] == 200
 
 
 def test_routes_and_what_clients_add_to_a_request(server):

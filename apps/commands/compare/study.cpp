@@ -84,7 +84,7 @@ Json Study::run(JobSettings settings) {
     if (kept.contains("run")) return kept;
   }
   Json result = training_json(train_model(world_, interrupts_, settings, folder_ / name,
-                                          Existing::kResume, /*quiet=*/true));
+                                          Existing::kResume, /*in_study=*/true));
   result["run"] = name;
   replace_file(record, result.dump() + "\n");
   return result;

@@ -1,0 +1,28 @@
+// Checks that a dataset has both labels, and in an order that training can shuffle.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "proto/chunk.pb.h"
+
+namespace clickmill {
+
+// The labels of a sample, by where they were in their files.
+class LabelOrder {
+ public:
+  void add(const std::string& file, uint64_t position, bool clicked) {
+    by_file_[file].emplace_back(position, clicked);
+  }
+  // Whether the first or the last quarter of the sampled stretch lacks a label, beyond any chance.
+  bool looks_sorted() const;
+
+ private:
+  std::map<std::string, std::vector<std::pair<uint64_t, bool>>> by_file_;
+};
+
+// Reads on until it finds a row with that label and a weight above 0.
+bool has_label(std::vector<pb::Layout> files, float label);
+
+}  // namespace clickmill

@@ -1,0 +1,22 @@
+// Finds the checkpoint that a job carries on from, and checks that the job is still the same one.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/settings/settings.h"
+#include "data/dataset/data_file.h"
+#include "proto/control.pb.h"
+
+namespace clickmill {
+
+std::optional<pb::Manifest> find_checkpoint(const pb::Job& job);
+
+pb::FilesDigest digest_of(const std::vector<DataFile>& files, uint64_t of_sample);
+
+// These throw unless the job fits the checkpoint. `now` is a manifest that the job has stamped.
+void check_resumed_settings(const pb::Job& job, const pb::Manifest& resumed, SettingValues ours);
+void check_resumed_files(const pb::Job& job, const pb::Manifest& resumed, const pb::Manifest& now,
+                         uint64_t files_fingerprint, uint64_t valid_fingerprint);
+
+}  // namespace clickmill

@@ -1,0 +1,112 @@
+"""A bad run never replaces a good model, and one that does can be undone."""
+
+import fcntl
+import json
+import os
+import random
+
+import pytest
+from support import PROGRAM, Server, attempt, clickmill, random_log, refusal, settings, wait_until
+
+LOG = random_log(5000, 1)
+FLIPPED = random_log(5000, 2, lambda colour: 0.9 - 0.2 * colour)
+NEW = ["id,colour", "r1,c0", "r2,c4"]
+
+
+def expect_not_published(desk, arguments, cause):
+    before = desk.predict(NEW)
+    done = attempt(PROGRAM, *arguments)
+    assert (done.returncode, done.stdout) == (1, ""), done.stderr
+    assert "not published" in done.stderr and cause in done.stderr
+    assert desk.predict(NEW) == before
+
+
+@pytest.mark.parametrize("split", [[], ["split.valid=0.2"]])
+def test_a_model_that_is_worse_than_a_constant(desk, split):
+    desk.train(LOG)
+    wild = settings("table.rate=1e6", *split)
+    expect_not_published(desk, desk.training(LOG, *wild, name="fm"), "a constant prediction")
+    desk.train(desk.folder / "log.csv", *wild, "--resume", *settings("train.check=false"), name="fm")
+    assert desk.inspect()["model"] == "fm"
+
+
+def test_a_model_that_is_worse_than_its_source(desk):
+    desk.train(LOG)
+    more = ["--init-from", desk.model, "--valid", desk.write("valid.csv", random_log(3000, 3))]
+    noise = random_log(20_000, 4, lambda colour: 0.4 + 0.05 * colour)
+    expect_not_published(desk, desk.training(noise, *more), f"that of {desk.model}")
+    assert desk.train(random_log(5000, 5), *more)["valid"]["auc"] > 0.75
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_rows_of_one_class(desk, label):
+    desk.train(LOG)
+    day = random_log(60_000, 2, lambda colour: label)
+    assert f"label is {label}" in refusal(*desk.training(day, "--init-from", desk.model))
+    assert desk.train([*day, f"{1 - label},r,c0"])["rows"] == 60_001
+
+
+@pytest.mark.parametrize("clicks_first", [True, False])
+def test_a_long_compressed_log_that_is_sorted_by_label(desk, clicks_first):
+    lines = [f"1,c1,{'x' * 300}"] * 60_000 + [f"0,c1,{'x' * 300}"] * 300_000
+    log = desk.write("log.gz", ["label,colour,note", *lines[:: 1 if clicks_first else -1]])
+    assert "sorted by label" in refusal(*desk.training(log))
+
+
+@pytest.mark.parametrize("name", ["ladder", "gated-wide-deep", "finalnet", "finalmlp"])
+@pytest.mark.parametrize(("rows", "rare"), [(300, 0), (3000, 0.002), (20_000, 0.0003)])
+def test_batch_norm_on_a_nearly_constant_column(desk, name, rows, rare):
+    rng = random.Random(1)
+    lines = [f"{int(rng.random() < 0.3)},{'b' if rng.random() < rare else 'a'}" for _ in range(rows)]
+    desk.train(["label,x", *lines], *settings("model.width=64", "split.valid=0.2"), name=name)
+    usual, *others = desk.predict(["x", "a", "b", "unseen"])
+    assert usual == pytest.approx(0.3, abs=0.06)
+    assert all(0.02 < other < 0.98 for other in others)
+
+
+def test_rollback(desk):
+    desk.train(LOG)
+    assert "no previous model" in refusal("rollback", desk.model)
+    good = desk.predict(NEW)
+    desk.train(FLIPPED)
+    bad = desk.predict(NEW)
+    rows = [{"id": "r1", "colour": "c0"}]
+    with Server(desk.model) as server:
+        clickmill("rollback", desk.model)
+        wait_until(lambda: server.predict(rows) == pytest.approx(good[:1]))
+    assert desk.predict(NEW) == good != bad
+    clickmill("rollback", desk.model)
+    assert desk.predict(NEW) == bad
+    (desk.model / "clickmill.model").write_text("damaged")
+    clickmill("rollback", desk.model)
+    assert desk.predict(NEW) == good
+
+
+def test_a_model_that_another_host_holds_is_removed_only_later(desk):
+    desk.train(LOG)
+    (first,) = desk.model.glob("checkpoint-*")
+    with Server(desk.model), open(first / "settings.toml", "r+") as mark:
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    with open(first / "settings.toml") as mark:
+        fcntl.flock(mark, fcntl.LOCK_SH)
+        for _ in range(3):
+            desk.train(LOG)
+        assert (first / "tower").exists()
+    desk.train(LOG)
+    assert len(list(desk.model.glob("checkpoint-*"))) == 2 and not first.exists()
+
+
+def test_the_folders_lock_is_on_a_regular_file(desk):
+    desk.model.mkdir()
+    with open(desk.model / "clickmill.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another job" in refusal(*desk.training(LOG))
+    desk.train(LOG)
+    assert not (desk.model / "clickmill.lock").exists()
+
+
+def test_tasks_of_srun_that_cannot_find_each_other(desk):
+    arguments = desk.training(LOG)
+    assert "--mpi=pmix" in refusal(*arguments, env=os.environ | {"SLURM_STEP_NUM_TASKS": "4"})
+    assert json.loads(clickmill(*arguments, env=os.environ | {"SLURM_STEP_NUM_TASKS": "1"}))
