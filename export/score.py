@@ -34,7 +34,7 @@ DATE = re.compile(
     r" *([AP]M)? *(?:Z|UTC|([+-])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE,
 )
-YEAR_LAST = re.compile(r"(\d\d?)([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)\b,?(.*)")
+YEAR_LAST = re.compile(r"(\d\d?)([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)\b[,:T ]*(.*)")
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 FLAGS = {"1": 1, "+1": 1, "true": 1, "0": 0, "false": 0}
 WORDS = {"t": 1, "y": 1, "yes": 1, "f": 0, "n": 0, "no": 0}
@@ -69,22 +69,20 @@ def label_of(cell: str) -> int | None:
 def truth(field: Field, cell: str) -> int | None:
     if "form" not in field:
         return (FLAGS | {"-1": 0}).get(cell.lower())
-    if NUMBER.fullmatch(cell) and (0 <= float(cell) <= 1 or not float(cell).is_integer()):
-        return int(float(cell) > 0.5)
-    return (FLAGS | WORDS).get(cell.lower())
+    return (FLAGS | WORDS).get(usual_spelling(field["form"], cell).lower())
 
 
 def with_year_first(form: Field, cell: str) -> str:
-    if date := YEAR_LAST.fullmatch(cell):
+    if date := YEAR_LAST.fullmatch(re.sub(r"^([A-Za-z]+) (\d+),? ", r"\2 \1 ", cell)):
         day, mark, month, year, time = date.groups()
         if month.isalpha():
             month = str(1 + MONTHS.index(month[:3].lower()))
         elif mark != "." and form["month_first"]:
             day, month = month, day
-        elif mark != "." and not form["day_first"]:
+        elif mark != "." and not form["day_first"] and int(day) != int(month):
             return cell
         century = "" if len(year) == 4 else "20" if int(year) < 69 else "19"
-        return f"{century}{year}-{month}-{day}{time}"
+        return f"{century}{year}-{month}-{day} {time}".strip()
     for digits in (cell, "20" + cell)[: 2 if len(cell) == 8 else 1]:
         if form["digits_are_dates"] and re.fullmatch(r"(19|20)(\d\d){3,6}", digits):
             with contextlib.suppress(ValueError):
@@ -134,7 +132,10 @@ def items_of(field: Field, value: Any) -> list[Any]:
 def category(field: Field, cell: str) -> int:
     if not cell:
         return int(field["missing"], 16)
-    cell = usual_spelling(field["form"], cell) if "form" in field else cell
+    if "form" in field:
+        if re.fullmatch(r"\d\.\d{4,5}E\+(1[1-9]|[2-9]\d)", cell):
+            raise ValueError(f"a spreadsheet has rounded the id {cell}")
+        cell = usual_spelling(field["form"], cell)
     return xxh3_64_intdigest(cell.encode(errors="surrogateescape"), int(field["seed"], 16))
 
 
@@ -275,6 +276,8 @@ def read_rows(path: Path, model: Model) -> list[Row]:
     opener: Any = gzip.open if path.suffix == ".gz" else open
     with opener(path, "rt", newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
         first = file.readline()
+        if re.match(r'\{ *"|(\S+ )?(qid|\d+):[-.\d]+(:\S+)?(\s|$)', first):
+            raise ValueError("JSON lines, libsvm and libffm are not read")
         separator = max(",\t;|", key=first.count) if re.search(r"[,\t;|]", first) else " "
         quoting: Any = csv.QUOTE_MINIMAL if model.schema["quotes"] else csv.QUOTE_NONE
         file.seek(0)

@@ -24,18 +24,27 @@ void ColumnCounter::add(const Batch& batch, std::span<const KeyRows> rows) {
   for (int column = 0; column < counts_.size(); ++column) {
     const auto [table, position, missing_key] = fields_[column];
     const auto& [index, offsets] = batch.cell_keys[table];
+    const Key* keys = batch.keys[table].keys.data();
+    const uint8_t* found = rows[table].found.data();
     double missing = 0;
     double unseen = 0;
-    for (size_t at = 0, cell = position * slots; at < slots; ++at, ++cell) {
-      if (batch.mask[at] == 0) continue;
-      const size_t first = offsets.empty() ? cell : offsets[cell];
-      const size_t end = offsets.empty() ? cell + 1 : offsets[cell + 1];
-      const double part = end == first + 1 ? 1 : 1 / static_cast<double>(end - first);
-      for (size_t item = first; item < end; ++item) {
-        const bool is_missing = batch.keys[table].keys[index[item]] == missing_key;
-        missing += is_missing ? part : 0;
-        unseen += !is_missing && rows[table].found[index[item]] == 0 ? part : 0;
+    // Whether a key is missing or unseen is a coin toss, so there is no branch on either.
+    const auto count = [&, own_missing = missing_key](std::span<const int32_t> items, double each) {
+      int missing_items = 0;
+      int unseen_items = 0;
+      for (const int32_t item : items) {
+        missing_items += static_cast<int>(keys[item] == own_missing);
+        unseen_items += static_cast<int>(keys[item] != own_missing) & (found[item] ^ 1);
       }
+      missing += each * missing_items;
+      unseen += each * unseen_items;
+    };
+    const bool at_once = offsets.empty() && std::cmp_equal(batch.rows, slots);
+    if (at_once) count(std::span(index).subspan(position * slots, slots), 1);
+    for (size_t at = 0, cell = position * slots; at < slots && !at_once; ++at, ++cell) {
+      if (batch.mask[at] == 0) continue;
+      const size_t items = offsets.empty() ? 1 : offsets[cell + 1] - offsets[cell];
+      count(std::span(index).subspan(offsets.empty() ? cell : offsets[cell], items), 1 / static_cast<double>(items));
     }
     add_to(counts_[column], static_cast<double>(batch.rows), missing, unseen);
   }

@@ -1,12 +1,41 @@
 #include "launch/init_from.h"
 
 #include "base/error.h"
+#include "data/cells/parsing.h"
 #include "models/catalog.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
 #include "store/manifest.h"
 
 namespace clickmill {
+
+namespace {
+
+// What this job says of a column replaces what an inherited setting says of it.
+void drop_overruled_columns(DataSettings& data, const std::set<std::string>& given) {
+  const std::map<std::string, std::vector<std::string>*> uses = {
+      {"data.ignore", &data.ignore},   {"data.categories", &data.categories},
+      {"data.numbers", &data.numbers}, {"data.hours", &data.hours},
+      {"data.times", &data.times},     {"data.frequencies", &data.frequencies}};
+  std::vector<std::string> named = {data.label, data.weight};
+  for (const auto& [key, columns] : uses) {
+    if (given.contains(key)) named.insert(named.end(), columns->begin(), columns->end());
+  }
+  for (const auto& [column, separator] : data.lists) {
+    if (given.contains("data.lists")) named.push_back(column);
+  }
+  const auto is_named = [&](const std::string& column) {
+    return std::ranges::any_of(named,
+                               [&](const std::string& own) { return same_name(own, column); });
+  };
+  for (const auto& [key, columns] : uses) {
+    if (!given.contains(key)) std::erase_if(*columns, is_named);
+  }
+  if (!given.contains("data.lists"))
+    std::erase_if(data.lists, [&](const auto& list) { return is_named(list.first); });
+}
+
+}  // namespace
 
 void inherit_settings(JobSettings& settings) {
   const pb::Manifest source = read_manifest(settings.train.init_from);
@@ -39,6 +68,7 @@ void inherit_settings(JobSettings& settings) {
     if (!settings.given.contains(key) && !items.empty() && suits_this_job(key))
       ours.load({{key, items}});
   }
+  drop_overruled_columns(settings.data, settings.given);
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;
   const uint32_t dim = source.signature().tables(0).dim();

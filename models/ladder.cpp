@@ -36,7 +36,10 @@ Encoding encode(const Scope& net, Var h, const Features& x, const ModelSettings&
   for (int level = 0; level <= *settings.depth; ++level) {
     const Scope own = net / "encoder" / level;
     if (level > 0) h = project(own, h, *settings.width);
-    encoding.levels.push_back(clean ? batch_norm(own, h, x.mask) : standardise(h, x.mask));
+    constexpr double kInputFloor = 0.01;  // Embeddings are small.
+    const double floor = level > 0 ? kHiddenVarianceFloor : kInputFloor;
+    encoding.levels.push_back(clean ? batch_norm(own, h, x.mask, floor)
+                                    : standardise(h, x.mask, floor));
     h = encoding.levels.back().z = add_noise(encoding.levels.back().z, clean ? 0 : settings.noise);
     if (level == 0) continue;
     const Var shifted = h + own.param("beta", {h[1]}, Init::constant(0));
@@ -75,7 +78,7 @@ Var ladder(const Scope& net, const Features& x, const ModelSettings& settings) {
   for (int level = *settings.depth; level >= 0 && settings.reconstruction > 0; --level) {
     const Scope own = net / "decoder" / level;
     const Var& z = noisy.levels[level].z;
-    const Var u = standardise(project(own, rebuilt, z[1]), x.mask).z;
+    const Var u = standardise(project(own, rebuilt, z[1]), x.mask, 0).z;
     const Var centre = denoising_curve(own / "mean", u);
     const Var gain = denoising_curve(own / "gain", u);
     rebuilt = (z - centre) * gain + centre;

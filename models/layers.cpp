@@ -12,7 +12,7 @@ Var dropout_in_training(const Scope& net, const Var& h, const ModelSettings& set
 // Batch norm with a learned scale and shift, if the settings ask for it; then ReLU and dropout.
 Var activate(const Scope& net, Var h, const ModelSettings& settings) {
   if (*settings.batch_norm) {
-    const Var z = batch_norm(net, h, h.builder().mask()).z;
+    const Var z = batch_norm(net, h, h.builder().mask(), kHiddenVarianceFloor).z;
     const Var scaled = z * net.param("scale", {h[1]}, Init::constant(1));
     h = scaled + net.param("shift", {h[1]}, Init::constant(0));
   }
@@ -95,11 +95,11 @@ Var Standardised::apply(const Var& x) const {
   return (x - mean) * factor;
 }
 
-Standardised standardise(const Var& x, const Var& mask) {
+Standardised standardise(const Var& x, const Var& mask, double floor) {
   const Var share = reciprocal(sum(mask, 0));
   Standardised result{{}, sum(x * mask, 0) * share, {}};
   const Var centred = (x - result.mean) * mask;
-  result.variance = sum(square(centred), 0) * share;
+  result.variance = sum(square(centred), 0) * share + floor;
   // The gradient uses only the result z, which halves the passes and keeps no other tensor.
   const Var scale = result.scale();
   const auto gradient = [=](const Var& dz, const Var& z) {
@@ -115,14 +115,14 @@ Standardised standardise(const Var& x, const Var& mask) {
   return result;
 }
 
-Standardised batch_norm(const Scope& net, const Var& x, const Var& mask) {
+Standardised batch_norm(const Scope& net, const Var& x, const Var& mask, double floor) {
   const Var mean = net.statistic("mean", {1, x[1]}, 0);
   Standardised running{{}, mean, net.statistic("variance", {1, x[1]}, 1)};
   if (!net.training()) {
     running.z = running.apply(x);
     return running;
   }
-  Standardised batch = standardise(x, mask);
+  Standardised batch = standardise(x, mask, floor);
   x.builder().track(running.mean, batch.mean);
   x.builder().track(running.variance, batch.variance);
   return batch;

@@ -36,11 +36,16 @@ struct Standardised {
   Var apply(const Var& x) const;
 };
 
-// Standardises x with the mean and variance of the rows that `mask` [B, 1] keeps. The masked rows
-// become 0.
-Standardised standardise(const Var& x, const Var& mask);
+// What a hidden layer adds to its variance, so that standardising it shrinks large values and never
+// magnifies small ones. On rows that are nearly all alike it would otherwise magnify rounding, and
+// the lag of the running mean, some 300 times in each layer.
+inline constexpr double kHiddenVarianceFloor = 1;
+
+// Standardises x with the mean and variance of the rows that `mask` [B, 1] keeps, after adding
+// `floor` to the variance. The masked rows become 0.
+Standardised standardise(const Var& x, const Var& mask, double floor);
 // In training, this is standardise(), and it updates running statistics. Scoring uses the running
 // statistics, so that a row's result does not depend on its batch.
-Standardised batch_norm(const Scope& net, const Var& x, const Var& mask);
+Standardised batch_norm(const Scope& net, const Var& x, const Var& mask, double floor);
 
 }  // namespace clickmill

@@ -80,11 +80,10 @@ void ShardServer::pull(pb::TableRequest request, const Packet& packet) {
 size_t ShardServer::read_mapped(int table, const RawFrame& keys, uint8_t* found, char* values) {
   const size_t width = tables_[table].width();
   size_t rows = 0;
-  for (size_t i = 0; i < keys.size() / sizeof(Key); ++i) {
-    const float* row = mapped_->find(table, read_at<Key>(keys.data(), i));
+  mapped_->find(table, keys.data(), keys.size() / sizeof(Key), [&](size_t i, const float* row) {
     found[i] = row != nullptr ? 1 : 0;
     if (row != nullptr) copy_floats(values + rows++ * width * sizeof(float), row, width);
-  }
+  });
   return rows;
 }
 

@@ -42,11 +42,10 @@ class MappedRows : public RowSource {
     const int dim = tables_.checkpoint().dim(table);
     rows.resize(keys.keys.size(), dim);
     found_.resize(keys.keys.size());
-    for (size_t i = 0; i < keys.keys.size(); ++i) {
-      const float* row = tables_.find(table, keys.keys[i]);
+    tables_.find(table, keys.keys.data(), keys.keys.size(), [&](size_t i, const float* row) {
       found_[i] = row != nullptr ? 1 : 0;
       if (row != nullptr) rows.set(i, dim, row);
-    }
+    });
     share_oov_rows(keys, found_, dim, rows);
   }
 

@@ -17,13 +17,20 @@ class ShardView {
 
   std::span<const Key> keys() const { return keys_; }
   const float* row(size_t index) const { return rows_ + index * width_; }
+
+  // A search has three steps, each of which prefetches what the next reads. A guess is a position.
+  int64_t first_guess(Key key) const;
+  int64_t second_guess(Key key, int64_t first) const;
   // Null if the key has no row.
-  const float* find(Key key) const;
+  const float* find(Key key, int64_t guess) const;
 
  private:
+  static constexpr int64_t kWindow = 16;  // The keys around a guess that are searched first.
+
   std::span<const Key> keys_;
   const float* rows_;
   size_t width_;
+  double per_key_;  // How many positions apart two keys are, for each 1 that they differ by.
 };
 
 // A saved model's embedding tables. They are read in place from mapped files, and so take no memory
@@ -35,8 +42,17 @@ class MappedTables {
 
   const Checkpoint& checkpoint() const { return *checkpoint_; }
 
-  // Null if the key has no row. A shard's checksum is verified when it is first read.
-  const float* find(int table, Key key) { return shard(table, shard_of(key)).find(key); }
+  // Calls use(i, row) for each of `count` keys, which may be unaligned. The row is null if the key
+  // has none. A shard's checksum is verified when it is first read.
+  template <class Use>
+  void find(int table, const void* keys, size_t count, const Use& use) {
+    for (size_t first = 0; first < count; first += kKeysAtOnce) {
+      const size_t some = std::min(kKeysAtOnce, count - first);
+      const float* rows[kKeysAtOnce];
+      find_some(table, static_cast<const char*>(keys) + first * sizeof(Key), some, rows);
+      for (size_t i = 0; i < some; ++i) use(first + i, rows[i]);
+    }
+  }
   // Verifies shards [first, end) of each table now, and leaves none of them resident. A copy of
   // this need not verify them again.
   void verify(int first = 0, int end = kShards) {
@@ -49,6 +65,9 @@ class MappedTables {
   }
 
  private:
+  static constexpr size_t kKeysAtOnce = 64;  // So that their cache misses overlap.
+
+  void find_some(int table, const void* keys, size_t count, const float** rows);
   const ShardView& shard(int table, int index) {
     std::optional<ShardView>& view = shards_[table * kShards + index];
     if (!view) view.emplace(*checkpoint_, checkpoint_->shard(table, index));

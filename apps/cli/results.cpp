@@ -9,7 +9,7 @@ namespace clickmill {
 
 void print_json(const Json& json) { fmt::print("{}\n", json_text(json)); }
 
-Json scores_json(const pb::Scores& scores) {
+Json scores_json(const pb::Scores& scores, const CountsByColumn& of_training) {
   Json json = {{"rows", scores.rows()},
                {"auc", scores.has_auc() ? Json(scores.auc()) : Json()},
                {"logloss", scores.logloss()},
@@ -25,16 +25,11 @@ Json scores_json(const pb::Scores& scores) {
   }
   if (scores.weighted()) json["weighted"] = true;
   if (scores.bad_rows() > 0) json["bad_rows"] = scores.bad_rows();
-  return json;
-}
-
-Json shares_json(const std::vector<ColumnShares>& columns) {
-  Json json = Json::object();
-  for (const auto& [column, scored, training] : columns) {
-    json[column] = {{"unseen", scored.unseen},
-                    {"missing", scored.missing},
-                    {"training_unseen", training ? Json(training->unseen) : Json()},
-                    {"training_missing", training ? Json(training->missing) : Json()}};
+  for (const auto& [column, scored, training] : column_shares(scores.columns(), of_training)) {
+    json["columns"][column] = {{"unseen", scored.unseen},
+                               {"missing", scored.missing},
+                               {"training_unseen", training ? Json(training->unseen) : Json()},
+                               {"training_missing", training ? Json(training->missing) : Json()}};
   }
   return json;
 }
@@ -90,8 +85,10 @@ Json training_json(const pb::Outcome& outcome) {
                                               {"waiting", times.waiting()},
                                               {"computing", times.computing()}};
   }
-  if (trainer_state.has_valid()) json["valid"] = scores_json(trainer_state.valid());
-  if (outcome.has_test()) json["test"] = scores_json(outcome.test());
+  if (trainer_state.has_valid())
+    json["valid"] = scores_json(trainer_state.valid(), outcome.model().training_columns());
+  if (outcome.has_test())
+    json["test"] = scores_json(outcome.test(), outcome.model().training_columns());
   return json;
 }
 

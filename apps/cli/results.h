@@ -13,8 +13,7 @@ namespace clickmill {
 // Bytes that are not UTF-8 become U+FFFD.
 void print_json(const Json& json);
 
-Json scores_json(const pb::Scores& scores);
-Json shares_json(const std::vector<ColumnShares>& columns);
+Json scores_json(const pb::Scores& scores, const CountsByColumn& of_training);
 std::string scores_text(const pb::Scores& scores);
 
 double rows_per_second(const pb::Outcome& outcome);

@@ -128,7 +128,8 @@ void inspect_model(const Path& folder, bool json) {
                   {"columns", columns_json(signature, {})},
                   {"leaks", std::vector(manifest.leaks().begin(), manifest.leaks().end())},
                   {"evicted", trainer_state.evicted()}};
-    if (trainer_state.has_valid()) model["valid"] = scores_json(trainer_state.valid());
+    if (trainer_state.has_valid())
+      model["valid"] = scores_json(trainer_state.valid(), manifest.training_columns());
     return print_json(model);
   }
   print_lines({fmt::format("{}: {} {} that predicts {}", folder.string(), name,

@@ -38,14 +38,9 @@ void run_eval(World& world, const ScoringOptions& options) {
   JobSettings settings;
   const pb::Job job = scoring_job(pb::Job::EVAL, options.model, options.flags, settings);
   const pb::Outcome outcome = run_evaluation(world, job, settings);
-  const std::vector<ColumnShares> columns =
-      column_shares(outcome.test().columns(), outcome.training_columns());
-  if (options.json) {
-    Json json = scores_json(outcome.test());
-    json["columns"] = shares_json(columns);
-    return print_json(json);
-  }
-  tell_user(table_text(shares_table(columns), "lrrrr"));
+  if (options.json) return print_json(scores_json(outcome.test(), outcome.training_columns()));
+  tell_user(table_text(
+      shares_table(column_shares(outcome.test().columns(), outcome.training_columns())), "lrrrr"));
   fmt::print("{}\n", scores_text(outcome.test()));
 }
 

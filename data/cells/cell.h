@@ -16,7 +16,12 @@ namespace clickmill {
 inline constexpr char kItemSeparator = '\x1f';
 
 // What a column's cells are, if its source says so.
-enum class ColumnShape { kSingle, kName, kList, kUnreadable };
+enum class ColumnShape {
+  kSingle,
+  kName,  // A single value that is no quantity, though it may look like one.
+  kList,
+  kUnreadable,
+};
 
 // One value of one row: text, or a value that Parquet or a request gave with its type. A typed cell
 // means just what its text would, so that a dataset gives the same model in every format. It

@@ -7,6 +7,7 @@
 
 #include "data/cells/parsing.h"
 #include "data/cells/timestamp.h"
+#include "data/text/records.h"
 
 namespace clickmill {
 namespace {
@@ -25,6 +26,7 @@ std::optional<int> take_month_name(std::string_view& text, char mark) {
   constexpr std::array<std::string_view, 12> kMonths = {
       "January", "February", "March",     "April",   "May",      "June",
       "July",    "August",   "September", "October", "November", "December"};
+  if (text.empty() || text[0] <= '9') return std::nullopt;
   const std::string_view word = text.substr(0, text.find(mark));
   for (int month = 0; month < std::ssize(kMonths); ++month) {
     if (word.size() < 3 || !same_name(word, kMonths[month].substr(0, word.size()))) continue;
@@ -37,6 +39,14 @@ std::optional<int> take_month_name(std::string_view& text, char mark) {
 }  // namespace
 
 std::optional<YearLastDate> YearLastDate::parse(std::string_view cell) {
+  if (const std::optional<int> month = take_month_name(cell, ' ')) {  // As in Mar 4, 2024.
+    cell = trimmed(cell);
+    const std::optional<int> day = take_number(cell, 1, 2);
+    cell = trimmed(cell.substr(cell.starts_with(',') ? 1 : 0));
+    const std::optional<int> year = take_number(cell, 4, 4);
+    if (!day || !year) return std::nullopt;
+    return YearLastDate{*day, *month, *year, false, true, cell};
+  }
   const std::optional<int> first = take_number(cell, 1, 2);
   if (!first || cell.find_first_of("/-. ") != 0) return std::nullopt;
   const char mark = cell[0];
@@ -48,17 +58,17 @@ std::optional<YearLastDate> YearLastDate::parse(std::string_view cell) {
   std::optional<int> year = take_number(cell, 4, 4);
   const bool short_year = !year;
   // 1.2.30 and 1-2-30 are more likely codes.
-  if (short_year && (named || mark == '/')) year = take_number(cell, 2, 2);
+  if (short_year && (named || mark == '/' || cell.find(':') != std::string_view::npos)) year = take_number(cell, 2, 2);
   if (!year || (!short_year && (*year < 1900 || *year > 2099))) return std::nullopt;
   if (short_year) *year += *year < 69 ? 2000 : 1900;
-  if (cell.starts_with(", ")) cell.remove_prefix(1);
-  return YearLastDate{*first, *second, *year, short_year, named || mark == '.', cell};
+  return YearLastDate{*first, *second, *year, short_year, named || mark == '.' , cell};
 }
 
 std::string YearLastDate::with_year_first(bool day_first) const {
-  day_first = day_first || plainly_day_first;
-  return fmt::format("{}-{}-{}{}", year, day_first ? second : first, day_first ? first : second,
-                     time);
+  day_first = day_first || known_day_first;
+  const std::string_view clock = time.substr(std::min(time.size(), time.find_first_not_of(",:T ")));
+  const char* gap = clock.empty() || clock.size() == time.size() ? "" : " ";
+  return fmt::format("{}-{}-{}{}{}", year, day_first ? second : first, day_first ? first : second, gap, clock);
 }
 
 std::optional<std::string> with_date_separators(std::string_view digits) {

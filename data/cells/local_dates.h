@@ -7,13 +7,13 @@
 
 namespace clickmill {
 
-// Such as 04/03/2024 14:30, 4.3.2024, 3/4/24 2:30 PM or 04-Mar-2024.
+// Such as 04/03/2024 14:30, 4.3.2024, 3/4/24 2:30 PM, 04-Mar-2024 or Mar 4, 2024.
 struct YearLastDate {
   int first;
   int second;
   int year;
   bool short_year;
-  bool plainly_day_first;  // Its month has a name, or it is written with points.
+  bool known_day_first;  // Its month has a name, or it is written with points.
   std::string_view time;   // All that follows the year.
 
   static std::optional<YearLastDate> parse(std::string_view cell);

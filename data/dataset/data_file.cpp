@@ -142,10 +142,13 @@ bool open_named_lines(std::string_view head, size_t mark, const DataSettings& se
   const TextLines first = first_lines(head.substr(mark), kVotingLines, head.size() < kHeadBytes);
   if (first.empty()) return false;
   const bool json = is_json_line(first[0]);
-  if (!json && (settings.header || !settings.names.empty())) return false;
+  if (!json && (settings.header || !settings.names.empty() || expected.delimited)) return false;
   if (!json && are_vowpal_wabbit_lines(first))
     throw CellError(0, "this is Vowpal Wabbit's format; save it as CSV, libffm or JSON lines");
-  if (!json && !are_sparse_lines(first, !expected.sparse)) return false;
+  if (!json && !are_sparse_lines(first, !expected.sparse)) {
+    if (!are_named_sparse_lines(first)) return false;
+    throw CellError(0, "this looks like libsvm whose indices are not numbers of up to 63 bits; number them, or save it as CSV or JSON lines");
+  }
 
   const std::string text = read_head(file, kBytesForColumns);
   const TextLines lines =
@@ -327,7 +330,7 @@ std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
   std::vector<DataFile> files;
   uint64_t bytes = 0;
   Expected expected{settings.names, known.headerless() || !settings.names.empty(),
-                    static_cast<char>(known.decimal_comma_separator()), known.sparse()};
+                    static_cast<char>(known.decimal_comma_separator()), known.sparse(), known.headerless() && !known.sparse()};
   for (const pb::Feature& feature : known.features()) {
     if (!feature.name().empty()) expected.names.push_back(feature.name());
   }

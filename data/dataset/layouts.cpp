@@ -58,6 +58,10 @@ const pb::Feature* find_feature(const pb::ModelSignature& signature, const std::
 void add_unshown_columns(const pb::ModelSignature& signature, DataFile& file) {
   const bool sparse = file.layout.lines() == pb::Layout::SPARSE;
   if (sparse && !signature.sparse()) return;
+  // A column that the model does not know may be one that it does, under another name.
+  const bool has_strangers = std::ranges::any_of(file.layout.names(), [&](const std::string& name) {
+    return std::ranges::none_of(signature.columns(), [&](const std::string& own) { return same_name(own, name); });
+  });
   NamedColumns columns;
   if (!sparse) columns = {{file.layout.names().begin(), file.layout.names().end()}, file.shapes};
   for (const std::string& name : signature.columns()) {
@@ -68,7 +72,7 @@ void add_unshown_columns(const pb::ModelSignature& signature, DataFile& file) {
       columns.shapes[*own] = std::max(columns.shapes[*own], ColumnShape::kList);
     const bool always_there =
         feature == nullptr || (feature->has_form() && feature->form().missing() == 0);
-    if (sparse || (!own && !always_there))
+    if (sparse || (!own && !always_there && !has_strangers))
       columns.add(name, list ? ColumnShape::kList : ColumnShape::kSingle);
   }
   file.set_named_columns(std::move(columns));
@@ -172,7 +176,7 @@ pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signatu
     layout.add_feature_columns(column);
     if (absent) continue;
     check_shape(file, column, feature);
-    commas[column] = kind_of(feature).commas;
+    commas[column] = feature.form().whole_numbers() ? Kind::Commas::kDecimal : kind_of(feature).commas;
   }
   layout.clear_decimal_commas();
   for (const uint32_t column : file.layout.decimal_commas()) {

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "data/cells/parsing.h"
+#include "data/kinds/sampler.h"
 
 namespace clickmill {
 namespace {
@@ -51,26 +52,25 @@ void FormSampler::see(std::string_view cell, bool missing, bool as_name) {
     if (as_name && !markers_.contains(cell)) markers_.emplace(cell);
     return;
   }
-  constexpr size_t kLongestLabel = 5;
-  label_like_ += cell.size() <= kLongestLabel && parse_label(cell) ? 1 : 0;
+  if (cells_ - missing_ <= kCellsForLabels && parse_label(cell)) ++label_like_;
   if (as_name) see_name(cell);
 }
 
 void FormSampler::see_name(std::string_view cell) {
   constexpr int64_t kPlainlyText = 100;
   const std::optional<double> number =
-      texts_ < kPlainlyText + whole_numbers_ ? parse_number(cell) : std::nullopt;
+      texts_ < kPlainlyText + numbers_ ? parse_number(cell) : std::nullopt;
   if (!number) {
     ++texts_;
     codes_ += cell.size() <= 5 && std::ranges::all_of(cell, absl::ascii_isupper) ? 1 : 0;
     for (const char letter : cell)
       separators_ |= letter == ';' || letter == '|' || letter == '^' || letter == ',';
-    separators_ |= is_bracketed(cell);
+    separators_ |= is_bracketed(cell) || (absl::ascii_isdigit(cell[0]) && has_only(cell, "0123456789 ") && !all_digits(cell));
     return;
   }
-  ++whole_numbers_;
+  ++numbers_;
   fractions_ = fractions_ || *number != std::trunc(*number);
-  if (numbers_.size() < kFewNumbers) numbers_.insert(*number);
+  if (distinct_.size() < kFewNumbers) distinct_.insert(*number);
   cell = without_zero_fraction(cell);
   padded_ = padded_ || (cell.size() > 1 && cell[0] == '0');
   shortest_ = std::min(shortest_, cell.size());
@@ -91,22 +91,22 @@ void FormSampler::add_named_markers(pb::ColumnForm& form) const {
   }
 }
 
-pb::ColumnForm FormSampler::form(bool named_by_user) const {
+pb::ColumnForm FormSampler::form(bool declared) const {
   const auto share = [](int64_t part, int64_t all) {
     return static_cast<float>(static_cast<double>(part) /
                               static_cast<double>(std::max<int64_t>(1, all)));
   };
   pb::ColumnForm form;
   form.set_missing(share(missing_, cells_));
-  form.set_label_like(share(label_like_, cells_ - missing_));
-  form.set_single_names(!separators_ && !named_by_user);
-  if (whole_numbers_ == 0 || texts_ * 10 > whole_numbers_) {
+  form.set_label_like(share(label_like_, std::min(kCellsForLabels, cells_ - missing_)));
+  form.set_single_names(!separators_ && !declared);
+  if (numbers_ == 0 || texts_ * 10 > numbers_) {
     add_named_markers(form);
   } else if (!fractions_) {
     form.set_unpadded(!padded_ || shortest_ == longest_);
-    form.set_whole_numbers(!named_by_user);
-    if (!named_by_user && numbers_.size() < kFewNumbers)
-      form.mutable_few_numbers()->Assign(numbers_.begin(), numbers_.end());
+    form.set_whole_numbers(!declared);
+    if (!declared && distinct_.size() < kFewNumbers)
+      form.mutable_few_numbers()->Assign(distinct_.begin(), distinct_.end());
   }
   return form;
 }

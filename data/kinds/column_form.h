@@ -23,11 +23,13 @@ class FormSampler {
  public:
   // `as_name` is false if the column is known to hold something else.
   void see(std::string_view cell, bool missing, bool as_name);
-  // A number with a fraction stays a name of its own if `named_by_user`.
-  pb::ColumnForm form(bool named_by_user) const;
+  // A number with a fraction stays a name of its own if a setting or a preset has `declared` the
+  // column's kind.
+  pb::ColumnForm form(bool declared) const;
 
  private:
   static constexpr size_t kFewNumbers = 32;
+  static constexpr int64_t kCellsForLabels = 2000;
 
   void see_name(std::string_view cell);
   void add_named_markers(pb::ColumnForm& form) const;
@@ -36,12 +38,12 @@ class FormSampler {
   int64_t missing_ = 0;
   int64_t label_like_ = 0;
   std::set<std::string, std::less<>> markers_;  // The ways in which missing cells were written.
-  int64_t whole_numbers_ = 0;
+  int64_t numbers_ = 0;
   int64_t texts_ = 0;
   int64_t codes_ = 0;  // Texts such as US or APAC.
   bool fractions_ = false;
   bool separators_ = false;
-  std::set<double> numbers_;  // Up to kFewNumbers.
+  std::set<double> distinct_;  // Up to kFewNumbers.
   bool padded_ = false;
   size_t shortest_ = SIZE_MAX;
   size_t longest_ = 0;

@@ -22,17 +22,20 @@ class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
   }
 
   std::optional<Key> encode(Cell cell, const Row& /*row*/) const override {
-    if (cell.empty()) return missing_key();
     if (!cell.is_text() || cell.text().size() > 3) return encode_any(cell);
-    // Most counts have up to three digits. A loop over so few would mispredict its exit branch.
-    const std::string_view text = cell.text();
-    const size_t last = text.size() - 1;
+    // Most counts have up to three digits, and many are missing. A loop over so few digits, or a
+    // test for none, would be a mispredicted branch.
+    const size_t size = cell.text().size();
+    const char* const starts[] = {"0", cell.text().data()};
+    const char* text = starts[size > 0 ? 1 : 0];
+    const size_t last = size - (size > 0 ? 1 : 0);
     const auto digit = [&](size_t at) { return static_cast<uint8_t>(text[at] - '0'); };
     const unsigned ones = digit(last);
     const unsigned tens = digit(last / 2) * ((last + 1) / 2);
     const unsigned hundreds = digit(0) * (last / 2);
     if (std::max({ones, tens, hundreds}) > 9) return encode_any(cell);
-    return bucket_key(small_buckets_[100 * hundreds + 10 * tens + ones]);
+    const Key keys[] = {missing_key(), bucket_key(small_buckets_[100 * hundreds + 10 * tens + ones])};
+    return keys[size > 0 ? 1 : 0];
   }
 
   std::string expected(Cell cell, bool from_file) const override {
@@ -77,9 +80,8 @@ class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
   std::vector<uint16_t> small_buckets_;  // Most counts are small, and skip the search.
 };
 
-// Whether the digits before any fraction are in groups of three, as in 1,234,567 or 1 950.55. With
-// `plainly`, the first group must be shorter, since 101 205 could be two ids.
-bool has_thousands_marks(std::string_view cell, bool plainly) {
+// Such as 1,234,567 or 1 950.55: the digits before any fraction are in groups of three.
+bool has_thousands_marks(std::string_view cell) {
   if (cell.starts_with('-')) cell.remove_prefix(1);
   const size_t first = cell.find_first_not_of("0123456789");
   if (first == 0 || first > 3) return false;
@@ -89,21 +91,22 @@ bool has_thousands_marks(std::string_view cell, bool plainly) {
     if (cell.size() < mark.size() + 3 || !has_only(cell.substr(mark.size(), 3), "0123456789"))
       return false;
   }
-  if (cell.empty()) return !plainly || first < 3 || (mark != " " && mark != ",");
-  return (cell[0] == '.' || cell[0] == ',') && has_only(cell.substr(1), "0123456789");
+  return cell.empty() || ((cell[0] == '.' || cell[0] == ',') && has_only(cell.substr(1), "0123456789"));
 }
 
-// Such as 1,694.87, 3,5, 1 234 or $9.99. Some of those could be lists, and that is for the user to
-// say.
-bool looks_like_amount(std::string_view cell, bool plainly) {
+std::string_view without_unit(std::string_view cell) {
   for (const std::string_view unit : {"$", "€", "£", "¥", "%"}) {
     if (cell.starts_with(unit)) cell = trimmed(cell.substr(unit.size()));
     if (cell.ends_with(unit)) cell = trimmed(cell.substr(0, cell.size() - unit.size()));
   }
+  return cell;
+}
+
+// Such as 1,694.87 or 3,5. Some of those could be lists, and that is for the user to say.
+bool has_one_last_mark(std::string_view cell) {
   const size_t mark = cell.find_last_of(".,");
-  return has_thousands_marks(cell, plainly) ||
-         (mark != std::string_view::npos && std::ranges::count(cell, cell[mark]) == 1 &&
-          has_only(cell, "-0123456789.,"));
+  return mark != std::string_view::npos && std::ranges::count(cell, cell[mark]) == 1 &&
+         has_only(cell, "-0123456789.,");
 }
 
 class NumberSampler : public Sampler {
@@ -123,9 +126,13 @@ class NumberSampler : public Sampler {
     constexpr int64_t kPlainlyText = 100;
     const std::optional<double> value = parse_number(cell);
     if (value) values_.push_back(*value);
-    if (value || looks_like_amount(cell, false)) {
-      fractional_ =
-          fractional_ || (value ? *value != std::floor(*value) : looks_like_amount(cell, true));
+    const std::string_view amount = value ? "" : without_unit(cell);
+    if (value || has_one_last_mark(amount)) {
+      fractional_ = fractional_ || !value || *value != std::floor(*value);
+      ++numbers_;
+    } else if (has_thousands_marks(amount)) {
+      const bool could_be_ids = amount.find_first_of(", ") == 3 && amount.size() % 4 == 3;
+      ++(could_be_ids ? id_lists_ : thousands_);
       ++numbers_;
     } else if (!is_missing_number(cell)) {
       ++texts_;
@@ -136,7 +143,7 @@ class NumberSampler : public Sampler {
   // A whole number may be an id, so only a fraction shows that a column is a quantity. A cell that
   // cannot be read is then an error, and does not quietly cost the column its meaning.
   bool recognises(pb::Feature& /*feature*/) const override {
-    return fractional_ && texts_ * 10 <= numbers_;
+    return (fractional_ || 2 * thousands_ > id_lists_) && texts_ * 10 <= numbers_;
   }
 
   void complete(pb::Feature& feature, const Context& context) override {
@@ -156,6 +163,8 @@ class NumberSampler : public Sampler {
   std::vector<double> values_;
   int64_t numbers_ = 0;  // Includes cells that look numeric but do not parse, such as $9.99.
   int64_t texts_ = 0;
+  int64_t thousands_ = 0;  // Such as 12 345.
+  int64_t id_lists_ = 0;  // Such as 101 205, which could be either.
   bool fractional_ = false;
 };
 

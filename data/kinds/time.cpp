@@ -1,5 +1,7 @@
 // A column of times gives two features: the weekday, and the hour of the day.
 
+#include <set>
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -61,7 +63,7 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
         cell.with_text([&](std::string_view text) -> std::optional<std::string> {
           const std::optional<YearLastDate> local = YearLastDate::parse(text);
           if (local &&
-              (local->plainly_day_first || form.date_order() != pb::ColumnForm::YEAR_FIRST))
+              (local->known_day_first || local->first == local->second || form.date_order() != pb::ColumnForm::YEAR_FIRST))
             return local->with_year_first(form.date_order() == pb::ColumnForm::DAY_FIRST);
           return form.digits_are_dates() ? with_date_separators(text) : std::nullopt;
         });
@@ -122,8 +124,8 @@ class TimeSampler : public Sampler {
     if (local) see_local(*local, cell);
     only_dates_ = only_dates_ && (local ? fits_an_order(*local) : is_date(cell));
     only_unix_times_ = only_unix_times_ && may_be_unix_time(cell);
-    late_seconds_ =
-        late_seconds_ || (cell.size() == 10 && (cell.starts_with("19") || cell.starts_with("20")) &&
+    has_late_unix_times_ =
+        has_late_unix_times_ || (cell.size() == 10 && (cell.starts_with("19") || cell.starts_with("20")) &&
                           parse_number(cell) && !with_date_separators(cell));
     return declared_ || only_dates_ || only_unix_times_;
   }
@@ -136,10 +138,12 @@ class TimeSampler : public Sampler {
   void complete(pb::Feature& feature, const Context& context) override {
     using Dates = DataSettings::Dates;
     pb::ColumnForm& form = *feature.mutable_form();
-    form.set_digits_are_dates(!late_seconds_);
+    form.set_digits_are_dates(!has_late_unix_times_);
     std::optional<Dates> order = context.settings.dates;
     if (!order && example_.empty()) return;
-    if (!order && (day_first_ == month_first_ || short_years_)) {
+    // 24/03/04 may start with its year, but a log spans only a few.
+    const bool may_start_with_year = !month_first_ && !short_year_starts_.empty() && short_year_starts_.size() <= 4;
+    if (!order && (day_first_ == month_first_ || may_start_with_year)) {
       throw bad_input(
           "{} has dates such as {}, and the rows do not show which part is the day; set data.dates "
           "to day-first or month-first",
@@ -157,21 +161,21 @@ class TimeSampler : public Sampler {
   }
 
   void see_local(const YearLastDate& date, std::string_view cell) {
-    if (date.plainly_day_first) return;
+    if (date.known_day_first || date.first == date.second) return;
     if (example_.empty()) example_ = cell;
     day_first_ = day_first_ || date.first > 12;
     month_first_ = month_first_ || date.second > 12;
-    short_years_ = short_years_ || date.short_year;  // 24/03/04 may start with its year.
+    if (date.short_year) short_year_starts_.insert(date.first);
   }
 
   bool declared_;
   bool only_dates_ = true;
   bool only_unix_times_;
-  bool late_seconds_ = false;  // Whether it has Unix times from 2030 on, which can look like dates.
+  bool has_late_unix_times_ = false;  // From 2030 on, when they can look like dates.
   std::string example_;        // A date whose order must be found.
   bool day_first_ = false;
   bool month_first_ = false;
-  bool short_years_ = false;
+  std::set<int> short_year_starts_;  // The first parts of dates whose last has two digits.
 };
 
 std::vector<Declaration> declared_times(const DataSettings& settings) {

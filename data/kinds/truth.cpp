@@ -1,7 +1,10 @@
 // A category of yes and no, however they are written: 1 and 0, true and false, or t and f.
 
+#include <set>
+
 #include <absl/strings/ascii.h>
 
+#include "data/kinds/column_form.h"
 #include "data/kinds/kinds.h"
 #include "data/kinds/value_groups.h"
 
@@ -22,8 +25,8 @@ class TruthEncoder final : public EncoderOf<TruthEncoder> {
   std::optional<bool> truth_of(Cell cell) const {
     if (feature().has_form()) {
       if (const std::optional<bool> flag = parse_flag(cell)) return flag;
-      const std::optional<double> number = cell.number();
-      return number && *number != std::trunc(*number) ? std::optional(*number > 0.5) : std::nullopt;
+      Text buffer;  // 0.75 may have been rounded to 1.
+      return cell.with_text([&](std::string_view text) { return parse_flag(usual_spelling(text, feature().form(), buffer)); });
     }
     // Formats 1 and 2 know fewer words, and take -1 for false.
     if (!cell.number()) return parse_truth(cell.is_text() ? cell.text() : "");
@@ -44,21 +47,27 @@ class TruthSampler : public NameSampler {
  public:
   using NameSampler::NameSampler;
 
-  // The letters f, n, t and y together are names.
   bool see(std::string_view cell) override {
     const std::optional<bool> flag = parse_flag(cell);
-    only_truths_ = flag.has_value();
-    if (flag && cell.size() == 1 && absl::ascii_isalpha(cell[0])) {
-      const char before = std::exchange(letters_[*flag ? 1 : 0], cell[0]);
-      only_truths_ = before == 0 || before == cell[0];
-    }
-    return only_truths_;
+    std::set<std::string, std::less<>>& own = flag ? spellings_[*flag ? 1 : 0] : others_;
+    if (!own.contains(cell)) own.emplace(cell);
+    return others_.size() <= kMostOthers;
   }
-  bool recognises(pb::Feature& /*feature*/) const override { return only_truths_; }
+
+  // A flag may have another value or two, such as -1 or unknown. But where t, y and x all turn up,
+  // each is a name of its own.
+  bool recognises(pb::Feature& /*feature*/) const override {
+    const auto is_letter = [](const std::string& cell) { return cell.size() == 1 && absl::ascii_isalpha(cell[0]); };
+    return others_.size() <= kMostOthers && std::ranges::all_of(spellings_, [&](const auto& own) {
+      return others_.empty() ? std::ranges::count_if(own, is_letter) <= 1 : own.size() == 1;
+    });
+  }
 
  private:
-  bool only_truths_ = true;
-  std::array<char, 2> letters_{};  // For no, and for yes.
+  static constexpr size_t kMostOthers = 2;
+
+  std::array<std::set<std::string, std::less<>>, 2> spellings_;  // Of no, and of yes.
+  std::set<std::string, std::less<>> others_;
 };
 
 }  // namespace

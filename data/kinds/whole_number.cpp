@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 #include "data/kinds/buckets.h"
 #include "data/kinds/kinds.h"
@@ -52,35 +53,38 @@ class WholeNumberSampler : public NameSampler {
   int64_t texts_ = 0;
 };
 
+bool is_name_of_version(const std::string& name) {
+  return absl::StrContains(absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"conversion", ""}}), "version");
+}
+
 class VersionSampler : public WholeNumberSampler {
  public:
   explicit VersionSampler(const pb::Feature& feature)
-      : WholeNumberSampler(feature),
-        named_so_(absl::StrContains(absl::AsciiStrToLower(feature.name()), "version")) {}
+      : WholeNumberSampler(feature), named_as_version_(is_name_of_version(feature.name())) {}
 
   bool see(std::string_view cell) override {
     const size_t point = cell.find('.');
     if (point != std::string_view::npos && has_only(cell, "0123456789.")) {
       const std::string_view minor = cell.substr(point + 1);
-      has_tens_ = has_tens_ || (minor.size() > 1 && minor.ends_with('0'));
-      has_ones_ = has_ones_ || minor.size() == 1;
-      decimal_ = minor.size() > 1 && minor.starts_with('0');
+      has_point_ = true;
+      has_last_zero_ = has_last_zero_ || (minor.size() > 1 && minor.ends_with('0'));
+      has_one_digit_ = has_one_digit_ || minor.size() == 1;
+      if (minor.size() > 1 && minor.starts_with('0') && !named_as_version_) possible_ = false;
     }
-    plain_ = WholeNumberSampler::see(cell);
-    return plain_ && !decimal_;
+    return possible_ = WholeNumberSampler::see(cell) && possible_;
   }
 
   // A program writes all its decimals to one length, or none with a last 0. And it writes 9.05.
   bool recognises(pb::Feature& /*feature*/) const override {
-    return plain_ && !decimal_ && (named_so_ ? has_tens_ || has_ones_ : has_tens_ && has_ones_);
+    return possible_ && (named_as_version_ ? has_point_ : has_last_zero_ && has_one_digit_);
   }
 
  private:
-  bool named_so_;
-  bool plain_ = true;  // Whether the cells are mostly numbers.
-  bool has_tens_ = false;
-  bool has_ones_ = false;
-  bool decimal_ = false;
+  bool named_as_version_;
+  bool possible_ = true;
+  bool has_point_ = false;
+  bool has_last_zero_ = false;  // As 9.10 has.
+  bool has_one_digit_ = false;  // As 9.2 has.
 };
 
 }  // namespace

@@ -161,16 +161,18 @@ class ColumnUses {
       : file_(files[0]),
         of_preset_(preset_claims(file_, preset, own.unique())),
         only_some_(!settings.columns.empty()) {
-    for (const pb::Task& task : own.tasks()) {
-      if (!task.column().empty() && file_.find(task.column()))
-        of_settings_[*file_.find(task.column())] = {"data.label", {}, true};
-    }
+    const std::string label = label_name(own);
+    if (!label.empty() && file_.find(label)) of_settings_[*file_.find(label)] = {"data.label", {}, true};
     add_settings(file_, settings, earlier, of_settings_);
     for (const std::string& name : settings.columns) {
       if (file_.find(name) || !has_name(earlier.columns(), name))
         asked_for_.insert(file_.require(name, "data.columns names"));
     }
     if (!only_some_) refuse_extra_columns(files, settings);
+  }
+
+  bool is_named(int column) const {
+    return of_settings_.contains(column) || asked_for_.contains(column);
   }
 
   std::optional<Claim> of_settings(int column) const {
@@ -293,10 +295,12 @@ Columns inherit_columns(std::vector<DataFile> files, const pb::ModelSignature& s
   }
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
     const std::string& name = file.columns()[column];
-    const bool had_other_use =
-        same_name(name, label_name(source)) || (!name.empty() && same_name(name, source.weight()));
-    if (had_other_use && !uses.of_settings(column)) {
-      columns.left_out.push_back({name, "the saved model's label or weight"});
+    // The source may have left it out because it gives the label away.
+    const bool was_left_out =
+        !is_kept.contains(column) && !name.empty() &&
+        (has_name(source.columns(), name) || same_name(name, label_name(source)));
+    if (was_left_out && !uses.is_named(column)) {
+      columns.left_out.push_back({name, "not in the saved model"});
     } else if (!is_kept.contains(column) || !is_kept.at(column)) {
       uses.add(column, columns);
     }

@@ -31,8 +31,8 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
                         const Preset& preset, bool label_optional);
 
 // Takes the features from another model's signature, so that the model's keys keep their meaning.
-// Those of a column that is gone, or that the settings now read in another way, are dropped. Any
-// other column is declared as for a new model.
+// Those of a column that is gone, or that the settings now read in another way, are dropped. A
+// column that its files lacked, or that a setting now names, is declared as for a new model.
 Columns inherit_columns(std::vector<DataFile> files, const pb::ModelSignature& source,
                         const DataSettings& settings, const Preset& preset);
 

@@ -17,10 +17,10 @@ void add_named_crosses(const std::vector<std::string>& names, pb::ModelSignature
 void add_helpful_crosses(const std::vector<pb::Layout>& train,
                          const std::vector<pb::Layout>& held_out, pb::ModelSignature& signature);
 
-// As data.crosses would name it.
 // Adds those of another model's crosses whose columns the signature still has.
 void inherit_crosses(const pb::ModelSignature& source, pb::ModelSignature& signature);
 
+// As data.crosses would name it.
 std::string cross_name(const pb::Cross& cross, const pb::ModelSignature& signature);
 
 }  // namespace clickmill

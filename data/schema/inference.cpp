@@ -99,10 +99,10 @@ struct Sample {
               [&](std::string_view text) { features[f].see(text, label); });
   }
 
-  // Why the rows of `files`, of which this is a sample, cannot be trained on. Null if they can.
-  const char* fault(const std::vector<pb::Layout>& files) const {
+  // Why the sampled rows cannot be trained on, or null if they can.
+  const char* fault(bool selected) const {
     if (rows == 0) {
-      return files[0].has_selection()
+      return selected
                  ? "the split leaves no rows to train on; check the split settings against the log"
                  : "no rows to train on";
     }
@@ -117,9 +117,7 @@ struct Sample {
     if (only_the_start && order.looks_sorted()) {
       return "the rows are sorted by label, and this log can only be read in order; shuffle it";
     }
-    if (both || has_label(files, clicks > 0 ? 0 : 1)) return nullptr;
-    return clicks > 0 ? "every training row's label is 1, so there is nothing to learn"
-                      : "every training row's label is 0, so there is nothing to learn";
+    return nullptr;
   }
 };
 
@@ -217,7 +215,7 @@ Columns columns_for(const std::vector<DataFile>& files, DataSettings settings, c
                     const SchemaNeeds& needs) {
   if (!needs.inherited) return declare_columns(files, settings, preset, needs.inspecting);
   if (needs.resumed) return resumed_columns(*needs.inherited);
-  settings.lists.merge(find_new_lists(files, *needs.inherited));
+  settings.lists.merge(find_new_lists(files, *needs.inherited, true));
   return inherit_columns(files, *needs.inherited, settings, preset);
 }
 
@@ -256,7 +254,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   const std::vector<pb::Layout> layouts = for_sampling(bind_columns(files, provisional, true));
   sample.read(layouts, signature);
   if (sample.rows == 0 || !needs.inspecting) {
-    if (const char* fault = sample.fault(layouts)) refuse(fault);
+    if (const char* fault = sample.fault(layouts[0].has_selection())) refuse(fault);
   }
   inferred.sample_digest = sample.digest;
   inferred.exact = sample.whole;

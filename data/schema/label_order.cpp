@@ -1,6 +1,7 @@
 #include "data/schema/label_order.h"
 
 #include "data/dataset/chunk_planner.h"
+#include "data/encode/rows.h"
 #include "data/schema/leaks.h"
 
 namespace clickmill {
@@ -24,16 +25,22 @@ bool LabelOrder::looks_sorted() const {
       });
 }
 
-bool has_label(std::vector<pb::Layout> files, float label) {
-  ChunkPlanner planner(std::move(files), {});
-  BlockReader reader;
-  bool found = false;
-  for (std::optional<pb::Chunk> chunk; !found && (chunk = planner.next());) {
-    reader.read(*chunk, [&](const pb::Layout& layout, Cells cells) {
-      found = found || (label_of(cells, layout) == label && weight_of(cells, layout) > 0);
-    });
+void require_both_labels(const std::vector<pb::Layout>& files, const pb::ModelSignature& signature,
+                         double click_rate) {
+  if (click_rate > 0 && click_rate < 1) return;
+  ChunkPlanner planner(files, {});
+  RowParser parser(signature);
+  Rows rows;
+  while (const std::optional<pb::Chunk> chunk = planner.next()) {
+    parser.parse(*chunk, rows);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (rows.labels[row * signature.tasks_size()] == 1 - click_rate &&
+          (rows.weights.empty() || rows.weights[row] > 0))
+        return;
+    }
   }
-  return found;
+  throw bad_input("{}{}: every training row's label is {}, so there is nothing to learn",
+                  files[0].path(), files.size() > 1 ? " and the other files" : "", click_rate);
 }
 
 }  // namespace clickmill

@@ -22,7 +22,9 @@ class LabelOrder {
   std::map<std::string, std::vector<std::pair<uint64_t, bool>>> by_file_;
 };
 
-// Reads on until it finds a row with that label and a weight above 0.
-bool has_label(std::vector<pb::Layout> files, float label);
+// Throws unless the files have both labels. `click_rate` is that of a sample, which can miss a rare
+// one, so if it shows only one this reads on.
+void require_both_labels(const std::vector<pb::Layout>& files, const pb::ModelSignature& signature,
+                         double click_rate);
 
 }  // namespace clickmill

@@ -15,13 +15,13 @@ bool is_sure_of(int label, const LabelCounts& rows, const LabelCounts& total) {
   return expected >= kLeastExpected && rows[1 - label] <= kMostLeft * expected;
 }
 
-// Many honest columns rule the rarer label out for some rows, as a child's age does a high income.
-// So being sure of the commoner label counts only if it covers most of that label's rows.
+// Many honest columns rule a rare label out for some rows, as a child's age does a high income.
+// So being sure of a far commoner label counts only if it covers most of that label's rows.
 bool has_sure_values(const std::vector<LabelCounts>& values, const LabelCounts& total) {
   for (const int label : {0, 1}) {
     double told = 0;
     for (const LabelCounts& rows : values) told += is_sure_of(label, rows, total) ? rows[label] : 0;
-    if (told > (total[label] <= total[1 - label] ? 0.2 : 0.75) * total[label]) return true;
+    if (told > (total[label] <= 3 * total[1 - label] ? 0.2 : 0.75) * total[label]) return true;
   }
   return false;
 }

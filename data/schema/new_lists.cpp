@@ -7,10 +7,10 @@
 namespace clickmill {
 namespace {
 
-void add_new_lists(const DataFile& given, const pb::ModelSignature& signature,
+void add_new_lists(const DataFile& given, const pb::ModelSignature& signature, bool with_label,
                    std::map<std::string, std::string>& found) {
   constexpr int64_t kRows = 1000;
-  const DataFile file = with_names(given, signature, false);
+  const DataFile file = with_names(given, signature, with_label);
   pb::ModelSignature names;
   std::vector<std::unique_ptr<Sampler>> samplers;
   for (const pb::Feature& feature : signature.features()) {
@@ -55,20 +55,22 @@ Error holds_lists(const DataFile& file, const std::string& column, const std::st
 }  // namespace
 
 std::map<std::string, std::string> find_new_lists(const std::vector<DataFile>& files,
-                                                  const pb::ModelSignature& signature) {
+                                                  const pb::ModelSignature& signature,
+                                                  bool with_label) {
   std::map<std::string, std::string> found;
-  if (!files.empty()) add_new_lists(files.front(), signature, found);
-  if (files.size() > 1) add_new_lists(files.back(), signature, found);
+  if (!files.empty()) add_new_lists(files.front(), signature, with_label, found);
+  if (files.size() > 1) add_new_lists(files.back(), signature, with_label, found);
   return found;
 }
 
 void refuse_new_lists(const std::vector<DataFile>& files, const pb::ModelSignature& signature) {
-  const std::map<std::string, std::string> found = find_new_lists(files, signature);
+  const std::map<std::string, std::string> found = find_new_lists(files, signature, true);
   if (!found.empty()) throw holds_lists(files.back(), found.begin()->first, found.begin()->second);
 }
 
-void read_new_lists(const std::vector<DataFile>& files, pb::ModelSignature& signature) {
-  for (const auto& [column, separator] : find_new_lists(files, signature)) {
+void read_new_lists(const std::vector<DataFile>& files, bool with_label,
+                    pb::ModelSignature& signature) {
+  for (const auto& [column, separator] : find_new_lists(files, signature, with_label)) {
     const auto own = std::ranges::find(*signature.mutable_features(), column, &pb::Feature::name);
     const auto is_crossed = [&](const pb::Cross& cross) {
       return std::ranges::count(cross.features(), own - signature.mutable_features()->begin()) > 0;

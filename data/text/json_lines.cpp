@@ -1,6 +1,7 @@
 // An object on each line. As in Parquet, the members of an inner object are columns named a.b.
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 
 #include "data/text/json_cell.h"
 #include "data/text/line_splitter.h"
@@ -58,15 +59,18 @@ class JsonSplitter : public LineSplitter {
         read_(std::move(read)),
         is_list_(layout.columns()),
         lists_(layout.columns()) {
-    for (int column = 0; column < layout.names_size(); ++column)
-      columns_[layout.names(column)] = column;
+    for (int column = 0; column < layout.names_size(); ++column) {
+ columns_[layout.names(column)] = column;
+ columns_.try_emplace(absl::AsciiStrToLower(layout.names(column)), column);
+}
     for (const uint32_t column : layout.list_columns()) is_list_[column] = true;
   }
 
   Cells split(std::string_view line) override {
     cells_.assign(read_.size(), Cell());
     walker_.walk(line, [&](const std::string& name, simdjson::ondemand::value& value) {
-      const auto found = columns_.find(name);
+      auto found = columns_.find(name);
+      if (found == columns_.end()) found = columns_.find(absl::AsciiStrToLower(name));
       if (found == columns_.end()) return pass_over(name, value);
       const int column = found->second;
       if (!read_[column]) return;
@@ -113,7 +117,7 @@ NamedColumns json_columns(const TextLines& lines) {
   JsonWalker walker;
   std::vector<Cell> items;
   const auto see = [&](const std::string& name, simdjson::ondemand::value& value) {
-    const auto [found, is_new] = positions.try_emplace(name, positions.size());
+    const auto [found, is_new] = positions.try_emplace(absl::AsciiStrToLower(name), positions.size());
     if (is_new) columns.add(name, ColumnShape::kSingle);
     const char first = value.raw_json_token()[0];
     if (first != '[' && first != '{') return;

@@ -43,6 +43,8 @@ bool are_sparse_lines(const TextLines& lines, bool labelled);
 NamedColumns sparse_columns(const TextLines& lines);
 std::unique_ptr<LineSplitter> sparse_splitter(const pb::Layout& layout);
 
+// Two formats that look like those, and are not read. The second is `1 age:0.5 site:1`.
 bool are_vowpal_wabbit_lines(const TextLines& lines);
+bool are_named_sparse_lines(const TextLines& lines);
 
 }  // namespace clickmill

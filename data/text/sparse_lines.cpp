@@ -1,11 +1,12 @@
 // libsvm's lines, `label index:value ...`, and libffm's, `label field:index:value ...`.
 //
 // An index whose value varies is a column of numbers, named f12, or f3_12 in field 3. Any other
-// index is a name. It goes to its field's column, such as field3. libsvm has no fields, but if each
+// index is a name, together with the size of its value. It goes to its field's column, such as field3. libsvm has no fields, but if each
 // line takes one index from each of some ranges, those are its columns position1, position2 and so
 // on. Otherwise its names are one list, `features`.
 
 #include <charconv>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -84,6 +85,15 @@ std::vector<std::vector<Entry>> entries_of(const TextLines& lines, bool labelled
   return rows;
 }
 
+// Whether some word ends in a colon and a number, as price:0.5 does.
+bool has_named_values(std::string_view text) {
+  for (std::string_view word; !(word = take_word(text)).empty();) {
+    const size_t colon = word.rfind(':');
+    if (colon != std::string_view::npos && parse_number(word.substr(colon + 1))) return true;
+  }
+  return false;
+}
+
 std::string own_name(int64_t field, int64_t index) {
   return field == kNoField ? fmt::format("f{}", index) : fmt::format("f{}_{}", field, index);
 }
@@ -138,8 +148,9 @@ class SparseSplitter : public LineSplitter {
 
   Cells split(std::string_view line) override {
     cells_ = absent_;
+    names_.clear();
     cells_[0] = read_entries(line, entries_);
-    if (positions_ > 0) return split_by_position();
+    if (positions_ > 0 && !entries_.empty()) return split_by_position();
     for (const Entry& entry : entries_) {
       if (const auto own = of_index_.find({entry.field, entry.index}); own != of_index_.end()) {
         cells_[own->second] = entry.value_text;
@@ -171,7 +182,9 @@ class SparseSplitter : public LineSplitter {
     }
     const int column = found->second;
     if (cells_[column].empty()) items_[column].clear();
-    items_[column].emplace_back(entry.index_text);
+    // A value other than 1 is told by its sign and its power of two.
+    items_[column].push_back(entry.value == 1 ? Cell(entry.index_text)
+        : Cell(names_.emplace_back(fmt::format("{}:{}{}", entry.index, entry.value < 0 ? 'n' : 'p', std::ilogb(entry.value)))));
     if (!is_list_[column] && items_[column].size() > 1)
       throw CellError(
           0, fmt::format(
@@ -187,6 +200,7 @@ class SparseSplitter : public LineSplitter {
   std::vector<bool> is_list_;
   std::vector<Cell> absent_;  // What each column has if a line does not name it.
   std::vector<Entry> entries_;
+  std::deque<std::string> names_;
   std::vector<Cell> cells_;
   std::vector<std::vector<Cell>> items_;
 };
@@ -255,22 +269,36 @@ std::unique_ptr<LineSplitter> sparse_splitter(const pb::Layout& layout) {
   return std::make_unique<SparseSplitter>(layout);
 }
 
-// Such as `1 |user a b:0.5 |item c`. The bars of a table have the same spacing on both sides.
+// Such as `1 |user a b:0.5 |item c`. A table whose cells bars separate has the same spacing on both
+// sides of them, and no cell whose first word is the same on every line.
 bool are_vowpal_wabbit_lines(const TextLines& lines) {
-  const auto is_example = [](std::string_view line) {
+  std::string_view first = lines[0].substr(lines[0].find('|') + 1);
+  const std::string_view first_namespace = first.starts_with(' ') ? "" : take_word(first);
+  const auto is_example = [&](std::string_view line) {
     const size_t bar = line.find('|');
     std::string_view before = line.substr(0, bar);
     if (bar == std::string_view::npos || before.find_first_of(",;\t") != std::string_view::npos)
       return false;
     const bool spaced = before.find(' ') != std::string_view::npos;
     std::string_view features = line.substr(bar + 1);
-    const bool named = !features.starts_with(' ');
     const bool last = features.find('|') == std::string_view::npos;
     features = features.substr(0, features.find('|'));
-    const bool several = trimmed(features).find_first_of(" :") != std::string_view::npos;
-    return spaced && several && (named || last) && parse_number(take_word(before));
+    if (!parse_number(take_word(before)) || trimmed(features).find_first_of(" :") == std::string_view::npos)
+      return false;
+    if (features.starts_with(' ')) return spaced && (last || has_named_values(features));
+    return spaced || (take_word(features) == first_namespace && !parse_number(first_namespace.substr(0, 1)));
   };
-  return is_example(lines[0]) && 2 * std::ranges::count_if(lines, is_example) > std::ssize(lines);
+  return is_example(lines[0]) && 10 * std::ranges::count_if(lines, is_example) > 9 * std::ssize(lines);
+}
+
+bool are_named_sparse_lines(const TextLines& lines) {
+  return std::ranges::all_of(lines, [](std::string_view line) {
+    if (!parse_number(take_word(line)) || line.empty()) return false;
+    for (std::string_view word; !(word = take_word(line)).empty();) {
+      if (!has_named_values(word)) return false;
+    }
+    return true;
+  });
 }
 
 }  // namespace clickmill

@@ -1,6 +1,7 @@
 #include "data/text/table_head.h"
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include <absl/container/flat_hash_set.h>
@@ -176,19 +177,20 @@ bool is_numbering(const std::vector<Record>& records) {
   return above_text || first.size() - start > 2 + 2 * gap;
 }
 
-// Whether a column has t and f, or yes and no, from its first line on.
+// Whether a column has labels such as t and f from its first line on. A label may well be named y,
+// so for y and n another column's first cell must come again too.
 bool starts_with_word_label(const std::vector<Record>& records) {
-  for (size_t column = 0; column < records[0].size() && records.size() > 1; ++column) {
-    const auto is_word = [](std::string_view cell) {
-      return cell == "t" || cell == "f" || same_name(cell, "yes") || same_name(cell, "no");
-    };
-    const auto repeats_first = [&](const Record& row) {
-      return column < row.size() && row[column] == records[0][column];
-    };
-    if (column_is(records, column, is_word) && std::ranges::count_if(records, repeats_first) > 1)
-      return true;
+  int repeating = 0;
+  int needed = INT_MAX;
+  for (size_t column = 0; column < records[0].size(); ++column) {
+    const std::string& first = records[0][column];
+    const auto repeats = [&](const Record& row) { return column < row.size() && row[column] == first; };
+    if (std::ranges::count_if(records, repeats) < 2) continue;
+    ++repeating;
+    if (column_is(records, column, [](std::string_view cell) { return parse_flag(cell).has_value(); }))
+      needed = std::min(needed, same_name(first, "y") || same_name(first, "n") ? 2 : 1);
   }
-  return false;
+  return repeating >= needed;
 }
 
 // R leaves the name of its row numbers out of the header.
@@ -247,8 +249,11 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
       return std::ranges::any_of(
           rows, [&](const Record& row) { return column < row.size() && test(row[column]); });
     };
-    if (any([](std::string_view cell) { return is_text(cell) && !without_spaced_thousands(cell); }))
-      continue;
+    // Unlike 12 345, 101 205 is as likely to be a list of two ids.
+    const bool thousands = any([](std::string_view cell) {
+      return with_decimal_point(cell) || (without_spaced_thousands(cell) && cell.find(' ') != 3);
+    });
+    if (any([&](std::string_view cell) { return is_text(cell) && !(thousands && without_spaced_thousands(cell)); })) continue;
     columns.push_back(static_cast<int>(column));
     commas = commas || any(shows_decimal_comma);
     points = points || any(has_decimal_point);
@@ -262,18 +267,19 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
   return (mark ? mark == DataSettings::Decimal::kComma : shown) ? columns : std::vector<int>();
 }
 
-// Words such as t and y count only where no column has digits, true or false, which are surer.
+// Letters and words count only if they give both labels: a column of F may well be a gender.
 std::map<int, int> label_like_columns(std::span<const Record> rows, size_t width) {
   std::map<int, int> found;
-  const auto find = [&](bool (*test)(std::string_view)) {
-    for (size_t column = 0; column < width; ++column) {
-      if (!column_is(rows, column, test)) continue;
-      found[static_cast<int>(column)] = static_cast<int>(std::ranges::count_if(
-          rows, [&](const Record& row) { return column < row.size() && test(row[column]); }));
+  for (size_t column = 0; column < width; ++column) {
+    if (!column_is(rows, column, [](std::string_view cell) { return parse_label(cell).has_value(); })) continue;
+    std::array<int, 2> labels{};
+    for (const Record& row : rows) {
+      const std::optional<float> label = column < row.size() ? parse_label(row[column]) : std::nullopt;
+      if (label) ++labels[*label > 0 ? 1 : 0];
     }
-  };
-  find([](std::string_view cell) { return parse_label(cell) && is_value(cell); });
-  if (found.empty()) find([](std::string_view cell) { return parse_label(cell).has_value(); });
+    if ((labels[0] > 0 && labels[1] > 0) || column_is(rows, column, is_value))
+      found[static_cast<int>(column)] = labels[0] + labels[1];
+  }
   return found;
 }
 
@@ -285,16 +291,20 @@ bool has_quoted_line_break(std::string_view text, Dialect dialect) {
   return false;
 }
 
-// The search for the table would pass over such a line as malformed, and blame something else. A
-// row may hold a long list, but then another separator splits it too.
+// The search for the table would pass over such lines as malformed, and blame something else. A
+// header and a row have as many separators, which two lists hardly do.
 void refuse_too_wide(std::string_view text, bool quoted) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  std::string found;
-  for (const char separator : kSeparators.substr(0, kSeparators.size() - 1)) {
-    if (line.find(separator) != std::string_view::npos) found += separator;
+  const std::string_view first = text.substr(0, text.find('\n'));
+  if (first.size() < kMostColumns) return;
+  const std::string_view rest = text.substr(std::min(text.size(), first.size() + 1));
+  const size_t end = rest.find('\n');
+  for (const char separator : kSeparators) {
+    const auto count = std::ranges::count(first, separator);
+    const bool same_below = end == std::string_view::npos || std::ranges::count(rest.substr(0, end), separator) == count;
+    const bool no_tabs = separator == '\t' || first.find('\t') == std::string_view::npos;
+    if (std::cmp_greater_equal(count, kMostColumns) && same_below && no_tabs && !parse_label(first.substr(0, first.find_first_of(kSeparators))))
+      RecordReader(text, {separator, quoted}).next();
   }
-  if (found.size() == 1 && std::cmp_greater_equal(std::ranges::count(line, found[0]), kMostColumns))
-    RecordReader(text, {found[0], quoted}).next();
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
       log.say(fmt::format("{}: passed over {}", file.layout.path(),
                           count_of(file.titles, "title line")));
   }
-  read_new_lists(files, signature);
+  read_new_lists(files, evaluates, signature);
   const DataFile* trained_on =
       evaluates ? first_overlapping(files, manifest.trained_on()) : nullptr;
   if (trained_on != nullptr)

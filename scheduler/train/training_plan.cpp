@@ -14,6 +14,7 @@
 #include "data/dataset/split.h"
 #include "data/schema/crosses.h"
 #include "data/schema/description.h"
+#include "data/schema/label_order.h"
 #include "data/schema/new_lists.h"
 #include "models/catalog.h"
 #include "proto/job_inputs.h"
@@ -91,6 +92,8 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
     inferred = infer_schema(files.train, data, needs);
     files.warnings.emplace_back("holding out a tenth of the rows, to choose the number of epochs");
   }
+  require_both_labels(bind_columns(files.train, inferred.signature, true), inferred.signature,
+                      inferred.click_rate);
   if (!resumed) fit_signature(read_settings<ModelSettings>(settings), inferred.signature);
   if (!earlier) {
     pb::ModelSignature& signature = inferred.signature;

@@ -7,6 +7,7 @@
 #include "data/dataset/row_sets.h"
 #include "data/schema/crosses.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
@@ -58,8 +59,10 @@ std::vector<std::string> describe_changes(const pb::Manifest& source, SettingVal
   const bool same_model = settings["model.name"] == theirs["model.name"];
   std::vector<std::string> lines;
   for (const auto& [key, items] : theirs) {
-    const bool of_files = key == "data.train" || key == "data.valid" || key == "data.test" ||
-                          key == "train.init_from";
+    const bool of_files =
+        key == "data.train" || key == "data.valid" || key == "data.test" ||
+        key == "train.init_from" ||
+        (key == "data.label" && label_name(signature) == label_name(source.signature()));
     const bool of_other_tower = !same_model && key.starts_with("model.") && key != "model.name";
     if (of_files || of_other_tower || settings[key] == items) continue;
     lines.push_back(fmt::format("  {} was {} and is now {}", key, setting_text(items),

@@ -48,7 +48,8 @@ TEST_F(Crosses, AreFoundWhereTheyHelpAndNowhereElse) {
   EXPECT_GT(run.json()["test"]["auc"], 0.92);
   EXPECT_LT(train(job + Words{"--set", "data.find_crosses=false"})["test"]["auc"], 0.89);
 
-  train({"--data", write_log("c.csv", 24'000, 1, false), "--overwrite"});
+  train({"--data", write_log("c.csv", 24'000, 1, false), "--overwrite", "--set",
+         "train.check=false"});
   EXPECT_EQ(read_manifest(model).signature().crosses_size(), 0);
 }
 

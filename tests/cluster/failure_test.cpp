@@ -106,7 +106,8 @@ TEST_F(Failure, AModelIsReplacedOnlyWithOverwriteAndOnlyByAWholeOne) {
   train(job + Words{"--overwrite", "--seed", "2"});
   const auto second = model_files(model);
   EXPECT_FALSE(second == first);
-  EXPECT_EQ(second.size(), first.size());
+  train(job + Words{"--overwrite", "--seed", "3"});
+  EXPECT_EQ(model_files(model).size(), second.size());  // Only one earlier model is kept.
   EXPECT_THAT(second, testing::IsSupersetOf(users));
 }
 

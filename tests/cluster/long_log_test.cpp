@@ -64,7 +64,7 @@ TEST_F(LongLog, DroppingNonClicksLeavesPredictionsTrue) {
 TEST_F(LongLog, DailyJobsKeepCountsAndStateAndDropIdleKeys) {
   const auto day = [&](const std::string& ids, const Words& more) {
     std::string text = "label,id\n";
-    for (const char id : ids) text += fmt::format("{},{}\n", id % 2, id);
+    for (size_t i = 0; i < ids.size(); ++i) text += fmt::format("{},{}\n", i % 2, ids[i]);
     return run_clickmill(training(Words{"--data", write("day.csv", text), "--model", "deepfm",
                                         "--overwrite", "--set", "table.key_dropout=0"} +
                                   more));

@@ -119,7 +119,9 @@ using InitFrom = Job;
 
 TEST_F(InitFrom, TakesTheTableAndTheTowerAndCountsNoRowTwice) {
   const Path log = write("log.csv", shop_log(0, 3000));
-  const Words job = {"--data", log, "--test", log, "--overwrite"};
+  const Words job = {
+      "--data",      log,     "--test",           write("test.csv", shop_log(3000, 3000)),
+      "--overwrite", "--set", "train.check=false"};
   const Path source = dir / "source";
   const auto first = train(
       job + small_tower +
@@ -146,8 +148,8 @@ TEST_F(InitFrom, TakesTheTableAndTheTowerAndCountsNoRowTwice) {
   expect_refusal(run_clickmill(training(frozen + Words{"--model", "fm", "--set", "model.dim=9"})),
                  "model.dim");
   expect_refusal(
-      run_clickmill(training(frozen + Words{"--model", "fm", "--set", "data.ignore=id"})),
-      "data.ignore");
+      run_clickmill(training(frozen + Words{"--model", "fm", "--set", "data.buckets=3"})),
+      "data.buckets");
 }
 
 using Optimizers = Job;

@@ -40,6 +40,7 @@ class Signature : public Job {
     }
     manifest.clear_shards();
     manifest.clear_data_fingerprint();
+    manifest.clear_trained_on();
     for (int i = 0; i < kShards * manifest.signature().tables_size(); ++i) {
       empty.set_table(i / kShards);
       empty.set_shard(i % kShards);

@@ -92,6 +92,7 @@ TEST_F(Training, StopsEarlyAndKeepsTheBestEpoch) {
                              "--set",      "table.min_count=1",
                              "--set",      "table.rate=0.1",
                              "--set",      "train.average=false",
+                             "--set",      "train.check=false",
                              "--overwrite"};
   const auto result = train(overfitting + Words{"--valid", valid, "--epochs", "20"});
   const int best = result["best_epoch"];

@@ -169,7 +169,7 @@ TEST_F(Forms, WhatIsCutOrIsNoTableIsRefusedWithItsLine) {
   }
   EXPECT_THAT(refusal(std::string("l\0a\0,\0b\0\n\0", 10)),
               HasSubstr("log:1:1: this is not text, or is UTF-16"));
-  EXPECT_THAT(refusal("{\"label\": 1}\n"), HasSubstr("log:1:1: this is JSON"));
+  EXPECT_THAT(refusal("[{\"label\": 1}]\n"), HasSubstr("log:1:1: this is one JSON"));
   EXPECT_THAT(refusal(std::string("PAR1\x15\x04PAR1")), HasSubstr("Parquet"));
 }
 

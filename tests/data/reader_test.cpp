@@ -47,7 +47,7 @@ TEST_F(Reader, DifferentValuesAndFieldsGetDifferentKeys) {
       "\xe9\n";
   std::set<Key> keys;
   for (const auto& row : read(text, signature_of(text))) keys.insert(row.begin() + 1, row.end());
-  EXPECT_EQ(keys.size(), 10);
+  EXPECT_EQ(keys.size(), 10 + 4);  // b looks like versions, so it has the keys of sizes too.
 }
 
 TEST_F(Reader, OnlyFractionsMakeAColumnANumberUnlessSettingsSayOtherwise) {
@@ -104,7 +104,7 @@ TEST_F(Reader, BadInputNamesTheFileLineAndColumn) {
 
 TEST_F(Reader, AFaultInCriteosFirstRowIsReportedAsOne) {
   const std::string rows = synthetic_rows(20, 1);
-  EXPECT_THAT(refusal("yes" + rows.substr(1)), HasSubstr("log:1:1: label is \"yes\""));
+  EXPECT_THAT(refusal("maybe" + rows.substr(1)), HasSubstr("log:1:1: label is \"maybe\""));
   EXPECT_THAT(refusal("1\t2\t3\n" + rows), HasSubstr("log:1:4: the row has 3 cells"));
 }
 

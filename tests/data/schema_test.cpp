@@ -100,7 +100,7 @@ TEST_F(Kinds, EverySpellingOfATimeIsTheSameHourInUtc) {
     EXPECT_EQ(std::pair(hour->weekday, hour->of_day), std::pair(2U, 2U)) << time;
   }
   settings.times = {"t"};
-  for (const std::string time : {"20180918", "01/02/2024", "20180918020904"})
+  for (const std::string time : {"20181318", "noon", "20180918990904"})
     EXPECT_THAT(refusal("click,t\n1," + time + "\n"),
                 HasSubstr("log:2:2: t is \"" + time + "\", which is not a date"));
 }

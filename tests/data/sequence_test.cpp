@@ -64,7 +64,7 @@ TEST_F(Sequences, TimesAreLongNumbersOrDatesAndNothingAmbiguous) {
   EXPECT_EQ(windows_of(sorted({"0,a,2017-05-06T10:00:00,\n0,a,2017-5-6 9:00,\n0,a,2017-05-06,\n"},
                               by_time)),
             (Windows{{2, 1, 0}}));
-  EXPECT_THAT(refusal_of([&] { sorted({"0,a,01/02/2024,\n"}, by_time); }),
+  EXPECT_THAT(refusal_of([&] { sorted({"0,a,13/02/2024,\n"}, by_time); }),
               testing::HasSubstr("0:2:3: the time is"));
   EXPECT_THAT(refusal_of([&] { sorted({"0,a,1,\n"}, {{"label"}}); }),
               testing::HasSubstr("the label cannot"));

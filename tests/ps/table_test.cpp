@@ -95,7 +95,7 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
 
   for (size_t i = 0; i < keys.size(); i += 7) {
     const float* mapped =
-        ShardView(checkpoint, checkpoint.shard(0, shard_of(keys[i]))).find(keys[i]);
+        ShardView(checkpoint, checkpoint.shard(0, shard_of(keys[i]))).find(keys[i], 0);
     EXPECT_EQ(mapped == nullptr ? std::vector<float>() : std::vector(mapped, mapped + 4),
               pull(original, {keys[i]}).values);
   }

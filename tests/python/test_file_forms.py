@@ -48,8 +48,8 @@ def test_labels_in_words(desk, words):
     expected = desk.predict(LOG)
     desk.train([LOG[0], *lines])
     assert desk.predict(LOG) == expected
-    if words[0].islower():
-        assert desk.train(lines)["rows"] == len(lines)
+    assert desk.train(lines)["rows"] == len(lines)
+    assert "--label" in refusal(*desk.training([f"{line},{i % 2}" for i, line in enumerate(lines)]))
 
 
 def test_gzip_with_padding_and_a_header_checksum_across_a_read(desk):
@@ -98,13 +98,14 @@ def sparse_line(form, rng):
         "one-hot": (user < 10, f"{user}:1 {500 + rng.randrange(9)}:1"),
         "hashed": (user < 10, " ".join(f"{i}:1" for i in sorted([5000 + user, *noise]))),
         "mixed": (x > 0.5, f"1:{x:.3f} " + " ".join(f"{i}:1" for i in noise)),
+        "signs": (x > 0.5, f"{300 + 50 * user + len(noise)}:{x - 0.5:.3f}"),
         "ffm numbers": (x > 0.5, f"0:0:{x:.3f} 1:1:{y:.3f}"),
         "ffm names": (user < 10, f"0:{user}:0.7 " + " ".join(f"1:{i}:0.7" for i in noise)),
     }[form]
     return f"{'+1' if label else '-1'} {entries}"
 
 
-@pytest.mark.parametrize("form", ["numbers", "one-hot", "hashed", "mixed", "ffm numbers", "ffm names"])
+@pytest.mark.parametrize("form", ["numbers", "one-hot", "hashed", "mixed", "signs", "ffm numbers", "ffm names"])
 def test_libsvm_and_libffm(desk, form):
     rng = random.Random(1)
     lines = [sparse_line(form, rng) for _ in range(3000)]
@@ -114,7 +115,7 @@ def test_libsvm_and_libffm(desk, form):
     assert desk.predict([line[3:] for line in lines[:50]]) == expected[:50]
 
 
-@pytest.mark.parametrize("line", ["1 |n a:0.6 b:0.9", "-1 | price:.2 red", "1 2 'tag|user u7 |ad a9"])
+@pytest.mark.parametrize("line", ["1 |n a:0.6 b:0.9", "-1 | price:.2 red", "1 2 'tag|user u7 |ad a9", "1|u a b|i c"])
 def test_vowpal_wabbit_is_refused_by_name(desk, line):
     assert "Vowpal Wabbit" in refusal(*desk.training([line] * 9))
 
@@ -136,6 +137,7 @@ def test_json_lines_are_read_as_the_same_table(desk):
     no_price = next(i for i, row in enumerate(rows) if not row[2])
     assert desk.predict([lines[no_price]]) == [expected[no_price]]
     assert "user.id" in desk.refusal_to_predict([lines[0].replace("user", "customer")])
+    assert "price" in desk.refusal_to_predict([line.replace("price", "cost") for line in lines])
     assert "new.csv:2:1: the line is not a JSON" in desk.refusal_to_predict([lines[0], '{"user": '])
     assert "JSON lines" in refusal(*desk.training(json.dumps(objects)))
 

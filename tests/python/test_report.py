@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support import SHOP, SMALL, clickmill, predictions, refusal, run, shop_rows, train, write_csv
+from support import SHOP, SMALL, clickmill, predictions, refusal, run, settings, shop_rows, train, write_csv
 
 # A page may run no script, so the one that looks at it holds it in a frame.
 FRAME = """<iframe src="{page}" style="width:{width}px;height:900px"></iframe><pre id="seen"></pre>
@@ -50,7 +50,8 @@ def test_its_figures_are_those_of_the_predictions(name, log, tmp_path):
     rows = shop_rows(3000, 2)
     test = write_csv(tmp_path / "test.csv", rows)
     out = tmp_path / "model"
-    result = train(name, log, out, "--valid", log, "--test", test, "--epochs", 2, "--workers", 2)
+    more = settings("data.few_values=1000")
+    result = train(name, log, out, "--valid", log, "--test", test, "--epochs", 2, "--workers", 2, *more)
     seen, cards = in_browser(out / "report.html")
 
     assert seen["cards"][0]["rows"][:2] == [["AUC"], [f"{result['test']['auc']:.4f}"]]
@@ -72,11 +73,9 @@ def test_its_figures_are_those_of_the_predictions(name, log, tmp_path):
     assert "Monday" in [row[0] for row in cards["at (weekday)"]["rows"]]
 
     tables = [card["rows"] for card in seen["cards"] if card["rows"]]
-    weights = [float(row[2]) for table in tables if table[0][-1] == "weight" for row in table[1:]]
-    assert len(weights) == 8
-    assert weights == sorted(weights, reverse=True)
-    if name == "sefm":  # Its weights are a softmax, times the number of fields.
-        assert np.mean(weights) == pytest.approx(1, abs=0.01)
+    rises = [float(row[2]) for table in tables if table[0][-1] == "±" for row in table[1:]]
+    assert len(rises) == 7
+    assert rises == sorted(rises, reverse=True)
     assert "worker" in seen["text"]
     assert "model.width 32" in seen["text"]
 

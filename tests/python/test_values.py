@@ -26,6 +26,9 @@ def scores(desk, cells, x="x"):
         (["1e+05"], ["x7"], ["100000"], []),
         (["1"], ["0"], ["true", "TRUE", "t", "yes", "1.0"], ["false", "f", "No", "0.0"]),
         (["True"], ["False"], ["1", "t"], ["0", "no"]),
+        (["1"], ["0", "-1", "2"], ["true", "1.25"], ["false"]),
+        (["true"], ["false", "unknown"], ["True", "1"], ["0"]),
+        (["t"], ["y", "f", "n", "x"], [], []),
         (["t"], ["f"], ["true"], ["0"]),
         (["20"], ["1", "10"], ["20.25", "20.75", "17.5"], ["1.25", "0.5"]),
         (["00501"], ["10001"], ["501", "501.0"], ["10001"]),
@@ -89,7 +92,11 @@ def hours_log(form, first_day=4, days=14):
         ("%m/%d/%Y %I:%M %p", []),
         ("%d.%m.%Y %H:%M:%S", []),
         ("%d-%b-%Y %H:%M", []),
-        ("%d/%m/%y %H:%M", ["data.dates=day-first"]),
+        ("%d/%m/%y %H:%M", []),
+        ("%m/%d/%y %H:%M", []),
+        ("%d.%m.%y %H:%M", []),
+        ("%d/%b/%Y:%H:%M:%S", []),
+        ("%b %d %Y %H:%M", []),
     ],
 )
 def test_a_time_in_any_form_gives_the_same_model(desk, form, options):
@@ -103,6 +110,8 @@ def test_a_time_in_any_form_gives_the_same_model(desk, form, options):
 
 def test_dates_whose_order_does_not_show_are_refused(desk):
     assert "data.dates" in refusal(*desk.training(hours_log("%d/%m/%Y %H:%M", days=4)))
+    desk.train(hours_log("%d/%m/%Y %H:%M", days=4), *settings("data.dates=day-first"))
+    assert desk.kinds()["x"] == "time"
     desk.train(hours_log("%Y-%m-%d %H:%M"))
     assert "starts with the year" in desk.refusal_to_predict(["x,site", "02/04/2024 03:10,a"])
 
@@ -138,6 +147,7 @@ def test_numbers_that_look_like_lists_are_refused(desk, cells, cause):
         (['"(150,250]"', '"[0,150]"'], "category"),
         (['"(0.5, 1.5]"', '"(-inf, 0.5]"'], "category"),
         (["101 205", "333 205 101"], "list"),
+        (['"137,860,597"', '"7,101,205"', '"237,860,597"', '"337,860,597"'], "list"),
         (["9.10", "9.2"], "version"),
         (["9.10", "9.2", "9.05"], "number"),
     ],
@@ -145,6 +155,19 @@ def test_numbers_that_look_like_lists_are_refused(desk, cells, cause):
 def test_kinds_that_are_easy_to_mistake(desk, cells, kind):
     desk.train(log_of(cells[:1], cells[1:]))
     assert desk.kinds()["x"] == kind
+
+
+@pytest.mark.parametrize("cell", ["{:,}", "{:,},00"])
+def test_whole_thousands_beside_decimal_commas(desk, cell):
+    lines = [f"{int(i >= 50)};{cell.format(1000 * i).replace(',', ' ', 1)};1,5" for i in range(1, 100)]
+    desk.train(["label;count;price", *lines * 30])
+    low, high = desk.predict(["count;price", "12 000;1,5", "80 000,25;1,5"])
+    assert low < 0.3 < 0.7 < high
+
+
+def test_a_name_that_occurs_in_training_is_never_split(desk):
+    desk.train(log_of(["300 250"], ["auto"] * 30))
+    assert desk.predict(["x,site", "300 250,a"]) == desk.predict(["x,site", "300 250,a", *["auto,a"] * 99])[:1]
 
 
 def test_single_tags_that_become_lists(desk):

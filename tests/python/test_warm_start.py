@@ -29,7 +29,7 @@ def test_every_setting_is_inherited_and_changes_are_named(desk):
     done = attempt(PROGRAM, *desk.training(day, *more, name=None))
     after = saved_settings(desk.model)
     changed = {f"{s}.{k}" for s in after for k in after[s] if after[s][k] != before[s].get(k)}
-    assert changed == {"data.train", "train.init_from", "tower.l2"}
+    assert changed == {"data.train", "data.label", "train.init_from", "tower.l2"}
     assert [line.split()[0] for line in done.stderr.splitlines() if "is now" in line] == ["tower.l2"]
 
 
@@ -38,6 +38,14 @@ def test_what_was_chosen_for_other_rows_is_chosen_again(desk):
     more = ["--init-from", desk.model, *settings("table.optimizer=sgd")]
     assert desk.train(random_log(4000, 2), *more, name=None)["epochs"] == 1
     assert "rate" not in saved_settings(desk.model)["table"]
+
+
+def test_a_column_that_the_source_left_out_stays_out_unless_it_is_named(desk):
+    desk.train(LOG, *settings("data.ignore=id"))
+    desk.train(LOG, "--init-from", desk.model, *settings("data.ignore="))
+    assert list(desk.kinds()) == ["colour"]
+    desk.train(LOG, "--init-from", desk.model, *settings("data.categories=id"))
+    assert list(desk.kinds()) == ["colour", "id"]
 
 
 def shop_log(count, seed, columns):
