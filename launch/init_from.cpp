@@ -52,10 +52,10 @@ void inherit_settings(JobSettings& settings) {
   if (settings.data.label.empty()) settings.data.label = label_name(source.signature());
   const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
   const auto suits_this_job = [&](const std::string& key) {
-    // What the source's job chose, it chose for its own model, and the length of a pass for its
-    // rows.
-    const bool of_pass = key == "train.epochs" || key == "train.batch";
-    if (std::ranges::count(source.chosen_settings(), key) > 0 && (of_pass || !same_model))
+    // What the source's job chose suited its own model. Its epochs and batch suited its own log
+    // too.
+    const bool suits_one_log = key == "train.epochs" || key == "train.batch";
+    if (std::ranges::count(source.chosen_settings(), key) > 0 && (suits_one_log || !same_model))
       return false;
     const std::string optimizer = key.substr(0, key.find('.')) + ".optimizer";
     if (key.ends_with("rate") && settings.given.contains(optimizer) &&

@@ -101,6 +101,16 @@ std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows) {
   return bars;
 }
 
+// A model of format 2 holds the commonest values of every column, however many it has.
+bool may_name_people(const pb::Feature& feature, const pb::FeatureProfile& profile, double rows) {
+  const auto is_address = [](const pb::ValueGroup& group) {
+    return group.name().find('@') != std::string::npos;
+  };
+  return !feature.has_form() && &kind_of(feature) == &kCategoryKind &&
+         (profile.groups().rbegin()->tally().rows() > rows / 2 ||
+          std::ranges::any_of(profile.groups(), is_address));
+}
+
 Html values_part(const pb::ModelSignature& signature, const pb::Profile& profile) {
   if (profile.rows() == 0) return {};
   Html tables;
@@ -108,7 +118,8 @@ Html values_part(const pb::ModelSignature& signature, const pb::Profile& profile
   std::vector<std::string> plain;
   for (int f = 0; f < profile.features_size(); ++f) {
     const std::vector<Bar> bars = value_bars(profile.features(f), profile.rows());
-    if (bars.size() < 2) {
+    if (bars.size() < 2 ||
+        may_name_people(signature.features(f), profile.features(f), profile.rows())) {
       plain.push_back(title_of(signature.features(f)));
     } else if (++shown <= kMostFieldsShown) {
       tables += card(title_of(signature.features(f)), bar_table({"clicks", "model", "rows"}, bars));

@@ -164,7 +164,11 @@ class RequestReader::Reading {
       for (const int column : name->perhaps) refuse_unless_given(*name, column);
     }
     for (const int column : reader_.never_missing_) {
-      if (!all_unknown) refuse_unless_given(*unknown_[0], column);
+      if (all_unknown || given_[column]) continue;
+      throw CellError(
+          0, fmt::format("the row lacks {0}, which every training row had, and the model has no "
+                         "column {1}; if {0} is missing, give it as null",
+                         printable(reader_.columns()[column]), quoted_text(unknown_[0]->text)));
     }
     if (!all_unknown) return;
     throw CellError(0, fmt::format("the model has no column {}; GET /model lists them",

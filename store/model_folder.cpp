@@ -21,6 +21,8 @@ constexpr std::string_view kStaged = "draft-";
 constexpr std::string_view kPublished = "checkpoint-";
 constexpr const char* kSettingsName = "settings.toml";
 constexpr const char* kLockName = "clickmill.lock";
+// The manifest of a model that is being replaced, until it has become the previous one.
+constexpr const char* kLeavingName = "clickmill.leaving";
 
 bool has_our_name(std::string_view name, std::string_view prefix) {
   return name.starts_with(prefix) && name.size() == prefix.size() + unique_suffix().size() &&
@@ -88,6 +90,18 @@ File lock_folder(const Path& folder) {
   }
 }
 
+// The last step of replacing a model. If a job was killed before it, the next one takes it.
+void keep_leaving_model(const Path& folder) {
+  const std::optional<pb::Manifest> leaving = readable_manifest(folder, kLeavingName);
+  if (!leaving) return;
+  const std::optional<pb::Manifest> model = readable_manifest(folder, kManifestName);
+  if (model && model->checkpoint() == leaving->checkpoint()) {
+    fs::remove(folder / kLeavingName);
+  } else {
+    fs::rename(folder / kLeavingName, folder / kPreviousName);
+  }
+}
+
 // One that is still in use is left for a later job to remove.
 void remove_older_models(const Path& folder) {
   const std::optional<pb::Manifest> model = readable_manifest(folder, kManifestName);
@@ -148,6 +162,7 @@ struct ModelFolder::Lock {
 
 ModelFolder::ModelFolder(Path path, Existing existing)
     : path_(std::move(path)), created_(create_folder(path_)), lock_(std::make_unique<Lock>(path_)) {
+  keep_leaving_model(path_);
   finish_interrupted_publish();
   if (existing == Existing::kRefuse && fs::exists(path_ / kResumeName)) {
     throw bad_input(
@@ -193,8 +208,9 @@ void ModelFolder::publish(pb::Manifest manifest, std::string_view settings_toml)
   fs::rename(staged, path_ / manifest.checkpoint());
   File::open(path_).sync();
   const bool replaces = old && old->checkpoint() != manifest.checkpoint();
-  if (replaces) replace_file(path_ / kPreviousName, File::open(path_ / kManifestName).read_all());
+  if (replaces) replace_file(path_ / kLeavingName, File::open(path_ / kManifestName).read_all());
   write_manifest(path_, manifest);
+  keep_leaving_model(path_);
   fs::remove(path_ / kResumeName);
   File::open(path_).sync();
   if (replaces) remove_older_models(path_);
@@ -205,10 +221,11 @@ pb::Manifest ModelFolder::roll_back() {
     throw bad_input("{}: holds no previous model to go back to", path_.string());
   pb::Manifest previous = read_manifest(path_, kPreviousName);
   Checkpoint(path_, previous).verify();
-  const std::string replaced =
-      readable_manifest(path_, kManifestName) ? File::open(path_ / kManifestName).read_all() : "";
-  replace_file(path_ / kManifestName, File::open(path_ / kPreviousName).read_all());
-  if (!replaced.empty()) replace_file(path_ / kPreviousName, replaced);
+  if (readable_manifest(path_, kManifestName))
+    replace_file(path_ / kLeavingName, File::open(path_ / kManifestName).read_all());
+  fs::rename(path_ / kPreviousName, path_ / kManifestName);
+  keep_leaving_model(path_);
+  File::open(path_).sync();
   return previous;
 }
 

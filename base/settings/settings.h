@@ -31,12 +31,10 @@ struct Range {
 
 // What commands may do with a setting, beyond using it to train. Combine these with |.
 enum SettingAttribute : unsigned {
-  // --init-from takes the source model's value of a setting unless the job gives one. With the
-  // first
-  // of these it refuses any other. With the third it takes it only for the same model.name.
-  kPartOfSchema = 1 << 0,
-  kNotInherited = 1 << 1,
-  kInheritedBySameModel = 1 << 2,
+  // --init-from takes the source model's value of a setting, unless the job gives one. But:
+  kPartOfSchema = 1 << 0,          // It refuses any other value.
+  kNotInherited = 1 << 1,          // It never takes it.
+  kInheritedBySameModel = 1 << 2,  // It takes it only for the same model.name.
   kMayChangeOnResume = 1 << 3,
   // `eval` and `predict` may be given it. Without the second, the model's value is their default.
   kMaySetForScoring = 1 << 4,

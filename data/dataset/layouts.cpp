@@ -23,8 +23,9 @@ void check_shape(const DataFile& file, int column, const pb::Feature& feature) {
     refuse("is a list in other files; give its separator in data.lists");
 }
 
-pb::Layout bind_file(const DataFile& file, const pb::ModelSignature& signature, bool with_label) {
-  pb::Layout layout = bind_features(file, signature, false);
+pb::Layout bind_file(const DataFile& file, const pb::ModelSignature& signature, bool with_label,
+                     bool partial) {
+  pb::Layout layout = bind_features(file, signature, partial);
   for (const std::string& name : signature.sequence().key()) {
     layout.add_key_columns(file.require(name, "sequence.key names"));
   }
@@ -60,7 +61,8 @@ void add_unshown_columns(const pb::ModelSignature& signature, DataFile& file) {
   if (sparse && !signature.sparse()) return;
   // A column that the model does not know may be one that it does, under another name.
   const bool has_strangers = std::ranges::any_of(file.layout.names(), [&](const std::string& name) {
-    return std::ranges::none_of(signature.columns(), [&](const std::string& own) { return same_name(own, name); });
+    return std::ranges::none_of(signature.columns(),
+                                [&](const std::string& own) { return same_name(own, name); });
   });
   NamedColumns columns;
   if (!sparse) columns = {{file.layout.names().begin(), file.layout.names().end()}, file.shapes};
@@ -176,7 +178,8 @@ pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signatu
     layout.add_feature_columns(column);
     if (absent) continue;
     check_shape(file, column, feature);
-    commas[column] = feature.form().whole_numbers() ? Kind::Commas::kDecimal : kind_of(feature).commas;
+    commas[column] =
+        feature.form().whole_numbers() ? Kind::Commas::kDecimal : kind_of(feature).commas;
   }
   layout.clear_decimal_commas();
   for (const uint32_t column : file.layout.decimal_commas()) {
@@ -191,12 +194,12 @@ pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signatu
 
 std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files,
                                      const pb::ModelSignature& signature, bool with_label,
-                                     const std::string& group,
-                                     const std::vector<std::string>& keep) {
+                                     const std::string& group, const std::vector<std::string>& keep,
+                                     bool partial) {
   std::vector<pb::Layout> layouts;
   for (const DataFile& given : files) {
     const DataFile file = with_names(given, signature, with_label);
-    pb::Layout& layout = layouts.emplace_back(bind_file(file, signature, with_label));
+    pb::Layout& layout = layouts.emplace_back(bind_file(file, signature, with_label, partial));
     if (!group.empty()) layout.set_group_column(file.require(group, "--group names"));
     const std::vector<bool> read = columns_read(layout);
     auto& commas = *layout.mutable_decimal_commas();

@@ -19,11 +19,12 @@ DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool wit
 
 // Finds the signature's columns in each file, by name. `with_label` is false for prediction; then
 // only a sequence model reads labels, and they may be missing. `group` names a column for per-group
-// AUC, and `keep` names the columns for `predict` to write.
+// AUC, and `keep` names the columns for `predict` to write. `partial` is as for bind_features().
 std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files,
                                      const pb::ModelSignature& signature, bool with_label,
                                      const std::string& group = "",
-                                     const std::vector<std::string>& keep = {});
+                                     const std::vector<std::string>& keep = {},
+                                     bool partial = false);
 
 // Binds only the signature's features. A feature that the file lacks is an error, or with `partial`
 // is read as always missing.

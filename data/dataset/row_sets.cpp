@@ -32,6 +32,7 @@ pb::RowSet rows_of(const DataFile& file) {
   if (selection.has_column()) rows.set_column(file.columns()[selection.column()]);
   rows.set_least(selection.least());
   rows.set_below(selection.below());
+  rows.set_stored_bytes(layout.stored_bytes());
   rows.set_first_row(file.first_row);
   if (file.end_row) rows.set_end_row(*file.end_row);
   return rows;

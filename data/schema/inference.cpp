@@ -58,8 +58,9 @@ struct Sample {
         const float label = tasks[0].label;
         if (streamed && !std::isnan(label))
           order.add(layout.full_path(), reader.row_position(), label > 0);
-        const uint64_t first_cell = name_hash(cells[layout.feature_columns(0)]).value_or(0);
-        digest += hash_of(first_cell, label == 1, reader.row_position());
+        const int column =
+            layout.feature_columns(static_cast<int>(reader.row_position() % features.size()));
+        digest += hash_of(name_hash(cells[column]).value_or(0), label == 1, reader.row_position());
       });
       bytes = static_cast<double>(reader.bytes_read());
       bad_rows = reader.bad_rows().positions_size();

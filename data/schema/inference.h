@@ -45,7 +45,7 @@ struct InferredSchema {
   double sampled_rows = 0;
   double bytes_per_row = 0;
   double click_rate = 0;  // In the sample. The signature's rate is smoothed, so it is never 0 or 1.
-  uint64_t sample_digest = 0;  // Of the sample's labels and first feature, in any format.
+  uint64_t sample_digest = 0;  // Of the sample's labels and a cell of each row, in any format.
   int64_t titles = 0;          // Lines above the headers.
 };
 

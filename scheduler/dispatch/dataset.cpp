@@ -60,8 +60,7 @@ ChunkSource Dataset::chunks(int64_t rows_each, std::optional<uint64_t> seed) con
 
 Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
   constexpr uint64_t kMostBytes = 64 << 20;  // With the pool, well within what is kept of a pipe.
-  const ChunkOptions options{std::min<int64_t>(count, 4096), size_.bytes_per_row, 0,
-                             kMostBytes / 4};
+  const ChunkOptions options{std::min<int64_t>(count, 4096), size_.bytes_per_row, 0, kMostBytes};
   ChunkPlanner planner(files_, options);
   const ChunkSource next = sorted_ ? sorted_->chunks(options) : [&] { return planner.next(); };
   RowParser parser(signature);

@@ -51,7 +51,7 @@ std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
   return model;
 }
 
-pb::FilesDigest digest_of(const std::vector<DataFile>& files, uint64_t of_sample) {
+pb::FilesDigest files_digest(const std::vector<DataFile>& files, uint64_t of_sample) {
   constexpr uint64_t kMostBytes = 32 << 20;
   pb::FilesDigest digest;
   digest.set_sample(of_sample);

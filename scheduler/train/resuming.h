@@ -12,9 +12,9 @@ namespace clickmill {
 
 std::optional<pb::Manifest> find_checkpoint(const pb::Job& job);
 
-pb::FilesDigest digest_of(const std::vector<DataFile>& files, uint64_t of_sample);
+pb::FilesDigest files_digest(const std::vector<DataFile>& files, uint64_t of_sample);
 
-// These throw unless the job fits the checkpoint. `now` is a manifest that the job has stamped.
+// These throw unless the job fits the checkpoint. `now` is what its own manifests will have.
 void check_resumed_settings(const pb::Job& job, const pb::Manifest& resumed, SettingValues ours);
 void check_resumed_files(const pb::Job& job, const pb::Manifest& resumed, const pb::Manifest& now,
                          uint64_t files_fingerprint, uint64_t valid_fingerprint);

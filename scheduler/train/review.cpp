@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "base/text/text.h"
+#include "data/encode/row_hashes.h"
 #include "inference/sample_scorer.h"
 #include "metrics/metrics.h"
 #include "proto/signature_facts.h"
+#include "scheduler/train/warm_start.h"
 
 namespace clickmill {
 namespace {
@@ -12,66 +14,75 @@ namespace {
 // Two equally good models differ by a few nats in all through the luck of the rows, and by a little
 // on every row through that of training.
 bool is_plainly_worse(const pb::Scores& scores, double other_logloss) {
-  constexpr double kLuckOfRows = 20;
-  constexpr double kLuckOfTraining = 0.01;
+  constexpr double kNoiseInAll = 20;
+  constexpr double kRelativeNoise = 0.01;
   return scores.rows() > 0 &&
-         !(scores.logloss() <= (1 + kLuckOfTraining) * other_logloss +
-                                   kLuckOfRows / static_cast<double>(scores.rows()));
+         !(scores.logloss() <=
+           (1 + kRelativeNoise) * other_logloss + kNoiseInAll / static_cast<double>(scores.rows()));
+}
+
+Error not_published(const std::string& cause) {
+  return failure(
+      "the model is not published: {}; check the labels and the rates, and train again with "
+      "--overwrite; or to publish it as it is, add --resume --set train.check=false",
+      cause);
 }
 
 void require_as_good(const pb::Scores& scores, const char* rows, double other_logloss,
                      const std::string& other) {
   if (!is_plainly_worse(scores, other_logloss)) return;
-  throw failure(
-      "the model is not published: its logloss on {} rows is {:.4g}, and that of {} is {:.4g}; "
-      "check "
-      "the labels and the rates, and train again with --overwrite; or to publish it as it is, add "
-      "--resume --set train.check=false",
-      rows, scores.logloss(), other, other_logloss);
+  throw not_published(fmt::format("its logloss on {} rows is {:.4g}, and that of {} is {:.4g}",
+                                  rows, scores.logloss(), other, other_logloss));
 }
 
-// A source that read a column which the job drops may have been better for that reason alone.
-bool can_compare_with_source(const TrainingPlan& plan) {
-  const pb::ModelSignature& own = plan.inferred.signature;
-  if (!plan.source || !plan.valid_rows || plan.valid_rows->endless() != nullptr) return false;
-  const pb::ModelSignature& theirs = plan.source->signature();
-  const auto is_kept = [&](const pb::Feature& old) {
-    return std::ranges::any_of(own.features(), [&](const pb::Feature& feature) {
-      return feature.name() == old.name() && is_list(feature) == is_list(old) &&
-             feature.numeric() == old.numeric();
-    });
+// Without validation rows, these are the plain signs of a day whose labels are broken.
+void require_sound_labels(const TrainingPlan& plan, const pb::Outcome& outcome) {
+  constexpr double kMostOddsRatio = 10;
+  const auto odds = [](const pb::ModelSignature& signature) {
+    return signature.tasks(0).prior() / (1 - signature.tasks(0).prior());
   };
-  return label_name(theirs) == label_name(own) && std::ranges::all_of(theirs.features(), is_kept) &&
-         theirs.has_sequence() == own.has_sequence();
+  const pb::ModelSignature& own = plan.inferred.signature;
+  if (plan.source && label_name(plan.source->signature()) == label_name(own) &&
+      std::abs(std::log(odds(own) / odds(plan.source->signature()))) > std::log(kMostOddsRatio)) {
+    throw not_published(fmt::format("its rows' click rate is {:.2g}, and that of {} was {:.2g}",
+                                    own.tasks(0).prior(), plan.train.init_from,
+                                    plan.source->signature().tasks(0).prior()));
+  }
+  const pb::Scores& test = outcome.test();
+  const double rarer =
+      static_cast<double>(test.rows()) * std::min(test.click_rate(), 1 - test.click_rate());
+  if (test.has_auc() && test.auc() < 0.45 - 1.5 / std::sqrt(rarer))
+    throw not_published(
+        fmt::format("it ranks the test rows backwards, with an AUC of {:.2f}", test.auc()));
 }
 
-void require_as_good_as_source(const TrainingPlan& plan, SampleScorer& scorer, int64_t rows,
+// A job that leaves a column out on purpose may be worse than its source for that reason alone.
+void require_as_good_as_source(const TrainingPlan& plan, SampleScorer& scorer, int64_t count,
                                const Path& scratch) {
-  pb::ModelSignature theirs = plan.source->signature();
-  // So that both read the same rows, with the same weights.
-  theirs.set_weight(plan.inferred.signature.weight());
-  theirs.set_mean_weight(plan.inferred.signature.mean_weight());
-  theirs.set_unique(plan.inferred.signature.unique());
-  std::vector<DataFile> files;
-  files.reserve(plan.valid_files.size());
-  for (const DataFile& file : plan.valid_files)
-    files.push_back(with_names(file, plan.inferred.signature, true));
-  const Dataset for_source =
-      Dataset::for_scoring(bind_columns(files, theirs, true), theirs, true, scratch);
-  const pb::Scores of_source =
-      SampleScorer(plan.train.init_from, *plan.source).scores(for_source.sample(theirs, rows));
-  require_as_good(scorer.scores(plan.valid_rows->sample(plan.inferred.signature, rows)),
-                  "validation", of_source.logloss(), plan.train.init_from);
+  const pb::ModelSignature& own = plan.inferred.signature;
+  const pb::ModelSignature& theirs = plan.source->signature();
+  const auto is_left_out = [&](const std::string& column) {
+    return std::ranges::count(plan.inferred.left_out, column, &LeftOut::name) > 0;
+  };
+  if (label_name(theirs) != label_name(own) || theirs.has_sequence() != own.has_sequence() ||
+      std::ranges::any_of(columns_only_in(theirs, own), is_left_out))
+    return;
+  const std::optional<Rows> rows = sample_for_source(theirs, own, plan.valid_files, count, scratch);
+  if (!rows) return;
+  require_as_good(scorer.scores(plan.valid_rows->sample(own, count)), "validation",
+                  SampleScorer(plan.train.init_from, *plan.source).scores(*rows).logloss(),
+                  plan.train.init_from);
 }
 
-// Shuffling every column takes about a twentieth of the time that training did, or a moment.
+// Shuffling every column takes about a twentieth of the time that training did, or 50 ms if that is
+// more.
 int64_t rows_to_shuffle(const pb::Outcome& outcome) {
-  constexpr double kFlopsOfAMoment = 2e10;
+  constexpr double kLeastFlops = 2e10;
   constexpr double kFlopsOfALookup = 5e4;
   const double fields = outcome.model().signature().features_size();
   const double scorings =
       std::max(0.15 * static_cast<double>(outcome.model().trainer_state().rows()),
-               kFlopsOfAMoment / (outcome.flops_per_row() + kFlopsOfALookup * fields));
+               kLeastFlops / (outcome.flops_per_row() + kFlopsOfALookup * fields));
   return static_cast<int64_t>(std::clamp(scorings / fields, 256.0, 20'000.0));
 }
 
@@ -86,13 +97,19 @@ void review_model(const pb::Job& job, const TrainingPlan& plan, pb::Outcome& out
       plan.training_rows->sample(signature, std::clamp<int64_t>(trained / 100, 1000, 20'000)));
   *model.mutable_training_columns() = of_training.columns();
 
+  constexpr int64_t kHashedRows = 16'000;
+  *model.mutable_trained_rows() =
+      summarise(hash_rows(plan.training_rows->sample(signature, kHashedRows), signature),
+                plan.training_rows->rows());
+
   const bool validated = model.trainer_state().has_valid();
   if (plan.train.check && !job.in_study()) {
     const pb::Scores& scores = validated ? model.trainer_state().valid() : of_training;
     require_as_good(scores, validated ? "validation" : "training",
                     constant_logloss(signature.tasks(0).prior(), scores.click_rate()),
                     "a constant prediction");
-    if (can_compare_with_source(plan))
+    if (!validated) require_sound_labels(plan, outcome);
+    if (plan.source && plan.valid_rows)
       require_as_good_as_source(plan, scorer, std::clamp<int64_t>(trained / 4, 5000, 100'000),
                                 job.model_folder());
   }

@@ -31,7 +31,7 @@ class Training {
   pb::Outcome run() {
     run_attempts(members_, log_, job_, plan_.worker_setup(), rollbacks_,
                  [&](Cluster& cluster) { attempt(cluster); });
-    *outcome_.mutable_model() = plan_.stamped(state_.has_best() ? state_.best() : *last_);
+    *outcome_.mutable_model() = plan_.manifest_of(state_.has_best() ? state_.best() : *last_);
     state_.clear_best();
     state_.clear_job();
     *outcome_.mutable_model()->mutable_trainer_state() = state_;
@@ -223,7 +223,7 @@ class Training {
   // Writes what the cluster holds, as a checkpoint that is not committed yet.
   pb::Manifest stage(Cluster& cluster) {
     uint64_t evicted = state_.evicted();
-    pb::Manifest manifest = plan_.stamped(cluster.save(evicted));
+    pb::Manifest manifest = plan_.manifest_of(cluster.save(evicted));
     if (evicted > 0 && state_.evicted() == 0) {
       log_.say(
           fmt::format("the table has reached {} on a server, so its least useful rows are evicted; "

@@ -12,6 +12,7 @@
 #include "base/text/text.h"
 #include "data/dataset/row_sets.h"
 #include "data/dataset/split.h"
+#include "data/encode/row_hashes.h"
 #include "data/schema/crosses.h"
 #include "data/schema/description.h"
 #include "data/schema/label_order.h"
@@ -60,8 +61,8 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
   if (resumed) check_resumed_settings(job, *resumed, settings);
   infer_from_files(job);
   complete_settings(job);
-  complete_stamp(job);
-  if (resumed) check_resumed_files(job, *resumed, stamped_, files_fingerprint, valid_fingerprint);
+  complete_common_part(job);
+  if (resumed) check_resumed_files(job, *resumed, common_, files_fingerprint, valid_fingerprint);
 }
 
 void TrainingPlan::infer_from_files(const pb::Job& job) {
@@ -69,15 +70,14 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   auto split = read_settings<SplitSettings>(settings);
   const std::optional<pb::Manifest>& earlier = resumed ? resumed : source;
   // A job that goes on from a model of format 2 must split its rows as that one did.
-  stamped_.set_split_by_offset(earlier && earlier->split_by_offset() &&
-                               (resumed || earlier->trained_on().empty()));
+  common_.set_split_by_offset(earlier && earlier->split_by_offset() &&
+                              (resumed || earlier->trained_on().empty()));
   const auto open = [&] {
     return open_and_split(data, split, job.sequences(),
                           earlier ? earlier->signature() : pb::ModelSignature(),
-                          stamped_.split_by_offset());
+                          common_.split_by_offset());
   };
   Split files = open();
-  if (source) refuse_trained_rows(files, *source, train.init_from);
   SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
   if (earlier) needs.inherited = earlier->signature();
@@ -104,10 +104,9 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
           bind_columns(holds_out ? std::vector<DataFile>() : files.valid, signature, true),
           signature);
   }
-  stamped_.set_data_fingerprint(fingerprint_of(files.train, inferred.rows));
-  *stamped_.mutable_training_files() = digest_of(files.train, inferred.sample_digest);
-  *stamped_.mutable_validation_files() = digest_of(files.valid, 0);
-  for (const DataFile& file : files.train) *stamped_.add_trained_on() = rows_of(file);
+  common_.set_data_fingerprint(fingerprint_of(files.train, inferred.rows));
+  *common_.mutable_training_files() = files_digest(files.train, inferred.sample_digest);
+  for (const DataFile& file : files.train) *common_.add_trained_on() = rows_of(file);
   for (const DataFile& file : files.train) {
     files_fingerprint = hash_of(files_fingerprint, file.fingerprint, file.layout.stored_bytes(),
                                 file.layout.streamed());
@@ -117,6 +116,20 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   if (inferred.endless && split.is_set())
     throw bad_input("{}", read_once_message(files.train[0].layout.path()));
   open_datasets(files, data, split.is_set(), job.model_folder());
+  uint64_t of_validation = 0;
+  constexpr int64_t kDigestedRows = 5000;
+  if (valid_rows) {
+    for (const uint32_t hash :
+         hash_rows(valid_rows->sample(inferred.signature, kDigestedRows), inferred.signature))
+      of_validation += hash;
+  }
+  *common_.mutable_validation_files() = files_digest(files.valid, of_validation);
+  if (!source || resumed) return;
+  if (source->trained_on().empty() && split.is_set()) recover_trained_rows(data, *source);
+  refuse_trained_rows(files.test, "test", *source, train.init_from, inferred.signature,
+                      job.model_folder());
+  refuse_trained_rows(files.valid, "validation", *source, train.init_from, inferred.signature,
+                      job.model_folder());
 }
 
 void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, bool is_split,
@@ -201,30 +214,32 @@ pb::WorkerSetup TrainingPlan::worker_setup() const {
   return setup;
 }
 
-void TrainingPlan::complete_stamp(const pb::Job& job) {
-  *stamped_.mutable_signature() = inferred.signature;
-  *stamped_.mutable_watched() = inferred.watched;
-  *stamped_.mutable_settings() = to_messages(settings);
-  stamped_.mutable_leaks()->Assign(inferred.leaks.begin(), inferred.leaks.end());
+void TrainingPlan::complete_common_part(const pb::Job& job) {
+  *common_.mutable_signature() = inferred.signature;
+  *common_.mutable_watched() = inferred.watched;
+  *common_.mutable_settings() = to_messages(settings);
+  common_.mutable_leaks()->Assign(inferred.leaks.begin(), inferred.leaks.end());
   const SettingValues given = to_values(job.settings());
   for (const auto& [key, items] : settings) {
-    if (!given.contains(key)) stamped_.add_chosen_settings(key);
+    if (!given.contains(key)) common_.add_chosen_settings(key);
   }
-  if (!source) return;
   std::set<std::string> known;
-  for (const pb::RowSet& rows : stamped_.trained_on()) known.insert(rows.SerializeAsString());
-  for (const pb::RowSet& rows : source->trained_on()) {
-    if (known.insert(rows.SerializeAsString()).second) *stamped_.add_trained_on() = rows;
+  for (const pb::RowSet& rows : common_.trained_on()) known.insert(rows.SerializeAsString());
+  for (const std::optional<pb::Manifest>* earlier : {&source, &resumed}) {
+    for (int i = 0; *earlier && i < (*earlier)->trained_on_size(); ++i) {
+      const pb::RowSet& rows = (*earlier)->trained_on(i);
+      if (known.insert(rows.SerializeAsString()).second) *common_.add_trained_on() = rows;
+    }
   }
 }
 
 bool TrainingPlan::counts_occurrences() const {
-  return !source || source->data_fingerprint() != stamped_.data_fingerprint() ||
+  return !source || source->data_fingerprint() != common_.data_fingerprint() ||
          std::ranges::count(source_fields(source->signature(), inferred.signature), -1) > 0;
 }
 
-pb::Manifest TrainingPlan::stamped(const pb::Manifest& contents) const {
-  pb::Manifest manifest = stamped_;
+pb::Manifest TrainingPlan::manifest_of(const pb::Manifest& contents) const {
+  pb::Manifest manifest = common_;
   manifest.set_checkpoint(contents.checkpoint());
   *manifest.mutable_shards() = contents.shards();
   *manifest.mutable_tower() = contents.tower();

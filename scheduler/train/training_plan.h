@@ -25,7 +25,7 @@ struct TrainingPlan {
   // job starts from has counted the same rows.
   bool counts_occurrences() const;
   // A manifest of those contents, with all that is the same in every checkpoint of the job.
-  pb::Manifest stamped(const pb::Manifest& contents) const;
+  pb::Manifest manifest_of(const pb::Manifest& contents) const;
 
   SettingValues settings;
   TrainSettings train;
@@ -45,9 +45,9 @@ struct TrainingPlan {
   void open_datasets(const Split& files, const DataSettings& data, bool is_split,
                      const Path& scratch);
   void complete_settings(const pb::Job& job);
-  void complete_stamp(const pb::Job& job);
+  void complete_common_part(const pb::Job& job);
 
-  pb::Manifest stamped_;
+  pb::Manifest common_;  // What every checkpoint of the job has.
 };
 
 }  // namespace clickmill

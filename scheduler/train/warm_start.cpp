@@ -5,9 +5,12 @@
 #include "base/error.h"
 #include "base/text/text.h"
 #include "data/dataset/row_sets.h"
+#include "data/encode/row_hashes.h"
 #include "data/schema/crosses.h"
+#include "data/schema/inference.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
+#include "scheduler/dispatch/dataset.h"
 
 namespace clickmill {
 
@@ -39,17 +42,71 @@ std::vector<std::string> columns_only_in(const pb::ModelSignature& a, const pb::
   return columns;
 }
 
-void refuse_trained_rows(const Split& files, const pb::Manifest& source,
-                         const std::string& folder) {
-  for (const auto& [part, name] :
-       {std::pair(&files.test, "test"), std::pair(&files.valid, "validation")}) {
-    const DataFile* file = first_overlapping(*part, source.trained_on());
-    if (file == nullptr) continue;
-    throw bad_input(
-        "{}: the {} rows may include some that {} was trained on; split the file as that job did, "
-        "or "
-        "give a file of new rows",
-        file->layout.path(), name, folder);
+std::optional<Rows> sample_for_source(const pb::ModelSignature& source,
+                                      const pb::ModelSignature& own, std::vector<DataFile> files,
+                                      int64_t count, const Path& scratch) {
+  pb::ModelSignature reading = source;
+  reading.set_weight(own.weight());
+  reading.set_mean_weight(own.mean_weight());
+  reading.set_unique(own.unique());
+  try {
+    for (DataFile& file : files) file = with_names(file, own, true);
+    return Dataset::for_scoring(bind_columns(files, reading, true, "", {}, /*partial=*/true),
+                                reading, true, scratch)
+        .sample(reading, count);
+  } catch (const Error& error) {
+    if (error.exit_code() != kExitBadInput) throw;
+    return std::nullopt;
+  }
+}
+
+void refuse_trained_rows(const std::vector<DataFile>& files, const char* part,
+                         const pb::Manifest& source, const std::string& folder,
+                         const pb::ModelSignature& own, const Path& scratch) {
+  constexpr int64_t kProbedRows = 200'000;
+  if (files.empty()) return;
+  Overlap overlap = Overlap::kUnknown;
+  if (source.has_trained_rows() && source.signature().has_sequence() == own.has_sequence()) {
+    if (const auto rows = sample_for_source(source.signature(), own, files, kProbedRows, scratch))
+      overlap = overlap_of(hash_rows(*rows, source.signature()), source.trained_rows());
+  }
+  // What was added to a file since is new, and only the rows themselves can show that.
+  auto known = source.trained_on();
+  const auto has_grown = [&](const pb::RowSet& then) {
+    return std::ranges::any_of(files, [&](const DataFile& file) {
+      const pb::RowSet now = rows_of(file);
+      return now.file() == then.file() && now.stored_bytes() > then.stored_bytes();
+    });
+  };
+  if (overlap == Overlap::kRuledOut && columns_only_in(source.signature(), own).empty())
+    known.erase(std::remove_if(known.begin(), known.end(), has_grown), known.end());
+  const DataFile* file =
+      overlap == Overlap::kFound ? files.data() : first_overlapping(files, known);
+  if (file == nullptr) return;
+  throw bad_input(
+      "{}: the {} rows {} some that {} was trained on; split the same file as that job did, or "
+      "give a file of new rows",
+      file->layout.path(), part, overlap == Overlap::kFound ? "include" : "may include", folder);
+}
+
+void recover_trained_rows(DataSettings data, pb::Manifest& source) {
+  const SettingValues settings = to_values(source.settings());
+  const pb::ModelSignature& signature = source.signature();
+  data.valid = data.test = {};
+  data.limit = read_settings<DataSettings>(settings).limit;
+  try {
+    const std::vector<DataFile> files = open_and_split(data, read_settings<SplitSettings>(settings),
+                                                       false, signature, /*by_offset=*/true)
+                                            .train;
+    const double rows =
+        infer_schema(
+            files, data,
+            {.unlabelled = signature.unlabelled(), .inherited = signature, .resumed = true})
+            .rows;
+    if (fingerprint_of(files, rows) != source.data_fingerprint()) return;
+    for (const DataFile& file : files) *source.add_trained_on() = rows_of(file);
+  } catch (const Error& error) {
+    if (error.exit_code() != kExitBadInput) throw;  // Otherwise these are not its files.
   }
 }
 

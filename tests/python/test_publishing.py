@@ -32,10 +32,22 @@ def test_a_model_that_is_worse_than_a_constant(desk, split):
 
 def test_a_model_that_is_worse_than_its_source(desk):
     desk.train(LOG)
-    more = ["--init-from", desk.model, "--valid", desk.write("valid.csv", random_log(3000, 3))]
+    more = ["--init-from", desk.model, "--valid", desk.write("valid.csv", random_log(3000, 3, first_id=10**6))]
     noise = random_log(20_000, 4, lambda colour: 0.4 + 0.05 * colour)
     expect_not_published(desk, desk.training(noise, *more), f"that of {desk.model}")
+    no_colour = [line.rpartition(",")[0] for line in random_log(5000, 5)]
+    expect_not_published(desk, desk.training(no_colour, *more), f"that of {desk.model}")
     assert desk.train(random_log(5000, 5), *more)["valid"]["auc"] > 0.75
+
+
+def test_broken_labels_with_no_validation_rows(desk):
+    desk.train(LOG)
+    one_click = [*random_log(4000, 2, lambda colour: 0), "1,r,c0"]
+    expect_not_published(desk, desk.training(one_click, "--init-from", desk.model), "")
+    few_clicks = random_log(40_000, 2, lambda colour: 0.01 * colour)
+    expect_not_published(desk, desk.training(few_clicks, "--init-from", desk.model), "click rate")
+    test = desk.write("test.csv", random_log(3000, 3))
+    expect_not_published(desk, desk.training(FLIPPED, "--test", test), "backwards")
 
 
 @pytest.mark.parametrize("label", [0, 1])
@@ -78,6 +90,16 @@ def test_rollback(desk):
     (desk.model / "clickmill.model").write_text("damaged")
     clickmill("rollback", desk.model)
     assert desk.predict(NEW) == good
+
+
+def test_a_rollback_that_was_killed_loses_no_model(desk):
+    desk.train(LOG)
+    desk.train(FLIPPED)
+    newer = desk.predict(NEW)
+    (desk.model / "clickmill.model").rename(desk.model / "clickmill.leaving")
+    (desk.model / "clickmill.previous").rename(desk.model / "clickmill.model")
+    clickmill("rollback", desk.model)
+    assert desk.predict(NEW) == newer
 
 
 def test_a_model_that_another_host_holds_is_removed_only_later(desk):

@@ -76,7 +76,7 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
         ('{"rows": [], "context": {}}', 'has "context"'),
         ('{"rows": [{"size": 1, "device": {"colour": "c1"}}]}', '"device" is an object'),
         ('{"rows": [{"user": 1, "size_cm": 2}]}', "did you mean size?"),
-        ('{"rows": [{"size": 1, "customer": 2}]}', "did you mean user?"),
+        ('{"rows": [{"size": 1, "customer": 2}]}', "the row lacks user"),
         ('{"rows": [{}, {"size": "big"}]}', 'rows[1]: size is "big", which is not a plain number'),
         ('{"rows": [{"size": 1x}]}', "rows[0]: size is not"),
         ('{"rows": [{"colour": ["a"]}]}', "colour is not"),

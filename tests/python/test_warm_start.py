@@ -103,6 +103,37 @@ def test_a_test_on_rows_that_the_source_trained_on(desk, first, second, leaks):
     assert (done.returncode, "was trained on" in done.stderr) == (2 if leaks else 0, leaks)
 
 
+@pytest.mark.parametrize("change", ["a new column", "no first row", "shuffled", "a part as --test"])
+def test_trained_rows_are_recognised_in_another_file(desk, change):
+    desk.train(LOG, *settings("split.test=0.2"))
+    lines = {
+        "a new column": [f"{line},{i % 7 if i else 'more'}" for i, line in enumerate(LOG)],
+        "no first row": [LOG[0], *LOG[2:]],
+        "shuffled": [LOG[0], *random.Random(1).sample(LOG[1:], 4000)],
+    }.get(change)
+    part = ["--test", desk.write("part.csv", [LOG[0], *LOG[3000:]])]
+    more = settings("split.test=0.2") if lines else part
+    again = desk.training(lines or random_log(999, 2, first_id=9000), "--init-from", desk.model, *more)
+    assert "was trained on" in refusal(*again)
+
+
+def test_new_rows_that_repeat_old_ones_by_chance_are_no_leak(desk):
+    for users in (30, 300, 3000):
+        rng = random.Random(users)
+        lines = [f"{rng.randrange(2)},u{rng.randrange(users)},s{rng.randrange(5)}" for _ in range(9000)]
+        desk.train(["label,user,site", *lines[:6000]])
+        test = desk.write("test.csv", ["label,user,site", *lines[6000:]])
+        assert desk.train(desk.folder / "log.csv", "--init-from", desk.model, "--test", test)
+
+
+def test_rows_that_were_added_to_a_file_are_new(desk):
+    desk.train(LOG)
+    longer = [*LOG, *random_log(1000, 2, first_id=4000)[1:]]
+    more = ["--init-from", desk.model, *settings("split.by=position")]
+    assert "was trained on" in refusal(*desk.training(longer, *more, *settings("split.test=0.3")))
+    assert desk.train(longer, *more, *settings("split.test=0.2"))["test"]["rows"] == 1000
+
+
 def test_a_random_split_is_the_same_for_any_size_and_compression(desk):
     lines = [f"{line},{'x' * 700}" for line in random_log(100_000, 1)]
     lines[5000:5000] = ["", ",,,", lines[0]]
@@ -137,6 +168,15 @@ def test_a_job_stops_if_its_file_changes(desk, change):
         job.kill()
 
 
+def test_resume_knows_its_validation_rows(desk):
+    valid = random_log(900, 2)
+    desk.train(LOG, "--valid", desk.write("valid.csv", valid))
+    log, flipped = desk.folder / "log.csv", [*valid[:99], *(f"1{line[1:]}" for line in valid[99:])]
+    assert desk.train(log, "--resume", "--valid", desk.write("valid.gz", valid))
+    again = desk.training(log, "--resume", "--valid", desk.write("valid.gz", flipped))
+    assert "not the same" in refusal(*again)
+
+
 def test_resume_knows_its_rows(desk):
     log = desk.write("log.csv", LOG)
     job = started(desk, log)
@@ -144,8 +184,9 @@ def test_resume_knows_its_rows(desk):
     job.communicate(timeout=DEADLINE)
     resume = ["--resume", "--epochs", 1]
     flipped = [*LOG[:100], *(f"{1 - int(line[0])}{line[1:]}" for line in LOG[100:])]
-    for other in (desk.write("flipped.csv", flipped), desk.write("flipped.gz", flipped)):
-        assert "not the same" in refusal(*desk.training(other, *resume))
+    recoloured = [*LOG[:100], *(line.replace(",c", ",colour") for line in LOG[100:])]
+    for name, lines in (("a.csv", flipped), ("b.gz", flipped), ("c.csv", recoloured)):
+        assert "not the same" in refusal(*desk.training(desk.write(name, lines), *resume))
     assert desk.train(shutil.copy(log, desk.folder / "copy.csv"), *resume)
     (desk.folder / "copy.gz").write_bytes(gzip.compress(log.read_bytes()))
     assert desk.train(desk.folder / "copy.gz", *resume)
