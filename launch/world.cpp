@@ -49,8 +49,7 @@ World::World(bool may_use_mpi)
   die_with_parent(::getppid());  // Ranks outlive an mpirun that is killed.
   // Open MPI 4 says when it has bound a rank, and 5 never does.
   const bool bound = is_set("OMPI_MCA_orte_bound_at_launch") || is_set("PRTE_LAUNCHED");
-  const bool asked = is_set("OMPI_MCA_hwloc_base_binding_policy") ||
-                     is_set("PRTE_MCA_hwloc_default_binding_policy");
+  const bool asked = is_set("OMPI_MCA_hwloc_base_binding_policy");
   pinned_ = bound ? asked : pinned_by_srun();
   if (bound && !asked) undo_binding();
   if (!bound && !asked && is_set("OMPI_COMM_WORLD_SIZE")) take_cpus_of(::getppid());

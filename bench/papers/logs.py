@@ -35,9 +35,9 @@ def split_assistments(data: Path) -> tuple[Path, Path]:
     return paths
 
 
-def public_log(title: str, name: str, ignore: list[str]) -> Log:
+def public_log(title: str, name: str, settings: list[str]) -> Log:
     train, _, test = sources.made_log(name, WORK / "logs", WORK / "clones")
-    return Log(title, train, test, "label", [f"data.ignore={column}" for column in ignore])
+    return Log(title, train, test, "label", settings)
 
 
 def all_logs(data: Path) -> dict[str, Log]:
@@ -49,7 +49,7 @@ def all_logs(data: Path) -> dict[str, Log]:
         Log("synthetic", *synthetic, "label", one_short_pass),
         Log("ASSISTments", *split_assistments(data), "correct"),
         Log("Alimama", *sample(data, "alimama"), "Label", ["data.lists.C2=;"]),
-        public_log("Frappe", "frappe", []),
-        public_log("MovieLens", "ml1m", ["zip"]),
+        public_log("Frappe", "frappe", ["train.epochs=6"]),
+        public_log("MovieLens", "ml1m", ["train.epochs=3", "data.ignore=zip"]),
     ]
     return {log.name: log for log in logs}

@@ -18,9 +18,8 @@ def mixed_log(count, seed, user="u"):
         label = int(rng.random() < 0.1 + 0.5 * strong + 0.3 * weak)
         tags = "|".join(f"t{rng.randrange(30)}" for _ in range(6))
         level = int(20 * rng.random() ** 0.3) // 4 * 4
-        lines.append(
-            f"{label},n{rng.randrange(9)},{user}{who}x,s{strong},{weak:.3f},p{who % 5}@example.org,{tags},{level}"
-        )
+        cells = [label, f"n{rng.randrange(9)}", f"{user}{who}x", f"s{strong}", f"{weak:.3f}"]
+        lines.append(",".join(map(str, [*cells, f"p{who % 5}@example.org", tags, level])))
     return lines
 
 
@@ -32,7 +31,9 @@ def test_importance_ranks_the_columns_that_matter(desk, name):
     assert [column["name"] for column in fresh[:2]] == ["strong", "weak"]
     assert len(fresh) == 7 and all(abs(column["importance"]) < 0.01 for column in fresh[2:])
     assert clickmill("explain", desk.model).splitlines()[1].startswith("strong")
-    assert re.search("Column importance.*?strong.*?noise", (desk.model / "report.html").read_text(), re.S)
+    assert re.search(
+        "Column importance.*?strong.*?noise", (desk.model / "report.html").read_text(), re.S
+    )
 
 
 def test_explain_needs_rows(desk):
@@ -43,7 +44,9 @@ def test_explain_needs_rows(desk):
 def test_scores_beside_the_constant(desk):
     desk.train(random_log(3000, 1))
     lines = random_log(500, 2)
-    scores = json.loads(clickmill("eval", desk.model, "--data", desk.write("t.csv", lines), "--json"))
+    scores = json.loads(
+        clickmill("eval", desk.model, "--data", desk.write("t.csv", lines), "--json")
+    )
     labels, chances = np.array([int(line[0]) for line in lines[1:]]), np.array(desk.predict(lines))
     rate = labels.mean()
     entropy = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
@@ -55,14 +58,27 @@ def test_scores_beside_the_constant(desk):
 
 def test_unseen_and_missing_shares_stand_beside_those_of_training(desk):
     desk.train(mixed_log(5000, 1))
-    lines = [*mixed_log(300, 2), *(line.replace(",s0,", ",,").replace(",s1,", ",,") for line in mixed_log(100, 3, "new")[1:])]
+    lines = [
+        *mixed_log(300, 2),
+        *(
+            line.replace(",s0,", ",,").replace(",s1,", ",,")
+            for line in mixed_log(100, 3, "new")[1:]
+        ),
+    ]
     data = desk.write("later.csv", lines)
     shares = json.loads(clickmill("eval", desk.model, "--data", data, "--json"))["columns"]
-    assert shares["user"] == {"unseen": 0.25, "missing": 0, "training_unseen": 0, "training_missing": 0}
+    assert shares["user"] == {
+        "unseen": 0.25,
+        "missing": 0,
+        "training_unseen": 0,
+        "training_missing": 0,
+    }
     assert (shares["strong"]["missing"], shares["tags"]["unseen"]) == (0.25, 0)
     said = attempt(PROGRAM, "predict", desk.model, "--data", data).stderr
     assert "user: 25.0% unseen" in said and "noise" not in said
-    assert re.search(r"user</td>.{0,20}25.0%", clickmill("report", desk.model, "--data", data, "--out", "-"))
+    assert re.search(
+        r"user</td>.{0,20}25.0%", clickmill("report", desk.model, "--data", data, "--out", "-")
+    )
     with Server(desk.model) as server:
         server.predict([{"user": "u1x"}, {"user": "new"}])
         text = server.ask("/metrics")[1]
@@ -90,7 +106,9 @@ def test_leaks_are_found_and_saved_and_honest_columns_are_not(desk):
         bought = int(click and rng.random() < 0.05)
         echo = click ^ (rng.random() < 0.02)
         dwell = click * rng.randrange(1, 9000)
-        lines.append(f"{click},{bought},{bought * rng.random():.2f},{echo},{dwell},{child},{strong}")
+        lines.append(
+            f"{click},{bought},{bought * rng.random():.2f},{echo},{dwell},{child},{strong}"
+        )
     desk.train(lines)
     assert desk.inspect()["leaks"] == ["conversion", "revenue", "echo", "dwell"]
     assert "echo seems to give the label away" in (desk.model / "report.html").read_text()

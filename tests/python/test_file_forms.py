@@ -7,7 +7,7 @@ import struct
 import zlib
 
 import pytest
-from support import attempt, clickmill, predictions, random_log, refusal, settings, PROGRAM
+from support import PROGRAM, attempt, clickmill, predictions, random_log, refusal, settings
 
 LOG = random_log(600, 1)
 SPLIT = settings("split.test=0.2")
@@ -87,7 +87,9 @@ def test_a_headerless_file_that_loses_its_last_column_is_refused(desk):
     lines = (desk.folder / "criteo.tsv").read_text().splitlines()
     desk.train(lines)
     assert len(desk.predict([line.partition("\t")[2] for line in lines])) == 500
-    assert "lack another column" in desk.refusal_to_predict([line.rpartition("\t")[0] for line in lines])
+    assert "lack another column" in desk.refusal_to_predict(
+        [line.rpartition("\t")[0] for line in lines]
+    )
 
 
 def sparse_line(form, rng):
@@ -105,7 +107,9 @@ def sparse_line(form, rng):
     return f"{'+1' if label else '-1'} {entries}"
 
 
-@pytest.mark.parametrize("form", ["numbers", "one-hot", "hashed", "mixed", "signs", "ffm numbers", "ffm names"])
+@pytest.mark.parametrize(
+    "form", ["numbers", "one-hot", "hashed", "mixed", "signs", "ffm numbers", "ffm names"]
+)
 def test_libsvm_and_libffm(desk, form):
     rng = random.Random(1)
     lines = [sparse_line(form, rng) for _ in range(3000)]
@@ -115,14 +119,19 @@ def test_libsvm_and_libffm(desk, form):
     assert desk.predict([line[3:] for line in lines[:50]]) == expected[:50]
 
 
-@pytest.mark.parametrize("line", ["1 |n a:0.6 b:0.9", "-1 | price:.2 red", "1 2 'tag|user u7 |ad a9", "1|u a b|i c"])
+@pytest.mark.parametrize(
+    "line", ["1 |n a:0.6 b:0.9", "-1 | price:.2 red", "1 2 'tag|user u7 |ad a9", "1|u a b|i c"]
+)
 def test_vowpal_wabbit_is_refused_by_name(desk, line):
     assert "Vowpal Wabbit" in refusal(*desk.training([line] * 9))
 
 
 def test_json_lines_are_read_as_the_same_table(desk):
     rng = random.Random(1)
-    rows = [(i % 2, f"u{rng.randrange(9) + i % 2}", rng.randrange(99) / 4, f"t{i % 3}") for i in range(900)]
+    rows = [
+        (i % 2, f"u{rng.randrange(9) + i % 2}", rng.randrange(99) / 4, f"t{i % 3}")
+        for i in range(900)
+    ]
     table = ["label,user.id,price,tags"] + [f"{y},{u},{p or ''},{t}|t9" for y, u, p, t in rows]
     objects = [
         {"label": bool(y), "user": {"id": u}, "price": p or None, "tags": [t, "t9"], "deep": [{}]}
@@ -163,12 +172,18 @@ def test_too_many_columns_are_refused_as_that(desk):
 
 
 def test_long_lists_have_their_distinct_values_counted(desk):
-    lines = ["label,items"] + [f"{i % 2}," + "|".join(f"item{j}" for j in range(900)) for i in range(9)]
+    lines = ["label,items"] + [
+        f"{i % 2}," + "|".join(f"item{j}" for j in range(900)) for i in range(9)
+    ]
     assert desk.inspect(desk.write("log.csv", lines))["columns"][0]["distinct"] == 900
 
 
 def test_a_tower_that_cannot_fit_is_refused_before_it_is_made(desk):
-    lines = [",".join(["label", *(f"c{i}" for i in range(2000))]), "1" + ",a" * 2000, "0" + ",b" * 2000]
+    lines = [
+        ",".join(["label", *(f"c{i}" for i in range(2000))]),
+        "1" + ",a" * 2000,
+        "0" + ",b" * 2000,
+    ]
     message = refusal(*desk.training(lines, *settings("model.width=8192"), name="fide"))
     assert "GiB for its tower" in message and "model.dim" in message
 

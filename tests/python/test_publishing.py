@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import random
+import subprocess
 
 import pytest
 from support import PROGRAM, Server, attempt, clickmill, random_log, refusal, settings, wait_until
@@ -26,13 +27,20 @@ def test_a_model_that_is_worse_than_a_constant(desk, split):
     desk.train(LOG)
     wild = settings("table.rate=1e6", "train.epochs=2", *split)
     expect_not_published(desk, desk.training(LOG, *wild, name="fm"), "a constant prediction")
-    desk.train(desk.folder / "log.csv", *wild, "--resume", *settings("train.check=false"), name="fm")
+    desk.train(
+        desk.folder / "log.csv", *wild, "--resume", *settings("train.check=false"), name="fm"
+    )
     assert desk.inspect()["model"] == "fm"
 
 
 def test_a_model_that_is_worse_than_its_source(desk):
     desk.train(LOG)
-    more = ["--init-from", desk.model, "--valid", desk.write("valid.csv", random_log(3000, 3, first_id=10**6))]
+    more = [
+        "--init-from",
+        desk.model,
+        "--valid",
+        desk.write("valid.csv", random_log(3000, 3, first_id=10**6)),
+    ]
     noise = random_log(20_000, 4, lambda colour: 0.4 + 0.05 * colour)
     expect_not_published(desk, desk.training(noise, *more), f"that of {desk.model}")
     no_colour = [line.rpartition(",")[0] for line in random_log(5000, 5)]
@@ -69,7 +77,9 @@ def test_a_long_compressed_log_that_is_sorted_by_label(desk, clicks_first):
 @pytest.mark.parametrize(("rows", "rare"), [(300, 0), (3000, 0.002), (20_000, 0.0003)])
 def test_batch_norm_on_a_nearly_constant_column(desk, name, rows, rare):
     rng = random.Random(1)
-    lines = [f"{int(rng.random() < 0.3)},{'b' if rng.random() < rare else 'a'}" for _ in range(rows)]
+    lines = [
+        f"{int(rng.random() < 0.3)},{'b' if rng.random() < rare else 'a'}" for _ in range(rows)
+    ]
     desk.train(["label,x", *lines], *settings("model.width=64", "split.valid=0.2"), name=name)
     assert desk.predict(["x", "a"]) == pytest.approx([0.3], abs=0.03)
 
@@ -106,8 +116,7 @@ def test_a_model_that_another_host_holds_is_removed_only_later(desk):
     desk.train(LOG)
     (first,) = desk.model.glob("checkpoint-*")
     with Server(desk.model), open(first / "settings.toml", "r+") as mark:
-        with pytest.raises(BlockingIOError):
-            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        pytest.raises(BlockingIOError, fcntl.flock, mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
     with open(first / "settings.toml") as mark:
         fcntl.flock(mark, fcntl.LOCK_SH)
         for _ in range(3):
@@ -130,3 +139,21 @@ def test_tasks_of_srun_that_cannot_find_each_other(desk):
     arguments = desk.training(LOG)
     assert "--mpi=pmix" in refusal(*arguments, env=os.environ | {"SLURM_STEP_NUM_TASKS": "4"})
     assert json.loads(clickmill(*arguments, env=os.environ | {"SLURM_STEP_NUM_TASKS": "1"}))
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_the_binding_of_open_mpi_5_is_undone_unless_it_was_asked_for(desk, asked):
+    """A rank of version 4, with the one CPU and the variables that version 5 gives it."""
+    cpus = os.sched_getaffinity(0)
+    rank = ["sh", "-c", 'echo $$ > "$0"; exec "$@"', desk.folder / "pid"]
+    rank += ["env", "-u", "OMPI_MCA_hwloc_base_binding_policy", "PRTE_LAUNCHED=1"]
+    rank += ["OMPI_MCA_hwloc_base_binding_policy=core"] if asked else []
+    rank += ["taskset", "-c", min(cpus), PROGRAM, *desk.training(LOG, "--epochs", 10**6)]
+    mpirun = ["mpirun", "--allow-run-as-root", "--bind-to", "none", "-np", 1]
+    with subprocess.Popen([str(word) for word in mpirun + rank], stderr=subprocess.DEVNULL) as job:
+        try:
+            wait_until((desk.model / "clickmill.resume").exists)
+            own = os.sched_getaffinity(int((desk.folder / "pid").read_text()))
+            assert own & cpus == ({min(cpus)} if asked else cpus)
+        finally:
+            job.terminate()

@@ -5,7 +5,18 @@ import shutil
 
 import numpy as np
 import pytest
-from support import SHOP, SMALL, clickmill, predictions, refusal, run, settings, shop_rows, train, write_csv
+from support import (
+    SHOP,
+    SMALL,
+    clickmill,
+    predictions,
+    refusal,
+    run,
+    settings,
+    shop_rows,
+    train,
+    write_csv,
+)
 
 # A page may run no script, so the one that looks at it holds it in a frame.
 FRAME = """<iframe src="{page}" style="width:{width}px;height:900px"></iframe><pre id="seen"></pre>
@@ -51,7 +62,9 @@ def test_its_figures_are_those_of_the_predictions(name, log, tmp_path):
     test = write_csv(tmp_path / "test.csv", rows)
     out = tmp_path / "model"
     more = settings("data.few_values=1000")
-    result = train(name, log, out, "--valid", log, "--test", test, "--epochs", 2, "--workers", 2, *more)
+    result = train(
+        name, log, out, "--valid", log, "--test", test, "--epochs", 2, "--workers", 2, *more
+    )
     seen, cards = in_browser(out / "report.html")
 
     assert seen["cards"][0]["rows"][:2] == [["AUC"], [f"{result['test']['auc']:.4f}"]]

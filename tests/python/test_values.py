@@ -8,7 +8,9 @@ from support import Server, refusal, settings
 
 
 def log_of(clicked, others):
-    return ["label,x,site"] + [f"{y},{x},a" for y, xs in ((1, clicked), (0, others)) for x in xs] * 200
+    return ["label,x,site"] + [
+        f"{y},{x},a" for y, xs in ((1, clicked), (0, others)) for x in xs
+    ] * 200
 
 
 def scores(desk, cells, x="x"):
@@ -22,7 +24,12 @@ def scores(desk, cells, x="x"):
 @pytest.mark.parametrize(
     ("clicked", "others", "like_clicked", "like_others"),
     [
-        (["100000"], ["12345678"], ["1e+05", "1.0E5", "100000.0"], ["1.2345678E7", "1.2345678e+07"]),
+        (
+            ["100000"],
+            ["12345678"],
+            ["1e+05", "1.0E5", "100000.0"],
+            ["1.2345678E7", "1.2345678e+07"],
+        ),
         (["1e+05"], ["x7"], ["100000"], []),
         (["1"], ["0"], ["true", "TRUE", "t", "yes", "1.0"], ["false", "f", "No", "0.0"]),
         (["True"], ["False"], ["1", "t"], ["0", "no"]),
@@ -159,7 +166,9 @@ def test_kinds_that_are_easy_to_mistake(desk, cells, kind):
 
 @pytest.mark.parametrize("cell", ["{:,}", "{:,},00"])
 def test_whole_thousands_beside_decimal_commas(desk, cell):
-    lines = [f"{int(i >= 50)};{cell.format(1000 * i).replace(',', ' ', 1)};1,5" for i in range(1, 100)]
+    lines = [
+        f"{int(i >= 50)};{cell.format(1000 * i).replace(',', ' ', 1)};1,5" for i in range(1, 100)
+    ]
     desk.train(["label;count;price", *lines * 30])
     low, high = desk.predict(["count;price", "12 000;1,5", "80 000,25;1,5"])
     assert low < 0.3 < 0.7 < high
@@ -167,7 +176,10 @@ def test_whole_thousands_beside_decimal_commas(desk, cell):
 
 def test_a_name_that_occurs_in_training_is_never_split(desk):
     desk.train(log_of(["300 250"], ["auto"] * 30))
-    assert desk.predict(["x,site", "300 250,a"]) == desk.predict(["x,site", "300 250,a", *["auto,a"] * 99])[:1]
+    assert (
+        desk.predict(["x,site", "300 250,a"])
+        == desk.predict(["x,site", "300 250,a", *["auto,a"] * 99])[:1]
+    )
 
 
 def test_single_tags_that_become_lists(desk):
@@ -176,7 +188,9 @@ def test_single_tags_that_become_lists(desk):
     lists = desk.predict(["x,site", "a|a,a", "c,a", "a|c,a"])
     assert lists[:2] == pytest.approx(single) and single[0] > lists[2] > single[1]
 
-    desk.train(log_of(["a|b"], ["c|d"]), "--init-from", desk.model, *settings("table.linear_rate=1e-9"))
+    desk.train(
+        log_of(["a|b"], ["c|d"]), "--init-from", desk.model, *settings("table.linear_rate=1e-9")
+    )
     assert desk.kinds()["x"] == "list"
     assert desk.predict(["x,site", "a,a"])[0] > 0.7
 

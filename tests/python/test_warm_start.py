@@ -30,7 +30,9 @@ def test_every_setting_is_inherited_and_changes_are_named(desk):
     after = saved_settings(desk.model)
     changed = {f"{s}.{k}" for s in after for k in after[s] if after[s][k] != before[s].get(k)}
     assert changed == {"data.train", "data.label", "train.init_from", "tower.l2"}
-    assert [line.split()[0] for line in done.stderr.splitlines() if "is now" in line] == ["tower.l2"]
+    assert [line.split()[0] for line in done.stderr.splitlines() if "is now" in line] == [
+        "tower.l2"
+    ]
 
 
 def test_what_was_chosen_for_other_rows_is_chosen_again(desk):
@@ -90,15 +92,27 @@ def test_columns_are_added_and_dropped_and_the_tower_keeps_the_rest(desk, column
         ([], ["split.test=0.2"], True),
         (["data.limit=3000"], ["split.test=0.25", "split.by=position"], False),
         (["data.limit=3001"], ["split.test=0.25", "split.by=position"], True),
-        (["split.column=day", "split.test_from=5"], ["split.column=day", "split.test_from=6"], False),
-        (["split.column=day", "split.test_from=5"], ["split.column=day", "split.test_from=4"], True),
+        (
+            ["split.column=day", "split.test_from=5"],
+            ["split.column=day", "split.test_from=6"],
+            False,
+        ),
+        (
+            ["split.column=day", "split.test_from=5"],
+            ["split.column=day", "split.test_from=4"],
+            True,
+        ),
     ],
 )
 def test_a_test_on_rows_that_the_source_trained_on(desk, first, second, leaks):
     lines = [f"{line},{i // 500 if i else 'day'}" for i, line in enumerate(LOG)]
     desk.train(lines, *settings(*first))
-    desk.train([lines[0], *(f"{line},1" for line in random_log(99, 2)[1:])], "--init-from", desk.model)
-    again = desk.training(desk.write("copy.gz", lines), "--init-from", desk.model, *settings(*second))
+    desk.train(
+        [lines[0], *(f"{line},1" for line in random_log(99, 2)[1:])], "--init-from", desk.model
+    )
+    again = desk.training(
+        desk.write("copy.gz", lines), "--init-from", desk.model, *settings(*second)
+    )
     done = attempt(PROGRAM, *again)
     assert (done.returncode, "was trained on" in done.stderr) == (2 if leaks else 0, leaks)
 
@@ -113,14 +127,18 @@ def test_trained_rows_are_recognised_in_another_file(desk, change):
     }.get(change)
     part = ["--test", desk.write("part.csv", [LOG[0], *LOG[3000:]])]
     more = settings("split.test=0.2") if lines else part
-    again = desk.training(lines or random_log(999, 2, first_id=9000), "--init-from", desk.model, *more)
+    again = desk.training(
+        lines or random_log(999, 2, first_id=9000), "--init-from", desk.model, *more
+    )
     assert "was trained on" in refusal(*again)
 
 
 def test_new_rows_that_repeat_old_ones_by_chance_are_no_leak(desk):
     for users in (30, 300, 3000):
         rng = random.Random(users)
-        lines = [f"{rng.randrange(2)},u{rng.randrange(users)},s{rng.randrange(5)}" for _ in range(9000)]
+        lines = [
+            f"{rng.randrange(2)},u{rng.randrange(users)},s{rng.randrange(5)}" for _ in range(9000)
+        ]
         desk.train(["label,user,site", *lines[:6000]])
         test = desk.write("test.csv", ["label,user,site", *lines[6000:]])
         assert desk.train(desk.folder / "log.csv", "--init-from", desk.model, "--test", test)
