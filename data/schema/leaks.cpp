@@ -18,8 +18,8 @@ bool is_sure_of(int label, const LabelCounts& rows, const LabelCounts& total) {
 // Many honest columns rule a rare label out for some rows, as a child's age does a high income.
 // So being sure of a far commoner label counts only if it covers most of that label's rows.
 bool has_sure_values(const std::vector<LabelCounts>& values, const LabelCounts& total) {
-  constexpr size_t kMostValues = 256;  // Among many items, some are always clicked.
-  if (values.size() > kMostValues) return false;
+  constexpr size_t kFewValues = 256;  // Among many items, some are always clicked.
+  if (values.size() > kFewValues) return false;
   for (const int label : {0, 1}) {
     double told = 0;
     for (const LabelCounts& rows : values) told += is_sure_of(label, rows, total) ? rows[label] : 0;

@@ -49,18 +49,20 @@ OPTIONS = [
 ]
 
 
-def expect_agreement(model, rows, data, folder):
+def expect_agreement(model, rows, data, folder, error=1e-5):
     expected = predictions(model, data)
     assert len(expected) == len(rows)
     assert np.std(expected) > 1e-3
     clickmill("export", model, "--out", folder / "export")
     onnx.checker.check_model(folder / "export" / "tower.onnx", full_check=True)
     exported = runpy.run_path(str(folder / "export" / "score.py"))["Model"]()
-    assert exported.predict(rows) == pytest.approx(expected, abs=5e-5)
-    assert exported.predict(rows[:1]) == pytest.approx(exported.predict(rows[:1] * 2)[:1], abs=5e-5)
+    assert exported.predict(rows) == pytest.approx(expected, abs=error)
+    assert exported.predict(rows[:1]) == pytest.approx(
+        exported.predict(rows[:1] * 2)[:1], abs=error
+    )
     with Server(model, *FP32) as server:
-        assert server.predict(rows) == pytest.approx(expected, abs=5e-5)
-        assert server.predict(rows[:1]) == pytest.approx(exported.predict(rows[:1]), abs=5e-5)
+        assert server.predict(rows) == pytest.approx(expected, abs=error)
+        assert server.predict(rows[:1]) == pytest.approx(exported.predict(rows[:1]), abs=error)
     return expected
 
 
@@ -74,7 +76,8 @@ def test_every_model(case, log, tmp_path):
     rows[5] = {**dict.fromkeys(rows[5]), "at": rows[5]["at"]}
     rows[9]["order"] = rows[3]["order"]
     rows[11]["label"] = None
-    expect_agreement(model, rows, write_csv(tmp_path / "new.csv", rows), tmp_path)
+    error = 5e-5 if name == "autoint" else 1e-5  # Its sharp softmax magnifies rounding.
+    expect_agreement(model, rows, write_csv(tmp_path / "new.csv", rows), tmp_path, error)
 
 
 @pytest.mark.parametrize("limit", ["THREAD_LIMIT=1", "DYNAMIC=true", "MAX_ACTIVE_LEVELS=0"])
@@ -82,7 +85,7 @@ def test_under_a_limit_on_openmp(limit, log, tmp_path):
     clickmill("train", "--model", "dnn", "--data", log, *SHOP, "--out", tmp_path)
     command = ["predict", tmp_path, "--data", log, *FP32, "--threads", 2 * os.cpu_count()]
     limited = run("env", f"OMP_{limit}", PROGRAM, *command).split()
-    assert list(map(float, limited)) == pytest.approx(predictions(tmp_path, log), abs=5e-5)
+    assert list(map(float, limited)) == pytest.approx(predictions(tmp_path, log), abs=1e-5)
 
 
 def test_any_spelling_of_a_value(model, tmp_path):
@@ -106,7 +109,7 @@ def test_any_spelling_of_a_value(model, tmp_path):
     data = write_csv(tmp_path / "new.csv", rows)
     expected = expect_agreement(model, rows, data, tmp_path)
     printed = run(sys.executable, tmp_path / "export" / "score.py", data).split()
-    assert list(map(float, printed)) == pytest.approx(expected, abs=5e-5)
+    assert list(map(float, printed)) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +130,7 @@ def test_the_script_on_real_logs(name, data, new, tmp_path):
     clickmill("export", tmp_path / "m", "--out", tmp_path)
     printed = run(sys.executable, tmp_path / "score.py", folder / new).split()
     expected = predictions(tmp_path / "m", folder / new)
-    assert list(map(float, printed)) == pytest.approx(expected, abs=5e-5)
+    assert list(map(float, printed)) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +149,7 @@ def test_the_script_on_other_forms(line, options, tmp_path):
     )
     clickmill("export", tmp_path / "m", "--out", tmp_path)
     printed = run(sys.executable, tmp_path / "score.py", data).split()
-    assert list(map(float, printed)) == pytest.approx(predictions(tmp_path / "m", data), abs=5e-5)
+    assert list(map(float, printed)) == pytest.approx(predictions(tmp_path / "m", data), abs=1e-5)
 
 
 def test_models_of_the_first_format(tmp_path):
@@ -158,7 +161,7 @@ def test_models_of_the_first_format(tmp_path):
         clickmill("export", model, "--out", model / "export")
         exported = runpy.run_path(str(model / "export" / "score.py"))["Model"]()
         with Server(model, *FP32) as server:
-            assert server.predict([{}]) == pytest.approx(exported.predict([{}]), abs=5e-5)
+            assert server.predict([{}]) == pytest.approx(exported.predict([{}]), abs=1e-5)
         assert "Settings" in clickmill("report", model, "--out", "-")
 
 

@@ -6,10 +6,11 @@ import random
 import shutil
 import signal
 import subprocess
+import tarfile
 import tomllib
 
 import pytest
-from support import DEADLINE, PROGRAM, attempt, random_log, refusal, settings, wait_until
+from support import DEADLINE, PROGRAM, ROOT, attempt, random_log, refusal, settings, wait_until
 
 LOG = random_log(4000, 1)
 
@@ -131,6 +132,13 @@ def test_trained_rows_are_recognised_in_another_file(desk, change):
         lines or random_log(999, 2, first_id=9000), "--init-from", desk.model, *more
     )
     assert "was trained on" in refusal(*again)
+
+
+def test_a_source_of_format_2_is_not_tested_on_its_own_log(desk):
+    with tarfile.open(ROOT / "tests" / "fixtures" / "models-format-2.tar.gz") as archive:
+        archive.extractall(desk.folder)
+    more = ["--init-from", desk.folder / "fm", *settings("split.test=0.2")]
+    assert "was trained on" in refusal(*desk.training(desk.folder / "log.csv", *more, name=None))
 
 
 def test_new_rows_that_repeat_old_ones_by_chance_are_no_leak(desk):
