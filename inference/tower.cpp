@@ -31,8 +31,7 @@ void refuse_too_large(const TowerSpec& spec, const Parameters& parameters, const
   if (bytes <= spec.memory) return;
   throw bad_input(
       "{} on {} needs about {} for its tower, and a worker here has {}; lower model.dim, "
-      "model.width "
-      "or train.batch, leave columns out with data.ignore, or choose another model",
+      "model.width or train.batch, leave columns out with data.ignore, or choose another model",
       spec.model.name, count_of(spec.signature.features_size(), "field"), size_text(bytes),
       size_text(spec.memory));
 }

@@ -44,9 +44,8 @@ Html importance_part(const pb::Scores& scores) {
   }
   return element("h2", "Column importance") +
          element("p", fmt::format("What shuffling each column among {} adds to the logloss, with "
-                                  "its standard error. "
-                                  "Columns that say the same can stand in for each other, and each "
-                                  "then looks small.",
+                                  "its standard error. Columns that say the same can stand in for "
+                                  "each other, and each then looks small.",
                                   count_of(scores.importance_rows(), "row"))) +
          cards(tables);
 }
@@ -60,8 +59,7 @@ Html shares_part(const ReportedModel& model) {
   return element("h2", "Unseen and missing values") +
          element("p",
                  "A value is unseen if training met it too seldom to learn anything of it. Columns "
-                 "that "
-                 "differ from training come first.") +
+                 "that differ from training come first.") +
          card("", html_table(shares_table(columns)));
 }
 

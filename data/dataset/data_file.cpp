@@ -14,6 +14,7 @@
 #include "data/dataset/layouts.h"
 #include "data/io/text_stream.h"
 #include "data/parquet/parquet.h"
+#include "data/text/other_formats.h"
 #include "data/text/table_head.h"
 
 namespace clickmill {
@@ -37,40 +38,6 @@ std::string folder_value(std::string_view text) {
     if (escape) at += 2;
   }
   return std::string(trimmed(value));
-}
-
-void refuse_other_formats(std::string_view head) {
-  const auto refuse = [&](std::string_view what, std::string_view fix) {
-    throw CellError(0, fmt::format("this is {}; {}", what, fix));
-  };
-  constexpr std::string_view kUnpack = "unpack it, or pipe its text in with --data -";
-  constexpr size_t kTarMark = 257;
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
-    refuse("UTF-16", "save it as UTF-8");
-  }
-  if (head.starts_with("PAR1\x15")) refuse("compressed Parquet", "unpack it");
-  if (head.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook", "save its rows as CSV");
-  if (head.starts_with("BZh") && head.find("1AY&SY") == 4) refuse("bzip2", kUnpack);
-  if (head.starts_with("\xfd\x37zXZ")) refuse("xz", kUnpack);
-  const std::string_view line = head.substr(0, head.find('\n'));
-  if (line.find('\0') != std::string_view::npos) {
-    if (head.find("ustar") == kTarMark) refuse("a tar archive", kUnpack);
-    refuse("not text, or is UTF-16", "save it as CSV or TSV in UTF-8, or as Parquet");
-  }
-  if (head.size() > kLongestRecord && (line.size() > kLongestRecord || is_blank(head))) {
-    throw CellError(0, fmt::format("the line is longer than {} MiB", kLongestRecord >> 20));
-  }
-  const size_t carriage_return = line.find('\r');
-  if (line.size() == head.size() && carriage_return != std::string_view::npos &&
-      carriage_return + 1 < line.size()) {
-    refuse("text whose lines end in CR alone", "save it with LF or CRLF");
-  }
-  const std::string_view start = trimmed(head.substr(0, 64));
-  const bool array =
-      start.starts_with('[') &&
-      start.substr(std::min(start.size(), start.find_first_not_of("[ \r\n"))).starts_with('{');
-  if (array || trimmed(line.substr(0, line.find('\r'))) == "{")
-    refuse("one JSON document", "save it as JSON lines, with an object on each line");
 }
 
 // The hash is the same for any file format and any order of the columns.
@@ -147,7 +114,9 @@ bool open_named_lines(std::string_view head, size_t mark, const DataSettings& se
     throw CellError(0, "this is Vowpal Wabbit's format; save it as CSV, libffm or JSON lines");
   if (!json && !are_sparse_lines(first, !expected.sparse)) {
     if (!are_named_sparse_lines(first)) return false;
-    throw CellError(0, "this looks like libsvm whose indices are not numbers of up to 63 bits; number them, or save it as CSV or JSON lines");
+    throw CellError(0,
+                    "this looks like libsvm whose indices are not numbers of up to 63 bits; number "
+                    "them, or save it as CSV or JSON lines");
   }
 
   const std::string text = read_head(file, kBytesForColumns);
@@ -330,7 +299,8 @@ std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
   std::vector<DataFile> files;
   uint64_t bytes = 0;
   Expected expected{settings.names, known.headerless() || !settings.names.empty(),
-                    static_cast<char>(known.decimal_comma_separator()), known.sparse(), known.headerless() && !known.sparse()};
+                    static_cast<char>(known.decimal_comma_separator()), known.sparse(),
+                    known.headerless() && !known.sparse()};
   for (const pb::Feature& feature : known.features()) {
     if (!feature.name().empty()) expected.names.push_back(feature.name());
   }

@@ -12,11 +12,6 @@
 
 namespace clickmill {
 
-// Gives a headerless file the column names of the signature's training data; the label and the
-// weight may be absent. Throws unless the training data was headerless too, or a setting says that
-// this file is. A file whose lines name their cells gets the columns that its first lines lack.
-DataFile with_names(DataFile file, const pb::ModelSignature& signature, bool with_label);
-
 // Finds the signature's columns in each file, by name. `with_label` is false for prediction; then
 // only a sequence model reads labels, and they may be missing. `group` names a column for per-group
 // AUC, and `keep` names the columns for `predict` to write. `partial` is as for bind_features().

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "data/cells/parsing.h"
-#include "data/dataset/layouts.h"
+#include "data/dataset/column_names.h"
 #include "data/kinds/kinds.h"
 #include "proto/signature_facts.h"
 
@@ -162,7 +162,8 @@ class ColumnUses {
         of_preset_(preset_claims(file_, preset, own.unique())),
         only_some_(!settings.columns.empty()) {
     const std::string label = label_name(own);
-    if (!label.empty() && file_.find(label)) of_settings_[*file_.find(label)] = {"data.label", {}, true};
+    if (!label.empty() && file_.find(label))
+      of_settings_[*file_.find(label)] = {"data.label", {}, true};
     add_settings(file_, settings, earlier, of_settings_);
     for (const std::string& name : settings.columns) {
       if (file_.find(name) || !has_name(earlier.columns(), name))

@@ -1,6 +1,7 @@
 #include "data/schema/new_lists.h"
 
 #include "data/dataset/chunk_planner.h"
+#include "data/dataset/column_names.h"
 #include "data/kinds/kinds.h"
 #include "proto/signature_facts.h"
 

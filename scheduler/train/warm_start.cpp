@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text/text.h"
+#include "data/dataset/column_names.h"
 #include "data/dataset/row_sets.h"
 #include "data/encode/row_hashes.h"
 #include "data/schema/crosses.h"

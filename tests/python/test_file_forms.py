@@ -83,6 +83,8 @@ def test_a_headerless_model_reads_the_header_that_pandas_adds(desk):
 def test_a_headerless_file_that_loses_its_last_column_is_refused(desk):
     desk.train(LOG[1:])
     assert "lack another column" in desk.refusal_to_predict([line[:-3] for line in LOG[1:4]])
+    assert "lack another" in desk.refusal_to_predict(["0,1", *(line[:-3] for line in LOG[1:4])])
+    desk.train(["0,1,2", *LOG[1:]], "--init-from", desk.model)
     clickmill("synth", desk.folder / "criteo.tsv", "--rows", 500)
     lines = (desk.folder / "criteo.tsv").read_text().splitlines()
     desk.train(lines)
