@@ -47,6 +47,18 @@ struct Rows {
     for (size_t f = 0; f < features; f += 8) __builtin_prefetch(row + f);
   }
 
+  // Drops all but the first windows, which hold at least `rows` rows.
+  void keep_first(size_t rows) {
+    size_t window = 0;
+    while (window < windows() && window_start(window) < rows) ++window;
+    if (window == windows()) return;
+    const size_t end = window_start(window);
+    const auto cut = [&](auto&... each) { (each.resize(each.size() / count * end), ...); };
+    cut(keys, numbers, labels, weights, groups, origins);
+    if (!window_starts.empty()) window_starts.resize(window);
+    count = end;
+  }
+
   void clear() {
     count = 0;
     keys.clear();

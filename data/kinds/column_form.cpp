@@ -63,9 +63,10 @@ void FormSampler::see_name(std::string_view cell) {
   if (!number) {
     ++texts_;
     codes_ += cell.size() <= 5 && std::ranges::all_of(cell, absl::ascii_isupper) ? 1 : 0;
-    for (const char letter : cell)
-      separators_ |= letter == ';' || letter == '|' || letter == '^' || letter == ',';
-    separators_ |= is_bracketed(cell) || (absl::ascii_isdigit(cell[0]) && has_only(cell, "0123456789 ") && !all_digits(cell));
+    if (!separators_ && (may_be_list(cell) || cell[0] == '[' || cell[0] == '{')) {
+      separators_ = cell.find_first_of(";|^,") != std::string_view::npos || is_bracketed(cell) ||
+                    has_only(cell, "0123456789 ");
+    }
     return;
   }
   ++numbers_;

@@ -123,7 +123,7 @@ class ListSampler : public Sampler {
     intervals_ = intervals_ || is_interval(cell);
     brackets_ =
         brackets_ && is_bracketed(cell) && cell.find_first_of(":[{", 1) == std::string_view::npos;
-    if (cell.find_first_of(kSeparators) == std::string_view::npos) return true;
+    if (!may_be_list(cell)) return true;
     for (size_t i = 0; i < kSeparators.size(); ++i) {
       const char separator = kSeparators[i];
       if (cell.find(separator) == std::string_view::npos) continue;

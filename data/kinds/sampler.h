@@ -48,6 +48,15 @@ class NameSampler : public Sampler {
   }
 };
 
+// Whether a cell has any of a list's separators. Most have none, and this says so at once.
+inline bool may_be_list(std::string_view cell) {
+  bool found = false;
+  for (const char letter : cell)
+    found |=
+        (letter == ';') | (letter == '|') | (letter == '^') | (letter == ',') | (letter == ' ');
+  return found;
+}
+
 inline bool has_only(std::string_view cell, std::string_view letters) {
   return cell.find_first_not_of(letters) == std::string_view::npos;
 }

@@ -93,14 +93,13 @@ void review_model(const pb::Job& job, const TrainingPlan& plan, pb::Outcome& out
   const pb::ModelSignature& signature = plan.inferred.signature;
   const auto trained = static_cast<int64_t>(model.trainer_state().rows());
   SampleScorer scorer(job.model_folder(), model);
-  const pb::Scores of_training = scorer.scores(
-      plan.training_rows->sample(signature, std::clamp<int64_t>(trained / 100, 1000, 20'000)));
-  *model.mutable_training_columns() = of_training.columns();
-
-  constexpr int64_t kHashedRows = 16'000;
+  constexpr int64_t kSampledRows = 16'000;
+  Rows sample = plan.training_rows->sample(signature, kSampledRows);
   *model.mutable_trained_rows() =
-      summarise(hash_rows(plan.training_rows->sample(signature, kHashedRows), signature),
-                plan.training_rows->rows());
+      summarise(hash_rows(sample, signature), plan.training_rows->rows());
+  sample.keep_first(std::max<int64_t>(1000, trained / 100));
+  const pb::Scores of_training = scorer.scores(sample);
+  *model.mutable_training_columns() = of_training.columns();
 
   const bool validated = model.trainer_state().has_valid();
   if (plan.train.check && !job.in_study()) {
