@@ -26,6 +26,7 @@ bool ColumnShares::changed() const {
 std::vector<ColumnShares> column_shares(const CountsByColumn& scored,
                                         const CountsByColumn& training) {
   std::vector<ColumnShares> columns;
+  columns.reserve(scored.size());
   for (int i = 0; i < scored.size(); ++i) {
     columns.push_back({scored[i].column(), shares_of(scored[i]),
                        i < training.size() ? std::optional(shares_of(training[i])) : std::nullopt});

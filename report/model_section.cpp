@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -54,7 +55,7 @@ Html shares_part(const ReportedModel& model) {
   std::vector<ColumnShares> columns =
       column_shares(model.scores.columns(), model.manifest.training_columns());
   if (columns.empty()) return {};
-  std::ranges::stable_partition(columns, &ColumnShares::changed);
+  std::stable_partition(columns.begin(), columns.end(), std::mem_fn(&ColumnShares::changed));
   columns.resize(std::min(columns.size(), kMostFieldsShown));
   return element("h2", "Unseen and missing values") +
          element("p",

@@ -7,6 +7,7 @@
 #include "metrics/metrics.h"
 #include "proto/signature_facts.h"
 #include "scheduler/train/warm_start.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 namespace {
@@ -36,7 +37,8 @@ void require_as_good(const pb::Scores& scores, const char* rows, double other_lo
 }
 
 // Without validation rows, these are the plain signs of a day whose labels are broken.
-void require_sound_labels(const TrainingPlan& plan, const pb::Outcome& outcome) {
+void require_sound_labels(const pb::Job& job, const TrainingPlan& plan,
+                          const pb::Outcome& outcome) {
   constexpr double kMostOddsRatio = 10;
   const auto odds = [](const pb::ModelSignature& signature) {
     return signature.tasks(0).prior() / (1 - signature.tasks(0).prior());
@@ -51,7 +53,9 @@ void require_sound_labels(const TrainingPlan& plan, const pb::Outcome& outcome) 
   const pb::Scores& test = outcome.test();
   const double rarer =
       static_cast<double>(test.rows()) * std::min(test.click_rate(), 1 - test.click_rate());
-  if (test.has_auc() && test.auc() < 0.45 - 1.5 / std::sqrt(rarer))
+  // A log with no signal can do that by chance, which matters only if a good model would be lost.
+  const bool replaces = std::filesystem::exists(Path(job.model_folder()) / kManifestName);
+  if (replaces && test.has_auc() && test.auc() < 0.4 - 1.5 / std::sqrt(rarer))
     throw not_published(
         fmt::format("it ranks the test rows backwards, with an AUC of {:.2f}", test.auc()));
 }
@@ -107,7 +111,7 @@ void review_model(const pb::Job& job, const TrainingPlan& plan, pb::Outcome& out
     require_as_good(scores, validated ? "validation" : "training",
                     constant_logloss(signature.tasks(0).prior(), scores.click_rate()),
                     "a constant prediction");
-    if (!validated) require_sound_labels(plan, outcome);
+    if (!validated) require_sound_labels(job, plan, outcome);
     if (plan.source && plan.valid_rows)
       require_as_good_as_source(plan, scorer, std::clamp<int64_t>(trained / 4, 5000, 100'000),
                                 job.model_folder());

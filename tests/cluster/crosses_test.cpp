@@ -14,7 +14,7 @@ class Crosses : public Job {
   // item is a coin toss that nothing but its earlier rows can tell; without, every label is one.
   Path write_log(const char* name, int rows, uint64_t seed, bool by_pair) const {
     std::string text = "label,user,item,day\n";
-    Random random(seed);
+    Random random(hash_of(seed));  // Seeds 1 and 2 would give one stream, a step apart.
     for (int row = 0; row < rows; ++row) {
       const uint64_t user = random.below(1000);
       const uint64_t item = hash_of(user, random.below(8)) % 1000;
