@@ -44,7 +44,8 @@ void ColumnCounter::add(const Batch& batch, std::span<const KeyRows> rows) {
     for (size_t at = 0, cell = position * slots; at < slots && !at_once; ++at, ++cell) {
       if (batch.mask[at] == 0) continue;
       const size_t items = offsets.empty() ? 1 : offsets[cell + 1] - offsets[cell];
-      count(std::span(index).subspan(offsets.empty() ? cell : offsets[cell], items), 1 / static_cast<double>(items));
+      count(std::span(index).subspan(offsets.empty() ? cell : offsets[cell], items),
+            1 / static_cast<double>(items));
     }
     add_to(counts_[column], static_cast<double>(batch.rows), missing, unseen);
   }

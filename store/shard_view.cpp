@@ -21,7 +21,8 @@ ShardView::ShardView(const Checkpoint& checkpoint, const pb::SavedShard& saved)
 // guess from the key found there lands within a few entries.
 int64_t ShardView::first_guess(Key key) const {
   const auto within_shard = static_cast<int64_t>(key << kShardBits >> kShardBits);
-  const int64_t at = std::min(static_cast<int64_t>(static_cast<double>(within_shard) * per_key_), std::ssize(keys_) - 1);
+  const int64_t at = std::min(static_cast<int64_t>(static_cast<double>(within_shard) * per_key_),
+                              std::ssize(keys_) - 1);
   if (at >= 0) __builtin_prefetch(&keys_[at]);
   return at;
 }
@@ -29,7 +30,8 @@ int64_t ShardView::first_guess(Key key) const {
 int64_t ShardView::second_guess(Key key, int64_t first) const {
   if (keys_.empty()) return 0;
   const auto gap = static_cast<double>(static_cast<int64_t>(key - keys_[first]));
-  const int64_t at = std::clamp<int64_t>(first + static_cast<int64_t>(gap * per_key_), 0, std::ssize(keys_) - 1);
+  const int64_t at =
+      std::clamp<int64_t>(first + static_cast<int64_t>(gap * per_key_), 0, std::ssize(keys_) - 1);
   __builtin_prefetch(&keys_[std::max<int64_t>(0, at - kWindow / 2)]);
   __builtin_prefetch(&keys_[std::min(at + kWindow / 2, std::ssize(keys_) - 1)]);
   return at;

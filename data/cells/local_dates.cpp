@@ -58,17 +58,19 @@ std::optional<YearLastDate> YearLastDate::parse(std::string_view cell) {
   std::optional<int> year = take_number(cell, 4, 4);
   const bool short_year = !year;
   // 1.2.30 and 1-2-30 are more likely codes.
-  if (short_year && (named || mark == '/' || cell.find(':') != std::string_view::npos)) year = take_number(cell, 2, 2);
+  if (short_year && (named || mark == '/' || cell.find(':') != std::string_view::npos))
+    year = take_number(cell, 2, 2);
   if (!year || (!short_year && (*year < 1900 || *year > 2099))) return std::nullopt;
   if (short_year) *year += *year < 69 ? 2000 : 1900;
-  return YearLastDate{*first, *second, *year, short_year, named || mark == '.' , cell};
+  return YearLastDate{*first, *second, *year, short_year, named || mark == '.', cell};
 }
 
 std::string YearLastDate::with_year_first(bool day_first) const {
   day_first = day_first || known_day_first;
   const std::string_view clock = time.substr(std::min(time.size(), time.find_first_not_of(",:T ")));
   const char* gap = clock.empty() || clock.size() == time.size() ? "" : " ";
-  return fmt::format("{}-{}-{}{}{}", year, day_first ? second : first, day_first ? first : second, gap, clock);
+  return fmt::format("{}-{}-{}{}{}", year, day_first ? second : first, day_first ? first : second,
+                     gap, clock);
 }
 
 std::optional<std::string> with_date_separators(std::string_view digits) {

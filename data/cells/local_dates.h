@@ -13,8 +13,8 @@ struct YearLastDate {
   int second;
   int year;
   bool short_year;
-  bool known_day_first;  // Its month has a name, or it is written with points.
-  std::string_view time;   // All that follows the year.
+  bool known_day_first;   // Its month has a name, or it is written with points.
+  std::string_view time;  // All that follows the year.
 
   static std::optional<YearLastDate> parse(std::string_view cell);
   std::string with_year_first(bool day_first) const;

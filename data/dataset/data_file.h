@@ -29,7 +29,8 @@ class DataFile {
   bool named_by_user = false;
   bool said_to_be_headerless = false;  // By a setting, rather than by a guess.
   bool numbered_names = false;  // The header is 0, 1, 2, as pandas writes for columns with no name.
-  std::map<int, int> label_like;  // The columns that could be a label, and how many cells show that.
+  std::map<int, int>
+      label_like;  // The columns that could be a label, and how many cells show that.
   std::vector<ColumnShape> shapes;  // Empty for delimited text.
   uint64_t fingerprint = 0;         // A hash of the first rows.
   bool repetitive = false;  // Whether those are so alike that another log may start with them too.

@@ -34,7 +34,8 @@ class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
     const unsigned tens = digit(last / 2) * ((last + 1) / 2);
     const unsigned hundreds = digit(0) * (last / 2);
     if (std::max({ones, tens, hundreds}) > 9) return encode_any(cell);
-    const Key keys[] = {missing_key(), bucket_key(small_buckets_[100 * hundreds + 10 * tens + ones])};
+    const Key keys[] = {missing_key(),
+                        bucket_key(small_buckets_[100 * hundreds + 10 * tens + ones])};
     return keys[size > 0 ? 1 : 0];
   }
 
@@ -91,7 +92,8 @@ bool has_thousands_marks(std::string_view cell) {
     if (cell.size() < mark.size() + 3 || !has_only(cell.substr(mark.size(), 3), "0123456789"))
       return false;
   }
-  return cell.empty() || ((cell[0] == '.' || cell[0] == ',') && has_only(cell.substr(1), "0123456789"));
+  return cell.empty() ||
+         ((cell[0] == '.' || cell[0] == ',') && has_only(cell.substr(1), "0123456789"));
 }
 
 std::string_view without_unit(std::string_view cell) {
@@ -164,7 +166,7 @@ class NumberSampler : public Sampler {
   int64_t numbers_ = 0;  // Includes cells that look numeric but do not parse, such as $9.99.
   int64_t texts_ = 0;
   int64_t thousands_ = 0;  // Such as 12 345.
-  int64_t id_lists_ = 0;  // Such as 101 205, which could be either.
+  int64_t id_lists_ = 0;   // Such as 101 205, which could be either.
   bool fractional_ = false;
 };
 

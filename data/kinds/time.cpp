@@ -62,8 +62,8 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
     const std::optional<std::string> date =
         cell.with_text([&](std::string_view text) -> std::optional<std::string> {
           const std::optional<YearLastDate> local = YearLastDate::parse(text);
-          if (local &&
-              (local->known_day_first || local->first == local->second || form.date_order() != pb::ColumnForm::YEAR_FIRST))
+          if (local && (local->known_day_first || local->first == local->second ||
+                        form.date_order() != pb::ColumnForm::YEAR_FIRST))
             return local->with_year_first(form.date_order() == pb::ColumnForm::DAY_FIRST);
           return form.digits_are_dates() ? with_date_separators(text) : std::nullopt;
         });
@@ -125,8 +125,9 @@ class TimeSampler : public Sampler {
     only_dates_ = only_dates_ && (local ? fits_an_order(*local) : is_date(cell));
     only_unix_times_ = only_unix_times_ && may_be_unix_time(cell);
     has_late_unix_times_ =
-        has_late_unix_times_ || (cell.size() == 10 && (cell.starts_with("19") || cell.starts_with("20")) &&
-                          parse_number(cell) && !with_date_separators(cell));
+        has_late_unix_times_ ||
+        (cell.size() == 10 && (cell.starts_with("19") || cell.starts_with("20")) &&
+         parse_number(cell) && !with_date_separators(cell));
     return declared_ || only_dates_ || only_unix_times_;
   }
 
@@ -142,7 +143,8 @@ class TimeSampler : public Sampler {
     std::optional<Dates> order = context.settings.dates;
     if (!order && example_.empty()) return;
     // 24/03/04 may start with its year, but a log spans only a few.
-    const bool may_start_with_year = !month_first_ && !short_year_starts_.empty() && short_year_starts_.size() <= 4;
+    const bool may_start_with_year =
+        !month_first_ && !short_year_starts_.empty() && short_year_starts_.size() <= 4;
     if (!order && (day_first_ == month_first_ || may_start_with_year)) {
       throw bad_input(
           "{} has dates such as {}, and the rows do not show which part is the day; set data.dates "
@@ -172,7 +174,7 @@ class TimeSampler : public Sampler {
   bool only_dates_ = true;
   bool only_unix_times_;
   bool has_late_unix_times_ = false;  // From 2030 on, when they can look like dates.
-  std::string example_;        // A date whose order must be found.
+  std::string example_;               // A date whose order must be found.
   bool day_first_ = false;
   bool month_first_ = false;
   std::set<int> short_year_starts_;  // The first parts of dates whose last has two digits.

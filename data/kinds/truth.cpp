@@ -26,7 +26,9 @@ class TruthEncoder final : public EncoderOf<TruthEncoder> {
     if (feature().has_form()) {
       if (const std::optional<bool> flag = parse_flag(cell)) return flag;
       Text buffer;  // 0.75 may have been rounded to 1.
-      return cell.with_text([&](std::string_view text) { return parse_flag(usual_spelling(text, feature().form(), buffer)); });
+      return cell.with_text([&](std::string_view text) {
+        return parse_flag(usual_spelling(text, feature().form(), buffer));
+      });
     }
     // Formats 1 and 2 know fewer words, and take -1 for false.
     if (!cell.number()) return parse_truth(cell.is_text() ? cell.text() : "");
@@ -57,10 +59,12 @@ class TruthSampler : public NameSampler {
   // A flag may have another value or two, such as -1 or unknown. But where t, y and x all turn up,
   // each is a name of its own.
   bool recognises(pb::Feature& /*feature*/) const override {
-    const auto is_letter = [](const std::string& cell) { return cell.size() == 1 && absl::ascii_isalpha(cell[0]); };
+    const auto is_letter = [](const std::string& cell) {
+      return cell.size() == 1 && absl::ascii_isalpha(cell[0]);
+    };
     return others_.size() <= kMostOthers && std::ranges::all_of(spellings_, [&](const auto& own) {
-      return others_.empty() ? std::ranges::count_if(own, is_letter) <= 1 : own.size() == 1;
-    });
+             return others_.empty() ? std::ranges::count_if(own, is_letter) <= 1 : own.size() == 1;
+           });
   }
 
  private:

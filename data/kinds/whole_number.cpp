@@ -54,7 +54,8 @@ class WholeNumberSampler : public NameSampler {
 };
 
 bool is_name_of_version(const std::string& name) {
-  return absl::StrContains(absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"conversion", ""}}), "version");
+  return absl::StrContains(absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"conversion", ""}}),
+                           "version");
 }
 
 class VersionSampler : public WholeNumberSampler {

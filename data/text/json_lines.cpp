@@ -60,9 +60,9 @@ class JsonSplitter : public LineSplitter {
         is_list_(layout.columns()),
         lists_(layout.columns()) {
     for (int column = 0; column < layout.names_size(); ++column) {
- columns_[layout.names(column)] = column;
- columns_.try_emplace(absl::AsciiStrToLower(layout.names(column)), column);
-}
+      columns_[layout.names(column)] = column;
+      columns_.try_emplace(absl::AsciiStrToLower(layout.names(column)), column);
+    }
     for (const uint32_t column : layout.list_columns()) is_list_[column] = true;
   }
 
@@ -117,7 +117,8 @@ NamedColumns json_columns(const TextLines& lines) {
   JsonWalker walker;
   std::vector<Cell> items;
   const auto see = [&](const std::string& name, simdjson::ondemand::value& value) {
-    const auto [found, is_new] = positions.try_emplace(absl::AsciiStrToLower(name), positions.size());
+    const auto [found, is_new] =
+        positions.try_emplace(absl::AsciiStrToLower(name), positions.size());
     if (is_new) columns.add(name, ColumnShape::kSingle);
     const char first = value.raw_json_token()[0];
     if (first != '[' && first != '{') return;

@@ -1,9 +1,9 @@
 // libsvm's lines, `label index:value ...`, and libffm's, `label field:index:value ...`.
 //
 // An index whose value varies is a column of numbers, named f12, or f3_12 in field 3. Any other
-// index is a name, together with the size of its value. It goes to its field's column, such as field3. libsvm has no fields, but if each
-// line takes one index from each of some ranges, those are its columns position1, position2 and so
-// on. Otherwise its names are one list, `features`.
+// index is a name, together with the size of its value. It goes to its field's column, such as
+// field3. libsvm has no fields, but if each line takes one index from each of some ranges, those
+// are its columns position1, position2 and so on. Otherwise its names are one list, `features`.
 
 #include <charconv>
 #include <deque>
@@ -183,8 +183,11 @@ class SparseSplitter : public LineSplitter {
     const int column = found->second;
     if (cells_[column].empty()) items_[column].clear();
     // A value other than 1 is told by its sign and its power of two.
-    items_[column].push_back(entry.value == 1 ? Cell(entry.index_text)
-        : Cell(names_.emplace_back(fmt::format("{}:{}{}", entry.index, entry.value < 0 ? 'n' : 'p', std::ilogb(entry.value)))));
+    items_[column].push_back(
+        entry.value == 1
+            ? Cell(entry.index_text)
+            : Cell(names_.emplace_back(fmt::format(
+                  "{}:{}{}", entry.index, entry.value < 0 ? 'n' : 'p', std::ilogb(entry.value)))));
     if (!is_list_[column] && items_[column].size() > 1)
       throw CellError(
           0, fmt::format(
@@ -283,12 +286,15 @@ bool are_vowpal_wabbit_lines(const TextLines& lines) {
     std::string_view features = line.substr(bar + 1);
     const bool last = features.find('|') == std::string_view::npos;
     features = features.substr(0, features.find('|'));
-    if (!parse_number(take_word(before)) || trimmed(features).find_first_of(" :") == std::string_view::npos)
+    if (!parse_number(take_word(before)) ||
+        trimmed(features).find_first_of(" :") == std::string_view::npos)
       return false;
     if (features.starts_with(' ')) return spaced && (last || has_named_values(features));
-    return spaced || (take_word(features) == first_namespace && !parse_number(first_namespace.substr(0, 1)));
+    return spaced ||
+           (take_word(features) == first_namespace && !parse_number(first_namespace.substr(0, 1)));
   };
-  return is_example(lines[0]) && 10 * std::ranges::count_if(lines, is_example) > 9 * std::ssize(lines);
+  return is_example(lines[0]) &&
+         10 * std::ranges::count_if(lines, is_example) > 9 * std::ssize(lines);
 }
 
 bool are_named_sparse_lines(const TextLines& lines) {

@@ -184,10 +184,13 @@ bool starts_with_word_label(const std::vector<Record>& records) {
   int needed = INT_MAX;
   for (size_t column = 0; column < records[0].size(); ++column) {
     const std::string& first = records[0][column];
-    const auto repeats = [&](const Record& row) { return column < row.size() && row[column] == first; };
+    const auto repeats = [&](const Record& row) {
+      return column < row.size() && row[column] == first;
+    };
     if (std::ranges::count_if(records, repeats) < 2) continue;
     ++repeating;
-    if (column_is(records, column, [](std::string_view cell) { return parse_flag(cell).has_value(); }))
+    if (column_is(records, column,
+                  [](std::string_view cell) { return parse_flag(cell).has_value(); }))
       needed = std::min(needed, same_name(first, "y") || same_name(first, "n") ? 2 : 1);
   }
   return repeating >= needed;
@@ -253,7 +256,10 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
     const bool thousands = any([](std::string_view cell) {
       return with_decimal_point(cell) || (without_spaced_thousands(cell) && cell.find(' ') != 3);
     });
-    if (any([&](std::string_view cell) { return is_text(cell) && !(thousands && without_spaced_thousands(cell)); })) continue;
+    if (any([&](std::string_view cell) {
+          return is_text(cell) && !(thousands && without_spaced_thousands(cell));
+        }))
+      continue;
     columns.push_back(static_cast<int>(column));
     commas = commas || any(shows_decimal_comma);
     points = points || any(has_decimal_point);
@@ -271,10 +277,13 @@ std::vector<int> decimal_comma_columns(std::span<const Record> rows, const Table
 std::map<int, int> label_like_columns(std::span<const Record> rows, size_t width) {
   std::map<int, int> found;
   for (size_t column = 0; column < width; ++column) {
-    if (!column_is(rows, column, [](std::string_view cell) { return parse_label(cell).has_value(); })) continue;
+    if (!column_is(rows, column,
+                   [](std::string_view cell) { return parse_label(cell).has_value(); }))
+      continue;
     std::array<int, 2> labels{};
     for (const Record& row : rows) {
-      const std::optional<float> label = column < row.size() ? parse_label(row[column]) : std::nullopt;
+      const std::optional<float> label =
+          column < row.size() ? parse_label(row[column]) : std::nullopt;
       if (label) ++labels[*label > 0 ? 1 : 0];
     }
     if ((labels[0] > 0 && labels[1] > 0) || column_is(rows, column, is_value))
@@ -300,9 +309,11 @@ void refuse_too_wide(std::string_view text, bool quoted) {
   const size_t end = rest.find('\n');
   for (const char separator : kSeparators) {
     const auto count = std::ranges::count(first, separator);
-    const bool same_below = end == std::string_view::npos || std::ranges::count(rest.substr(0, end), separator) == count;
+    const bool same_below = end == std::string_view::npos ||
+                            std::ranges::count(rest.substr(0, end), separator) == count;
     const bool no_tabs = separator == '\t' || first.find('\t') == std::string_view::npos;
-    if (std::cmp_greater_equal(count, kMostColumns) && same_below && no_tabs && !parse_label(first.substr(0, first.find_first_of(kSeparators))))
+    if (std::cmp_greater_equal(count, kMostColumns) && same_below && no_tabs &&
+        !parse_label(first.substr(0, first.find_first_of(kSeparators))))
       RecordReader(text, {separator, quoted}).next();
   }
 }

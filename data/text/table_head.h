@@ -18,7 +18,7 @@ struct Expected {
   bool headerless = false;
   char decimal_comma_separator = 0;  // The separator of the files that had decimal commas.
   bool sparse = false;               // Whether they were libsvm or libffm.
-  bool delimited = false;  // Whether they were headerless text, however much like libsvm.
+  bool delimited = false;            // Whether they were headerless text, however much like libsvm.
 };
 
 struct TableHead {
