@@ -78,8 +78,8 @@ void require_as_good_as_source(const TrainingPlan& plan, SampleScorer& scorer, i
                   plan.train.init_from);
 }
 
-// Shuffling every column takes about a twentieth of the time that training did, or 50 ms if that is
-// more.
+// Shuffling every column scores 15% as many rows as training saw, or more for a tower where that is
+// cheap.
 int64_t rows_to_shuffle(const pb::Outcome& outcome) {
   constexpr double kLeastFlops = 2e10;
   constexpr double kFlopsOfALookup = 5e4;
