@@ -1,1 +1,1 @@
-folder_library(models USES compute proto)
+folder_library(models FOLDERS towers USES compute proto)

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "data/labels/label_order.h"
 #include "data/schema/feature_sample.h"
-#include "data/schema/label_order.h"
 
 namespace clickmill {
 

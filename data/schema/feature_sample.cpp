@@ -5,7 +5,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "data/schema/leaks.h"
+#include "data/labels/leaks.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {

@@ -1,4 +1,4 @@
-#include "data/schema/leaks.h"
+#include "data/labels/leaks.h"
 
 #include <algorithm>
 

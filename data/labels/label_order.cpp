@@ -1,8 +1,8 @@
-#include "data/schema/label_order.h"
+#include "data/labels/label_order.h"
 
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
-#include "data/schema/leaks.h"
+#include "data/labels/leaks.h"
 
 namespace clickmill {
 
