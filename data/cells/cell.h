@@ -28,6 +28,8 @@ enum class ColumnShape {
 // borrows its text or its items.
 class Cell {
  public:
+  enum class Type : uint8_t { kText, kInteger, kFloat, kDouble, kDate, kTime, kList };
+
   // The empty text is a cell with no value.
   Cell(std::string_view text = {})
       : text_(text.data()), size_(static_cast<uint32_t>(text.size())) {}
@@ -50,6 +52,7 @@ class Cell {
     return cell;
   }
 
+  Type type() const { return type_; }
   bool is_text() const { return type_ == Type::kText; }
   bool is_list() const { return type_ == Type::kList; }
   bool is_date_or_time() const { return type_ == Type::kDate || type_ == Type::kTime; }
@@ -58,6 +61,7 @@ class Cell {
   // Each of these is only for a cell of that type.
   std::string_view text() const { return {text_, size_}; }
   std::span<const Cell> items() const { return {items_, size_}; }
+  double real() const { return real_; }
   int64_t seconds() const { return integer_; }
   uint32_t nanoseconds() const { return size_; }
 
@@ -76,8 +80,6 @@ class Cell {
   }
 
  private:
-  enum class Type : uint8_t { kText, kInteger, kFloat, kDouble, kDate, kTime, kList };
-
   Cell(Type type, int64_t integer, uint32_t size = 0)
       : integer_(integer), size_(size), type_(type) {}
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "data/cells/packed_cells.h"
 #include "data/cells/parsing.h"
 #include "data/cells/timestamp.h"
 #include "data/dataset/bad_rows.h"
@@ -20,8 +21,6 @@ bool comes_before(Cell cell, size_t column, const std::string& bound) {
           "{} cannot be compared with {}; a split needs numbers, or dates that start with the year",
           quoted_cell(cell), quoted_text(bound)));
 }
-
-bool is_parquet_text(const pb::Layout& layout) { return layout.parquet() && layout.streamed(); }
 
 CellError wrong_width(size_t cells, const pb::Layout& layout) {
   const bool by_comma = cells > layout.columns() && layout.separator() == ',';
@@ -44,15 +43,17 @@ void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
   next_row_ = block.first_row();
   records_.reset();
   amends_ = !layout.folder_cells().empty() || !layout.decimal_commas().empty() ||
-            !layout.whole_commas().empty() ||
-            (is_parquet_text(layout) && !layout.list_columns().empty());
-  if (layout.parquet() && !layout.streamed()) return;
-  text_ = block.text();
+            !layout.whole_commas().empty();
+  text_ = block.contents();
+  if (layout.parquet()) {
+    bytes_read_ += text_.size();
+    return;
+  }
   text_offset_ = block.begin();
   if (!layout.streamed()) text_ = ranges_.read(layout, block, text_offset_);
   bytes_read_ += text_.size();
   records_.emplace(text_, dialect_of(layout));
-  if (!layout.parquet()) records_->skip_fillers(layout.header());
+  records_->skip_fillers(layout.header());
   may_hold_dots_ =
       text_.find('.') != std::string_view::npos || text_.find('+') != std::string_view::npos;
   if (layout.lines() != pb::Layout::DELIMITED) open_splitter(layout);
@@ -88,12 +89,19 @@ bool BlockReader::next_of_text() {
     return true;
   }
   cells_ = Cells(records_->cells(), may_hold_dots_);
-  if (records_->spans_lines() && !layout_->parquet()) refuse_swallowed_rows();
+  if (records_->spans_lines()) refuse_swallowed_rows();
   return true;
 }
 
 bool BlockReader::next_of_parquet() {
   if (next_row_++ == block_->end()) return false;
+  if (layout_->streamed()) {
+    unpacked_.resize(layout_->columns());
+    lists_.resize(layout_->columns());
+    for (size_t i = 0; i < unpacked_.size(); ++i) unpacked_[i] = unpack_cell(text_, lists_[i]);
+    cells_ = Cells(unpacked_);
+    return true;
+  }
   try {
     if (next_row_ == block_->begin() + 1) {
       if (parquet_path_ != layout_->full_path()) parquet_ = ParquetFile::open(layout_->full_path());
@@ -108,15 +116,10 @@ bool BlockReader::next_of_parquet() {
   return true;
 }
 
-// Only text has decimal commas, and Parquet has been turned into text if it is streamed.
+// Only text has decimal commas.
 void BlockReader::amend_cells() {
   cells_.visit([&](const auto* own) { amended_.assign(own, own + cells_.size()); });
   for (const std::string& folder : layout_->folder_cells()) amended_.emplace_back(folder);
-  lists_.resize(is_parquet_text(*layout_) ? layout_->list_columns_size() : 0);
-  for (int i = 0; i < std::ssize(lists_); ++i) {
-    Cell& cell = amended_[layout_->list_columns(i)];
-    cell = split_items(cell.text(), lists_[i]);
-  }
   for (const uint32_t column : layout_->whole_commas())
     amended_[column] = without_zero_fraction(cells_[column].text(), ',');
   pointed_.resize(layout_->decimal_commas_size());
@@ -135,7 +138,9 @@ void BlockReader::amend_cells() {
   cells_ = Cells(amended_);
 }
 
-uint64_t BlockReader::row_offset() const { return records_ ? text_offset_ + records_->begin() : 0; }
+uint64_t BlockReader::row_offset() const {
+  return records_ ? text_offset_ + records_->begin() : next_row_ - 1;
+}
 
 uint64_t BlockReader::row_position() const {
   return layout_->streamed() || layout_->parquet() || layout_->numbered() ? next_row_ - 1
@@ -153,7 +158,7 @@ bool BlockReader::is_dropped_negative() const {
 bool BlockReader::is_selected() const {
   const pb::Selection& wanted = layout_->selection();
   const uint64_t offset = row_offset();
-  if (offset < wanted.first_byte() || (wanted.has_end_byte() && offset >= wanted.end_byte())) {
+  if (offset < wanted.rows_begin() || (wanted.has_rows_end() && offset >= wanted.rows_end())) {
     return false;
   }
   const double draw = Random(hash_of(wanted.seed(), row_position())).uniform();

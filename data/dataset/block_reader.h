@@ -81,14 +81,15 @@ class BlockReader {
   const pb::Block* block_ = nullptr;
   std::string_view text_;
   uint64_t text_offset_ = 0;             // In the file's text.
-  std::optional<RecordReader> records_;  // Unless the block is a range of Parquet.
+  std::optional<RecordReader> records_;  // Unless the block is of Parquet.
   uint64_t next_row_ = 0;                // In the file, unless the block is a range of text.
   bool may_hold_dots_ = true;
   Cells cells_;
   bool selected_ = true;
   bool amends_ = false;
   std::vector<Cell> amended_;
-  std::vector<std::vector<Cell>> lists_;  // The items of each list column.
+  std::vector<Cell> unpacked_;
+  std::vector<std::vector<Cell>> lists_;  // The items of each of those.
   std::vector<std::string> pointed_;      // The converted cell of each decimal-comma column.
 
   uint64_t rows_read_ = 0;

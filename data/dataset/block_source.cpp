@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "data/cells/packed_cells.h"
 #include "data/dataset/layouts.h"
 #include "data/dataset/row_index.h"
 #include "data/io/text_stream.h"
@@ -57,13 +58,13 @@ class RangeSource : public BlockSource {
       : layout_(layout),
         bytes_per_row_(options.bytes_per_row),
         block_bytes_(bytes_of_block(options)),
-        order_((end_of_rows(layout) - layout.first_byte() + block_bytes_ - 1) / block_bytes_,
+        order_((end_of_rows(layout) - layout.rows_begin() + block_bytes_ - 1) / block_bytes_,
                options.seed) {}
 
   std::optional<CountedBlock> next() override {
     const std::optional<uint64_t> at = order_.next();
     if (!at) return std::nullopt;
-    const uint64_t begin = layout_.first_byte() + *at * block_bytes_;
+    const uint64_t begin = layout_.rows_begin() + *at * block_bytes_;
     const uint64_t end = std::min(begin + block_bytes_, end_of_rows(layout_));
     CountedBlock counted{{}, static_cast<double>(end - begin) / bytes_per_row_};
     counted.block.set_begin(begin);
@@ -153,13 +154,59 @@ class GroupSource : public BlockSource {
   double given_ = 0;
 };
 
-// Reads the file in order, and puts the text itself in each block.
+// Reads Parquet in order, and puts the cells themselves in each block. A small dataset is then cut
+// and shuffled just as the same rows would be in a text file.
+class PackedSource : public BlockSource {
+ public:
+  PackedSource(const pb::Layout& layout, const BlockOptions& options)
+      : layout_(layout), block_rows_(options.rows), row_(layout.rows_begin()) {}
+
+  std::optional<CountedBlock> next() override {
+    CountedBlock counted;
+    counted.block.set_first_row(row_);
+    counted.block.set_begin(row_);
+    std::string& bytes = *counted.block.mutable_contents();
+    try {
+      if (!file_) open();
+      for (const uint64_t last = std::min(end_, row_ + block_rows_);
+           row_ < last && bytes.size() < kLargestBlock; ++row_) {
+        for (const Cell cell : file_->next()) pack_cell(cell, bytes);
+      }
+    } catch (const CellError& error) {
+      throw bad_input("{}:{}:{}: {}", layout_.path(), row_ + 1, error.column() + 1, error.what());
+    }
+    counted.block.set_end(row_);
+    counted.rows = static_cast<double>(row_ - counted.block.begin());
+    return counted.rows > 0 ? std::optional(std::move(counted)) : std::nullopt;
+  }
+
+  double share_done() const override {
+    return static_cast<double>(row_ - layout_.rows_begin()) /
+           static_cast<double>(std::max<uint64_t>(1, end_ - layout_.rows_begin()));
+  }
+
+ private:
+  void open() {
+    file_ = ParquetFile::open(layout_.full_path());
+    file_->seek(row_, columns_read(layout_));
+    end_ = file_->group_starts().back();
+    if (layout_.has_rows_end()) end_ = std::min(end_, layout_.rows_end());
+  }
+
+  const pb::Layout& layout_;
+  uint64_t block_rows_;
+  std::unique_ptr<ParquetFile> file_;
+  uint64_t row_;
+  uint64_t end_ = UINT64_MAX;
+};
+
+// Reads a text file in order, and puts the text itself in each block.
 class StreamSource : public BlockSource {
  public:
   StreamSource(const pb::Layout& layout, const BlockOptions& options)
       : layout_(layout), block_rows_(options.rows) {
-    while (offset() < layout.first_byte() && read_more()) {
-      start_ = std::min<size_t>(layout.first_byte() - dropped_, text_.size());
+    while (offset() < layout.rows_begin() && read_more()) {
+      start_ = std::min<size_t>(layout.rows_begin() - dropped_, text_.size());
       line_ += std::ranges::count(std::string_view(text_).substr(0, start_), '\n');
       first_line_ = line_;
     }
@@ -171,7 +218,7 @@ class StreamSource : public BlockSource {
     counted.block.set_first_row(rows_);
     size_t bytes = 0;
     int64_t rows = 0;
-    const uint64_t end = layout_.has_end_byte() ? layout_.end_byte() : UINT64_MAX;
+    const uint64_t end = layout_.has_rows_end() ? layout_.rows_end() : UINT64_MAX;
     while (rows < block_rows_ && bytes < kLargestBlock && offset() + bytes < end) {
       const std::string_view record = next_record(bytes);
       if (record.empty()) break;
@@ -180,7 +227,7 @@ class StreamSource : public BlockSource {
       for (size_t at = 0; (at = record.find('\n', at)) != std::string_view::npos; ++at) ++line_;
     }
     if (rows == 0 && bytes < kLargestBlock) return std::nullopt;
-    counted.block.set_text(text_.data() + start_, bytes);
+    counted.block.set_contents(text_.data() + start_, bytes);
     counted.rows = static_cast<double>(rows);
     counted.block.set_begin(offset());
     start_ += bytes;
@@ -191,9 +238,9 @@ class StreamSource : public BlockSource {
 
   double share_done() const override {
     if (!stream_) return 0;
-    if (layout_.has_end_byte()) {
-      return static_cast<double>(offset() - layout_.first_byte()) /
-             static_cast<double>(std::max<uint64_t>(1, layout_.end_byte() - layout_.first_byte()));
+    if (layout_.has_rows_end()) {
+      return static_cast<double>(offset() - layout_.rows_begin()) /
+             static_cast<double>(std::max<uint64_t>(1, layout_.rows_end() - layout_.rows_begin()));
     }
     const auto given = static_cast<double>(offset());
     return static_cast<double>(stream_->stored_bytes_read()) /
@@ -246,8 +293,9 @@ class StreamSource : public BlockSource {
 
 std::unique_ptr<BlockSource> BlockSource::open(const pb::Layout& layout,
                                                const BlockOptions& options) {
-  if (layout.streamed()) return std::make_unique<StreamSource>(layout, options);
+  if (layout.parquet() && layout.streamed()) return std::make_unique<PackedSource>(layout, options);
   if (layout.parquet()) return std::make_unique<GroupSource>(layout, options);
+  if (layout.streamed()) return std::make_unique<StreamSource>(layout, options);
   if (layout.numbered()) return std::make_unique<NumberedSource>(layout, options);
   return std::make_unique<RangeSource>(layout, options);
 }

@@ -14,6 +14,11 @@ struct BlockOptions {
   std::optional<uint64_t> seed;  // Without one, blocks come in the file's order.
 };
 
+// About how many bytes a block stands for.
+inline uint64_t bytes_in(const pb::Block& block) {
+  return block.contents().empty() ? block.end() - block.begin() : block.contents().size();
+}
+
 struct CountedBlock {
   pb::Block block;
   double rows = 0;  // Exact for a streamed file.

@@ -47,14 +47,14 @@ std::optional<ChunkPlanner::Pooled> ChunkPlanner::draw_block() {
   while (pooled_bytes_ <= options_.pool_bytes && pool_.size() < kMostPooledBlocks) {
     std::optional<Pooled> block = read_block();
     if (!block) break;
-    pooled_bytes_ += block->counted.block.text().size();
+    pooled_bytes_ += block->counted.block.contents().size();
     pool_.push_back(std::move(*block));
   }
   if (pool_.empty()) return std::nullopt;
   std::swap(pool_[random_.below(pool_.size())], pool_.back());
   Pooled drawn = std::move(pool_.back());
   pool_.pop_back();
-  pooled_bytes_ -= drawn.counted.block.text().size();
+  pooled_bytes_ -= drawn.counted.block.contents().size();
   return drawn;
 }
 
@@ -78,7 +78,7 @@ std::optional<pb::Chunk> ChunkPlanner::next() {
     if (is_new) *chunk.add_layouts() = files_[drawn->file];
     pb::Block& block = *chunk.add_blocks() = std::move(drawn->counted.block);
     block.set_layout(layout->second);
-    bytes += block.end() - block.begin();
+    bytes += bytes_in(block);
     rows_planned_ += drawn->counted.rows;
   }
   if (chunk.blocks().empty()) return std::nullopt;

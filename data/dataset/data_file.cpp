@@ -21,6 +21,7 @@ namespace clickmill {
 namespace {
 
 constexpr size_t kHeadBytes = 128 << 10;
+constexpr int kFingerprintRows = 32;
 
 std::string lower_case(std::string_view name) {
   return absl::AsciiStrToLower({name.data(), name.size()});
@@ -42,13 +43,12 @@ std::string folder_value(std::string_view text) {
 
 // The hash is the same for any file format and any order of the columns.
 void set_fingerprint(std::string_view rows, DataFile& file) {
-  constexpr int kRows = 32;
   RecordReader reader(rows, {dialect_of(file.layout).separator, false});
   if (!file.layout.parquet()) reader.skip_fillers(file.layout.header());
   std::set<uint64_t> distinct;
   int row = 0;
   try {
-    for (; row < kRows && reader.next(); ++row) {
+    for (; row < kFingerprintRows && reader.next(); ++row) {
       uint64_t own = 0;
       for (std::string_view cell : reader.cells()) {
         if (cell.starts_with('"')) cell.remove_prefix(1);
@@ -134,7 +134,7 @@ bool open_named_lines(std::string_view head, size_t mark, const DataSettings& se
   pb::Layout& layout = file.layout;
   layout.set_lines(json ? pb::Layout::JSON : pb::Layout::SPARSE);
   layout.set_separator('\n');
-  layout.set_first_byte(mark);
+  layout.set_rows_begin(mark);
   layout.set_streamed(!file.compression.empty());
   file.set_named_columns(std::move(columns));
   set_fingerprint(head.substr(mark), file);
@@ -161,7 +161,7 @@ bool open_text(const DataSettings& settings, const Expected& expected, DataFile&
   }
   layout.set_separator(head.dialect.separator);
   layout.set_quoted(head.dialect.quoted);
-  layout.set_first_byte(mark + head.first_row);
+  layout.set_rows_begin(mark + head.first_row);
   layout.set_streamed(!file.compression.empty() || head.multiline);
   layout.mutable_decimal_commas()->Assign(head.decimal_commas.begin(), head.decimal_commas.end());
   file.header_line = line_at(mark + head.first_byte);
@@ -175,15 +175,35 @@ bool open_text(const DataSettings& settings, const Expected& expected, DataFile&
     layout.set_header(line.substr(0, line.find_last_not_of(" \r\n") + 1));
   }
   name_columns(head, settings, file);
-  set_fingerprint(std::string_view(text).substr(layout.first_byte()), file);
+  set_fingerprint(std::string_view(text).substr(layout.rows_begin()), file);
   return true;
+}
+
+// The start of the file as lines of text, so that it gets the fingerprint that its CSV would.
+std::string first_rows_as_text(ParquetFile& parquet) {
+  std::string text;
+  std::string line;
+  for (int row = 0; row < kFingerprintRows && text.size() < kHeadBytes; ++row) {
+    std::vector<std::string> texts;
+    for (Cell cell : parquet.next()) {
+      std::vector<Cell> items;
+      if (cell.is_list()) {
+        std::ranges::remove_copy_if(cell.items(), std::back_inserter(items), &Cell::empty);
+        cell = Cell::of_list(items);
+      }
+      texts.push_back(cell.to_string());
+    }
+    if (texts.empty()) break;
+    write_record(std::vector<std::string_view>(texts.begin(), texts.end()), '\t', line);
+    text += line;
+  }
+  return text.substr(0, kHeadBytes);
 }
 
 void open_parquet(DataFile& file) {
   pb::Layout& layout = file.layout;
   layout.set_parquet(true);
   layout.set_separator('\t');
-  layout.set_quoted(true);
   if (has_piped_rest(layout.full_path())) {
     throw bad_input("{}: Parquet is read from its end; save it to a file", layout.path());
   }
@@ -197,9 +217,7 @@ void open_parquet(DataFile& file) {
     }
     refuse_too_many_columns(names.size());
     file.set_columns(std::move(names));
-    std::string text;
-    TextStream::open(layout)->read(text, kHeadBytes);
-    set_fingerprint(text, file);
+    set_fingerprint(first_rows_as_text(*parquet), file);
   } catch (const CellError& error) {
     throw bad_input("{}: {}", file.location_of(), error.what());
   }

@@ -21,7 +21,7 @@ DatasetSize check_first_rows(const std::vector<pb::Layout>& files,
     rows += static_cast<double>(parsed.size());
     share = chunk->progress_end();
     for (const pb::Block& block : chunk->blocks()) {
-      bytes += static_cast<double>(block.end() - block.begin());
+      bytes += static_cast<double>(bytes_in(block));
     }
   }
   return rows > 0 ? DatasetSize{rows / share, bytes / rows} : DatasetSize();

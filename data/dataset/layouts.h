@@ -29,7 +29,7 @@ pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signatu
 // columns count as read.
 std::vector<bool> columns_read(const pb::Layout& layout);
 
-// The same files, with Parquet set to be read in order, as text: its row groups are too large to
+// The same files, with Parquet set to be read in order: its row groups are too large to
 // sample.
 std::vector<pb::Layout> for_sampling(std::vector<pb::Layout> files);
 
@@ -43,15 +43,13 @@ inline Dialect dialect_of(const pb::Layout& layout) {
 
 // Whether a record of the file's text stands for no row, and so has no number.
 inline bool is_no_row(std::string_view record, const pb::Layout& layout) {
-  return layout.parquet() ? is_blank(record)
-                          : is_filler(record, dialect_of(layout).separator, layout.header());
+  return is_filler(record, dialect_of(layout).separator, layout.header());
 }
 
 inline uint64_t end_of_rows(const pb::Layout& layout) {
-  return layout.has_end_byte() ? layout.end_byte() : layout.stored_bytes();
+  return layout.has_rows_end() ? layout.rows_end() : layout.stored_bytes();
 }
 
-// A streamed Parquet file is read in order, as text.
 inline void stream_if_parquet(pb::Layout& layout) {
   if (layout.parquet()) layout.set_streamed(true);
 }

@@ -12,19 +12,29 @@
 #include "data/dataset/block_source.h"
 #include "data/dataset/layouts.h"
 #include "data/dataset/row_sets.h"
+#include "data/parquet/parquet.h"
 
 namespace clickmill {
 namespace {
 
-// Calls visit(file, begin, end) for the bytes of each row, until it returns false.
+// Calls visit(file, begin, end) for the offsets of each row, until it returns false.
 void scan_rows(const std::vector<DataFile>& files,
                const std::function<bool(size_t, uint64_t, uint64_t)>& visit) {
   for (size_t file = 0; file < files.size(); ++file) {
     pb::Layout layout = files[file].layout;
+    if (layout.parquet()) {
+      const uint64_t end = layout.has_rows_end()
+                               ? layout.rows_end()
+                               : ParquetFile::open(layout.full_path())->group_starts().back();
+      for (uint64_t row = layout.rows_begin(); row < end; ++row) {
+        if (!visit(file, row, row + 1)) return;
+      }
+      continue;
+    }
     layout.set_streamed(true);
     const auto source = BlockSource::open(layout, {.rows = 1024});
     while (const std::optional<CountedBlock> counted = source->next()) {
-      const std::string_view text = counted->block.text();
+      const std::string_view text = counted->block.contents();
       for (size_t at = 0, length = 0; at < text.size(); at += length) {
         length = record_length(text.substr(at), dialect_of(layout));
         if (length == 0) length = text.size() - at;
@@ -49,11 +59,11 @@ std::vector<std::vector<DataFile>> cut_at(const std::vector<DataFile>& files,
     if (part == ends.size()) return false;
     if (file != last_file) row_in_file = 0;
     if (parts[part].empty() || file != last_file) {
-      parts[part].emplace_back(files[file]).layout.set_first_byte(begin);
+      parts[part].emplace_back(files[file]).layout.set_rows_begin(begin);
       parts[part].back().first_row = row_in_file;
     }
     parts[part].back().end_row = ++row_in_file;
-    parts[part].back().layout.set_end_byte(end);
+    parts[part].back().layout.set_rows_end(end);
     last_file = file;
     ++row;
     return true;
@@ -138,8 +148,8 @@ std::vector<DataFile> among_others(const std::vector<DataFile>& part, std::vecto
     if (const auto own = std::ranges::find(part, file.index, &DataFile::index); own != part.end()) {
       selection.set_to(1);
       if (own->layout.has_selection()) selection = own->layout.selection();
-      selection.set_first_byte(own->layout.first_byte());
-      if (own->layout.has_end_byte()) selection.set_end_byte(own->layout.end_byte());
+      selection.set_rows_begin(own->layout.rows_begin());
+      if (own->layout.has_rows_end()) selection.set_rows_end(own->layout.rows_end());
       file.first_row = own->first_row;
       file.end_row = own->end_row;
     }
@@ -168,7 +178,7 @@ Split open_and_split(const DataSettings& data, const SplitSettings& split, bool 
     file.layout.set_refuses_other_names(data.columns.empty());
   }
   if (data.limit > 0 || split.by == SplitSettings::By::kPosition) {
-    // Cuts are bytes of text, which Parquet has only when it is read in order.
+    // A cut may leave too few row groups to shuffle.
     for (DataFile& file : parts.train) stream_if_parquet(file.layout);
   }
   if (data.limit > 0) parts.train = cut_at(parts.train, {data.limit})[0];
@@ -222,6 +232,15 @@ uint64_t fingerprint_of(const std::vector<DataFile>& files, double rows) {
     sum += hash_bytes(file.layout.selection().SerializeAsString(), file.fingerprint);
   }
   return sum;
+}
+
+bool has_fingerprint(const std::vector<DataFile>& files, double rows, uint64_t fingerprint) {
+  const double error = has_parquet(files) ? 0.01 * rows : 0;
+  const uint64_t of_rows = fingerprint - (fingerprint_of(files, 0) - hash_of(0));
+  for (int64_t count = std::llround(rows - error); count <= std::llround(rows + error); ++count) {
+    if (hash_of(count) == of_rows) return true;
+  }
+  return false;
 }
 
 }  // namespace clickmill

@@ -33,4 +33,12 @@ std::vector<DataFile> among_repeats(const std::vector<DataFile>& part, const Spl
 // A hash that is the same for the same rows, whatever the files' names, order and compression.
 uint64_t fingerprint_of(const std::vector<DataFile>& files, double rows);
 
+// Whether a model of format 1 or 2 stored that for these files. Its estimate of the rows of a long
+// Parquet dataset may differ a little from `rows`.
+bool has_fingerprint(const std::vector<DataFile>& files, double rows, uint64_t fingerprint);
+
+inline bool has_parquet(const std::vector<DataFile>& files) {
+  return std::ranges::any_of(files, [](const DataFile& file) { return file.layout.parquet(); });
+}
+
 }  // namespace clickmill

@@ -87,7 +87,7 @@ std::string_view TextRanges::read(const pb::Layout& layout, const pb::Block& blo
     read_more(layout, block.end() - from_);
     return text_;
   }
-  const bool first = block.begin() == layout.first_byte();
+  const bool first = block.begin() == layout.rows_begin();
   from_ = first ? block.begin() : block.begin() - 1;
   text_.clear();
   read_more(layout, block.end() - from_ + kLastLineBytes);

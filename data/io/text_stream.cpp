@@ -9,7 +9,6 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/os/piped_input.h"
-#include "data/io/parquet_text.h"
 #include "data/text/records.h"
 
 namespace clickmill {
@@ -140,7 +139,6 @@ class ZstdText : public CompressedText {
 }  // namespace
 
 std::unique_ptr<TextStream> TextStream::open(const pb::Layout& layout) {
-  if (layout.parquet()) return parquet_as_text(layout);
   File file = File::open(layout.full_path());
   std::string start(sizeof(uint32_t), '\0');
   file.read(0, start);

@@ -10,11 +10,10 @@
 
 namespace clickmill {
 
-// A file's text from its start, however it is stored: plain, as gzip or zstd, or as Parquet, whose
-// rows become lines of quoted cells between tabs.
+// A file's text from its start, however it is stored: plain, or as gzip or zstd.
 class TextStream {
  public:
-  // The layout of a text file needs only its path.
+  // The layout needs only its path.
   static std::unique_ptr<TextStream> open(const pb::Layout& layout);
   virtual ~TextStream() = default;
 

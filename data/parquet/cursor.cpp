@@ -24,6 +24,7 @@ Cursor::Cursor(parquet::RowGroupReader& group, int leaf) {
   const parquet::ColumnDescriptor& column = *facts.schema()->Column(leaf);
   is_list_ = column.max_repetition_level() > 0;
   defined_ = column.max_definition_level();
+  has_item_ = defined_ - (column.schema_node()->is_optional() ? 1 : 0);
   // The footer has no checksum, and a wrong count there would drop rows in silence.
   if (!is_list_ && facts.ColumnChunk(leaf)->num_values() != facts.num_rows())
     throw parquet::ParquetException("a column and its row group differ in length");
@@ -96,8 +97,9 @@ Cell Cursor::next_list() {
   size_t bytes = 0;
   size_t copied = 0;
   do {
-    if (entries_.definitions[at_] == defined_) {
-      const Cell& item = items_.emplace_back(entries_.cells[at_]);
+    if (entries_.definitions[at_] >= has_item_) {
+      const Cell& item =
+          items_.emplace_back(entries_.definitions[at_] == defined_ ? entries_.cells[at_] : Cell());
       bytes += sizeof(Cell) + (item.is_text() ? item.text().size() : 0);
       // A few bytes of a file can stand for any number of items.
       if (bytes > kLongestRecord)

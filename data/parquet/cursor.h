@@ -42,6 +42,7 @@ class Cursor {
 
   bool is_list_;
   int16_t defined_;
+  int has_item_;  // From this definition level up, a list's entry is an item, though perhaps null.
   int64_t row_ = 0;
   int64_t at_ = 0;  // In entries_.
 

@@ -50,7 +50,7 @@ LabelledRows read_sample(const std::vector<pb::Layout>& files, const pb::ModelSi
   for (std::optional<pb::Chunk> chunk; sample.size() < most_rows &&
                                        sample.keys.size() < kMostKeys && bytes < kMostBytes &&
                                        (chunk = planner.next());) {
-    for (const pb::Block& block : chunk->blocks()) bytes += block.end() - block.begin();
+    for (const pb::Block& block : chunk->blocks()) bytes += bytes_in(block);
     parser.parse(*chunk, rows);
     for (size_t row = 0; row < rows.size(); ++row) {
       const float label = rows.labels[row * signature.tasks_size()];

@@ -69,7 +69,7 @@ Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
   for (std::optional<pb::Chunk> chunk;
        std::cmp_less(rows.size(), count) && bytes < kMostBytes && (chunk = next());) {
     for (pb::Block& block : *chunk->mutable_blocks()) {
-      bytes += block.text().size();
+      bytes += block.contents().size();
       // A slice of Parquet is a range of rows, and may have far more than are wanted.
       const pb::Layout& layout = chunk->layouts(static_cast<int>(block.layout()));
       if (layout.parquet() && !layout.streamed())

@@ -78,6 +78,16 @@ void check_resumed_settings(const pb::Job& job, const pb::Manifest& resumed, Set
   }
 }
 
+void adapt_to_parquet(const Split& files, double rows, uint64_t valid_fingerprint,
+                      pb::Manifest& resumed) {
+  pb::TrainerState& state = *resumed.mutable_trainer_state();
+  if (has_parquet(files.valid)) state.set_valid_fingerprint(valid_fingerprint);
+  if (!has_parquet(files.train) || !has_fingerprint(files.train, rows, resumed.data_fingerprint()))
+    return;
+  resumed.set_data_fingerprint(fingerprint_of(files.train, rows));
+  if (files.train[0].layout.streamed()) state.clear_cursor();
+}
+
 void check_resumed_files(const pb::Job& job, const pb::Manifest& resumed, const pb::Manifest& now,
                          uint64_t files_fingerprint, uint64_t valid_fingerprint) {
   const pb::TrainerState& state = resumed.trainer_state();

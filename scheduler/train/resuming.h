@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/settings/settings.h"
-#include "data/dataset/data_file.h"
+#include "data/dataset/split.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
@@ -18,5 +18,10 @@ pb::FilesDigest files_digest(const std::vector<DataFile>& files, uint64_t of_sam
 void check_resumed_settings(const pb::Job& job, const pb::Manifest& resumed, SettingValues ours);
 void check_resumed_files(const pb::Job& job, const pb::Manifest& resumed, const pb::Manifest& now,
                          uint64_t files_fingerprint, uint64_t valid_fingerprint);
+
+// A checkpoint of format 2 measured Parquet by the bytes of its text. So its estimates of the rows
+// differ, and an epoch that was reading such files in order starts again.
+void adapt_to_parquet(const Split& files, double rows, uint64_t valid_fingerprint,
+                      pb::Manifest& resumed);
 
 }  // namespace clickmill

@@ -124,6 +124,8 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
       of_validation += hash;
   }
   *common_.mutable_validation_files() = files_digest(files.valid, of_validation);
+  if (resumed && !resumed->has_training_files())
+    adapt_to_parquet(files, inferred.rows, valid_fingerprint, *resumed);
   if (!source || resumed) return;
   if (source->trained_on().empty() && split.is_set()) recover_trained_rows(data, *source);
   refuse_trained_rows(files.test, "test", *source, train.init_from, inferred.signature,

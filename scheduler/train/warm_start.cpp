@@ -104,7 +104,7 @@ void recover_trained_rows(DataSettings data, pb::Manifest& source) {
             files, data,
             {.unlabelled = signature.unlabelled(), .inherited = signature, .resumed = true})
             .rows;
-    if (fingerprint_of(files, rows) != source.data_fingerprint()) return;
+    if (!has_fingerprint(files, rows, source.data_fingerprint())) return;
     for (const DataFile& file : files) *source.add_trained_on() = rows_of(file);
   } catch (const Error& error) {
     if (error.exit_code() != kExitBadInput) throw;  // Otherwise these are not its files.

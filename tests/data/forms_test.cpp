@@ -235,7 +235,7 @@ TEST_F(Forms, RowsBeyond4GiBAreRead) {
   const File sparse(::open(files[0].full_path().c_str(), O_WRONLY), "log");
   ASSERT_EQ(::pwrite(sparse.descriptor(), text.data(), text.size(), kHole), text.size());
   files[0].set_streamed(false);
-  files[0].set_first_byte(kHole + files[0].first_byte());
+  files[0].set_rows_begin(kHole + files[0].rows_begin());
   files[0].set_stored_bytes(kHole + text.size());
   EXPECT_EQ(read_rows(files, signature, {.rows = 7, .bytes_per_row = 13}), expected);
 }

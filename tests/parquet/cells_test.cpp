@@ -112,13 +112,13 @@ TEST(ParquetCells, DatesAndTimesOfDayAreIso) {
             Words{"23:59:59.999999999"});
 }
 
-TEST(ParquetCells, AListIsItsItemsThatAreNotNull) {
+TEST(ParquetCells, ANullItemHoldsItsPlaceInAList) {
   const auto joined = [](const Words& items) {
     return fmt::to_string(fmt::join(items, std::string(1, kItemSeparator)));
   };
   for (const auto& type : {arrow::list(arrow::int64()), arrow::large_list(arrow::float32())}) {
     EXPECT_EQ(cells_of(type, "[[1, 2, 3], [], null, [null], [null, 4, null, 5], [6]]"),
-              (Words{joined({"1", "2", "3"}), "", "", "", joined({"4", "5"}), "6"}));
+              (Words{joined({"1", "2", "3"}), "", "", "", joined({"", "4", "", "5"}), "6"}));
   }
   EXPECT_EQ(cells_of(arrow::fixed_size_list(arrow::utf8(), 2), R"([[" a", "b;c"]])"),
             Words{joined({"a", "b;c"})});

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_split.h>
 
+#include "base/hash.h"
+#include "store/manifest.h"
 #include "tests/cluster/job.h"
 #include "tests/parquet/tables.h"
 #include "tests/support/table_forms.h"
@@ -70,6 +72,31 @@ TEST_F(ParquetJob, TypedColumnsInNestedFoldersGiveTheKeysAndTheModelOfText) {
   std::rotate(columns.begin(), columns.begin() + 1, columns.end() - 1);
   train(Words{"--data", write_parquet(dir / "log.parquet", columns)} + tower);
   EXPECT_TRUE(predict(dir / "log.parquet") == expected);
+}
+
+TEST_F(ParquetJob, IsCutByPositionAsTextIs) {
+  NamedArrays columns = typed(table, 1, table.size());
+  std::rotate(columns.begin(), columns.begin() + 1, columns.end() - 1);
+  const Path log = write_parquet(dir / "log.parquet", columns, {.group_rows = 700});
+  const Words cut = tower + Words{"--set", "split.by=position", "--set", "data.limit=2500"};
+  const auto of_text = train(Words{"--data", text} + cut)["test"];
+  EXPECT_EQ(of_text["rows"], 250);
+  EXPECT_EQ(train(Words{"--data", log} + cut)["test"], of_text);
+}
+
+TEST_F(ParquetJob, ResumesThoughAnOlderFormatEstimatedItsRowsOtherwise) {
+  const Words job = {"--data", write_parquet(dir / "log.parquet", typed(table, 1, table.size())),
+                     "--model", "lr"};
+  const auto resume_with_estimate = [&](int rows) {
+    train(job + Words{"--overwrite"});
+    pb::Manifest manifest = read_manifest(model);
+    manifest.clear_training_files();
+    manifest.set_data_fingerprint(manifest.data_fingerprint() - hash_of(3000) + hash_of(rows));
+    write_manifest(model, manifest);
+    return run_clickmill(training(job + Words{"--resume", "--epochs", "2"}));
+  };
+  EXPECT_THAT(resume_with_estimate(3010).err, HasSubstr("carrying on from the end of epoch 1"));
+  expect_refusal(resume_with_estimate(3300), "the training files are not the same");
 }
 
 TEST_F(ParquetJob, ALargeFileIsSplitByRowGroupAndEachRowIsReadOnce) {
