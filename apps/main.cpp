@@ -40,6 +40,7 @@ int run(World& world, int argc, char** argv) {
   add_report_command(program, world);
   add_rollback_command(program);
   add_serve_command(program);
+  add_embeddings_command(program);
   add_export_command(program);
   add_synth_command(program);
   add_settings_command(program);

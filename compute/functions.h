@@ -106,11 +106,18 @@ struct Logloss {
     return max(T(0), x) - label * x + log1p(exp(-abs(x)));
   }
 };
+
+// Half the Poisson deviance of the mean e^x, which is 0 where that equals the count.
+struct PoissonLoss {
+  template <class T> CLICKMILL_MATHS static T value(T x, T count) {
+    return exp(x) - count + count * (log(max(T(1e-30), count)) - x);
+  }
+};
 // clang-format on
 
 using Function = std::variant<Identity, Relu, Chain<Relu>, Sigmoid, Chain<Sigmoid>, Exp, Chain<Exp>,
                               Reciprocal, Chain<Reciprocal>, InverseRoot, Chain<InverseRoot>, Add,
-                              Subtract, Multiply, AtLeast, Gaussian, Keep, Logloss>;
+                              Subtract, Multiply, AtLeast, Gaussian, Keep, Logloss, PoissonLoss>;
 
 template <class F>
 concept Unary = requires {

@@ -139,10 +139,11 @@ class GraphBuilder {
 };
 
 // A prefix for parameter names, such as "deep/layer1". It also tells layers whether the graph is
-// for training.
+// for training, and how many labels it predicts.
 class Scope {
  public:
-  Scope(GraphBuilder& builder, bool training) : builder_(&builder), training_(training) {}
+  Scope(GraphBuilder& builder, bool training, int labels = 1)
+      : builder_(&builder), training_(training), labels_(labels) {}
 
   Scope operator/(const std::string& name) const {
     Scope inner = *this;
@@ -158,10 +159,12 @@ class Scope {
     return builder_->parameter({prefix_ + name, shape, Init::constant(start), true});
   }
   bool training() const { return training_; }
+  int labels() const { return labels_; }
 
  private:
   GraphBuilder* builder_;
   bool training_;
+  int labels_;
   std::string prefix_;
 };
 

@@ -33,6 +33,9 @@ Var stop_gradient(const Var& x);
 Var dropout(const Var& x, double rate);
 // The loss of each logit, for labels 0 and 1.
 Var logloss(const Var& logit, const Var& label);
+// log(1 + e^x)
+inline Var softplus(const Var& x) { return logloss(x, x.builder().constant(0)); }
+Var poisson_loss(const Var& log_mean, const Var& count);
 
 // Shapes. A negative axis counts from the end.
 
@@ -105,5 +108,19 @@ struct CellIndex {
 Var gather(const Var& table, const CellIndex& cells);
 // The adjoint of gather(): x [B, F, k] -> [keys, k], summed for each key.
 Var scatter(const Var& x, const CellIndex& cells);
+
+// The table rows of the items of some parallel lists, in order.
+struct ListItems {
+  Var vectors;  // [items, lists k]
+  CellIndex cells;
+  std::vector<int> fields;
+};
+
+// No gradient flows to the table. Ask for that of `vectors`, and give it to scatter_items().
+ListItems gather_items(const Var& table, const CellIndex& cells, const std::vector<int>& fields);
+// Adds the items' gradient to the table's, which is `sums`.
+Var scatter_items(const Var& sums, const Var& gradient, const ListItems& items);
+// Pools each row's items by attention; see op::Attend.
+Var attend(const ListItems& items, const Var& query, const Var& start, const Var& w, const Var& v);
 
 }  // namespace clickmill

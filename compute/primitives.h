@@ -206,8 +206,51 @@ struct Scatter {
   static Facts facts(const Shapes& in) { return {{{kVarying, in[0][2]}}, Tiling::none(), 0}; }
 };
 
+// Gather's three inputs -> [items, L k]: the table rows of the items of L parallel lists, side by
+// side and not pooled. FieldLists gives the layout, by the first of `fields`. An item that a list
+// lacks is zeros.
+struct GatherItems {
+  int64_t rows;
+  std::vector<int> fields;
+
+  Facts facts(const Shapes& in) const {
+    return {{{kVarying, std::ssize(fields) * in[0][1]}}, Tiling::none(), 0};
+  }
+};
+
+// sums [keys, k], dy [items, L k], then Scatter's other three inputs -> the sums plus
+// GatherItems' gradient.
+struct ScatterItems {
+  GatherItems lists;
+
+  static Facts facts(const Shapes& in) { return {{in[0]}, Tiling::none(), 0}; }
+};
+
+// items [items, D], offsets, query [B, D], start [B, H], w [2, D, H], v [H] -> [B, D]: the mean of
+// each row's items h, weighted by the softmax of v . relu(start + h w[0] + (query * h) w[1]). It
+// is zeros for a row with no items.
+struct Attend {
+  int field;  // As in FieldLists.
+
+  // The cost is that of one item in each row.
+  static Facts facts(const Shapes& in) {
+    return {{in[2]}, Tiling::none(), in[2][0] * size_of(in[4])};
+  }
+};
+
+// Attend's inputs, dy, and w transposed -> the gradients of the items, query, start, the
+// transposed w, and v.
+struct AttendGradient {
+  int field;
+
+  static Facts facts(const Shapes& in) {
+    return {{in[0], in[2], in[3], in[7], in[5]}, Tiling::none(), 2 * in[2][0] * size_of(in[4])};
+  }
+};
+
 using Op = std::variant<Map, Sum, Max, Transpose, IndexSelect, IndexAdd, ToBfloat, Uniform, MatMul,
                         RowMatMul, FieldMatMul, FieldOuter, Bilinear, BilinearGradient, Recurrence,
-                        RecurrenceGradient, Gather, Scatter>;
+                        RecurrenceGradient, Gather, Scatter, GatherItems, ScatterItems, Attend,
+                        AttendGradient>;
 
 }  // namespace clickmill::op

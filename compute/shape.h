@@ -10,8 +10,8 @@ namespace clickmill {
 // Extents, outermost first. Tensors are dense and row-major.
 using Shape = std::vector<int64_t>;
 
-// The leading extent of a tensor whose length changes from batch to batch: the distinct table rows
-// and the index into them. Only inputs and outputs, which the caller owns, may have it.
+// The leading extent of a tensor whose length changes from batch to batch: the distinct table rows,
+// the index into them, and the items of lists. No such tensor is longer than the longest input.
 inline constexpr int64_t kVarying = -1;
 
 enum class DType : uint8_t { kFloat, kBfloat, kInt };

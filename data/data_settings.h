@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/strings/str_split.h>
+
 #include "base/settings/settings.h"
 
 namespace clickmill {
@@ -18,11 +20,18 @@ struct DataSettings {
   std::vector<std::string> valid;
   std::vector<std::string> test;
   std::string label;
+  std::map<std::string, std::string> label_weights;
+  std::vector<std::string> regression;
+  std::map<std::string, std::string> losses;
   std::vector<std::string> columns;
   std::vector<std::string> ignore;
   std::vector<std::string> categories;
   std::vector<std::string> numbers;
   std::map<std::string, std::string> lists;
+  std::map<std::string, std::string> histories;
+  std::optional<bool> find_histories;
+  int history_length = 100;
+  std::vector<std::string> vectors;
   std::vector<std::string> hours;
   std::vector<std::string> times;
   std::vector<std::string> frequencies;
@@ -46,6 +55,14 @@ struct DataSettings {
   int64_t max_bad_rows = 0;
   double keep_negatives = 1;
 
+  // The columns in `label`, or else those in `regression`.
+  std::vector<std::string> labels() const {
+    if (label.empty()) return regression;
+    std::vector<std::string> all = absl::StrSplit(label, ',', absl::SkipWhitespace());
+    for (std::string& name : all) absl::StripAsciiWhitespace(&name);
+    return all;
+  }
+
   void declare(Settings& settings) {
     settings
         .add("data.train", train,
@@ -58,8 +75,19 @@ struct DataSettings {
               kFixedInStudy);
     settings
         .add("data.label", label,
-             "The column to predict. If empty, a preset's, or the one named label, click or "
+             "The column to predict, or several with commas between them. If empty, a preset's, or "
+             "the one named label, click or "
              "clicked.")
+        .mark(kFixedInStudy);
+    settings
+        .add("data.label_weights", label_weights,
+             "Labels whose loss does not count once, each with its weight.")
+        .mark(kFixedInStudy);
+    settings.add("data.regression", regression, "Labels that are quantities, such as a watch time.")
+        .mark(kFixedInStudy);
+    settings
+        .add("data.losses", losses,
+             "The loss of each of those: `squared`, which is the default, `huber` or `poisson`.")
         .mark(kFixedInStudy);
     settings.add("data.columns", columns,
                  "If not empty, the only columns to read, beside those that other settings name.");
@@ -69,6 +97,18 @@ struct DataSettings {
     settings.add("data.numbers", numbers, "Columns whose values are quantities.");
     settings.add("data.lists", lists, "Columns that hold lists, each with its separator.")
         .mark(kMaySetForScoring);
+    settings.add(
+        "data.histories", histories,
+        "Lists that hold another column's earlier values, the latest last, each with that column.");
+    settings.add("data.find_histories", find_histories,
+                 "Whether to take other lists for histories where their values show it: yes for a "
+                 "model that attends to them.");
+    settings
+        .add("data.history_length", history_length, {2, 100'000},
+             "How many of a history's latest items are kept.")
+        .mark(kPartOfSchema);
+    settings.add("data.vectors", vectors,
+                 "Columns whose cells are vectors of numbers, all of one length.");
     settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");
     settings.add("data.times", times,
                  "Columns of dates or Unix times, each read as a weekday and an hour in UTC.");

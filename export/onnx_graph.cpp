@@ -13,7 +13,11 @@ void describe_tensor(onnx::ValueInfoProto& value, const std::string& name,
   onnx::TypeProto::Tensor& type = *value.mutable_type()->mutable_tensor_type();
   type.set_elem_type(onnx::TensorProto::FLOAT);
   type.mutable_shape()->add_dim()->set_dim_param(leading);
-  for (const int64_t extent : rest) type.mutable_shape()->add_dim()->set_dim_value(extent);
+  for (const int64_t extent : rest) {
+    onnx::TensorShapeProto::Dimension& axis = *type.mutable_shape()->add_dim();
+    extent == kVarying ? axis.set_dim_param(name.substr(0, name.find('/')) + "_items")
+                       : axis.set_dim_value(extent);
+  }
 }
 
 }  // namespace

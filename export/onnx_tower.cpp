@@ -13,6 +13,8 @@
 namespace clickmill {
 namespace {
 
+constexpr int64_t kWindows = 2;  // In the batch of the graph that is translated.
+
 // A graph has a fixed batch size. So this builds two sizes, and marks the extents that differ as
 // dynamic.
 Graph graph_for_any_batch(const pb::Manifest& model, Parameters& parameters) {
@@ -28,8 +30,8 @@ Graph graph_for_any_batch(const pb::Manifest& model, Parameters& parameters) {
       }
     }
   };
-  Graph graph = build(2);
-  const Graph other = build(3);
+  Graph graph = build(kWindows);
+  const Graph other = build(kWindows + 1);
   CHECK_EQ(graph.nodes.size(), other.nodes.size());
   for (size_t n = 0; n < graph.nodes.size(); ++n) {
     free_extents(graph.nodes[n].inputs, other.nodes[n].inputs);
@@ -60,8 +62,9 @@ class Translation {
     for (int t = 0; t < signature_.tasks_size(); ++t) {
       const std::string shaped = out_.reshape(outputs.at(tensor::of_task(t, tensor::kLogits)),
                                               rest.empty() ? Shape{-1} : Shape{-1, rest[0]});
-      out_.add_output(tensor::of_task(t, "probabilities"), out_.node("Sigmoid", {shaped}), leading_,
-                      rest);
+      const pb::Task& task = signature_.tasks(t);
+      out_.add_output(tensor::of_task(t, is_quantity(task) ? "predictions" : "probabilities"),
+                      prediction_of(task, shaped), leading_, rest);
     }
     return out_.bytes();
   }
@@ -71,6 +74,18 @@ class Translation {
     std::string name;
     Shape shape;
   };
+
+  std::string scalar(double value) {
+    return out_.floats({}, std::array{static_cast<float>(value)});
+  }
+
+  std::string prediction_of(const pb::Task& task, const std::string& output) {
+    if (!is_quantity(task)) return out_.node("Sigmoid", {output});
+    if (task.loss() == pb::Task::POISSON)
+      return out_.node("Mul", {out_.node("Exp", {output}), scalar(task.prior())});
+    return out_.node("Add",
+                     {out_.node("Mul", {output, scalar(task.scale())}), scalar(task.prior())});
+  }
 
   Shape per_window(Shape of_row) const {
     if (signature_.has_sequence()) of_row.insert(of_row.begin(), window_of(signature_));
@@ -86,10 +101,10 @@ class Translation {
     const Storage& storage = graph_.storages[view.storage];
     if (storage.home == Home::kConstant)
       return {out_.floats(view.shape, std::vector(storage.size, storage.constant)), view.shape};
-    if (storage.home == Home::kInput) {
-      CHECK_EQ(graph_.inputs[storage.slot], tensor::kNumbers);
-      return {add_input("numbers", {plain_number_count(signature_)}, view.shape), view.shape};
-    }
+    if (storage.home == Home::kInput)
+      return {add_input(graph_.inputs[storage.slot],
+                        {storage.size / (kWindows * window_of(signature_))}, view.shape),
+              view.shape};
     const Parameter& parameter = parameters_.all().at(storage.slot);
     const pb::SavedTensor& saved = model_.require_tensor(parameter.name, parameter.shape);
     return {out_.floats(parameter.shape, model_.read<float>(saved.weights(), storage.size),
@@ -123,6 +138,9 @@ class Translation {
   std::string write(fn::Reciprocal /*op*/) { return out_.node("Reciprocal", {in(0)}); }
   std::string write(fn::InverseRoot /*op*/) {
     return out_.node("Reciprocal", {out_.node("Sqrt", {in(0)})});
+  }
+  std::string write(fn::Logloss /*op*/) {
+    return out_.node("Sub", {out_.node("Softplus", {in(0)}), out_.node("Mul", {in(0), in(1)})});
   }
   std::string write(fn::Add /*op*/) { return out_.node("Add", {in(0), in(1)}); }
   std::string write(fn::Subtract /*op*/) { return out_.node("Sub", {in(0), in(1)}); }
@@ -215,6 +233,33 @@ class Translation {
     return add_input(table + "vectors", {made()[1], made()[2]}, made());
   }
 
+  // ONNX has no ragged tensors, so histories are padded to [rows, items, D], and have a mask.
+  std::string write(const op::GatherItems& /*op*/) {
+    const std::string name = fmt::format("history{}", histories_++);
+    out_.add_input(name, leading_, {kVarying, made()[1]});
+    out_.add_input(name + "/mask", leading_, {kVarying});
+    return name;
+  }
+
+  std::string write(const op::Attend& /*op*/) {
+    const std::string items = in(0);
+    const std::string mask = out_.node("Unsqueeze", {items + "/mask", out_.integers({1})});
+    const auto for_each_item = [&](int input) {
+      return out_.reshape(in(input), {-1, 1, shape(input)[1]});
+    };
+    const std::string both =
+        out_.node("Concat", {items, out_.node("Mul", {items, for_each_item(2)})}, {{"axis", {2}}});
+    const std::string product = out_.node("MatMul", {both, out_.reshape(in(4), {-1, shape(4)[2]})});
+    const std::string hidden = out_.node("Relu", {out_.node("Add", {product, for_each_item(3)})});
+    const std::string scores =
+        out_.transpose(out_.node("MatMul", {hidden, out_.reshape(in(5), {-1, 1})}), {0, 2, 1});
+    const std::string penalty =
+        out_.node("Mul", {out_.node("Sub", {mask, scalar(1)}), scalar(1e30)});
+    const std::string shares =
+        out_.node("Mul", {out_.node("Softmax", {out_.node("Add", {scores, penalty})}), mask});
+    return out_.reshape(out_.node("MatMul", {shares, items}), made());
+  }
+
   const Checkpoint& model_;
   const pb::ModelSignature& signature_;
   Parameters parameters_;
@@ -223,6 +268,7 @@ class Translation {
   OnnxGraph out_;
   std::map<int, Tensor> tensors_;  // By storage.
   const Node* node_ = nullptr;
+  int histories_ = 0;
 };
 
 }  // namespace

@@ -44,6 +44,18 @@ std::string schema_as_json(const pb::Manifest& model) {
                {"weight", signature.weight()},
                {"columns", names(signature.columns())},
                {"quotes", read_settings<DataSettings>(to_values(model.settings())).quotes}};
+  if (signature.tasks_size() > 1) json["labels"] = label_names(signature);
+  json["plain_numbers"] = signature.plain_numbers();
+  for (const auto [list, candidate] : history_links(signature))
+    json["matches"].push_back({list, candidate});
+  // In the order of the graph's inputs: table by table.
+  for (int t = 0; t < signature.tables_size(); ++t) {
+    for (const std::vector<HistoryLink>& links : parallel_histories(signature)) {
+      if (std::cmp_not_equal(signature.features(links[0].list).table(), t)) continue;
+      json["histories"].push_back(Json::array());
+      for (const HistoryLink& link : links) json["histories"].back().push_back(link.list);
+    }
+  }
   if (signature.has_sequence()) {
     json["sequence"] = {{"key", names(signature.sequence().key())},
                         {"time", signature.sequence().time()},

@@ -15,6 +15,7 @@ import itertools
 import json
 import math
 import re
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from pathlib import Path
@@ -36,6 +37,7 @@ DATE = re.compile(
 )
 YEAR_LAST = re.compile(r"(\d\d?)([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)\b[,:T ]*(.*)")
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+ABSENT = ("", "N/A", "#N/A", "NONE")
 FLAGS = {"1": 1, "+1": 1, "true": 1, "0": 0, "false": 0}
 WORDS = {"t": 1, "y": 1, "yes": 1, "f": 0, "n": 0, "no": 0}
 
@@ -45,7 +47,7 @@ def text(value: Any, field: Field | None = None) -> str:
     cell = str(value).lower() if isinstance(value, bool) else str(value).strip(" ")
     named = (field or {}).get("form", {}).get("named_markers", [])
     marker = cell in ("NA", "\\N") or cell.lower() in ("nan", "null")
-    if value is None or value != value or (marker and cell not in named):
+    if value is None or (np.ndim(value) == 0 and value != value) or (marker and cell not in named):
         return ""
     return re.sub(r"^(-?[0-9]*(?<=.))\.0+$", r"\1", cell)
 
@@ -113,8 +115,9 @@ def time_of(field: Field, cell: str) -> dt.datetime:
 
 
 def items_of(field: Field, value: Any) -> list[Any]:
+    gaps = bool(field.get("parallel_to"))  # In parallel lists, a missing item holds its place.
     if isinstance(value, list | tuple | np.ndarray):
-        given = [item for item in value if item is not None and str(item).strip(" ")]
+        given = [item for item in value if gaps or (item is not None and str(item).strip(" "))]
         if not field["several_separators"]:
             return given
         return items_of(field | {"brackets": False}, field["separator"][0].join(map(str, given)))
@@ -126,7 +129,27 @@ def items_of(field: Field, value: Any) -> list[Any]:
             separator = "," if "," in cell else spaced
     marks = field["separator"] if field["several_separators"] else [separator or "\x1f"]
     items = (item.strip(edges) for item in re.split("|".join(map(re.escape, marks)), cell))
-    return [item for item in items if item]
+    return [item for item in items if item or (gaps and separator != " " and cell.strip(" "))]
+
+
+def vector_of(field: Field, value: Any) -> list[float]:
+    """Standardised, or empty if it is missing."""
+    if not isinstance(value, list | tuple | np.ndarray):
+        cell = text(value).strip("[]{}() ")
+        value = [] if cell.upper() in ABSENT else re.split(r"\s*[,;|]\s*|\s+", cell.strip())
+    numbers = np.array(value, np.float32)
+    if not len(numbers):
+        return []
+    if len(numbers) != len(field["centres"]) or not np.isfinite(numbers).all():
+        raise ValueError(f"{field['name']} needs {len(field['centres'])} finite numbers")
+    limit = field["furthest"]
+    return list(np.clip((numbers - field["centres"]) / field["spreads"], -limit, limit))
+
+
+def match_numbers(history: list[int], candidate: int) -> list[float]:
+    count = history.count(candidate)
+    recency = 1 / (1 + history[::-1].index(candidate)) if count else 0
+    return [count > 0, math.log1p(count), recency, math.log1p(len(history)) / 2]
 
 
 def category(field: Field, cell: str) -> int:
@@ -144,7 +167,7 @@ def quantity(field: Field, cell: str) -> float | None:
         return float(field["counts"].get(f"{category(field, cell):016x}", 1))
     if field["kind"] in ("size", "version"):
         return float(cell) if NUMBER.fullmatch(cell) and math.isfinite(float(cell)) else None
-    absent = cell.upper() in ("", "N/A", "#N/A", "NONE")
+    absent = cell.upper() in ABSENT
     return (
         field.get("fill") if absent or float(cell) == field.get("missing_number") else float(cell)
     )
@@ -152,6 +175,11 @@ def quantity(field: Field, cell: str) -> float | None:
 
 def keys_of(field: Field, value: Any) -> list[int]:
     kind, cell = field["kind"], text(value, field)
+    if kind == "vector":
+        return [int(field["present" if vector_of(field, value) else "missing"], 16)]
+    if "history_length" in field:
+        items = items_of(field, value)[-field["history_length"] :] if cell else []
+        return [category(field, text(item, field)) for item in items]
     if kind == "list":
         return [category(field, text(item, field)) for item in items_of(field, value) or [""]]
     if kind == "truth" and (said := truth(field, cell)) is not None:
@@ -166,6 +194,16 @@ def keys_of(field: Field, value: Any) -> list[int]:
     else:
         return [category(field, "" if "keys" in field else cell)]
     return [int(field["keys"][index], 16)]
+
+
+def stacked(parts: list[Any], shape: list[Any]) -> Any:
+    """One input of the tower. Histories are filled up with zeros, to the longest."""
+    if not isinstance(shape[1], str):
+        return np.array(parts, np.float32).reshape(-1, *shape[1:])
+    padded = np.zeros((len(parts), max(1, *map(len, parts)), *shape[2:]), np.float32)
+    for row, part in zip(padded, parts, strict=True):
+        row[: len(part)] = part
+    return padded
 
 
 class Model:
@@ -189,6 +227,7 @@ class Model:
             raise ValueError(f"the model reads none of {list(row)}")
         inputs: dict[str, Any] = defaultdict(list)
         own = [keys_of(field, row.get(field["name"])) for field in self.fields]
+        items = {}
         for table in self.schema["tables"]:
             known = self.table[table["prefix"] + "keys"]
             names = (table["prefix"] + "vectors", table["prefix"] + "weights")
@@ -196,7 +235,8 @@ class Model:
                 keys = np.array([*own[f], int(self.fields[f]["rare"], 16)], np.uint64)
                 at = np.minimum(known.searchsorted(keys), len(known) - 1)
                 at = np.where(known[at] == keys, at, at[-1])[:-1]
-                count = 1 if self.fields[f].get("pooling") == "sum" else len(at)
+                count = 1 if self.fields[f].get("pooling") == "sum" else max(1, len(at))
+                items[f] = self.table[names[0]][at]
                 for name in names:
                     inputs[name].append(self.table[name][at].sum(0) / count)
             for cross in table.get("crosses", []):  # A value with no row has had no rows or clicks.
@@ -204,8 +244,18 @@ class Model:
                 at = np.minimum(known.searchsorted(key), len(known) - 1)
                 for name in names:
                     inputs[name].append(self.table[name][at] * (known[at] == key))
+        for f, candidate in self.schema.get("matches", []):
+            inputs["matches"] += match_numbers(own[f], own[candidate][0])
+        for i, lists in enumerate(self.schema.get("histories", [])):
+            if len({len(own[f]) for f in lists} - {0}) > 1:
+                raise ValueError(f"the lists beside {self.fields[lists[0]]['name']} differ in length")
+            first = items[lists[0]]
+            inputs[f"history{i}"] = np.hstack([items[f] if len(own[f]) == len(first) else 0 * first for f in lists])
+            inputs[f"history{i}/mask"] = np.ones(len(first))
         for field in self.fields:
-            if field["kind"] in ("number", "frequency"):
+            if field["kind"] == "vector":
+                inputs["numbers"] += vector_of(field, row.get(field["name"])) or [0] * len(field["centres"])
+            if field["kind"] in ("number", "frequency") and self.schema["plain_numbers"]:
                 x = quantity(field, text(row.get(field["name"]), field))
                 inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
         return inputs
@@ -236,11 +286,12 @@ class Model:
             windows += [own[start : start + size] for start in range(0, len(own), size)]
         return windows, firsts
 
-    def predict(self, rows: list[Row]) -> list[float]:
+    def predict(self, rows: list[Row]) -> list[Any]:
+        """A number for each row, or with several labels a dict of them."""
         rows = [{name.strip().lower(): value for name, value in row.items()} for row in rows]
         windows, firsts = [[i] for i in range(len(rows))], list(range(len(rows)))
         size = self.schema.get("sequence", {}).get("window", 1)
-        found: dict[int, float] = {}
+        found: dict[int, list[float]] = {}
         if "sequence" in self.schema:
             windows, firsts = self.windows_of(rows)
         for start in range(0, len(windows), 256):
@@ -249,25 +300,27 @@ class Model:
             places = [i for window in batch for i in (window + window[-1:] * size)[:size]]
             inputs = {i: self.inputs_of(rows[i]) for i in set(places)}
             feed = {
-                each.name: np.float32([inputs[i][each.name] for i in places]).reshape(
-                    -1, *each.shape[1:]
-                )
+                each.name: stacked([inputs[i][each.name] for i in places], each.shape)
                 for each in self.tower.get_inputs()
             }
-            for i, chance in zip(places, self.tower.run(None, feed)[0].flat, strict=True):
-                found.setdefault(i, float(chance))
-        return [found[first] for first in firsts]
+            outputs = np.stack([each.ravel() for each in self.tower.run(None, feed)], 1)
+            for i, predictions in zip(places, outputs.tolist(), strict=True):
+                found.setdefault(i, predictions)
+        if labels := self.schema.get("labels"):
+            return [dict(zip(labels, found[first], strict=True)) for first in firsts]
+        return [found[first][0] for first in firsts]
 
 
 def short_names(lines: list[list[str]], schema: dict[str, Any]) -> list[str]:
     """The columns of lines that lack the label, and perhaps the weight."""
     unweighted = [name for name in schema["columns"] if name != schema["weight"]]
-    if len(lines[0]) < len(unweighted):
-        return [name for name in unweighted if name != schema["label"]]
+    targets = schema.get("labels", [schema["label"]])
+    if len(lines[0]) <= len(unweighted) - len(targets):
+        return [name for name in unweighted if name not in targets]
     labels = {cell for line in lines for cell in line[unweighted.index(schema["label"]) :][:1]}
     if all(re.fullmatch(r"[-+]?[01](\.0*)?|true|false", cell.strip(), re.I) for cell in labels):
         raise ValueError("the lines lack either the label or the weight; add a header")
-    return [name for name in schema["columns"] if name != schema["label"]]
+    return [name for name in schema["columns"] if name not in targets]
 
 
 def read_rows(path: Path, model: Model) -> list[Row]:
@@ -305,10 +358,11 @@ if __name__ == "__main__":
     parser.add_argument("rows", type=Path)
     rows_file, exported = parser.parse_args().rows, Model()
     try:
-        print(
-            *(f"{p:.8g}\n" for p in exported.predict(read_rows(rows_file, exported))),
-            sep="",
-            end="",
-        )
+        results = exported.predict(read_rows(rows_file, exported))
+        if "labels" in exported.schema:
+            names = ("'" * (name[0] in "=+-@") + name for name in exported.schema["labels"])
+            csv.writer(sys.stdout, lineterminator="\n").writerow(names)
+        for result in results:
+            print(",".join(f"{p:.8g}" for p in (result.values() if isinstance(result, dict) else [result])))
     except (OSError, ValueError, csv.Error) as error:
         parser.exit(2, f"{rows_file}: {error}\n")

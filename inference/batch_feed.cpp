@@ -7,6 +7,7 @@ namespace clickmill {
 
 BatchFeed::BatchFeed(const pb::ModelSignature& signature, const Graph& graph)
     : numbers_(slot_named(graph.inputs, tensor::kNumbers)),
+      matches_(slot_named(graph.inputs, tensor::kMatches)),
       continues_(slot_named(graph.inputs, tensor::kContinues)),
       mask_(slot_named(graph.inputs, tensor::kMask)),
       loss_(slot_named(graph.outputs, tensor::kLoss)),
@@ -63,6 +64,7 @@ void BatchFeed::fill(const Batch& batch, std::span<const KeyRows> rows, StepResu
     take(tasks_[t].logits, results.logits[t], size);
   }
   give(numbers_, batch.numbers);
+  give(matches_, batch.matches);
   give(continues_, batch.continues);
   give(mask_, batch.mask);
   if (loss_ >= 0) feed.outputs[loss_] = {&results.loss, 1};

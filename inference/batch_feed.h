@@ -44,6 +44,7 @@ class BatchFeed {
   std::vector<TableSlots> tables_;
   std::vector<TaskSlots> tasks_;
   int numbers_;
+  int matches_;
   int continues_;
   int mask_;
   int loss_;

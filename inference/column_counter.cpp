@@ -10,9 +10,7 @@ ColumnCounter::ColumnCounter(const pb::ModelSignature& signature, double share) 
     const pb::Feature& feature = signature.features(f);
     // Of a column's two features, the companion is the finer.
     if (!kind_of(feature).has_column || kind_of(feature).companion != nullptr) continue;
-    const std::vector<int>& features = tables[feature.table()].features;
-    fields_.push_back({static_cast<int>(feature.table()),
-                       static_cast<int>(std::ranges::find(features, f) - features.begin()),
+    fields_.push_back({static_cast<int>(feature.table()), tables[feature.table()].position_of(f),
                        encoder_of(feature)->missing_key()});
     counts_.Add()->set_column(feature.name());
   }
@@ -44,6 +42,8 @@ void ColumnCounter::add(const Batch& batch, std::span<const KeyRows> rows) {
     for (size_t at = 0, cell = position * slots; at < slots && !at_once; ++at, ++cell) {
       if (batch.mask[at] == 0) continue;
       const size_t items = offsets.empty() ? 1 : offsets[cell + 1] - offsets[cell];
+      missing += items == 0 ? 1 : 0;
+      if (items == 0) continue;
       count(std::span(index).subspan(offsets.empty() ? cell : offsets[cell], items),
             1 / static_cast<double>(items));
     }

@@ -50,9 +50,11 @@ EncodedRows Predictor::encode(std::span<const std::vector<Cell>> rows) {
 std::vector<float> Predictor::predict(std::span<const std::vector<Cell>> rows) {
   const EncodedRows encoded = encode(rows);
   const std::vector<float> logits = logits_of(encoded.rows);
-  std::vector<float> predictions(encoded.count);
-  for (size_t row = 0; row < logits.size(); ++row)
-    predictions[encoded.position_of(row)] = probability_of(logits[row]);
+  const size_t tasks = signature_.tasks_size();
+  std::vector<float> predictions(encoded.count * tasks);
+  for (size_t i = 0; i < logits.size(); ++i)
+    predictions[encoded.position_of(i / tasks) * tasks + i % tasks] =
+        prediction_of(signature_.tasks(static_cast<int>(i % tasks)), logits[i]);
   encoded.copy_to_repeats(predictions);
   return predictions;
 }
@@ -61,13 +63,15 @@ std::vector<float> Predictor::logits_of(const Rows& rows) {
   std::vector<float> logits;
   std::vector<int64_t> slots;  // Of each row in the batch.
   for (size_t window = 0; window < rows.windows(); slots.clear()) {
-    Batcher& batcher = open_batch(static_cast<int64_t>(rows.size() - logits.size()));
+    Batcher& batcher = open_batch(static_cast<int64_t>(rows.size() - rows.window_start(window)));
     for (; window < rows.windows() && batcher.add(rows, window); ++window) {
       for (int64_t i = 0; i < rows.window_size(window); ++i)
         slots.push_back(batcher.last_start() + i);
     }
-    const std::span<const float> of_batch = score_batch();
-    for (const int64_t slot : slots) logits.push_back(of_batch[slot]);
+    const std::vector<std::vector<float>>& of_batch = score_batch();
+    for (const int64_t slot : slots) {
+      for (const std::vector<float>& of_task : of_batch) logits.push_back(of_task[slot]);
+    }
   }
   return logits;
 }
@@ -94,12 +98,12 @@ Batcher& Predictor::open_exactly(int64_t size) {
   return open_->batcher;
 }
 
-std::span<const float> Predictor::score_batch() {
+const std::vector<std::vector<float>>& Predictor::score_batch() {
   open_->batcher.hand_over(open_->batch);
   deduplicator_.deduplicate(open_->batch);
   request_rows(open_->batch);
   start(open_->batch);
-  return finish().logits[0];
+  return finish().logits;
 }
 
 void Predictor::start(const Batch& batch) {

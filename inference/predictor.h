@@ -36,10 +36,11 @@ class Predictor {
   Predictor(const pb::ModelSignature& signature, Tower& tower, RowSource& source);
 
   const RowEncoder& encoder();
-  // The first task's probability for each row. Throws a CellError for a cell that cannot be read.
+  // A prediction for each row, and within that for each label. Throws a CellError for a cell that
+  // cannot be read.
   std::vector<float> predict(std::span<const std::vector<Cell>> rows);
 
-  // The first task's logit for each of some rows that are encoded already.
+  // The tower's outputs, in the same order, for rows that are encoded already.
   std::vector<float> logits_of(const Rows& rows);
 
   // Has `counter`, which it borrows, count the batches from now on. Null ends that.
@@ -53,9 +54,9 @@ class Predictor {
   //
   // An empty batch to add rows to, of a size that suits that many. It may hold fewer.
   Batcher& open_batch(int64_t rows = INT32_MAX);
-  // The first task's logit for each slot of that batch, which is then empty again. They last until
-  // the next call.
-  std::span<const float> score_batch();
+  // For each label, the logit of each slot of that batch, which is then empty again. They last
+  // until the next call.
+  const std::vector<std::vector<float>>& score_batch();
 
   // The same in three steps, for batches of the tower's scoring_rows() that are already
   // deduplicated. Several may be under way, and they finish in order.

@@ -68,13 +68,13 @@ void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) 
     const Key cell = source.keys[row * of_item_.size() + f];
     const pb::Feature& feature = signature_.features(f);
     pair.keys.push_back(is_list(feature) ? pair.add_list(source.list(cell)) : cell);
-    if (numbers == 0 || !feature.numeric()) continue;
-    const float* own = &source.numbers[row * numbers + pair.numbers.size()];
-    pair.numbers.insert(pair.numbers.end(), own, own + 2);
+    const float* own = source.numbers.data() + row * numbers + pair.numbers.size();
+    pair.numbers.insert(pair.numbers.end(), own, own + number_count(signature_, feature));
   }
 }
 
-void Recommender::recommend(Predictor& predictor, size_t top, bool lowest, const Use& use) const {
+void Recommender::recommend(Predictor& predictor, int task, size_t top, bool lowest,
+                            const Use& use) const {
   std::deque<std::string> waiting;  // Users whose pairs are not all scored.
   std::vector<Choice> choices;      // Of the first of them, with logits.
   const auto choose = [&] {
@@ -83,7 +83,8 @@ void Recommender::recommend(Predictor& predictor, size_t top, bool lowest, const
       return std::pair(lowest ? choice.score : -choice.score, choice.item);
     });
     choices.erase(end, choices.end());
-    for (Choice& choice : choices) choice.score = probability_of(choice.score);
+    for (Choice& choice : choices)
+      choice.score = prediction_of(signature_.tasks(task), choice.score);
     use(waiting.front(), choices);
     waiting.pop_front();
     choices.clear();
@@ -92,7 +93,7 @@ void Recommender::recommend(Predictor& predictor, size_t top, bool lowest, const
   Batcher& batcher = predictor.open_batch();
   const auto score_batch = [&] {
     const int64_t rows = batcher.size();
-    for (const float logit : predictor.score_batch().first(rows)) {
+    for (const float logit : std::span(predictor.score_batch()[task]).first(rows)) {
       choices.push_back({&items_.names[choices.size()], logit});
       if (choices.size() == items_.names.size()) choose();
     }

@@ -25,8 +25,9 @@ class Recommender {
 
   const std::vector<std::string>& missing_columns() const { return missing_; }
 
-  // Calls `use` for each user in turn, with its best items first. Ties go to the earlier item.
-  void recommend(Predictor& predictor, size_t top, bool lowest, const Use& use) const;
+  // Calls `use` for each user in turn, with its best items for the task first. Ties go to the
+  // earlier item.
+  void recommend(Predictor& predictor, int task, size_t top, bool lowest, const Use& use) const;
 
  private:
   struct Named {

@@ -14,8 +14,7 @@ RowEncoder::RowEncoder(const pb::ModelSignature& signature)
     names.push_back(name);
     file_.shapes.push_back(list ? ColumnShape::kList : ColumnShape::kSingle);
   };
-  for (const pb::Feature& feature : signature.features())
-    add(feature.name(), clickmill::is_list(feature));
+  for (const pb::Feature& feature : signature.features()) add(feature.name(), takes_lists(feature));
   if (signature.has_sequence()) {
     for (const std::string& name : signature.sequence().key()) add(name);
     for (const std::string& name :

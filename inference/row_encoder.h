@@ -20,7 +20,10 @@ struct EncodedRows {
   // Where one of `rows` was among those that were given.
   size_t position_of(size_t row) const { return rows.origins.empty() ? row : rows.origins[row]; }
   void copy_to_repeats(std::vector<float>& predictions) const {
-    for (const auto& [first, repeat] : repeats) predictions[repeat] = predictions[first];
+    for (const auto& [first, repeat] : repeats) {
+      const size_t each = predictions.size() / count;
+      std::copy_n(&predictions[first * each], each, &predictions[repeat * each]);
+    }
   }
 };
 

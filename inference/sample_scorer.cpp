@@ -9,14 +9,8 @@
 namespace clickmill {
 namespace {
 
-// Calls use(row, clicked, weight) for each row that has a label.
-template <class Use>
-void for_each_labelled(const Rows& rows, const Use& use) {
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const float label = rows.labels[row * (rows.labels.size() / rows.size())];
-    const double weight = rows.weights.empty() ? 1 : rows.weights[row];
-    if (!std::isnan(label) && weight > 0) use(row, label > 0, weight);
-  }
+double weight_of(const Rows& rows, size_t row) {
+  return rows.weights.empty() ? 1 : rows.weights[row];
 }
 
 Rows with_column_shuffled(const Rows& rows, const std::string& column,
@@ -25,12 +19,12 @@ Rows with_column_shuffled(const Rows& rows, const std::string& column,
   std::iota(order.begin(), order.end(), 0);
   Random(hash_bytes(column)).shuffle(order);
   const size_t features = signature.features_size();
-  const size_t numbers = plain_number_count(signature);
+  const size_t numbers = number_count(signature);
   Rows shuffled = rows;
   size_t number = 0;
   for (size_t f = 0; f < features; ++f) {
     const pb::Feature& feature = signature.features(static_cast<int>(f));
-    const size_t own_numbers = numbers > 0 && feature.numeric() ? 2 : 0;
+    const size_t own_numbers = number_count(signature, feature);
     for (size_t row = 0; row < rows.size() && feature.name() == column; ++row) {
       shuffled.keys[row * features + f] = rows.keys[order[row] * features + f];
       for (size_t i = number; i < number + own_numbers; ++i)
@@ -53,11 +47,17 @@ pb::Scores SampleScorer::scores(const Rows& rows) {
   predictor_.count_with(&counter);
   const std::vector<float> logits = predictor_.logits_of(rows);
   predictor_.count_with(nullptr);
-  Metrics metrics;
-  for_each_labelled(rows, [&](size_t row, bool clicked, double weight) {
-    metrics.add(logits[row], clicked, weight);
-  });
-  pb::Scores scores = metrics.scores();
+  std::vector<pb::Scores> labels;
+  const size_t tasks = signature_.tasks_size();
+  for (const pb::Task& task : signature_.tasks()) {
+    Metrics metrics(task);
+    for (size_t row = 0, at = labels.size(); row < rows.size(); ++row, at += tasks) {
+      if (!std::isnan(rows.labels[at]) && weight_of(rows, row) > 0)
+        metrics.add(logits[at], rows.labels[at], weight_of(rows, row));
+    }
+    labels.push_back(metrics.scores());
+  }
+  pb::Scores scores = joined_scores(std::move(labels), signature_);
   *scores.mutable_columns() = counter.counts();
   return scores;
 }
@@ -66,23 +66,32 @@ pb::Importance SampleScorer::importance_of(const std::string& column, const Rows
                                            const std::vector<float>& logits) {
   const std::vector<float> shuffled =
       predictor_.logits_of(with_column_shuffled(rows, column, signature_));
-  const auto rise = [&](size_t row, bool clicked) {
-    return logloss_of(shuffled[row], clicked) - logloss_of(logits[row], clicked);
-  };
+  const int tasks = signature_.tasks_size();
+  std::vector<std::pair<double, double>> labelled;  // Each row's weight, and the rise in its loss.
   double weights = 0;
   double rises = 0;
-  for_each_labelled(rows, [&](size_t row, bool clicked, double weight) {
-    weights += weight;
-    rises += weight * rise(row, clicked);
-  });
+  for (size_t row = 0; row < rows.size(); ++row) {
+    std::optional<double> rise;
+    for (int t = 0; t < tasks; ++t) {
+      const pb::Task& task = signature_.tasks(t);
+      const size_t at = row * tasks + t;
+      const float label = rows.labels[at];
+      if (std::isnan(label)) continue;
+      rise = rise.value_or(0) + task.weight() * (loss_of(task, shuffled[at], label) -
+                                                 loss_of(task, logits[at], label));
+    }
+    if (!rise) continue;
+    labelled.emplace_back(weight_of(rows, row), *rise);
+    weights += weight_of(rows, row);
+    rises += weight_of(rows, row) * *rise;
+  }
   pb::Importance importance;
   importance.set_column(column);
   if (weights == 0) return importance;
   importance.set_loss(rises / weights);
   double squares = 0;
-  for_each_labelled(rows, [&](size_t row, bool clicked, double weight) {
-    squares += std::pow(weight * (rise(row, clicked) - importance.loss()), 2);
-  });
+  for (const auto& [weight, rise] : labelled)
+    squares += std::pow(weight * (rise - importance.loss()), 2);
   importance.set_error(std::sqrt(squares) / weights);
   return importance;
 }

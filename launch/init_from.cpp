@@ -16,8 +16,10 @@ void drop_overruled_columns(DataSettings& data, const std::set<std::string>& giv
   const std::map<std::string, std::vector<std::string>*> uses = {
       {"data.ignore", &data.ignore},   {"data.categories", &data.categories},
       {"data.numbers", &data.numbers}, {"data.hours", &data.hours},
-      {"data.times", &data.times},     {"data.frequencies", &data.frequencies}};
-  std::vector<std::string> named = {data.label, data.weight};
+      {"data.times", &data.times},     {"data.frequencies", &data.frequencies},
+      {"data.vectors", &data.vectors}};
+  std::vector<std::string> named = data.labels();
+  named.insert(named.end(), {data.label, data.weight});
   for (const auto& [key, columns] : uses) {
     if (given.contains(key)) named.insert(named.end(), columns->begin(), columns->end());
   }
@@ -33,6 +35,24 @@ void drop_overruled_columns(DataSettings& data, const std::set<std::string>& giv
   }
   if (!given.contains("data.lists"))
     std::erase_if(data.lists, [&](const auto& list) { return is_named(list.first); });
+  // The source's signature has its histories already.
+  if (!given.contains("data.histories")) data.histories.clear();
+}
+
+// What an inherited setting says of a label that this job does not have.
+void drop_other_labels(DataSettings& data, const std::set<std::string>& given) {
+  const std::vector<std::string> labels = data.labels();
+  const auto is_gone = [&](const std::string& name) {
+    return name != data.label && std::ranges::none_of(labels, [&](const std::string& own) {
+             return same_name(own, name);
+           });
+  };
+  if (!given.contains("data.regression")) std::erase_if(data.regression, is_gone);
+  for (const auto& [key, table] : {std::pair("data.losses", &data.losses),
+                                   std::pair("data.label_weights", &data.label_weights)}) {
+    if (!given.contains(key))
+      std::erase_if(*table, [&](const auto& entry) { return is_gone(entry.first); });
+  }
 }
 
 }  // namespace
@@ -49,7 +69,8 @@ void inherit_settings(JobSettings& settings) {
                       settings.train.init_from);
     }
   }
-  if (settings.data.label.empty()) settings.data.label = label_name(source.signature());
+  if (settings.data.label.empty())
+    settings.data.label = fmt::to_string(fmt::join(label_names(source.signature()), ","));
   const bool same_model = theirs["model.name"] == SettingItems{settings.model.name};
   const auto suits_this_job = [&](const std::string& key) {
     // What the source's job chose suited its own model. Its epochs and batch suited its own log
@@ -69,6 +90,7 @@ void inherit_settings(JobSettings& settings) {
       ours.load({{key, items}});
   }
   drop_overruled_columns(settings.data, settings.given);
+  drop_other_labels(settings.data, settings.given);
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;
   const uint32_t dim = source.signature().tables(0).dim();

@@ -14,7 +14,7 @@ class GroupAuc {
   void add(uint64_t group, double logit, bool clicked, double weight) {
     if (group != group_) end_group();
     group_ = group;
-    metrics_.add(logit, clicked, weight);
+    metrics_.add(logit, clicked ? 1 : 0, weight);
     weight_ += weight;
   }
 
@@ -26,7 +26,7 @@ class GroupAuc {
 
  private:
   void end_group() {
-    const pb::Scores own = std::exchange(metrics_, {}).scores();
+    const pb::Scores own = std::exchange(metrics_, Metrics()).scores();
     const double weight = std::exchange(weight_, 0);
     if (!own.has_auc()) return;
     ++groups_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -15,6 +16,11 @@ inline float probability_of(double logit) { return static_cast<float>(1 / (1 + s
 inline double logloss_of(double logit, bool clicked) {
   return std::max(clicked ? -logit : logit, 0.0) + std::log1p(std::exp(-std::abs(logit)));
 }
+
+// What a tower's output predicts: a probability, or a quantity.
+float prediction_of(const pb::Task& task, double output);
+// The loss that the task is trained under, before its weight.
+double loss_of(const pb::Task& task, double output, double label);
 
 // The logloss of always predicting `chance`, on rows with that click rate.
 inline double constant_logloss(double chance, double click_rate) {
@@ -35,7 +41,10 @@ inline double constant_logloss(const pb::Scores& scores) {
 // relative to each prediction, so it makes no difference if they crowd near 0.
 class Metrics {
  public:
-  void add(double logit, bool clicked, double weight = 1);
+  // Without a task, labels are 0 or 1. A quantity has errors in place of an AUC.
+  explicit Metrics(pb::Task task = {}) : task_(std::move(task)) {}
+
+  void add(double logit, double label, double weight = 1);
   void merge(const pb::MetricsPart& part);
 
   pb::MetricsPart part();
@@ -50,6 +59,22 @@ class Metrics {
 
   void compact();
 
+  void add_ranking(pb::Scores& scores, double clicks, double others) const;
+  void add_errors(pb::Scores& scores, double weight) const;
+  void add_bands(pb::Scores& scores, double weight) const;
+
+  // Weighted sums for a quantity. Labels are measured from the prior, so that no digits are lost.
+  enum ErrorSum {
+    kSquaredErrors,
+    kAbsoluteErrors,
+    kLabels,
+    kSquaredLabels,
+    kPriorLosses,
+    kErrorSums
+  };
+
+  pb::Task task_;
+  std::array<double, kErrorSums> error_sums_{};
   std::vector<Level> levels_;
   size_t sorted_ = 0;  // How many levels at the front are in order.
   uint32_t dropped_bits_ = 0;
@@ -58,7 +83,16 @@ class Metrics {
   double predictions_ = 0;
 };
 
-// "AUC 0.7586, logloss 0.4823"
+// The scores of a model whose labels have these.
+pb::Scores joined_scores(std::vector<pb::Scores> labels, const pb::ModelSignature& signature);
+// Those of each label, whether there is one or several.
+std::vector<const pb::Scores*> scores_by_label(const pb::Scores& scores);
+// The labels' losses, summed by their weights. Early stopping goes by it.
+double total_loss(const pb::Scores& scores);
+// The same for always predicting each task's prior.
+double total_loss_of_priors(const pb::Scores& scores, const pb::ModelSignature& signature);
+
+// "AUC 0.7586, logloss 0.4823", for each label.
 std::string describe(const pb::Scores& scores);
 
 }  // namespace clickmill

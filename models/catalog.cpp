@@ -17,27 +17,29 @@ std::span<const Model> all_models() {
   static constexpr Model kModels[] = {
       {.name = "fide", .tower = fide, .dim = 20, .width = 512, .depth = 5, .dropout = 0.5,
        .deep = Deep::kHgr, .gate = Gate::kVector},
-      {.name = "fide-shallow", .tower = fide_shallow, .dim = 20, .scale = 1, .deep = Deep::kNone, .gate = Gate::kVector},
+      {.name = "fide-shallow", .tower = fide_shallow, .dim = 20, .scale = 1, .deep = Deep::kNone, .gate = Gate::kVector,
+       .shallow = true},
       {.name = "sefm", .tower = sefm, .dim = 10, .width = 256, .depth = 2, .dropout = 0.5,
        .reduction = 2},
       {.name = "gru", .tower = gru, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
       {.name = "rnn", .tower = rnn, .input = Input::kSequences, .dim = 8, .width = 256, .deep = Deep::kNone},
       {.name = "ladder", .tower = ladder, .input = Input::kColumns, .dim = std::nullopt, .width = 800,
        .depth = 4, .deep = Deep::kNone},
-      {.name = "lr", .tower = lr, .input = Input::kLinearWeights, .dim = std::nullopt, .deep = Deep::kNone},
-      {.name = "fm", .tower = fm, .deep = Deep::kNone},
+      {.name = "lr", .tower = lr, .input = Input::kLinearWeights, .dim = std::nullopt, .deep = Deep::kNone,
+       .shallow = true},
+      {.name = "fm", .tower = fm, .deep = Deep::kNone, .shallow = true},
       {.name = "dnn", .tower = dnn, .all_normalised = true},
       {.name = "fnn", .tower = fnn, .dropout = 0.5},
       {.name = "wide-deep", .tower = wide_deep, .all_normalised = true},
       {.name = "gated-wide-deep", .tower = gated_wide_deep, .width = 128, .depth = 2, .dropout = 0.1, .batch_norm = true,
-       .all_normalised = true},
+       .all_normalised = true, .attends = true},
       {.name = "deepfm", .tower = deepfm},
       {.name = "xdeepfm", .tower = xdeepfm, .dim = 10, .depth = 2, .cross_layers = 2, .cross_width = 32},
       {.name = "fibinet", .tower = fibinet, .dim = 10, .dropout = 0.5},
       {.name = "autoint", .tower = autoint, .deep = Deep::kNone, .cross_layers = 3, .cross_width = 32},
-      {.name = "difm", .tower = difm, .width = 256, .depth = 2},
+      {.name = "difm", .tower = difm, .width = 256, .depth = 2, .shallow = true},
       {.name = "frnet", .tower = frnet, .dim = 20, .width = 128, .depth = 1, .deep = Deep::kNone,
-       .cross_width = 20},
+       .cross_width = 20, .shallow = true},
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
       {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers, .scale = 3, .pooling = pb::Feature::SUM},
@@ -45,6 +47,14 @@ std::span<const Model> all_models() {
        .all_normalised = true},
       {.name = "finalnet", .tower = finalnet, .width = 256, .depth = 2, .dropout = 0.1, .batch_norm = true,
        .all_normalised = true},
+      {.name = "din", .tower = din, .width = 128, .depth = 2, .dropout = 0.1, .batch_norm = true,
+       .all_normalised = true, .attends = true},
+      {.name = "mmoe", .tower = mmoe, .width = 64, .depth = 2, .dropout = 0.1, .batch_norm = true,
+       .all_normalised = true, .attends = true, .experts = 4},
+      {.name = "ple", .tower = ple, .width = 64, .depth = 2, .dropout = 0.1, .batch_norm = true,
+       .all_normalised = true, .attends = true, .experts = 1},
+      {.name = "esmm", .tower = esmm, .width = 128, .depth = 2, .dropout = 0.1, .batch_norm = true,
+       .all_normalised = true, .attends = true, .funnel = true},
   };
   // clang-format on
   return kModels;
@@ -73,6 +83,7 @@ void complete_settings(ModelSettings& settings) {
   settings.reduction = settings.reduction.value_or(model.reduction);
   settings.cross_layers = settings.cross_layers.value_or(model.cross_layers);
   settings.cross_width = settings.cross_width.value_or(model.cross_width);
+  if (!settings.experts) settings.experts = model.experts;
 }
 
 bool reads_plain_numbers(const ModelSettings& settings) {
@@ -93,20 +104,6 @@ TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignatu
   const bool normalised = find_model(settings.name).all_normalised && *settings.batch_norm &&
                           settings.deep == Deep::kMlp;
   return {normalised ? kHighest : std::max(rate, 0.02), std::max(rate, 0.05)};
-}
-
-void fit_signature(const ModelSettings& settings, pb::ModelSignature& signature) {
-  const Model& model = find_model(settings.name);
-  int dim = settings.dim.value_or(0);
-  if (!settings.dim && model.input == Model::Input::kColumns) {
-    // The columns with the longest embeddings own nearly all the table's rows, so one size for all
-    // wastes little.
-    dim = 1;
-    for (const pb::Feature& feature : signature.features())
-      dim = std::max(dim, ladder_size(feature));
-  }
-  signature.mutable_tables(0)->set_dim(dim);
-  for (pb::Feature& feature : *signature.mutable_features()) feature.set_pooling(model.pooling);
 }
 
 }  // namespace clickmill

@@ -38,6 +38,12 @@ struct Model {
   // Whether embeddings reach the logit only through the layers that model.batch_norm normalises.
   bool all_normalised = false;
   pb::Feature::Pooling pooling = pb::Feature::MEAN;
+  // Whether it has no output layer. With several labels, each then gets a linear function of the
+  // embeddings too.
+  bool shallow = false;
+  bool attends = false;  // Whether histories are pooled by attention before the tower reads them.
+  bool funnel = false;   // As in pb::ModelSignature.
+  std::optional<int> experts;
 };
 
 std::span<const Model> all_models();
@@ -61,8 +67,10 @@ struct TableRates {
 // Adagrad's rates, unless they are given. `settings` must be complete.
 TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignature& signature);
 
-// Sets what a signature owes to its model: the length of the first table's embeddings, and how
-// lists are pooled. `settings` must be complete.
-void fit_signature(const ModelSettings& settings, pb::ModelSignature& signature);
+// Sets what a signature owes to its model: a table for each length of embedding, and how lists are
+// pooled. `settings` must be complete. With `keep_tables`, each feature stays in the table that an
+// earlier model gave it.
+void fit_signature(const ModelSettings& settings, pb::ModelSignature& signature,
+                   bool keep_tables = false);
 
 }  // namespace clickmill

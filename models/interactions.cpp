@@ -13,7 +13,11 @@ void require_pairs(const Var& e) {
 
 }  // namespace
 
-Var factorization_machine(const Var& e) {
+Var factorization_machine(const Scope& net, const Var& e) {
+  if (net.labels() > 1) {
+    const Var by_dimension = flatten(square(sum(e, 1)) - sum(square(e), 1));
+    return matmul(by_dimension, net.param("pair_weights", {e[2], net.labels()}, {0, 0.5}));
+  }
   const Var with_self_pairs = sum_each_row(square(sum(e, 1)));
   return 0.5 * (with_self_pairs - sum_each_row(square(e)));
 }

@@ -5,8 +5,9 @@
 
 namespace clickmill {
 
-// The sum of the dot products of all pairs of fields, in linear time. -> [B, 1]
-Var factorization_machine(const Var& e);
+// The sum of the dot products of all pairs of fields, in linear time. With several labels, each
+// weighs the k dimensions in its own way. -> [B, T]
+Var factorization_machine(const Scope& net, const Var& e);
 // The dot product of each pair of fields i < j. -> [B, P]
 Var pair_dots(const Var& e);
 // e_i * sigmoid(e_i W_i)

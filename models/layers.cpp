@@ -20,12 +20,8 @@ Var activate(const Scope& net, Var h, const ModelSettings& settings) {
 }
 
 Var mlp(const Scope& net, Var h, const ModelSettings& settings) {
-  for (int layer = 0; layer < *settings.depth; ++layer) {
-    // Batch norm would cancel a bias.
-    h = *settings.batch_norm ? project(net / layer, h, *settings.width)
-                             : dense(net / layer, h, *settings.width);
-    h = activate(net / layer, h, settings);
-  }
+  for (int layer = 0; layer < *settings.depth; ++layer)
+    h = hidden_layer(net / layer, h, *settings.width, settings);
   return h;
 }
 
@@ -50,7 +46,13 @@ Var dense(const Scope& net, const Var& x, int64_t units, double gain) {
   return product + net.param("bias", {units}, Init::constant(0));
 }
 
-Var output(const Scope& net, const Var& h) { return project(net, h, 1, 0.1); }
+Var output(const Scope& net, const Var& h) { return project(net, h, net.labels(), 0.1); }
+
+Var hidden_layer(const Scope& net, const Var& x, int64_t units, const ModelSettings& settings) {
+  // Batch norm would cancel a bias.
+  return activate(net, *settings.batch_norm ? project(net, x, units) : dense(net, x, units),
+                  settings);
+}
 
 Var hidden_layers(const Scope& net, const Var& x, const ModelSettings& settings) {
   if (settings.deep == Deep::kNone) return x;

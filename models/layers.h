@@ -10,8 +10,11 @@ namespace clickmill {
 Var project(const Scope& net, const Var& x, int64_t units, double gain = 1);
 // x W + b.
 Var dense(const Scope& net, const Var& x, int64_t units, double gain = 1);
-// One logit for each row. It starts small, so that the tower starts near the prior.
+// A logit for each label of each row. It starts small, so that the tower starts near the prior.
 Var output(const Scope& net, const Var& h);
+
+// One ReLU layer, with the batch norm and dropout that the settings ask for.
+Var hidden_layer(const Scope& net, const Var& x, int64_t units, const ModelSettings& settings);
 
 // The hidden layers that the settings name: `depth` ReLU layers of `width` units, or the gated
 // residual network, which is a projection to `width` and then `depth` gated layers that add to it.

@@ -16,6 +16,7 @@ enum class Squeeze { kMean, kMax };
 struct ModelSettings {
   std::string name;
   std::optional<int> dim;
+  std::map<std::string, std::string> dims;
   std::optional<int> width;
   std::optional<int> depth;
   std::optional<double> dropout;
@@ -26,6 +27,8 @@ struct ModelSettings {
   std::optional<int> reduction;
   std::optional<int> cross_layers;
   std::optional<int> cross_width;
+  std::optional<int> experts;
+  int attention_width = 32;
   int cross_rank = 0;
   bool stacked = false;
   BilinearKind bilinear = BilinearKind::kPair;
@@ -44,6 +47,10 @@ struct ModelSettings {
              "one](models.md#the-recommended-model).")
         .mark(kFixedInStudy);
     settings.add("model.dim", dim, {1, 1024}, "The length of a field's embedding.");
+    settings
+        .add("model.dims", dims,
+             "Columns whose embeddings have another length, each with that length.")
+        .mark(kPartOfSchema);
     settings.add("model.width", width, {1, 16384}, "The units of a hidden layer.");
     settings.add("model.depth", depth, {1, 64}, "The number of hidden layers.");
     settings.add("model.dropout", dropout, {0, 0.99}, "The chance that a hidden unit is dropped.");
@@ -60,7 +67,13 @@ struct ModelSettings {
         "model.bilinear", bilinear, {"pair", "each", "all"},
         "A bilinear matrix for each pair of fields, for each field, or one for all.");
     settings.add("model.attention", attention,
-                 "Whether FIDE and SEFM weigh fields. Without it SEFM is the paper's NO_SE.");
+                 "Whether FIDE and SEFM weigh fields; without it SEFM is the paper's NO_SE. In a "
+                 "model that attends to histories, whether it does, or takes their means.");
+    settings.add("model.attention_width", attention_width, {1, 1024},
+                 "The hidden units that score each item of a history.");
+    settings.add(
+        "model.experts", experts, {1, 64},
+        "The experts of `mmoe`: 4. In `ple`, those of each label, and the shared ones: 1.");
     settings.add_choice("model.squeeze", squeeze, {"mean", "max"},
                         "How field attention sums up an embedding.");
     settings.add("model.reduction", reduction, {1, 1024},

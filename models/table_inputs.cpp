@@ -25,10 +25,7 @@ TableInputs::TableInputs(const Scope& net, GraphBuilder& graph, int64_t batch_ro
     : graph_(graph) {
   const pb::ModelSignature& signature = x.signature;
   const int64_t features = signature.features_size();
-  int64_t longest = 0;
-  for (const pb::Table& table : signature.tables())
-    longest = std::max<int64_t>(longest, table.counts_clicks() ? 0 : table.dim());
-
+  const int64_t longest = longest_dim(signature);
   const std::vector<TableFields> all_fields = fields_by_table(signature);
   for (int t = 0; t < signature.tables_size(); ++t) {
     const pb::Table& table = signature.tables(t);
@@ -42,6 +39,7 @@ TableInputs::TableInputs(const Scope& net, GraphBuilder& graph, int64_t batch_ro
                     input(tensor::kIndex, {kVarying}, DType::kInt),
                     input(tensor::kOffsets, {fields.size() * batch_rows + 1}, DType::kInt)};
     if (!fields.has_lists) cells.offsets = {};
+    if (fields.size() == 0) continue;
     if (table.counts_clicks()) {
       counts_ = &table;
       crosses_ = cells;
@@ -56,6 +54,13 @@ TableInputs::TableInputs(const Scope& net, GraphBuilder& graph, int64_t batch_ro
     place(gather(linear_weights, cells), fields, features, 1, x.linear_weights);
     learned_.emplace_back(name_in(table, tensor::kLinearWeights), linear_weights);
     learned_.emplace_back(name_in(table, tensor::kEmbeddings), embeddings);
+    for (const std::vector<HistoryLink>& links : parallel_histories(signature)) {
+      std::vector<int> positions;
+      for (const HistoryLink& link : links) positions.push_back(fields.position_of(link.list));
+      if (positions[0] == fields.size() || table.dim() == 0) continue;
+      x.histories.push_back({links, gather_items(embeddings, cells, positions)});
+      lists_.emplace_back(learned_.size() - 1, x.histories.back().items);
+    }
   }
   x.linear_weights = flatten(x.linear_weights);
 }
@@ -65,9 +70,15 @@ void TableInputs::add_training_outputs(const Var& losses, const Var& labels,
   const Var loss = sum(losses, 0);
   Vars inputs;
   for (const auto& [name, rows] : learned_) inputs.push_back(rows);
-  const Vars gradients = graph_.differentiate(losses, inputs);
+  for (const auto& [input, items] : lists_) inputs.push_back(items.vectors);
+  Vars gradients = graph_.differentiate(losses, inputs);
+  for (size_t i = 0; i < lists_.size(); ++i) {
+    const auto& [input, items] = lists_[i];
+    if (const Var of_items = gradients[learned_.size() + i])
+      gradients[input] = scatter_items(gradients[input], of_items, items);
+  }
   graph_.output(tensor::kLoss, loss);
-  for (size_t i = 0; i < gradients.size(); ++i) graph_.output(learned_[i].first, gradients[i]);
+  for (size_t i = 0; i < learned_.size(); ++i) graph_.output(learned_[i].first, gradients[i]);
   if (counts_ == nullptr) return;
   // A server subtracts what is pushed.
   const auto count = [&](const char* name, const Var& of_each_row) {

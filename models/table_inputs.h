@@ -24,6 +24,7 @@ class TableInputs {
  private:
   GraphBuilder& graph_;
   std::vector<std::pair<std::string, Var>> learned_;  // Inputs, by name.
+  std::vector<std::pair<size_t, ListItems>> lists_;   // Each with its table's place among those.
   const pb::Table* counts_ = nullptr;
   CellIndex crosses_{};
 };

@@ -21,13 +21,14 @@ inline constexpr const char* kLabels = "labels";
 inline constexpr const char* kRowWeights = "row_weights";
 
 inline constexpr const char* kNumbers = "numbers";
+inline constexpr const char* kMatches = "matches";
 inline constexpr const char* kContinues = "continues";
 inline constexpr const char* kMask = "mask";
 
 // Training gives the loss, and the gradient of each table's two inputs, under the input's name.
 // They are sums over the batch, and a gradient that is all zeros is not written.
 inline constexpr const char* kLoss = "loss";
-// Scoring gives each task's logits.
+// Scoring gives each task's logits. For a quantity they are the outputs that pb::Task describes.
 inline constexpr const char* kLogits = "logits";
 
 inline std::string of_task(int task, const std::string& name) {

@@ -30,7 +30,7 @@ std::vector<TableSpec> table_specs(const pb::ServerSetup& setup, const TableSett
                                    uint64_t memory) {
   constexpr double kFloatsBesideEmbedding = 11;  // A row's key, state and entry in the index.
   const auto need = [](const pb::ServerSetup::Table& table) {
-    return table.features() * (table.dim() + kFloatsBesideEmbedding);
+    return std::max(1U, table.features()) * (table.dim() + kFloatsBesideEmbedding);
   };
   double total = 0;
   int fields = 0;
@@ -66,6 +66,11 @@ class Server {
       if (command.has_start_epoch())
         on_each_shard_server([&](ShardServer& shard_server) {
           shard_server.start_epoch(command.start_epoch());
+          return pb::Reply();
+        });
+      if (command.has_preset_rows())
+        on_each_shard_server([&](ShardServer& shard_server) {
+          shard_server.preset(command.preset_rows());
           return pb::Reply();
         });
       if (command.has_load()) reply = load(command.load());

@@ -104,6 +104,16 @@ void ShardServer::start_epoch(uint32_t epochs_done) {
   for (Table& table : tables_) table.start_epoch(epochs_done);
 }
 
+void ShardServer::preset(const pb::PresetRows& rows) {
+  const std::lock_guard lock(mutex_);
+  Table& table = tables_.at(rows.table());
+  for (int i = 0; i < rows.keys_size(); ++i) {
+    const int shard = shard_of(rows.keys(i));
+    if (shard >= shards_.first && shard < shards_.end)
+      table.preset(rows.keys(i), rows.embeddings().data() + i * (table.width() - 1));
+  }
+}
+
 pb::Reply ShardServer::save(const Path& checkpoint_folder) {
   const std::lock_guard lock(mutex_);
   ExtentWriter file(table_file(checkpoint_folder, index_));

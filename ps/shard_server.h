@@ -26,9 +26,10 @@ class ShardServer {
   // Answers requests, each client's in the order sent, until the network is interrupted.
   void serve();
 
-  // Another thread may call these three. save() replies with the saved shards and the rows evicted
+  // Another thread may call these four. save() replies with the saved shards and the rows evicted
   // since the last save, and load() with the rows that expired.
   void start_epoch(uint32_t epochs_done);
+  void preset(const pb::PresetRows& rows);
   pb::Reply save(const Path& checkpoint_folder);
   pb::Reply load(const std::shared_ptr<const Checkpoint>& checkpoint, const pb::Load& command);
 

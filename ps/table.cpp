@@ -109,6 +109,15 @@ Row* Table::admit(Key key, uint32_t occurrences) {
   return row;
 }
 
+void Table::preset(Key key, const float* embedding) {
+  Row* row = find(key);
+  if (row == nullptr) row = add(key);
+  optimizer_.start_values(key, unpacked_.data());
+  std::copy_n(embedding, width_ - 1, unpacked_.data());
+  optimizer_.start_state(unpacked_.data());
+  rows_.write(unpacked_.data(), row);
+}
+
 inline Row* Table::for_training(Key key, Row* row, uint8_t occurrences, const Training& training) {
   // Even without counting, a key may qualify by the counts of a model with a higher min_count.
   if (row == nullptr) row = admit(key, training.count ? occurrences : 0);

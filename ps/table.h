@@ -56,6 +56,9 @@ class Table {
   // table's clock by one.
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
+  // Gives a key a new row, with this embedding.
+  void preset(Key key, const float* embedding);
+
   // Applies the weight decay. Click counts start again from 0, or they would show each row its own
   // label.
   void start_epoch(uint32_t epochs_done);

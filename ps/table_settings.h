@@ -26,6 +26,7 @@ struct TableSettings {
   Bits bits = Bits::k32;
   double decay = 1;
   int expire_after = 0;
+  std::map<std::string, std::string> pretrained;
 
   void declare(Settings& settings) {
     settings.add_choice("table.optimizer", optimizer, {"adagrad", "adam", "sgd", "ftrl"},
@@ -47,6 +48,11 @@ struct TableSettings {
         "has none.");
     settings.add("table.start_deviation", start_deviation, {0, 10},
                  "The standard deviation of a new row's embedding.");
+    settings
+        .add("table.pretrained", pretrained,
+             "Columns whose embeddings start from a file, each with that file; see `clickmill "
+             "embeddings`.")
+        .mark(kNotInherited | kMayChangeOnResume);
     settings.add("table.brake", damping, {0, 1000},
                  "Staleness damping: how hard to shorten a stale gradient's step, for each number "
                  "in a row of the "

@@ -62,7 +62,8 @@ Points calibration_points(const pb::Scores& scores) {
 
 }  // namespace
 
-Html curves_section(const std::vector<ReportedModel>& models) {
+Html curves_section(const std::vector<ReportedModel>& models,
+                    const std::vector<ReportedModel>& labels) {
   Chart learning{"Learning curve", "rows trained on", "loss",
                  "A line is the training loss, smoothed. Dots are the validation logloss."};
   Chart auc{"Validation AUC", "rows trained on", "AUC", "After each epoch."};
@@ -84,12 +85,23 @@ Html curves_section(const std::vector<ReportedModel>& models) {
     learning.series.push_back({model.name, i, training, true, training.size() == 1});
     learning.series.push_back({"", i, losses, false, true});
     if (aucs.size() > 1) auc.series.push_back({model.name, i, aucs, true, true});
-    roc.series.push_back(
-        {fmt::format("{} ({:.4f})", model.name, model.scores.auc()), i, roc_points(model.scores)});
-    calibration.series.push_back({model.name, i, calibration_points(model.scores), true, true});
+  }
+  Html of_quantities;  // Each has its own units.
+  for (int i = 0; i < std::ssize(labels); ++i) {
+    const auto& [name, manifest, scores, scored_on] = labels[i];
+    const Series points{name, i, calibration_points(scores), true, true};
+    if (scores.has_errors()) {
+      Chart own{"Calibration of " + name, "mean prediction", "mean label",
+                "Each dot is a tenth of the rows."};
+      own.series = {points};
+      of_quantities += draw(own);
+      continue;
+    }
+    roc.series.push_back({fmt::format("{} ({:.4f})", name, scores.auc()), i, roc_points(scores)});
+    calibration.series.push_back(points);
   }
   return element(R"(div class="cards charts")",
-                 draw(learning) + draw(auc) + draw(roc) + draw(calibration));
+                 draw(learning) + draw(auc) + draw(roc) + draw(calibration) + of_quantities);
 }
 
 }  // namespace clickmill

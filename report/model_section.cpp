@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,6 +9,7 @@
 #include "data/kinds/kinds.h"
 #include "data/schema/description.h"
 #include "metrics/column_shares.h"
+#include "metrics/metrics.h"
 #include "metrics/tallies.h"
 #include "report/sections.h"
 
@@ -70,7 +72,7 @@ Html cautions_part(const pb::Manifest& manifest) {
   return lines.markup.empty() ? lines : element("h2", "Cautions") + lines;
 }
 
-std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows) {
+std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows, bool quantity) {
   // The rate of a handful of rows is noise, and would set the scale.
   constexpr double kLeastShare = 0.003;
   auto& groups = *feature.mutable_groups();
@@ -85,17 +87,19 @@ std::vector<Bar> value_bars(pb::FeatureProfile feature, double rows) {
     if (own.rows() > 0)
       highest = std::max(highest, std::max(own.clicks(), own.predictions()) / own.rows());
   }
+  const auto figure = [&](double mean) {
+    return quantity ? fmt::format("{:.3g}", mean) : percent(mean);
+  };
   std::vector<Bar> bars;
   for (const pb::ValueGroup& group : feature.groups()) {
     const pb::Tally& own = group.tally();
     if (own.rows() == 0) continue;
     const double rate = own.clicks() / own.rows();
     const double predicted = own.predictions() / own.rows();
-    bars.push_back(
-        {group.name(),
-         {rate / highest},
-         predicted / highest,
-         {percent(rate), percent(predicted), percent(std::min(1.0, own.rows() / rows))}});
+    bars.push_back({group.name(),
+                    {std::max(0.0, rate) / highest},
+                    std::max(0.0, predicted) / highest,
+                    {figure(rate), figure(predicted), percent(std::min(1.0, own.rows() / rows))}});
   }
   return bars;
 }
@@ -110,24 +114,30 @@ bool may_name_people(const pb::Feature& feature, const pb::FeatureProfile& profi
           std::ranges::any_of(profile.groups(), is_address));
 }
 
-Html values_part(const pb::ModelSignature& signature, const pb::Profile& profile) {
+Html values_part(const pb::ModelSignature& signature, const pb::Scores& scores) {
+  const pb::Profile& profile = scores.profile();
   if (profile.rows() == 0) return {};
+  const bool plain_clicks = scores.label().empty() && !scores.has_errors();
+  const std::string mean =
+      plain_clicks ? "click rate" : "mean " + (scores.label().empty() ? "label" : scores.label());
   Html tables;
   size_t shown = 0;
   std::vector<std::string> plain;
   for (int f = 0; f < profile.features_size(); ++f) {
-    const std::vector<Bar> bars = value_bars(profile.features(f), profile.rows());
+    const std::vector<Bar> bars =
+        value_bars(profile.features(f), profile.rows(), scores.has_errors());
     if (bars.size() < 2 ||
         may_name_people(signature.features(f), profile.features(f), profile.rows())) {
       plain.push_back(title_of(signature.features(f)));
     } else if (++shown <= kMostFieldsShown) {
-      tables += card(title_of(signature.features(f)), bar_table({"clicks", "model", "rows"}, bars));
+      tables += card(title_of(signature.features(f)),
+                     bar_table({plain_clicks ? "clicks" : "label", "model", "rows"}, bars));
     }
   }
-  Html part = element("h2", "Click rate and prediction by value") +
-              element("p",
-                      "For each field's ranges or commonest values, the bar is the click rate and "
-                      "the mark is the model's mean prediction.") +
+  Html part = element("h2", absl::AsciiStrToUpper(mean.substr(0, 1)) + mean.substr(1) +
+                                " and prediction by value") +
+              element("p", "For each field's ranges or commonest values, the bar is the " + mean +
+                               " and the mark is the model's mean prediction.") +
               cards(tables);
   if (!plain.empty())
     part += element("p", fmt::format("No values to tell apart: {}.", fmt::join(plain, ", ")));
@@ -170,9 +180,11 @@ Html settings_part(const pb::Manifest& manifest) {
 
 Html model_section(const ReportedModel& model) {
   const pb::ModelSignature& signature = model.manifest.signature();
+  Html values;
+  for (const pb::Scores* label : scores_by_label(model.scores))
+    values += values_part(signature, *label);
   return cautions_part(model.manifest) + importance_part(model.scores) + shares_part(model) +
-         values_part(signature, model.scores.profile()) +
-         times_part(model.manifest.trainer_state()) + settings_part(model.manifest);
+         values + times_part(model.manifest.trainer_state()) + settings_part(model.manifest);
 }
 
 }  // namespace clickmill

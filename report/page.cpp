@@ -10,40 +10,66 @@
 namespace clickmill {
 namespace {
 
+std::vector<std::pair<std::string, std::string>> figures_of(const ReportedModel& model) {
+  const pb::Scores& scores = model.scores;
+  const pb::Errors& errors = scores.errors();
+  const pb::TrainerState& trainer_state = model.manifest.trainer_state();
+  const bool scored = scores.rows() > 0;
+  const bool rate = scored && !scores.has_errors();
+  const bool quantity = scored && scores.has_errors();
+  const auto figure = [](bool known, double value) {
+    return known ? fmt::format("{:.4f}", value) : "";
+  };
+  return {
+      {"model", model.name},
+      {"AUC", figure(scores.has_auc(), scores.auc())},
+      {"per group", figure(scores.has_group_auc(), scores.group_auc())},
+      {"PR-AUC", figure(scores.has_pr_auc(), scores.pr_auc())},
+      {"logloss", figure(rate, scores.logloss())},
+      {"of a constant", figure(rate, constant_logloss(scores))},
+      {"normalised entropy", figure(scores.has_auc(), scores.logloss() / constant_logloss(scores))},
+      {"click rate", figure(rate, scores.click_rate())},
+      {"RMSE", figure(quantity, errors.rmse())},
+      {"MAE", figure(quantity, errors.mae())},
+      {"R²", figure(errors.has_r2(), errors.r2())},
+      {"mean label", figure(quantity, scores.click_rate())},
+      {"mean prediction", figure(scored, scores.mean_prediction())},
+      {"scored on",
+       scored ? fmt::format("{} {}", with_commas(scores.rows()), model.scored_on) : ""},
+      {"epoch kept", fmt::format("{} of {}", model.manifest.epochs(),
+                                 std::max(model.manifest.epochs(), trainer_state.epochs()))},
+      {"trained on", count_of(std::max(trainer_state.rows(), model.manifest.rows()), "row")},
+      {"in", trainer_state.seconds() > 0 ? duration_text(trainer_state.seconds()) : ""}};
+}
+
+// It leaves out the figures that no model has.
 Html overview(const std::vector<ReportedModel>& models) {
-  const bool grouped = std::ranges::any_of(
-      models, [](const ReportedModel& model) { return model.scores.has_group_auc(); });
-  std::vector<std::vector<std::string>> rows = {
-      {"model", "AUC", "PR-AUC", "logloss", "of a constant", "normalised entropy", "click rate",
-       "mean prediction", "scored on", "epoch kept", "trained on", "in"}};
-  if (grouped) rows[0].insert(rows[0].begin() + 2, "per group");
-  for (const ReportedModel& model : models) {
-    const pb::Scores& scores = model.scores;
-    const pb::TrainerState& trainer_state = model.manifest.trainer_state();
-    const bool scored = scores.rows() > 0;
-    const auto figure = [](bool known, double value) {
-      return known ? fmt::format("{:.4f}", value) : "";
-    };
-    rows.push_back({model.name, figure(scores.has_auc(), scores.auc()),
-                    figure(scores.has_pr_auc(), scores.pr_auc()), figure(scored, scores.logloss()),
-                    figure(scored, constant_logloss(scores)),
-                    figure(scores.has_auc(), scores.logloss() / constant_logloss(scores)),
-                    figure(scored, scores.click_rate()), figure(scored, scores.mean_prediction()),
-                    scored ? fmt::format("{} {}", with_commas(scores.rows()), model.scored_on) : "",
-                    fmt::format("{} of {}", model.manifest.epochs(),
-                                std::max(model.manifest.epochs(), trainer_state.epochs())),
-                    count_of(std::max(trainer_state.rows(), model.manifest.rows()), "row"),
-                    trainer_state.seconds() > 0 ? duration_text(trainer_state.seconds()) : ""});
-    if (grouped)
-      rows.back().insert(rows.back().begin() + 2,
-                         figure(scores.has_group_auc(), scores.group_auc()));
-  }
-  if (models.size() > 1) return card("", html_table(rows));
+  std::vector<std::vector<std::pair<std::string, std::string>>> all;
+  all.reserve(models.size());
+  for (const ReportedModel& model : models) all.push_back(figures_of(model));
+  std::vector<std::vector<std::string>> rows(1 + models.size());
   Html tiles;  // Tiles wrap on a narrow screen.
-  for (size_t i = 1; i < rows[0].size(); ++i) {
-    if (!rows[1][i].empty()) tiles += html_table({{rows[0][i]}, {rows[1][i]}});
+  for (size_t i = 0; !all.empty() && i < all[0].size(); ++i) {
+    if (std::ranges::all_of(all, [&](const auto& own) { return own[i].second.empty(); })) continue;
+    rows[0].push_back(all[0][i].first);
+    for (size_t m = 0; m < all.size(); ++m) rows[1 + m].push_back(all[m][i].second);
+    if (i > 0) tiles += html_table({{all[0][i].first}, {all[0][i].second}});
   }
-  return card("", element(R"(div class="tiles")", tiles));
+  return card("", models.size() == 1 ? element(R"(div class="tiles")", tiles) : html_table(rows));
+}
+
+// A model of several labels stands for one of each.
+std::vector<ReportedModel> by_label(const std::vector<ReportedModel>& models) {
+  std::vector<ReportedModel> all;
+  for (const ReportedModel& model : models) {
+    for (const pb::Scores* scores : scores_by_label(model.scores)) {
+      ReportedModel& own =
+          all.emplace_back(ReportedModel{model.name, model.manifest, *scores, model.scored_on});
+      if (!scores->label().empty())
+        own.name = (models.size() > 1 ? model.name + ": " : "") + scores->label();
+    }
+  }
+  return all;
 }
 
 Html cautions(const std::vector<ReportedModel>& models) {
@@ -84,7 +110,8 @@ std::string report_page(const std::vector<ReportedModel>& models,
                                                   "Below is the first seed's run of each, or of "
                                                   "each model's best (*) if there are many.");
   }
-  body += overview(models) + cautions(models) + curves_section(models);
+  const std::vector<ReportedModel> labels = by_label(models);
+  body += overview(labels) + cautions(models) + curves_section(models, labels);
   for (const ReportedModel& model : models) {
     body += models.size() == 1
                 ? model_section(model)

@@ -44,7 +44,8 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
 
 std::optional<std::vector<float>> ServedModel::predict(const EncodedRows& request,
                                                        Clock::time_point deadline) {
-  Waiting waiting{request, request.rows, deadline, std::vector<float>(request.count)};
+  Waiting waiting{request, request.rows, deadline,
+                  std::vector<float>(request.count * manifest().signature().tasks_size())};
   if (request.count == 0) return waiting.predictions;
   {
     std::unique_lock lock(mutex_);
@@ -108,11 +109,14 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
     lock.unlock();
     std::exception_ptr error;
     try {
-      const std::span<const float> logits = predictor.score_batch();
+      const std::vector<std::vector<float>>& logits = predictor.score_batch();
+      const auto& tasks = manifest().signature().tasks();
       for (const Part& part : parts) {
         for (size_t i = 0, row = part.first_row; i < part.rows; ++i, ++row) {
-          part.request->predictions[part.request->encoded.position_of(row)] =
-              probability_of(logits[part.slot + i]);
+          float* own =
+              &part.request->predictions[part.request->encoded.position_of(row) * tasks.size()];
+          for (int t = 0; t < tasks.size(); ++t)
+            own[t] = prediction_of(tasks[t], logits[t][part.slot + i]);
         }
       }
       ++counters_.batches;

@@ -32,7 +32,8 @@ class ServedModel {
   const RequestReader& reader() const { return reader_; }
   FileGuard& guard() { return guard_; }
 
-  // A probability for each row, or nullopt if the deadline passes while rows are still queued.
+  // A prediction for each label of each row, or nullopt if the deadline passes while rows are still
+  // queued.
   std::optional<std::vector<float>> predict(const EncodedRows& request, Clock::time_point deadline);
   std::vector<ColumnShares> recent_shares();
 

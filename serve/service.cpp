@@ -8,6 +8,21 @@
 namespace clickmill {
 namespace {
 
+// A number for each row, or with several labels an object.
+std::string predictions_text(const std::vector<float>& predictions,
+                             const pb::ModelSignature& signature) {
+  if (signature.tasks_size() == 1) return fmt::to_string(fmt::join(predictions, ","));
+  std::vector<std::string> names = label_names(signature);
+  for (std::string& name : names) name = json_text(Json(name));
+  std::string text;
+  for (size_t i = 0; i < predictions.size(); ++i) {
+    const size_t task = i % names.size();
+    fmt::format_to(std::back_inserter(text), "{}{}{}:{}{}", i > 0 ? "," : "", task == 0 ? "{" : "",
+                   names[task], predictions[i], task + 1 == names.size() ? "}" : "");
+  }
+  return text;
+}
+
 // Compares in constant time, so that timing does not reveal how much of the token is right.
 bool is_token(std::string_view given, std::string_view token) {
   size_t difference = given.size() ^ token.size();
@@ -68,7 +83,8 @@ HttpAnswer Service::predict(const HttpRequest& request) const {
       model->predict(model->reader().read(body), request.deadline);
   if (!predictions)
     throw HttpError(503, "the rows could not be scored in time; send fewer, or raise --timeout");
-  return {.body = fmt::format("{{\"predictions\":[{}]}}\n", fmt::join(*predictions, ",")),
+  return {.body = fmt::format("{{\"predictions\":[{}]}}\n",
+                              predictions_text(*predictions, model->manifest().signature())),
           .headers = {{"X-Checkpoint", model->manifest().checkpoint()}}};
 }
 
@@ -79,6 +95,7 @@ HttpAnswer Service::describe_model() const {
                 {"checkpoint", model->manifest().checkpoint()},
                 {"label", label_name(signature)},
                 {"columns", model->reader().columns()}};
+  if (signature.tasks_size() > 1) facts["labels"] = label_names(signature);
   if (signature.has_sequence()) facts["window"] = signature.sequence().window();
   return {.body = json_text(facts) + "\n"};
 }

@@ -14,7 +14,7 @@
 #include "proto/setting_values.h"
 #include "ps/table_client.h"
 #include "worker/batch_reader.h"
-#include "worker/profiler.h"
+#include "worker/evaluator.h"
 #include "worker/tower_merger.h"
 #include "worker/training_round.h"
 #include "worker/work_reporter.h"
@@ -104,7 +104,7 @@ class Worker {
     const pb::ModelSignature& source = command.manifest().signature();
     const FieldMap fields{{command.source_fields().begin(), command.source_fields().end()},
                           source.features_size() + source.crosses_size(),
-                          source.tables(0).dim()};
+                          longest_dim(source)};
     command.as_start() ? reply.set_tensors_loaded(
                              tower_->start_from(*checkpoint, fields, command.keep_tower_state()))
                        : tower_->load(*checkpoint);
@@ -163,38 +163,27 @@ class Worker {
   }
 
   void evaluate(const pb::Pass& pass, pb::Reply& reply) {
-    Metrics metrics;
-    Profiler profiler(setup_.signature(), setup_.watched(), pass.profiled_share());
+    Evaluator evaluator(setup_.signature(), setup_.watched(), pass.profiled_share());
     score(pass, reply, [&](const Work& work, const StepResults& results) {
-      const Batch& batch = work.batch;
-      const std::vector<float>& logits = results.logits[0];
-      profiler.add(batch, logits);
       pb::Report report;
-      for (size_t i = 0; i < logits.size(); ++i) {
-        if (batch.weights[i] == 0) continue;
-        metrics.add(logits[i], batch.labels[i] > 0, batch.weights[i]);
-        if (batch.groups[i] == 0) continue;
-        pb::GroupedRows& rows = *report.mutable_grouped_rows();
-        rows.add_groups(batch.groups[i]);
-        rows.add_logits(logits[i]);
-        rows.add_clicked(batch.labels[i] > 0);
-        rows.add_weights(batch.weights[i]);
-      }
+      evaluator.add(work.batch, results.logits, report);
       if (report.has_grouped_rows()) link_.report(std::move(report));
     });
-    *reply.mutable_metrics() = metrics.part();
-    *reply.mutable_profile() = profiler.profile();
+    evaluator.finish(reply);
   }
 
   void predict(const pb::Pass& pass, pb::Reply& reply) {
     pb::Report report;
     score(pass, reply, [&](const Work& work, const StepResults& results) {
-      const std::vector<float>& logits = results.logits[0];
-      const auto text = std::back_inserter(*report.mutable_predictions()->mutable_text());
-      for (size_t i = 0; i < logits.size(); ++i) {
+      std::string& text = *report.mutable_predictions()->mutable_text();
+      const auto& tasks = setup_.signature().tasks();
+      for (size_t i = 0; i < work.batch.mask.size(); ++i) {
         if (work.batch.mask[i] == 0) continue;
         // The shortest digits that read back as the same float.
-        fmt::format_to(text, FMT_COMPILE("{}\n"), probability_of(logits[i]));
+        for (int t = 0; t < tasks.size(); ++t)
+          fmt::format_to(std::back_inserter(text), FMT_COMPILE("{},"),
+                         prediction_of(tasks[t], results.logits[t][i]));
+        text.back() = '\n';
         if (setup_.signature().has_sequence()) {
           report.mutable_predictions()->add_rows(work.batch.origins[i]);
         }

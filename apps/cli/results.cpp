@@ -9,21 +9,42 @@ namespace clickmill {
 
 void print_json(const Json& json) { fmt::print("{}\n", json_text(json)); }
 
-Json scores_json(const pb::Scores& scores, const CountsByColumn& of_training) {
+namespace {
+
+Json label_json(const pb::Scores& scores) {
+  const auto figure = [](bool known, double value) { return known ? Json(value) : Json(); };
+  const bool scored = scores.rows() > 0;
+  const bool rate = scored && !scores.has_errors();
   Json json = {{"rows", scores.rows()},
-               {"auc", scores.has_auc() ? Json(scores.auc()) : Json()},
-               {"logloss", scores.logloss()},
-               {"click_rate", scores.click_rate()},
-               {"mean_prediction", scores.mean_prediction()},
-               {"pr_auc", scores.has_pr_auc() ? Json(scores.pr_auc()) : Json()},
-               {"constant_logloss", constant_logloss(scores)},
+               {"auc", figure(scores.has_auc(), scores.auc())},
+               {"logloss", figure(rate, scores.logloss())},
+               {"click_rate", figure(rate, scores.click_rate())},
+               {"mean_prediction", figure(scored, scores.mean_prediction())},
+               {"pr_auc", figure(scores.has_pr_auc(), scores.pr_auc())},
+               {"constant_logloss", figure(rate, constant_logloss(scores))},
                {"normalised_entropy",
-                scores.has_auc() ? Json(scores.logloss() / constant_logloss(scores)) : Json()}};
+                figure(scores.has_auc(), scores.logloss() / constant_logloss(scores))}};
+  if (const pb::Errors& errors = scores.errors(); scores.has_errors()) {
+    json.update({{"rmse", figure(scored, errors.rmse())},
+                 {"mae", figure(scored, errors.mae())},
+                 {"r2", figure(errors.has_r2(), errors.r2())},
+                 {"mean_label", figure(scored, scores.click_rate())},
+                 {"loss", figure(scored, scores.logloss())}});
+  }
   if (scores.has_groups()) {
-    json["group_auc"] = scores.has_group_auc() ? Json(scores.group_auc()) : Json();
+    json["group_auc"] = figure(scores.has_group_auc(), scores.group_auc());
     json["groups"] = scores.groups();
   }
   if (scores.weighted()) json["weighted"] = true;
+  return json;
+}
+
+}  // namespace
+
+Json scores_json(const pb::Scores& scores, const CountsByColumn& of_training) {
+  Json json = label_json(scores);
+  for (const pb::Scores& label : scores.labels()) json["labels"][label.label()] = label_json(label);
+  if (!scores.labels().empty() || scores.has_errors()) json["total_loss"] = total_loss(scores);
   if (scores.bad_rows() > 0) json["bad_rows"] = scores.bad_rows();
   for (const auto& [column, scored, training] : column_shares(scores.columns(), of_training)) {
     json["columns"][column] = {{"unseen", scored.unseen},
@@ -34,9 +55,19 @@ Json scores_json(const pb::Scores& scores, const CountsByColumn& of_training) {
   return json;
 }
 
+double total_loss_in(const Json& scores) {
+  return scores.at(scores.contains("total_loss") ? "total_loss" : "logloss");
+}
+
 std::string scores_text(const pb::Scores& scores) {
-  return fmt::format("{} on {} (click rate {:.4f}, mean prediction {:.4f})", describe(scores),
-                     count_of(scores.rows(), "row"), scores.click_rate(), scores.mean_prediction());
+  std::vector<std::string> lines;
+  for (const pb::Scores* own : scores_by_label(scores)) {
+    lines.push_back(fmt::format("{} on {} ({} {:.4f}, mean prediction {:.4f})", describe(*own),
+                                count_of(own->rows(), "row"),
+                                own->has_errors() ? "mean label" : "click rate", own->click_rate(),
+                                own->mean_prediction()));
+  }
+  return fmt::to_string(fmt::join(lines, "\n  "));
 }
 
 double rows_per_second(const pb::Outcome& outcome) {

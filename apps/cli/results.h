@@ -14,6 +14,8 @@ namespace clickmill {
 void print_json(const Json& json);
 
 Json scores_json(const pb::Scores& scores, const CountsByColumn& of_training);
+// The total_loss() of the scores that scores_json() made that of.
+double total_loss_in(const Json& scores);
 std::string scores_text(const pb::Scores& scores);
 
 double rows_per_second(const pb::Outcome& outcome);

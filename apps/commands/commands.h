@@ -19,6 +19,7 @@ void add_report_command(CLI::App& program, World& world);
 void add_explain_command(CLI::App& program, World& world);
 void add_rollback_command(CLI::App& program);
 void add_serve_command(CLI::App& program);
+void add_embeddings_command(CLI::App& program);
 void add_export_command(CLI::App& program);
 void add_synth_command(CLI::App& program);
 void add_settings_command(CLI::App& program);

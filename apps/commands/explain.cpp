@@ -3,6 +3,7 @@
 #include "apps/commands/commands.h"
 #include "apps/commands/score.h"
 #include "base/error.h"
+#include "metrics/metrics.h"
 #include "report/page.h"
 #include "store/manifest.h"
 
@@ -41,8 +42,9 @@ void run_explain(World& world, const ExplainOptions& options) {
         {each.column(), fmt::format("{:.5f}", each.loss()), fmt::format("{:.5f}", each.error())});
   }
   if (options.json)
-    return print_json(
-        {{"rows", scores.importance_rows()}, {"logloss", scores.logloss()}, {"columns", columns}});
+    return print_json({{"rows", scores.importance_rows()},
+                       {"logloss", total_loss(scores)},
+                       {"columns", columns}});
   fmt::print("{}", table_text(table, "lrr"));
 }
 

@@ -35,6 +35,8 @@ Json columns_json(const pb::ModelSignature& signature, const std::vector<Feature
     if (kind_of(feature).shown_as.empty()) continue;
     Json column = {{"name", feature.name()}, {"kind", kind_of(feature).shown_as}};
     if (!feature.list_separator().empty()) column["separator"] = feature.list_separator();
+    if (is_history(feature)) column["history_of"] = feature.history_of();
+    if (is_vector(feature)) column["length"] = feature.centres_size();
     if (!facts.empty()) {
       column.update({{"distinct", facts[f].distinct},
                      {"missing", facts[f].missing},
@@ -58,7 +60,8 @@ void print_dataset(const DataFile& first, size_t files, const InferredSchema& in
     table.push_back(
         {column["name"],
          column["kind"].get<std::string>() +
-             (column.contains("separator") ? " (" + column.value("separator", "") + ")" : ""),
+             (column.contains("separator") ? " (" + column.value("separator", "") + ")" : "") +
+             (column.contains("history_of") ? " of " + column.value("history_of", "") : ""),
          with_commas(column["distinct"]),
          fmt::format("{:.1f}%", 100 * column["missing"].get<double>()),
          shortened(value, kLongestValue)});
@@ -99,10 +102,17 @@ void inspect_dataset(DataSettings data, bool json) {
     data.train.push_back(readable_path(path, pipes, [&] { interrupts.check(); }));
   data.valid = data.test = {};
   const std::vector<DataFile> files = open_and_split(data, {}).train;
-  const InferredSchema inferred = infer_schema(files, data, {.inspecting = true});
+  const InferredSchema inferred = infer_schema(files, data, {.attends = true, .inspecting = true});
   check_first_rows(bind_columns(files, inferred.signature, true), inferred.signature);
   if (json) return print_json(dataset_json(files.size(), inferred));
   print_dataset(files[0], files.size(), inferred);
+}
+
+std::set<uint32_t> dims_in_use(const pb::ModelSignature& signature) {
+  std::set<uint32_t> dims;
+  for (const pb::Feature& feature : signature.features())
+    dims.insert(signature.tables(static_cast<int>(feature.table())).dim());
+  return dims;
 }
 
 void inspect_model(const Path& folder, bool json) {
@@ -128,16 +138,18 @@ void inspect_model(const Path& folder, bool json) {
                   {"columns", columns_json(signature, {})},
                   {"leaks", std::vector(manifest.leaks().begin(), manifest.leaks().end())},
                   {"evicted", trainer_state.evicted()}};
+    if (signature.tasks_size() > 1) model["labels"] = label_names(signature);
     if (trainer_state.has_valid())
       model["valid"] = scores_json(trainer_state.valid(), manifest.training_columns());
     return print_json(model);
   }
-  print_lines({fmt::format("{}: {} {} that predicts {}", folder.string(), name,
-                           finished ? "model" : "checkpoint", label_name(signature)),
-               fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
-                           count_of(manifest.epochs(), "whole epoch")),
-               fmt::format("{} with embeddings of {}, and {} in the tower", count_of(keys, "key"),
-                           signature.tables(0).dim(), count_of(parameters, "parameter"))});
+  print_lines(
+      {fmt::format("{}: {} {} that predicts {}", folder.string(), name,
+                   finished ? "model" : "checkpoint", fmt::join(label_names(signature), ", ")),
+       fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
+                   count_of(manifest.epochs(), "whole epoch")),
+       fmt::format("{} with embeddings of {}, and {} in the tower", count_of(keys, "key"),
+                   fmt::join(dims_in_use(signature), " or "), count_of(parameters, "parameter"))});
   if (trainer_state.has_valid()) fmt::print("validation: {}\n", scores_text(trainer_state.valid()));
   print_lines(describe_features(signature));
   print_lines(describe_rows(signature));
@@ -159,7 +171,7 @@ void add_inspect_command(CLI::App& program) {
   const std::shared_ptr<Options> options(new Options{SettingFlags(command, /*runs_job=*/false)});
   command.add_option("paths", options->paths, "A log's files or folders, or a model's folder")
       ->type_name("PATH");
-  options->flags.add("--label", "data.label", "COLUMN", "The column to predict");
+  options->flags.add("--label", "data.label", "A,B", "The column to predict, or several");
   options->flags.add_config();
   command.add_flag("--json", options->json, "Print the result as JSON");
   command.callback([options] {

@@ -6,9 +6,11 @@
 #include "base/os/resources.h"
 #include "base/text/csv.h"
 #include "base/text/text.h"
+#include "data/cells/parsing.h"
 #include "inference/recommender.h"
 #include "launch/interrupts.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
 #include "store/manifest.h"
 
 namespace clickmill {
@@ -19,6 +21,7 @@ struct RecommendOptions {
   std::string users;
   std::string items;
   std::string out;
+  std::string label;
   int64_t top = 10;
   bool lowest = false;
   int threads = usable_cpus();
@@ -30,6 +33,14 @@ DataFile open_one(const std::string& path, const SettingValues& settings,
       open_data_files({path}, read_settings<DataSettings>(settings), signature);
   if (files.size() != 1) throw bad_input("{}: one file is needed, with a header", path);
   return std::move(files[0]);
+}
+
+int task_named(const std::string& label, const pb::ModelSignature& signature) {
+  for (int t = 0; t < signature.tasks_size(); ++t) {
+    if (label.empty() || same_name(signature.tasks(t).column(), label)) return t;
+  }
+  throw bad_input("--label is {}, and the model predicts {}", quoted_text(label),
+                  fmt::join(label_names(signature), ", "));
 }
 
 void run_recommend(const RecommendOptions& options) {
@@ -54,15 +65,15 @@ void run_recommend(const RecommendOptions& options) {
 
   std::string text = csv_line({users.columns()[users.naming_column()], "rank",
                                items.columns()[items.naming_column()], "score"});
-  recommender.recommend(
-      predictor, options.top, options.lowest, [&](const std::string& user, const auto& best) {
-        for (size_t i = 0; i < best.size(); ++i) {
-          text +=
-              csv_line({user, fmt::to_string(i + 1), *best[i].item, fmt::to_string(best[i].score)});
-        }
-        if (text.size() > (1 << 16)) out.file().write(std::exchange(text, {}));
-        interrupts.check();
-      });
+  recommender.recommend(predictor, task_named(options.label, signature), options.top,
+                        options.lowest, [&](const std::string& user, const auto& best) {
+                          for (size_t i = 0; i < best.size(); ++i) {
+                            text += csv_line({user, fmt::to_string(i + 1), *best[i].item,
+                                              fmt::to_string(best[i].score)});
+                          }
+                          if (text.size() > (1 << 16)) out.file().write(std::exchange(text, {}));
+                          interrupts.check();
+                        });
   out.file().write(text);
   out.commit();
 }
@@ -81,6 +92,8 @@ void add_recommend_command(CLI::App& program) {
   command.add_option("--items", options->items, "The items' columns; the first names them")
       ->type_name("FILE")
       ->required();
+  command.add_option("--label", options->label, "The label to rank by (the first)")
+      ->type_name("NAME");
   command.add_option("--top", options->top, "Items for each user (10)")->type_name("N");
   command.add_flag("--lowest", options->lowest,
                    "The lowest scores, as for exercises that need practice");

@@ -14,6 +14,8 @@
 #include "data/text/records.h"
 #include "launch/supervisor.h"
 #include "proto/setting_values.h"
+#include "proto/signature_facts.h"
+#include "store/manifest.h"
 
 namespace clickmill {
 namespace {
@@ -29,7 +31,7 @@ struct ScoringOptions {
   std::string model;
   std::string out;
   std::vector<std::string> keep;
-  std::string name = "prediction";
+  std::string name;
   bool verbatim = false;
   bool json = false;
 };
@@ -47,13 +49,22 @@ void run_eval(World& world, const ScoringOptions& options) {
 void run_predict(World& world, const ScoringOptions& options) {
   JobSettings settings;
   pb::Job job = scoring_job(pb::Job::PREDICT, options.model, options.flags, settings);
+  const std::vector<std::string> labels = label_names(read_manifest(options.model).signature());
+  for (const std::string& label : labels) {
+    if (labels.size() > 1) {
+      job.add_prediction_names(options.name.empty() ? label : options.name + "_" + label);
+    } else if (!options.keep.empty()) {
+      job.add_prediction_names(options.name.empty() ? "prediction" : options.name);
+    }
+  }
   for (const std::string& column : options.keep) {
-    if (same_name(trimmed(column), options.name))
-      throw bad_input("--keep has {} too; give the predictions another --name",
-                      quoted_text(column));
+    for (const std::string& name : job.prediction_names()) {
+      if (same_name(trimmed(column), name))
+        throw bad_input("--keep has {} too; give the predictions another --name",
+                        quoted_text(column));
+    }
     job.add_keep(std::string(trimmed(column)));
   }
-  job.set_prediction_name(options.name);
   job.set_verbatim(options.verbatim);
   const Interrupts interrupts;
   Output out(options.out, options.model, settings.data.test);
@@ -100,8 +111,7 @@ void add_scoring_commands(CLI::App& program, World& world) {
   eval.add_flag("--json", evaluating->json, "Print the result as JSON");
   eval.callback([evaluating, &world] { run_eval(world, *evaluating); });
 
-  CLI::App& predict =
-      *program.add_subcommand("predict", "Print one probability for each row, in order");
+  CLI::App& predict = *program.add_subcommand("predict", "Print each row's prediction, in order");
   predict.footer(
       "Example:\n  clickmill predict model --data new_rows.csv --out predictions.txt\n"
       "  clickmill predict model --data test.csv --keep id --name click --out submission.csv");
@@ -113,7 +123,9 @@ void add_scoring_commands(CLI::App& program, World& world) {
           ->type_name("A,B")
           ->delimiter(',')
           ->allow_extra_args(false);
-  predict.add_option("--name", predicting->name, "Of the column of predictions (prediction)")
+  predict
+      .add_option("--name", predicting->name,
+                  "Of the column of predictions (prediction); with several labels, a prefix")
       ->type_name("NAME")
       ->needs(keep);
   predict

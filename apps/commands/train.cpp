@@ -49,7 +49,7 @@ void add_training_flags(SettingFlags& flags) {
       "Files or folders to train on: text, gzip, zstd or Parquet; - for standard input");
   flags.add_files("--valid", "data.valid", "Files to stop early on; the best epoch is kept");
   flags.add_files("--test", "data.test", "Files that the kept model is scored on");
-  flags.add("--label", "data.label", "COLUMN", "The column to predict");
+  flags.add("--label", "data.label", "A,B", "The column to predict, or several");
   flags.add("--group", "data.group", "COLUMN", "A column, such as a user, for per-group AUC");
   flags.add("--epochs", "train.epochs", "N",
             "Passes over the data: chosen on validation rows, or else 1");

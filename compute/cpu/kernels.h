@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compute/cells.h"
+#include "compute/lists.h"
 #include "compute/updates.h"
 
 namespace clickmill::cpu {
@@ -123,6 +124,30 @@ struct RecurrenceSizes {
   bool trains;  // If not, nothing is kept for a backward pass.
 };
 
+// The operands of op::Attend, and for op::AttendGradient the rest too.
+struct Attention {
+  FieldLists lists;
+  int64_t dim;
+  int64_t units;
+  const float* items;
+  const float* query;
+  const float* start;
+  const float* w;
+  const float* v;
+  float* pooled = nullptr;
+
+  const float* dy = nullptr;
+  const float* transposed_w = nullptr;
+  float* d_items = nullptr;
+  float* d_query = nullptr;
+  float* d_start = nullptr;
+
+  // The floats of scratch that lists of up to `longest` items need.
+  CLICKMILL_MATHS int64_t scratch_floats(int64_t longest) const {
+    return dim * units + longest * (units + 2);
+  }
+};
+
 struct Kernels {
   using MapKernel = void(const MapLoops&, const Tile&);
   using FieldKernel = void(const FieldSizes&, const Tile&);
@@ -158,6 +183,11 @@ struct Kernels {
   using LookupKernel = void(const FieldSizes&, const int* summed, const Tile&);
   LookupKernel* gather;
   LookupKernel* scatter;  // Its "rows" are fields, and no operand is split.
+  // Each takes one batch row. The second adds to `sums`: the gradients of the transposed w, then of
+  // v.
+  void (*attend)(const Attention&, int row, float* scratch);
+  void (*attend_gradient)(const Attention&, int row, float* scratch, float* sums);
+
   void (*update)(const fn::Update&, int64_t count, float* weights, float* means, float* squares,
                  const float* gradients);
 };

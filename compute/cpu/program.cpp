@@ -61,14 +61,21 @@ CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Paramet
       steps_.push_back(make_integer_step(machine, graph, first));
     } else if (std::holds_alternative<op::MatMul>(first.op)) {
       steps_.push_back(make_matmul_step(graph, first));
-    } else {
+    } else if (is_any<op::Scatter>(first)) {
       steps_.push_back(make_scatter_step(machine, first));
+    } else {
+      steps_.push_back(make_list_step(machine, first));
     }
     scratch_bytes = std::max(scratch_bytes, steps_.back()->scratch_bytes());
     threads_ = std::max(threads_, steps_.back()->threads());
   }
   scratch_ = Pages(scratch_bytes);
 
+  for (size_t id = 0; id < lives.size(); ++id) {
+    if (lives[id].bytes >= 0) continue;
+    varying_.emplace_back(id, Pages());
+    lives[id] = {};
+  }
   const MemoryPlan plan = plan_memory(lives);
   memory_ = Pages(plan.bytes);
   for (size_t id = 0; id < storages_.size(); ++id) {
@@ -84,8 +91,23 @@ CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Paramet
   }
 }
 
+void CpuProgram::make_room_for(const Feed& feed) {
+  int64_t rows = 1;
+  for (const Storage& storage : storages_) {
+    if (storage.home == Home::kInput && storage.size < 0)
+      rows = std::max(rows, std::ssize(feed.inputs[storage.slot]) / -storage.bytes());
+  }
+  if (rows <= capacity_) return;
+  capacity_ = rows + rows / 2;
+  for (auto& [id, pages] : varying_) {
+    pages = Pages(capacity_ * -storages_[id].bytes());
+    addresses_[id] = pages.as<char>();
+  }
+}
+
 void CpuProgram::run(const Feed& feed) {
   const ThreadPool::InUse in_use(pool_);
+  if (!varying_.empty()) make_room_for(feed);
   for (size_t id = 0; id < storages_.size(); ++id) {
     const Storage& storage = storages_[id];
     if (storage.home == Home::kInput) {

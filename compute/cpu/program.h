@@ -19,6 +19,8 @@ class CpuProgram : public Program {
   void run(const Feed& feed) override;
 
  private:
+  void make_room_for(const Feed& feed);
+
   const ThreadPool& pool_;
   Step::Threads threads_ = Step::Threads::kOne;
   std::vector<Storage> storages_;
@@ -26,6 +28,9 @@ class CpuProgram : public Program {
   std::vector<std::unique_ptr<Step>> steps_;
   Pages memory_;
   Pages scratch_;
+  // Temporaries whose length varies lie apart, by storage, with room for `capacity_` rows.
+  std::vector<std::pair<size_t, Pages>> varying_;
+  int64_t capacity_ = 0;
 };
 
 }  // namespace clickmill::cpu

@@ -51,6 +51,7 @@ std::unique_ptr<Step> make_integer_step(const Machine& machine, const Graph& gra
                                         const Node& node);
 std::unique_ptr<Step> make_short_step(const Machine& machine, const Graph& graph, const Node& node);
 std::unique_ptr<Step> make_scatter_step(const Machine& machine, const Node& node);
+std::unique_ptr<Step> make_list_step(const Machine& machine, const Node& node);
 
 // Adds up the lines of `partials` element by element. The order is fixed, so the sums do not depend
 // on thread scheduling.

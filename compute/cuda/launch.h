@@ -7,6 +7,7 @@
 #include "compute/cuda/kernels/bilinear.h"
 #include "compute/cuda/kernels/fused.h"
 #include "compute/cuda/kernels/layout.h"
+#include "compute/cuda/kernels/lists.h"
 #include "compute/cuda/kernels/recurrence.h"
 #include "compute/cuda/kernels/tables.h"
 #include "compute/cuda/kernels/update.h"
@@ -43,7 +44,8 @@ template <class... Cell>
 struct LaunchesWith<std::variant<Cell...>> {
   using Any =
       std::variant<Gemm, FusedKernel, TransposeKernel, ColumnsKernel, GatherKernel, ClearSumsKernel,
-                   AddToSumsKernel, ReadSumsKernel, BilinearKernel, BilinearRightKernel,
+                   AddToSumsKernel, ReadSumsKernel, GatherItemsKernel, ItemMagnitudesKernel,
+                   AddItemsToSumsKernel, AttentionKernel, BilinearKernel, BilinearRightKernel,
                    BilinearLeftKernel, BilinearWeightsKernel, BilinearScalesKernel, UpdateKernel,
                    MergeKernel<fn::TakeChange>, MergeKernel<fn::AdoptMerged>, CellKernel<Cell>...,
                    CellGradientKernel<Cell>...>;

@@ -148,21 +148,92 @@ class NodeLowering {
     // The shares of a mean add up to 1. A list that is summed may have any number of items.
     const bool sums_lists = cells.offsets != nullptr && std::ranges::count(op.summed, 1) > 0;
     const unsigned most_terms = sums_lists ? INT32_MAX : cells.rows * cells.fields;
-    float* largest = schedule_.scratch(1);
-    reduce(schedule_, Reduction::kLargestMagnitude, fuser_.read(node_.inputs[0]), 1, cells.size(),
-           1, largest);
-    const KeySums sums{schedule_.scratch<KeySums::Word>(schedule_.capacity() * cells.dim),
-                       in<int>(1) + cells.fields,
-                       largest,
-                       cells.dim,
-                       checked_size(schedule_.capacity()),
-                       static_cast<int>(std::bit_width(most_terms))};
-    schedule_.add(ClearSumsKernel{sums});
+    const KeySums sums = start_sums(fuser_.read(node_.inputs[0]), cells.size(), most_terms,
+                                    in<int>(1) + cells.fields);
     schedule_.add(AddToSumsKernel{sums, cells, in(0)});
     schedule_.add(ReadSumsKernel{sums, out()});
   }
 
+  void operator()(const op::GatherItems& op) {
+    schedule_.add(GatherItemsKernel{items_from(1, op), in(0), out()});
+  }
+
+  void operator()(const op::ScatterItems& op) {
+    const ItemCells cells = items_from(3, op.lists);
+    float* magnitudes = schedule_.scratch(cells.threads());
+    schedule_.add(ItemMagnitudesKernel{cells, in(1), magnitudes});
+    const KeySums sums = start_sums(expression_of(magnitudes), cells.threads(),
+                                    cells.threads() / cells.dim, in<int>(2) + extent(2, 0) - 1);
+    schedule_.add(AddItemsToSumsKernel{sums, cells, in(1)});
+    schedule_.add(ReadSumsKernel{sums, out(), in(0)});
+  }
+
+  void operator()(const op::Attend& op) { add_stages(attention_to(op.field), {Stage::kPool}); }
+
+  void operator()(const op::AttendGradient& op) {
+    AttentionKernel kernel = attention_to(op.field);
+    const int rows = kernel.lists.rows;
+    kernel.dy = in(6);
+    kernel.slopes = schedule_.scratch(schedule_.capacity());
+    kernel.d_query = out(1);
+    kernel.d_start = out(2);
+    kernel.d_w = schedule_.scratch(int64_t{rows} * out_size(3));
+    kernel.d_v = schedule_.scratch(int64_t{rows} * out_size(4));
+    add_stages(kernel, {Stage::kDItems, Stage::kDUnits, Stage::kDWeights, Stage::kDQuery});
+    reduce(schedule_, Reduction::kSum, expression_of(kernel.d_w), 1, rows, out_size(3), out(3));
+    reduce(schedule_, Reduction::kSum, expression_of(kernel.d_v), 1, rows, out_size(4), out(4));
+  }
+
  private:
+  using Stage = AttentionKernel::Stage;
+
+  // Sums for each key, cleared, whose unit suits the largest of `count` terms.
+  KeySums start_sums(const Expression& terms, int count, unsigned most_terms, const int* keys) {
+    float* largest = schedule_.scratch(1);
+    reduce(schedule_, Reduction::kLargestMagnitude, terms, 1, count, 1, largest);
+    const int dim = out_extent(1);
+    const KeySums sums{schedule_.scratch<KeySums::Word>(schedule_.capacity() * dim),
+                       keys,
+                       largest,
+                       dim,
+                       checked_size(schedule_.capacity()),
+                       static_cast<int>(std::bit_width(most_terms))};
+    schedule_.add(ClearSumsKernel{sums});
+    return sums;
+  }
+
+  ItemCells items_from(int index, const op::GatherItems& op) {
+    return {{in<int>(index + 1), checked_size(op.rows), op.fields[0]},
+            in<int>(index),
+            schedule_.table(op.fields),
+            extent(0, 1),
+            checked_size(extent(0, 1) * std::ssize(op.fields))};
+  }
+
+  AttentionKernel attention_to(int field) {
+    const int units = extent(4, 2);
+    return {{in<int>(1), extent(2, 0), field},
+            extent(4, 1),
+            units,
+            in(0),
+            in(2),
+            in(3),
+            in(4),
+            in(5),
+            schedule_.scratch(schedule_.capacity() * units),
+            schedule_.scratch(schedule_.capacity()),
+            out()};
+  }
+
+  // The stages that find the items' shares, and then `rest`.
+  void add_stages(AttentionKernel kernel, std::vector<Stage> rest) {
+    rest.insert(rest.begin(), {Stage::kHidden, Stage::kScores, Stage::kShares});
+    for (const Stage stage : rest) {
+      kernel.stage = stage;
+      schedule_.add(kernel);
+    }
+  }
+
   void reduce_axis(Reduction reduction, int axis) {
     const Shape& shape = node_.inputs[0].shape;
     reduce(schedule_, reduction, fuser_.read(node_.inputs[0]),

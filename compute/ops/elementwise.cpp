@@ -93,4 +93,10 @@ Var logloss(const Var& logit, const Var& label) {
   });
 }
 
+Var poisson_loss(const Var& log_mean, const Var& count) {
+  return binary<fn::PoissonLoss>(log_mean, count, [=](const Var& dy, const Var&) {
+    return Vars{dy * (exp(log_mean) - count), {}};
+  });
+}
+
 }  // namespace clickmill

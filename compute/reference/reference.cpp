@@ -161,7 +161,96 @@ class Evaluator {
     });
   }
 
+  void operator()(const op::GatherItems& op) {
+    const Index k = shape(0)[1];
+    out() = Array::Zero(first_item(2, op.rows, op.fields[0], op.rows) * out_shape()[1]);
+    for_each_list_item(op, 1, [&](Index item, Index list, Index key) {
+      out_matrix().block(item, list * k, 1, k) = matrix(0).row(key);
+    });
+  }
+
+  void operator()(const op::ScatterItems& op) {
+    const Index k = shape(0)[1];
+    out() = in(0);
+    for_each_list_item(op.lists, 3, [&](Index item, Index list, Index key) {
+      out_matrix().row(key) += matrix(1).block(item, list * k, 1, k);
+    });
+  }
+
+  void operator()(const op::Attend& op) {
+    for_each_attended(op.field, [&](Index b, Index /*first*/, const Attended& own) {
+      out_matrix().row(b) = times(own.shares.transpose(), own.items);
+    });
+  }
+
+  void operator()(const op::AttendGradient& op) {
+    out() = Array::Zero(in(0).size());
+    for_each_attended(op.field, [&](Index b, Index first, const Attended& own) {
+      const Matrix d_shares = times(own.items, matrix(6).row(b).transpose());
+      const Matrix d_scores =
+          own.shares.array() * (d_shares.array() - own.shares.cwiseProduct(d_shares).sum());
+      const Matrix d_hidden =
+          times(d_scores, matrix(5)).array() * (own.hidden.array() > 0).cast<double>();
+      const Matrix d_products = times(d_hidden, matrix(7, 1));
+      out_matrix(0).middleRows(first, own.items.rows()) = times(own.shares, matrix(6).row(b)) +
+                                                          times(d_hidden, matrix(7, 0)) +
+                                                          d_products.cwiseProduct(own.queries);
+      out_matrix(1).row(b) = d_products.cwiseProduct(own.items).colwise().sum();
+      out_matrix(2).row(b) = d_hidden.colwise().sum();
+      out_matrix(3, 0) += times(d_hidden.transpose(), own.items);
+      out_matrix(3, 1) += times(d_hidden.transpose(), own.items.cwiseProduct(own.queries));
+      out_matrix(4) += times(d_scores.transpose(), own.hidden);
+    });
+  }
+
  private:
+  // Each has a row for each item of one list.
+  struct Attended {
+    Matrix items;
+    Matrix queries;
+    Matrix hidden;
+    Matrix shares;
+  };
+
+  // How many items a field's lists have before that of batch row `b`.
+  Index first_item(int offsets, Index rows, int field, Index b) {
+    return static_cast<Index>(in(offsets)[field * rows + b] - in(offsets)[field * rows]);
+  }
+
+  // Calls visit(item, list, key). `index` is the input that holds the index; the offsets follow it.
+  void for_each_list_item(const op::GatherItems& op, int index,
+                          const std::function<void(Index, Index, Index)>& visit) {
+    for (Index b = 0; b < op.rows; ++b) {
+      for (Index list = 0; list < std::ssize(op.fields); ++list) {
+        const Index cell = op.fields[list] * op.rows + b;
+        Index item = first_item(index + 1, op.rows, op.fields[0], b + 1);
+        auto at = static_cast<Index>(in(index + 1)[cell + 1]);
+        while (item > first_item(index + 1, op.rows, op.fields[0], b) &&
+               at > static_cast<Index>(in(index + 1)[cell]))
+          visit(--item, list, static_cast<Index>(in(index)[--at]));
+      }
+    }
+  }
+
+  // Calls visit(batch row, its first item, its attention) for each row that has items.
+  void for_each_attended(int field,
+                         const std::function<void(Index, Index, const Attended&)>& visit) {
+    const Index rows = shape(2)[0];
+    for (Index b = 0; b < rows; ++b) {
+      const Index first = first_item(1, rows, field, b);
+      const Index count = first_item(1, rows, field, b + 1) - first;
+      if (count == 0) continue;
+      Attended own{matrix(0).middleRows(first, count), matrix(2).row(b).replicate(count, 1)};
+      own.hidden = (matrix(3).row(b).replicate(count, 1) + times(own.items, matrix(4, 0)) +
+                    times(own.items.cwiseProduct(own.queries), matrix(4, 1)))
+                       .cwiseMax(0);
+      const Matrix scores = times(own.hidden, matrix(5).transpose());
+      own.shares = (scores.array() - scores.maxCoeff()).exp();
+      own.shares /= own.shares.sum();
+      visit(b, first, own);
+    }
+  }
+
   // One step's gates with a unit in each column, so that a unit's gates are neighbours.
   static Eigen::MatrixXd by_unit(Matrix step, Index units) {
     return Eigen::Map<Matrix>(step.data(), step.size() / units, units);

@@ -6,6 +6,20 @@
 
 namespace clickmill {
 
+namespace {
+
+// Whether the candidate is in the history, how often and how lately, and the history's length.
+// Saved models depend on these rules.
+std::array<float, kMatchNumbers> match_numbers(std::span<const Key> history, Key candidate) {
+  const float length = std::log1p(static_cast<float>(history.size())) / 2;
+  const auto latest = std::find(history.rbegin(), history.rend(), candidate);
+  if (latest == history.rend()) return {0, 0, 0, length};
+  const auto count = static_cast<float>(std::count(latest, history.rend(), candidate));
+  return {1, std::log1p(count), 1 / static_cast<float>(1 + (latest - history.rbegin())), length};
+}
+
+}  // namespace
+
 BatchSlots::BatchSlots(const pb::ModelSignature& signature, int64_t capacity)
     : window_(window_of(signature)), sequence_rows_(capacity / window_) {}
 
@@ -31,7 +45,8 @@ BatchWriter::BatchWriter(const pb::ModelSignature& signature, int64_t capacity)
     : capacity_(capacity),
       features_(signature.features_size()),
       tasks_(signature.tasks_size()),
-      numbers_(plain_number_count(signature)) {
+      numbers_(number_count(signature)),
+      histories_(history_links(signature)) {
   for (int f = 0; f < features_; ++f) {
     if (is_list(signature.features(f))) list_features_.push_back(f);
   }
@@ -42,6 +57,7 @@ void BatchWriter::clear(Batch& batch) const {
   for (auto* each : {&batch.labels, &batch.weights}) each->assign(tasks_ * capacity_, 0);
   for (auto* each : {&batch.mask, &batch.continues}) each->assign(capacity_, 0);
   batch.numbers.assign(capacity_ * numbers_, 0);
+  batch.matches.assign(capacity_ * histories_.size() * kMatchNumbers, 0);
   batch.origins.resize(capacity_);
   batch.groups.resize(capacity_);
   batch.encoded.keys.resize(capacity_ * features_);
@@ -63,6 +79,11 @@ void BatchWriter::write_row(const Rows& rows, size_t row, int64_t at, Batch& bat
   std::copy_n(&rows.keys[row * features_], features_, cells);
   for (const int f : list_features_) cells[f] = batch.encoded.add_list(rows.list(cells[f]));
   std::copy_n(rows.numbers.data() + row * numbers_, numbers_, batch.numbers.data() + at * numbers_);
+  for (size_t i = 0; i < histories_.size(); ++i) {
+    std::ranges::copy(match_numbers(batch.encoded.list(cells[histories_[i].list]),
+                                    cells[histories_[i].candidate]),
+                      &batch.matches[(at * histories_.size() + i) * kMatchNumbers]);
+  }
   batch.mask[at] = 1;
   if (!rows.origins.empty()) batch.origins[at] = rows.origins[row];
   for (int t = 0; t < tasks_; ++t) {

@@ -6,6 +6,7 @@
 
 #include "base/keys.h"
 #include "data/encode/rows.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
@@ -28,6 +29,7 @@ struct Batch {
   std::vector<KeySet> keys;
   std::vector<CellKeys> cell_keys;
   std::vector<float> numbers;
+  std::vector<float> matches;  // [slots, histories, kMatchNumbers]
   // For each task, and then each slot:
   std::vector<float> labels;
   std::vector<float> weights;  // In the loss: 0 for a row with no label.
@@ -71,6 +73,7 @@ class BatchWriter {
   int features_;
   int tasks_;
   int64_t numbers_;
+  std::vector<HistoryLink> histories_;
   std::vector<int> list_features_;
 };
 

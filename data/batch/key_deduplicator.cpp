@@ -14,6 +14,7 @@ KeyDeduplicator::KeyDeduplicator(const pb::ModelSignature& signature)
       crosses_(signature.crosses().begin(), signature.crosses().end()) {
   for (const pb::Feature& feature : signature.features()) {
     is_list_.push_back(is_list(feature));
+    is_history_.push_back(is_history(feature));
     oov_keys_.push_back(oov_key(feature));
   }
 }
@@ -51,7 +52,8 @@ void KeyDeduplicator::deduplicate(Batch& batch) {
   }
 }
 
-// A slot that only pads the batch takes the OOV key. Offsets are kept unless there are none so far.
+// A slot that only pads the batch takes the OOV key, or in a history none. Offsets are kept unless
+// there are none so far.
 void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<int32_t>& offsets) {
   const size_t slots = batch.mask.size();
   const size_t features = is_list_.size();
@@ -66,8 +68,9 @@ void KeyDeduplicator::append_items(int feature, const Batch& batch, std::vector<
       items[at] = full || mask[at] != 0 ? cells[at * features] : oov;
   }
   for (size_t at = 0; !offsets.empty() && at < slots; ++at) {
-    const auto list = is_list_[feature] && mask[at] != 0 ? batch.encoded.list(cells[at * features])
-                                                         : std::span(&oov, 1);
+    const auto list = is_list_[feature] && mask[at] != 0
+                          ? batch.encoded.list(cells[at * features])
+                          : std::span(&oov, is_history_[feature] ? 0 : 1);
     if (is_list_[feature]) items_.insert(items_.end(), list.begin(), list.end());
     offsets.push_back(offsets.back() + static_cast<int32_t>(list.size()));
   }
@@ -124,7 +127,7 @@ void KeyDeduplicator::number_items(KeySet& keys, std::vector<int32_t>& all_index
     distinct += firsts[i] == i ? 1 : 0;
   }
   all_index.resize(all_index.size() + count - 1);
-  int32_t* index = &all_index.back() + 1 - (count - 1);
+  int32_t* index = all_index.data() + all_index.size() - (count - 1);
   for (int32_t i = 1; i < count; ++i) index[i - 1] = numbers[firsts[i]];
 
   int32_t* occurrences = numbers;

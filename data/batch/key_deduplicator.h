@@ -26,7 +26,8 @@ class KeyDeduplicator {
   void number_items(KeySet& keys, std::vector<int32_t>& index);
 
   std::vector<TableFields> tables_;
-  std::vector<bool> is_list_;  // These two are by feature.
+  std::vector<bool> is_list_;  // These three are by feature.
+  std::vector<bool> is_history_;
   std::vector<Key> oov_keys_;
   std::vector<CrossKeys> crosses_;
   std::vector<Key> items_;  // An OOV key, and then the items of the fields that share it.

@@ -214,14 +214,41 @@ void BlockReader::skip_row(const CellError& error) {
   if (fatal || too_many) throw one_too_many(row, fatal ? 0 : layout_->max_bad_rows());
 }
 
+namespace {
+
+float label_in(Cell cell, int column, pb::Task::Loss loss, bool may_be_missing) {
+  constexpr double kLargest = 1e18;
+  const bool binary = loss == pb::Task::LOGLOSS;
+  if (binary) {
+    if (const std::optional<float> label = parse_label(cell)) return *label;
+  }
+  const std::optional<double> number = cell.number();
+  const double least = loss == pb::Task::POISSON ? 0 : -kLargest;
+  if (!binary && number >= least && number <= kLargest) return static_cast<float>(*number);
+  if (may_be_missing && (is_missing_number(cell) || cell.to_string() == "?")) return kNoLabel;
+  throw CellError(
+      column,
+      fmt::format("label is {}; {}", quoted_cell(cell),
+                  !binary  ? fmt::format("use a number from {:g} to {:g}", least, kLargest)
+                  : number ? "use 0 or 1, or if it is a quantity, name it in data.regression"
+                           : "use 0 or 1"));
+}
+
+}  // namespace
+
 float label_of(Cells cells, const pb::Layout& layout, int task) {
-  const int column = task < layout.label_columns_size() ? layout.label_columns(task) : -1;
-  if (column < 0) return kNoLabel;
-  const Cell cell = cells[column];
-  if (const std::optional<float> label = parse_label(cell)) return *label;
-  if (layout.label_may_be_missing() && (is_missing(cell) || cell.to_string() == "?"))
-    return kNoLabel;
-  throw CellError(column, fmt::format("label is {}; use 0 or 1", quoted_cell(cell)));
+  const auto own = [&](int t) {
+    const int column = t < layout.label_columns_size() ? layout.label_columns(t) : -1;
+    return column < 0
+               ? kNoLabel
+               : label_in(cells[column], column, layout.losses(t), layout.label_may_be_missing());
+  };
+  const float label = own(task);
+  // Logs often leave a conversion empty where there was no click.
+  for (int before = 0; std::isnan(label) && layout.funnel() && before < task; ++before) {
+    if (own(before) == 0) return 0;
+  }
+  return label;
 }
 
 double weight_of(Cells cells, const pb::Layout& layout) {

@@ -28,7 +28,7 @@ void add_unshown_columns(const pb::ModelSignature& signature, DataFile& file) {
   if (!sparse) columns = {{file.layout.names().begin(), file.layout.names().end()}, file.shapes};
   for (const std::string& name : signature.columns()) {
     const pb::Feature* feature = find_feature(signature, name);
-    const bool list = feature != nullptr && is_list(*feature);
+    const bool list = feature != nullptr && takes_lists(*feature);
     const std::optional<int> own = sparse ? std::nullopt : file.find(name);
     if (own && list && *own < std::ssize(columns.shapes))
       columns.shapes[*own] = std::max(columns.shapes[*own], ColumnShape::kList);
@@ -51,8 +51,9 @@ void name_by_numbers(const pb::ModelSignature& signature, DataFile& file) {
   std::vector<std::string> known(signature.columns().begin(), signature.columns().end());
   const auto numbered =
       std::ranges::count_if(names, [](const std::string& name) { return !name.empty(); });
-  if (numbered < std::ssize(known) && number_of(names.back()) == numbered - 1)
-    std::erase(known, label_name(signature));
+  if (numbered < std::ssize(known) && number_of(names.back()) == numbered - 1) {
+    for (const std::string& label : label_names(signature)) std::erase(known, label);
+  }
   if (number_of(names.back()) >= std::ssize(known)) return;
   for (std::string& name : names) {
     if (!name.empty()) name = known[number_of(name)];
@@ -106,8 +107,9 @@ void name_by_position(const pb::ModelSignature& signature, bool with_label, Data
     }
     if (with_label) names = unweighted;
   }
-  for (const std::string& absent : {label_name(signature), signature.weight()}) {
-    if (names.size() > file.layout.columns() && !absent.empty()) std::erase(names, absent);
+  for (const std::vector<std::string>& absent : {label_names(signature), {signature.weight()}}) {
+    if (names.size() <= file.layout.columns() || absent[0].empty()) continue;
+    for (const std::string& name : absent) std::erase(names, name);
   }
   if (names.size() != file.layout.columns()) {
     throw bad_input("{}: this line is no header, and has {} where the training log has {}",

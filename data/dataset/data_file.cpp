@@ -322,7 +322,10 @@ std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
   for (const pb::Feature& feature : known.features()) {
     if (!feature.name().empty()) expected.names.push_back(feature.name());
   }
-  if (known.features().empty() && !settings.label.empty()) expected.names.push_back(settings.label);
+  if (known.features().empty()) {
+    std::ranges::copy(settings.labels(), std::back_inserter(expected.names));
+    if (settings.label.find(',') != std::string::npos) expected.names.push_back(settings.label);
+  }
   for (const Path& path : find_files(patterns)) {
     if (auto file = open_file(path, settings, expected)) {
       if (!file->layout.decimal_commas().empty())

@@ -17,10 +17,10 @@ void check_shape(const DataFile& file, int column, const pb::Feature& feature) {
     throw bad_input("{}: {} {}", file.location_of(column), quoted_text(feature.name()), cause);
   };
   const ColumnShape shape = file.shape_of(column);
-  const bool list = is_list(feature);
   if (shape == ColumnShape::kUnreadable) refuse("is nested too deep to read");
-  if (shape == ColumnShape::kList && !list) refuse("holds lists, and is not read as a list");
-  if (shape != ColumnShape::kList && list && feature.list_separator().empty())
+  if (shape == ColumnShape::kList && !takes_lists(feature))
+    refuse("holds lists, and is not read as a list");
+  if (shape != ColumnShape::kList && is_list(feature) && feature.list_separator().empty())
     refuse("is a list in other files; give its separator in data.lists");
 }
 
@@ -34,12 +34,15 @@ pb::Layout bind_file(const DataFile& file, const pb::ModelSignature& signature, 
     layout.set_time_column(file.require(time, "sequence.time names"));
   }
   layout.set_skip_empty_rows(with_label);
-  layout.set_label_may_be_missing(!with_label || signature.unlabelled());
+  const bool optional = !with_label || signature.unlabelled();
+  layout.set_label_may_be_missing(optional || signature.tasks_size() > 1);
+  layout.set_funnel(signature.funnel());
   const bool reads_labels = with_label || signature.has_sequence();
   for (int t = 0; reads_labels && t < signature.tasks_size(); ++t) {
     const std::string& label = signature.tasks(t).column();
-    const bool absent = layout.label_may_be_missing() && (label.empty() || !file.find(label));
+    const bool absent = optional && (label.empty() || !file.find(label));
     layout.add_label_columns(absent ? -1 : file.require(label, "holds the label"));
+    layout.add_losses(signature.tasks(t).loss());
   }
   // Rows to be scored need neither the weight column nor the data.unique column.
   if (!signature.weight().empty() && with_label && file.find(signature.weight())) {
@@ -62,8 +65,8 @@ pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signatu
     layout.add_feature_columns(column);
     if (absent) continue;
     check_shape(file, column, feature);
-    commas[column] =
-        feature.form().whole_numbers() ? Kind::Commas::kDecimal : kind_of(feature).commas;
+    commas[column] = feature.form().whole_numbers() && !is_list(feature) ? Kind::Commas::kDecimal
+                                                                         : kind_of(feature).commas;
   }
   layout.clear_decimal_commas();
   for (const uint32_t column : file.layout.decimal_commas()) {

@@ -46,8 +46,7 @@ void RowParser::unpack(std::string_view windows, Rows& rows) const {
     rows.origins.push_back(take_bytes<uint64_t>(windows));
     rows.weights.push_back(take_bytes<float>(windows));
     rows.groups.push_back(take_bytes<uint64_t>(windows));
-    for (size_t i = 0; i < 2 * plain_numbers_.size(); ++i)
-      rows.numbers.push_back(take_bytes<float>(windows));
+    for (size_t i = 0; i < numbers_; ++i) rows.numbers.push_back(take_bytes<float>(windows));
     for (const pb::Feature& feature : signature_.features()) {
       if (!is_list(feature)) {
         rows.keys.push_back(take_bytes<Key>(windows));

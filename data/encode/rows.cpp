@@ -12,11 +12,16 @@ void throw_wrong_kind(const pb::Layout& layout, const pb::Feature& feature, size
                           encoder_of(feature)->expected(cell, !layout.path().empty())));
 }
 
-RowParser::RowParser(const pb::ModelSignature& signature) : signature_(signature) {
+RowParser::RowParser(const pb::ModelSignature& signature)
+    : signature_(signature), numbers_(number_count(signature)) {
   const auto& features = signature.features();
   for (int f = 0; f < features.size(); ++f) {
     encoders_.push_back(encoder_of(features[f]));
-    if (signature.plain_numbers() && features[f].numeric()) plain_numbers_.push_back(f);
+    if (number_count(signature, features[f]) > 0) with_numbers_.push_back(f);
+    for (int other = 0; other < f && !features[f].parallel_to().empty(); ++other) {
+      if (features[other].parallel_to() == features[f].parallel_to())
+        parallel_.emplace_back(other, f);
+    }
   }
   for (int first = 0, end = 0; first < features.size(); first = end) {
     while (end < features.size() && features[end].kind() == features[first].kind()) ++end;
@@ -40,6 +45,7 @@ pb::BadRows RowParser::append(const pb::Chunk& chunk, Rows& rows) {
   rows.kept = kept.take();
   rows.keys.resize(rows.size() * encoders_.size());
   rows.labels.resize(rows.size() * signature_.tasks_size());
+  rows.numbers.resize(rows.size() * numbers_);
   pb::BadRows bad = reader_.bad_rows();
   bad.set_chunk(chunk.id());
   return bad;
@@ -70,16 +76,27 @@ void RowParser::parse_row(const pb::Layout& layout, Cells cells, Rows& rows) con
     if (encoded < run.size())
       throw_wrong_kind(layout, signature_.features(next), columns[next], cell_of(next));
   }
+  rows.numbers.resize(rows.size() * numbers_);
+  for (const int f : with_numbers_) {
+    if (!encoders_[f]->append_numbers(cell_of(f), rows.numbers))
+      throw_wrong_kind(layout, signature_.features(f), columns[f], cell_of(f));
+  }
+  for (const auto& [first, second] : parallel_) {
+    const size_t a = rows.list(keys[first]).size();
+    const size_t b = rows.list(keys[second]).size();
+    if (a == b || a == 0 || b == 0) continue;
+    throw CellError(
+        columns[second],
+        fmt::format(
+            "{} has {}, and {} has {}; in the training rows they have an item each for every event",
+            printable(signature_.features(second).name()), count_of(b, "item"),
+            printable(signature_.features(first).name()), a));
+  }
   ++rows.count;
   if (layout.has_weight_column())
     rows.weights.push_back(static_cast<float>(weight / signature_.mean_weight()));
   if (layout.has_group_column())
     rows.groups.push_back(name_hash(cells[layout.group_column()]).value_or(0));
-  for (const int f : plain_numbers_) {
-    const std::optional<double> value = encoders_[f]->value(cell_of(f));
-    const double squashed = value ? std::copysign(std::log1p(std::abs(*value)), *value) : 0;
-    rows.numbers.insert(rows.numbers.end(), {static_cast<float>(squashed), value ? 0.0F : 1.0F});
-  }
 }
 
 }  // namespace clickmill

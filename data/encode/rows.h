@@ -20,7 +20,7 @@ struct Rows {
   // [rows, features]. A list feature has a range of `items` in place of a key.
   std::vector<Key> keys;
   std::vector<Key> items;
-  std::vector<float> numbers;    // plain_number_count() for each row.
+  std::vector<float> numbers;    // number_count() for each row.
   std::vector<float> labels;     // [rows, tasks]; kNoLabel where there is none.
   std::vector<float> weights;    // Empty if all are 1.
   std::vector<uint64_t> groups;  // Empty unless they are read. 0 is none.
@@ -71,7 +71,9 @@ struct Rows {
     origins.clear();
   }
 
-  std::span<const Key> list(Key range) const { return {&items[range >> 32], range & UINT32_MAX}; }
+  std::span<const Key> list(Key range) const {
+    return {items.data() + (range >> 32), range & UINT32_MAX};
+  }
   // Copies in a list from another Rows, and returns the range of the copy.
   Key add_list(std::span<const Key> list) {
     items.insert(items.end(), list.begin(), list.end());
@@ -89,7 +91,8 @@ class RowParser {
   pb::BadRows parse(const pb::Chunk& chunk, Rows& rows);
   // The same, but keeps the rows that are there.
   pb::BadRows append(const pb::Chunk& chunk, Rows& rows);
-  // Appends one row. Bad input throws a CellError, and leaves spare keys and labels at the end.
+  // Appends one row. Bad input throws a CellError, and leaves spare keys, labels and numbers at the
+  // end.
   void parse_row(const pb::Layout& layout, Cells cells, Rows& rows) const;
 
   // Appends the first of `rows` to `bytes`, for link_row().
@@ -100,8 +103,10 @@ class RowParser {
  private:
   const pb::ModelSignature& signature_;
   std::vector<std::unique_ptr<Encoder>> encoders_;
-  std::vector<Encoder::Run> runs_;  // Of neighbouring features of one kind.
-  std::vector<int> plain_numbers_;  // The features that the tower also takes as plain numbers.
+  std::vector<Encoder::Run> runs_;             // Of neighbouring features of one kind.
+  size_t numbers_;                             // Of a row.
+  std::vector<int> with_numbers_;              // The features that give those.
+  std::vector<std::pair<int, int>> parallel_;  // Pairs of histories.
   BlockReader reader_;
 };
 

@@ -33,6 +33,13 @@ void Encoder::encode_fill() {
   missing_key_ = encode(feature_.fill(), {unused}).value_or(missing_key_);
 }
 
+bool Encoder::append_numbers(Cell cell, std::vector<float>& numbers) const {
+  const std::optional<double> number = value(cell);
+  const double squashed = number ? std::copysign(std::log1p(std::abs(*number)), *number) : 0;
+  numbers.insert(numbers.end(), {static_cast<float>(squashed), number ? 0.0F : 1.0F});
+  return true;
+}
+
 void Encoder::add_groups(const std::vector<std::string>& common, ValueGroups& groups) const {
   for (const std::string& value : common) groups.add_value(value, name_key(value));
 }

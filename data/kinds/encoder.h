@@ -54,6 +54,9 @@ class Encoder {
 
   // The value of a numeric feature, or nothing if it is missing. encode() must have taken the cell.
   virtual std::optional<double> value(Cell /*cell*/) const { return std::nullopt; }
+  // Appends the cell's dense inputs; see number_count(). False if it cannot be read.
+  virtual bool append_numbers(Cell cell, std::vector<float>& numbers) const;
+
   // Calls use(item) for each item of a list, or for the cell itself, until that returns false.
   virtual void for_each_item(Cell cell, absl::FunctionRef<bool(Cell)> use) const { use(cell); }
 

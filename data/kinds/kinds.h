@@ -58,12 +58,12 @@ struct Kind {
 };
 
 extern const Kind kNumberKind, kCategoryKind, kTruthKind, kListKind, kWeekdayKind, kHourOfDayKind,
-    kFrequencyKind, kPreviousLabelKind, kSizeKind, kVersionKind, kIdKind;
+    kFrequencyKind, kPreviousLabelKind, kSizeKind, kVersionKind, kIdKind, kVectorKind;
 
 // A column that no setting names is of the first kind that recognises it, or else a category.
 inline constexpr std::array kKinds = {
-    &kVersionKind,   &kNumberKind,    &kCategoryKind,      &kTruthKind, &kListKind, &kWeekdayKind,
-    &kHourOfDayKind, &kFrequencyKind, &kPreviousLabelKind, &kSizeKind,  &kIdKind};
+    &kVersionKind, &kNumberKind,    &kCategoryKind,  &kTruthKind,         &kVectorKind, &kListKind,
+    &kWeekdayKind, &kHourOfDayKind, &kFrequencyKind, &kPreviousLabelKind, &kSizeKind,   &kIdKind};
 
 // Throws for a kind that a later release added.
 const Kind& kind_of(const pb::Feature& feature);

@@ -1,11 +1,14 @@
-// Any number of names, such as an item's tags. Each has a key, and their rows are pooled.
+// Any number of names, such as an item's tags. Each has a key, and their rows are pooled. A
+// history is a list too, whose order matters.
 
 #include <absl/strings/str_split.h>
 
 #include "base/error.h"
 #include "base/text/json.h"
+#include "data/cells/vectors.h"
 #include "data/kinds/kinds.h"
 #include "data/text/records.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
@@ -31,9 +34,10 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
   std::optional<Key> encode(Cell cell, const Row& row) const override {
     std::vector<Key>& keys = row.items;
     const size_t first = keys.size();
+    if (is_history(feature())) return encode_history(cell, row);
     const auto fits = [&] { return keys.size() - first <= feature().max_length(); };
     for_each_item(cell, [&](Cell item) {
-      keys.push_back(name_key(item));
+      keys.push_back(name_key(item, row.may_hold_dots));
       return fits();
     });
     if (keys.size() == first) keys.push_back(missing_key());
@@ -55,7 +59,7 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
       // Several separators mean groups within the list, which an item may still have.
       const bool go_on = item.is_text() && feature().several_separators()
                              ? split(item.text(), false, use)
-                             : item.empty() || use(item);
+                             : (item.empty() && !keeps_gaps()) || use(item);
       if (!go_on) return;
     }
   }
@@ -64,9 +68,28 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
     entry["separator"] = feature().list_separator();
     entry["several_separators"] = feature().several_separators();
     entry["brackets"] = feature().brackets();
+    if (!is_history(feature())) return;
+    entry["history_length"] = feature().max_length();
+    entry["parallel_to"] = feature().parallel_to();
   }
 
  private:
+  // In parallel lists, an item that is missing still holds its place.
+  bool keeps_gaps() const { return !feature().parallel_to().empty(); }
+
+  Key encode_history(Cell cell, const Row& row) const {
+    std::vector<Key>& keys = row.items;
+    const auto first = std::ssize(keys);
+    if (is_missing(cell)) return list_range(first, 0);
+    for_each_item(cell, [&](Cell item) {
+      keys.push_back(name_key(item, row.may_hold_dots));
+      return true;
+    });
+    const int64_t kept = std::min<int64_t>(std::ssize(keys) - first, feature().max_length());
+    keys.erase(keys.begin() + first, keys.end() - kept);
+    return list_range(first, kept);
+  }
+
   // Returns false if `use` did.
   bool split(std::string_view text, bool brackets, absl::FunctionRef<bool(Cell)> use) const {
     const std::string_view own = feature().list_separator();
@@ -78,12 +101,15 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
     }
     const std::string_view also = feature().several_separators() ? own : std::string_view();
     if (!also.empty()) separator = separator.substr(0, 1);
-    while (!text.empty()) {
-      std::string_view item = text.substr(0, text.find(separator));
+    const bool gaps = keeps_gaps();
+    for (bool more = !trimmed(text).empty(); more;) {
+      std::string_view item =
+          text.substr(0, separator.size() == 1 ? text.find(separator[0]) : text.find(separator));
       if (!also.empty()) item = item.substr(0, item.find_first_of(also));
+      more = item.size() < text.size();
       text.remove_prefix(std::min(text.size(), item.size() + separator.size()));
       item = bracketed ? without_quotes(item) : trimmed(item);
-      if (!item.empty() && !use(item)) return false;
+      if ((!item.empty() || (gaps && separator != " ")) && !use(item)) return false;
     }
     return true;
   }
@@ -95,21 +121,6 @@ bool is_interval(std::string_view cell) {
          has_only(cell, "([]), +-.0123456789eEInif");
 }
 
-// Such as [0.12, 0.5] or 0.12;0.5.
-bool is_vector(std::string_view cell) {
-  if (is_bracketed(cell)) cell = cell.substr(1, cell.size() - 2);
-  if (!has_only(cell, "0123456789+-.eE ,;|\x1f")) return false;
-  int fractions = 0;
-  for (const absl::string_view each :
-       absl::StrSplit(absl::string_view(cell.data(), cell.size()), absl::ByAnyChar(" ,;|\x1f"),
-                      absl::SkipEmpty())) {
-    const std::optional<double> item = parse_number({each.data(), each.size()});
-    if (!item) return false;
-    fractions += *item != std::trunc(*item) ? 1 : 0;
-  }
-  return fractions > 0;
-}
-
 class ListSampler : public Sampler {
  public:
   explicit ListSampler(const pb::Feature& feature)
@@ -118,12 +129,17 @@ class ListSampler : public Sampler {
   // Commas and semicolons between words, and spaces between anything but ids, are only text.
   bool see(std::string_view cell) override {
     constexpr int64_t kCellsForVectors = 200;
-    if (++cells_ <= kCellsForVectors && is_vector(cell)) ++vectors_;
+    if (++cells_ <= kCellsForVectors && is_vector_text(cell)) ++vectors_;
     has_vectors_ = 2 * vectors_ > std::min(cells_, kCellsForVectors);
     intervals_ = intervals_ || is_interval(cell);
     brackets_ =
         brackets_ && is_bracketed(cell) && cell.find_first_of(":[{", 1) == std::string_view::npos;
-    if (!may_be_list(cell)) return true;
+    if (!may_be_list(cell) && cell.find(kItemSeparator) == std::string_view::npos) return true;
+    const auto marks = std::ranges::count_if(cell, [](char letter) {
+      return letter == ',' || letter == ';' || letter == '|' || letter == '^' ||
+             letter == kItemSeparator;
+    });
+    lengths_ = hash_of(lengths_, cells_, marks > 0 ? marks : std::ranges::count(cell, ' '));
     for (size_t i = 0; i < kSeparators.size(); ++i) {
       const char separator = kSeparators[i];
       if (cell.find(separator) == std::string_view::npos) continue;
@@ -143,11 +159,14 @@ class ListSampler : public Sampler {
     return true;
   }
 
+  uint64_t list_lengths() const override { return lengths_; }
+
   void complete(pb::Feature& feature, const Context& /*context*/) override {
     feature.set_brackets(true);
     if (!has_vectors_ || declared_) return;
     throw bad_input(
-        "{} holds vectors of numbers, which a model cannot take; put it in data.ignore, or in "
+        "{} holds vectors of numbers whose lengths differ; make them equal, or put it in "
+        "data.ignore, or in "
         "data.lists if the numbers are names",
         quoted_text(feature.name()));
   }
@@ -159,6 +178,7 @@ class ListSampler : public Sampler {
   int64_t cells_ = 0;
   int64_t vectors_ = 0;
   bool has_vectors_ = false;
+  uint64_t lengths_ = 0;
   bool intervals_ = false;
   bool brackets_ = true;
   // For each separator, how many cells it splits into a list, and in how many it is only

@@ -3,6 +3,7 @@
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
 #include "data/labels/leaks.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
@@ -27,7 +28,7 @@ bool LabelOrder::looks_sorted() const {
 
 void require_both_labels(const std::vector<pb::Layout>& files, const pb::ModelSignature& signature,
                          double click_rate) {
-  if (click_rate > 0 && click_rate < 1) return;
+  if (is_quantity(signature.tasks(0)) || (click_rate > 0 && click_rate < 1)) return;
   ChunkPlanner planner(files, {});
   RowParser parser(signature);
   Rows rows;

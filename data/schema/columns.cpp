@@ -9,14 +9,13 @@
 #include "data/cells/parsing.h"
 #include "data/dataset/column_names.h"
 #include "data/kinds/kinds.h"
+#include "data/labels/tasks.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
 namespace {
 
-std::optional<int> find_label(const DataFile& file, const DataSettings& settings,
-                              const Preset& preset) {
-  if (!settings.label.empty()) return file.require(settings.label, "was given as the label");
+std::optional<int> find_label(const DataFile& file, const Preset& preset) {
   if (!preset.label.empty() && file.find(preset.label)) return file.find(preset.label);
   if (!file.named)
     return file.label_like.size() == 1 ? std::optional(file.label_like.begin()->first)
@@ -161,9 +160,10 @@ class ColumnUses {
       : file_(files[0]),
         of_preset_(preset_claims(file_, preset, own.unique())),
         only_some_(!settings.columns.empty()) {
-    const std::string label = label_name(own);
-    if (!label.empty() && file_.find(label))
-      of_settings_[*file_.find(label)] = {"data.label", {}, true};
+    for (const std::string& label : label_names(own)) {
+      if (!label.empty() && file_.find(label))
+        of_settings_[*file_.find(label)] = {"data.label", {}, true};
+    }
     add_settings(file_, settings, earlier, of_settings_);
     for (const std::string& name : settings.columns) {
       if (file_.find(name) || !has_name(earlier.columns(), name))
@@ -215,7 +215,7 @@ class ColumnUses {
 
 // Whether a model's feature, the first of its column, still says how that column is to be read.
 bool still_holds(const pb::Feature& feature, const std::optional<Claim>& claim, ColumnShape shape) {
-  if (feature.form().missing() == 1 || (shape == ColumnShape::kList && !is_list(feature)))
+  if (feature.form().missing() == 1 || (shape == ColumnShape::kList && !takes_lists(feature)))
     return false;
   if (!claim) return true;
   if (!claim->feature) return false;
@@ -238,13 +238,13 @@ Columns declare_columns(const std::vector<DataFile>& files, const DataSettings& 
   Columns columns;
   set_row_columns(file, settings, preset.unique, columns.signature);
   columns.signature.add_tables();
-  pb::Task& task = *columns.signature.add_tasks();
-  task.set_weight(1);
-  if (const std::optional<int> label = find_label(file, settings, preset)) {
-    task.set_column(file.columns()[*label]);
-  } else if (!label_optional) {
-    throw no_label(file);
+  std::vector<std::string> labels = named_labels(file, settings);
+  if (labels.empty()) {
+    const std::optional<int> label = find_label(file, preset);
+    if (!label && !label_optional) throw no_label(file);
+    labels = {label ? file.columns()[*label] : ""};
   }
+  add_tasks(labels, settings, columns.signature);
   const ColumnUses uses(files, settings, preset, columns.signature, {});
   for (int column = 0; column < std::ssize(file.columns()); ++column) uses.add(column, columns);
   require_features(file, columns);
@@ -270,15 +270,20 @@ Columns inherit_columns(std::vector<DataFile> files, const pb::ModelSignature& s
   for (const pb::Table& table : source.tables()) {
     if (!table.counts_clicks()) *signature.add_tables() = table;
   }
-  *signature.mutable_tasks() = source.tasks();
-  if (!settings.label.empty()) signature.mutable_tasks(0)->set_column(settings.label);
+  const bool same_labels = settings.labels().empty() ||
+                           settings.label == fmt::to_string(fmt::join(label_names(source), ","));
+  add_tasks(same_labels ? label_names(source) : named_labels(file, settings), settings, signature);
+  const auto is_label_of = [](const pb::ModelSignature& model, const std::string& name) {
+    return std::ranges::any_of(
+        model.tasks(), [&](const pb::Task& task) { return same_name(task.column(), name); });
+  };
   const ColumnUses uses(files, settings, preset, signature, source);
 
   std::map<int, bool> is_kept;  // Of each column that the source reads.
   for (const pb::Feature& feature : source.features()) {
-    if (same_name(feature.name(), label_name(signature))) {
+    if (is_label_of(signature, feature.name())) {
       throw bad_input("the label, {}, is an input of the model that --init-from names",
-                      quoted_text(settings.label));
+                      quoted_text(feature.name()));
     }
     const std::optional<int> column =
         kind_of(feature).has_column ? file.find(feature.name()) : std::nullopt;
@@ -297,9 +302,8 @@ Columns inherit_columns(std::vector<DataFile> files, const pb::ModelSignature& s
   for (int column = 0; column < std::ssize(file.columns()); ++column) {
     const std::string& name = file.columns()[column];
     // The source may have left it out because it gives the label away.
-    const bool was_left_out =
-        !is_kept.contains(column) && !name.empty() &&
-        (has_name(source.columns(), name) || same_name(name, label_name(source)));
+    const bool was_left_out = !is_kept.contains(column) && !name.empty() &&
+                              (has_name(source.columns(), name) || is_label_of(source, name));
     if (was_left_out && !uses.is_named(column)) {
       columns.left_out.push_back({name, "not in the saved model"});
     } else if (!is_kept.contains(column) || !is_kept.at(column)) {

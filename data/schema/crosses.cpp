@@ -97,9 +97,10 @@ void add_named_crosses(const std::vector<std::string>& names, pb::ModelSignature
   for (const std::string& name : names) {
     const auto feature_of = [&](std::string_view column) {
       const std::optional<int> f = feature_named(trimmed(column), signature);
-      if (f && !is_list(signature.features(*f))) return *f;
-      throw bad_input("data.crosses has {}, and {} is {}", quoted_text(name), quoted_text(column),
-                      f ? "a list" : "no column that the model reads; write a pair as user*item");
+      if (f && !takes_lists(signature.features(*f))) return *f;
+      throw bad_input(
+          "data.crosses has {}, and {} is {}", quoted_text(name), quoted_text(column),
+          f ? "a list or a vector" : "no column that the model reads; write a pair as user*item");
     };
     const size_t star = feature_named(name, signature) ? std::string::npos : name.find('*');
     const int first = feature_of(std::string_view(name).substr(0, star));
@@ -122,6 +123,7 @@ void inherit_crosses(const pb::ModelSignature& source, pb::ModelSignature& signa
 
 void add_helpful_crosses(const std::vector<pb::Layout>& train,
                          const std::vector<pb::Layout>& held_out, pb::ModelSignature& signature) {
+  if (is_quantity(signature.tasks(0))) return;
   constexpr size_t kMostTrainingRows = 400'000;
   constexpr size_t kMostHeldOutRows = 50'000;
   LabelledRows sample = read_sample(train, signature, kMostTrainingRows);

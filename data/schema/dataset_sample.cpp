@@ -1,7 +1,10 @@
 #include "data/schema/dataset_sample.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
+#include "proto/signature_facts.h"
 
 namespace clickmill {
 
@@ -19,8 +22,7 @@ void DatasetSample::read(std::vector<pb::Layout> files, const pb::ModelSignature
     // Read in file order, so that in a small dataset the first error is the one reported.
     std::ranges::sort(*chunk->mutable_blocks(), {}, &pb::Block::begin);
     reader.read(*chunk, [&](const pb::Layout& layout, Cells cells) {
-      see(cells, layout, signature);
-      const float label = tasks[0].label;
+      const float label = see(cells, layout, signature);
       if (streamed && !std::isnan(label))
         order.add(layout.full_path(), reader.row_position(), label > 0);
       const int column =
@@ -35,10 +37,11 @@ void DatasetSample::read(std::vector<pb::Layout> files, const pb::ModelSignature
   only_the_start = streamed && !planner.seen_all();
 }
 
-void DatasetSample::see(Cells cells, const pb::Layout& layout,
-                        const pb::ModelSignature& signature) {
-  for (int t = 0; t < std::ssize(tasks); ++t) tasks[t].label = label_of(cells, layout, t);
-  const float label = tasks[0].label;
+float DatasetSample::see(Cells cells, const pb::Layout& layout,
+                         const pb::ModelSignature& signature) {
+  absl::InlinedVector<float, 8> labels;
+  for (int t = 0; t < std::ssize(tasks); ++t) labels.push_back(label_of(cells, layout, t));
+  const float label = is_quantity(signature.tasks(0)) ? kNoLabel : labels[0];
   const double row_weight = weight_of(cells, layout);
   const auto text_of = [&](int column, const auto& use) { return cells[column].with_text(use); };
   for (int f = 0; f < std::ssize(features); ++f) {
@@ -46,34 +49,43 @@ void DatasetSample::see(Cells cells, const pb::Layout& layout,
     if (!text_of(column, [&](std::string_view text) { return features[f].fits(text); }))
       throw_wrong_kind(layout, signature.features(f), column, cells[column]);
   }
-  if (label == 0)
-    (std::signbit(cells[layout.label_columns(0)].number().value_or(0)) ? minus_ones : zeros) = true;
-  if (minus_ones && zeros) {
-    throw FileError(layout.label_columns(0),
-                    "the labels have both 0 and -1; use one for non-clicks, and leave an "
-                    "unknown label empty");
+  for (int t = 0; t < std::ssize(tasks); ++t) {
+    const int column = layout.label_columns(t);
+    if (column >= 0) tasks[t].see(signature.tasks(t), labels[t], row_weight, cells[column], column);
+    if (!signature.funnel() || t == 0 || labels[t] != 1) continue;
+    conversions += 1;
+    skipped_steps += labels[t - 1] == 0 ? 1 : 0;
   }
   rows += 1;
   weight += row_weight;
-  for (Labels& task : tasks) {
-    if (std::isnan(task.label)) continue;
-    task.labelled += row_weight;
-    task.clicks += row_weight * task.label;
-  }
   for (int f = 0; f < std::ssize(features); ++f)
     text_of(layout.feature_columns(f),
             [&](std::string_view text) { features[f].see(text, label); });
+  return label;
 }
 
-const char* DatasetSample::fault(bool selected) const {
+std::string DatasetSample::fault(const pb::ModelSignature& signature, bool selected) const {
   if (rows == 0) {
     return selected
                ? "the split leaves no rows to train on; check the split settings against the log"
                : "no rows to train on";
   }
-  const auto [labelled, clicks, last] = tasks[0];
-  if (labelled == 0) return weight > 0 ? "no row has a label" : "every row's weight is 0";
-  const bool both = clicks > 0 && clicks < labelled;
+  if (weight == 0) return "every row's weight is 0";
+  for (int t = 0; t < std::ssize(tasks); ++t) {
+    if (tasks[t].labelled() == 0)
+      return tasks.size() == 1
+                 ? "no row has a label"
+                 : "no sampled row has the label " + quoted_text(signature.tasks(t).column());
+  }
+  constexpr double kMostSkipped = 0.05;  // Attribution is never quite exact.
+  if (skipped_steps > kMostSkipped * conversions) {
+    return fmt::format(
+        "this model needs a funnel, in which a label is 1 only where the one before it is; that is "
+        "false of {} of the {} later labels that are 1 in the sample. Check the order of --label, "
+        "or choose mmoe",
+        skipped_steps, conversions);
+  }
+  const bool both = is_quantity(signature.tasks(0)) || (tasks[0].mean() > 0 && tasks[0].mean() < 1);
   if (only_the_start && !both) {
     return "the first rows all have the same label, and only the start of this log can be "
            "sampled; if it is sorted by label, shuffle it";
@@ -81,7 +93,7 @@ const char* DatasetSample::fault(bool selected) const {
   if (only_the_start && order.looks_sorted()) {
     return "the rows are sorted by label, and this log can only be read in order; shuffle it";
   }
-  return nullptr;
+  return "";
 }
 
 }  // namespace clickmill

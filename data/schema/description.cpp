@@ -46,8 +46,15 @@ std::string describe_size(const InferredSchema& inferred) {
                                                   count_of(std::llround(inferred.rows), "row");
   const std::string layout = inferred.preset.empty() ? "" : fmt::format(" of {}", inferred.preset);
   if (std::isnan(inferred.click_rate)) return fmt::format("{}{}, with no label", rows, layout);
-  return fmt::format("{}{}, {:.1f}% with {} = 1", rows, layout, 100 * inferred.click_rate,
-                     label_name(inferred.signature));
+  std::string text = rows + layout;
+  for (int t = 0; t < inferred.signature.tasks_size(); ++t) {
+    const pb::Task& task = inferred.signature.tasks(t);
+    text +=
+        is_quantity(task)
+            ? fmt::format(", a mean {} of {:.4g}", task.column(), inferred.mean_labels[t])
+            : fmt::format(", {:.1f}% with {} = 1", 100 * inferred.mean_labels[t], task.column());
+  }
+  return text;
 }
 
 Lines describe_features(const pb::ModelSignature& signature) {
@@ -61,6 +68,13 @@ Lines describe_features(const pb::ModelSignature& signature) {
   for (const Kind* kind : kKinds) {
     if (!kind->heading.empty())
       add_list(lines, kind->heading, std::exchange(by_heading[kind->heading], {}));
+  }
+  for (const std::vector<HistoryLink>& links : parallel_histories(signature)) {
+    std::vector<std::string> names;
+    for (const auto [list, candidate] : links)
+      names.push_back(signature.features(list).name() + " of " +
+                      signature.features(candidate).name());
+    lines.push_back(fmt::format("  history: {}", fmt::join(names, ", beside ")));
   }
   std::vector<std::string> crosses;
   for (const pb::Cross& cross : signature.crosses())
@@ -93,6 +107,7 @@ Lines describe_omissions(const InferredSchema& inferred) {
   if (inferred.bad_rows > 0)
     lines.push_back("  skipped in the sample: " + count_of(inferred.bad_rows, "bad row"));
   for (const auto& [why, names] : by_reason) add_list(lines, "left out (" + why + ")", names);
+  for (const std::string& hint : inferred.hints) lines.push_back("hint: " + hint);
   for (const std::string& name : inferred.leaks) lines.push_back("warning: " + describe_leak(name));
   return lines;
 }

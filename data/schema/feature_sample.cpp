@@ -35,10 +35,12 @@ std::vector<Key> name_keys(const Encoder& encoder, std::string_view text) {
 FeatureSample::FeatureSample(const pb::Feature& feature, bool undecided, bool count_all)
     : count_all_(count_all),
       undecided_(undecided),
-      may_be_names_(undecided || (!feature.numeric() && !is_list(feature))) {
+      may_be_names_(undecided || (!feature.numeric() && !takes_lists(feature))) {
   for (const Kind* kind : kKinds) {
     const bool own = kind == &kind_of(feature);
-    const bool refines = kind == &kTruthKind && &kind_of(feature) == &kCategoryKind;
+    const bool refines =
+        (kind == &kTruthKind && &kind_of(feature) == &kCategoryKind) ||
+        (kind == &kVectorKind && is_list(feature) && feature.list_separator().empty());
     if (!own && !undecided && !refines) continue;
     candidates_.push_back({kind, kind->sampler(feature)});
     listening_.push_back(candidates_.back().sampler.get());
@@ -101,13 +103,14 @@ void FeatureSample::complete(pb::Feature& feature, const DataSettings& settings,
                              double dataset_rows) {
   *feature.mutable_form() = form_.form(!undecided_);
   for (const auto& [kind, sampler] : candidates_) {
-    if (candidates_.size() == 1 || missing_ == rows_ || !sampler->recognises(feature)) continue;
+    const bool declared = !undecided_ && sampler.get() == own_;
+    if (declared || missing_ == rows_ || !sampler->recognises(feature)) continue;
     feature = with_kind(*kind, feature);
     own_ = sampler.get();
     break;
   }
   // The rules for whole numbers are not for a list's items.
-  if (is_list(feature)) feature.mutable_form()->clear_whole_numbers();
+  if (takes_lists(feature)) feature.mutable_form()->clear_whole_numbers();
   own_->complete(feature, {settings, dataset_rows, [this] { return commonest(); }});
 }
 
@@ -123,6 +126,21 @@ uint64_t FeatureSample::distinct_values(const pb::Feature& feature, double times
   const auto seen = static_cast<double>(rows.size());
   const auto once = std::ranges::count_if(rows, [](const auto& each) { return each.second == 1; });
   return std::llround(seen * std::pow(std::max(1.0, times), static_cast<double>(once) / seen));
+}
+
+FeatureSample::Shares FeatureSample::shares(const pb::Feature& feature) const {
+  const std::unique_ptr<Encoder> encoder = encoder_of(feature);
+  Shares shares;
+  double total = 0;
+  for (const auto& [cell, count] : counts_) {
+    if (cell.empty()) continue;
+    for_each_item(*encoder, cell, [&, rows = static_cast<double>(count.rows)](Cell item) {
+      shares[std::string(without_zero_fraction(item.text()))] += rows;
+      total += rows;
+    });
+  }
+  for (auto& [value, share] : shares) share /= total;
+  return shares;
 }
 
 bool FeatureSample::gives_label_away(const pb::Feature& feature) const {

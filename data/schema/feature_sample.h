@@ -32,6 +32,10 @@ class FeatureSample {
   // Estimates the distinct values in a dataset `times` as long as the sample. Needs `count_all`.
   uint64_t distinct_values(const pb::Feature& feature, double times) const;
   bool gives_label_away(const pb::Feature& feature) const;
+  // The share that each value has of all the counted values, or of a list feature's items.
+  using Shares = absl::flat_hash_map<std::string, double>;
+  Shares shares(const pb::Feature& feature) const;
+  uint64_t list_lengths() const { return own_->list_lengths(); }
   double missing_share() const {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }

@@ -11,6 +11,7 @@
 #include "data/schema/crosses.h"
 #include "data/schema/dataset_sample.h"
 #include "data/schema/description.h"
+#include "data/schema/histories.h"
 #include "data/schema/new_lists.h"
 #include "proto/signature_facts.h"
 
@@ -26,7 +27,8 @@ void add_sequences(const SequenceSettings& settings, const SequenceSettings& pre
   sequence.set_time(settings.time.empty() ? preset.time : settings.time);
   sequence.set_window(settings.window);
   const auto is_label = [&](const std::string& name) {
-    return same_name(name, label_name(signature));
+    return std::ranges::any_of(
+        signature.tasks(), [&](const pb::Task& task) { return same_name(name, task.column()); });
   };
   if (is_label(sequence.time()) || std::ranges::any_of(key, is_label)) {
     throw bad_input("the label cannot be in sequence.key or sequence.time");
@@ -50,6 +52,7 @@ uint64_t seed_beside(const pb::ModelSignature& source, const pb::Feature& featur
 struct CompletedFeature {
   pb::Feature feature;
   std::vector<std::string> common_values;
+  const FeatureSample* seen;
 };
 
 // Fills in each feature from the sample, and adds its companion if its kind has one.
@@ -79,7 +82,7 @@ std::vector<CompletedFeature> complete_features(DatasetSample& sample, const Col
       if (needs.inspecting)
         inferred.facts.push_back(
             {seen.distinct_values(feature, 1), seen.missing_share(), seen.commonest()});
-      all.push_back({feature, seen.common_values(feature, settings.few_values)});
+      all.push_back({feature, seen.common_values(feature, settings.few_values), &seen});
     };
     add(first);
     first.clear_edges();
@@ -107,6 +110,32 @@ void order_like(const pb::ModelSignature& source, std::vector<CompletedFeature>&
   }
 }
 
+// A tower's output for a quantity is in units of the prior and the scale.
+void keep_units(const pb::ModelSignature& source, pb::Task& task) {
+  for (const pb::Task& old : source.tasks()) {
+    if (!is_quantity(task) || old.column() != task.column() || old.loss() != task.loss()) continue;
+    task.set_prior(old.prior());
+    task.set_scale(old.scale());
+  }
+}
+
+void refuse_unsuitable_labels(const pb::ModelSignature& signature, const DataSettings& settings,
+                              const SchemaNeeds& needs) {
+  if (signature.funnel() &&
+      (signature.tasks_size() < 2 || std::ranges::any_of(signature.tasks(), is_quantity)))
+    throw bad_input("this model needs two or more labels of 0 or 1, as in --label click,buy");
+  if (settings.keep_negatives < 1 && needs.sequences)
+    throw bad_input(
+        "data.keep_negatives would cut rows out of the sequences that this model reads");
+  const char* user = needs.sequences               ? "a model of sequences"
+                     : settings.keep_negatives < 1 ? "data.keep_negatives"
+                     : settings.crosses.empty()    ? nullptr
+                                                   : "data.crosses";
+  if (user != nullptr && is_quantity(signature.tasks(0)))
+    throw bad_input("{} needs a first label of 0 or 1, and {} is a quantity", user,
+                    quoted_text(label_name(signature)));
+}
+
 Columns columns_for(const std::vector<DataFile>& files, DataSettings settings, const Preset& preset,
                     const SchemaNeeds& needs) {
   if (!needs.inherited) return declare_columns(files, settings, preset, needs.inspecting);
@@ -132,6 +161,8 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   pb::ModelSignature& signature = inferred.signature;
   signature.set_plain_numbers(needs.plain_numbers);
   signature.set_unlabelled(needs.unlabelled || needs.inspecting);
+  if (!needs.resumed) signature.set_funnel(needs.funnel);
+  refuse_unsuitable_labels(signature, settings, needs);
 
   DatasetSample sample;
   sample.tasks.resize(signature.tasks_size());
@@ -150,7 +181,9 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   const std::vector<pb::Layout> layouts = for_sampling(bind_columns(files, provisional, true));
   sample.read(layouts, signature);
   if (sample.rows == 0 || !needs.inspecting) {
-    if (const char* fault = sample.fault(layouts[0].has_selection())) refuse(fault);
+    if (const std::string fault = sample.fault(signature, layouts[0].has_selection());
+        !fault.empty())
+      refuse(fault);
   }
   inferred.sample_digest = sample.digest;
   inferred.exact = sample.whole;
@@ -162,7 +195,8 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   inferred.rows = std::round(sample.rows / sample.share);
   inferred.sampled_rows = sample.rows;
   inferred.bytes_per_row = sample.bytes / sample.rows;
-  inferred.click_rate = sample.tasks[0].clicks / sample.tasks[0].labelled;
+  for (const LabelSample& task : sample.tasks) inferred.mean_labels.push_back(task.mean());
+  inferred.click_rate = inferred.mean_labels[0];
 
   const double mean_weight = sample.weight / sample.rows;
   // A model that continues training keeps its mean row weight, since its optimizer state was
@@ -171,31 +205,32 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   if (!signature.weight().empty())
     signature.set_mean_weight(scaled ? needs.inherited->mean_weight() : mean_weight);
   for (int t = 0; t < signature.tasks_size(); ++t) {
-    const auto [labelled, clicks, last] = sample.tasks[t];
-    signature.mutable_tasks(t)->set_prior((clicks + mean_weight / 2) / (labelled + mean_weight));
+    pb::Task& task = *signature.mutable_tasks(t);
+    if (sample.tasks[t].labelled() > 0) sample.tasks[t].complete(task, mean_weight);
+    if (needs.inherited) keep_units(*needs.inherited, task);
   }
   std::vector<CompletedFeature> features =
       complete_features(sample, columns, settings, needs, inferred);
   if (needs.inherited) order_like(*needs.inherited, features);
   std::vector<std::vector<std::string>> common;
+  std::vector<const FeatureSample*> seen;
   signature.clear_features();
   for (CompletedFeature& each : features) {
     *signature.add_features() = std::move(each.feature);
     common.push_back(std::move(each.common_values));
+    seen.push_back(each.seen);
   }
-  if (needs.inherited) inherit_crosses(*needs.inherited, signature);
+  if (!needs.resumed)
+    inferred.hints = link_histories(
+        seen, settings, settings.find_histories.value_or(needs.attends) && !needs.inherited,
+        signature);
+  if (needs.inherited && !is_quantity(signature.tasks(0)))
+    inherit_crosses(*needs.inherited, signature);
   for (const Kind* kind : kKinds) {
     if (kind->scan != nullptr && !needs.resumed && !needs.inspecting)
       kind->scan(bind_columns(files, signature, true), signature);
   }
-  if (settings.keep_negatives < 1) {
-    if (needs.sequences)
-      throw bad_input(
-          "data.keep_negatives would cut rows out of the sequences that this model reads");
-    if (signature.tasks_size() > 1)
-      throw bad_input("data.keep_negatives needs a model of one label");
-    signature.set_kept_negatives(settings.keep_negatives);
-  }
+  if (settings.keep_negatives < 1) signature.set_kept_negatives(settings.keep_negatives);
   if (needs.sequences) add_sequences(*needs.sequences, preset.sequence, needs.inherited, signature);
   inferred.watched = groups_of(signature, common);
   if (needs.resumed) signature = *needs.inherited;

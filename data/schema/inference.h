@@ -17,6 +17,8 @@ struct SchemaNeeds {
   std::optional<SequenceSettings> sequences;
   bool plain_numbers = false;
   bool unlabelled = false;
+  bool funnel = false;
+  bool attends = false;  // To histories.
   // Another model's signature. Its features are kept, so that its keys keep their meaning, unless
   // their columns are gone or changed.
   std::optional<pb::ModelSignature> inherited;
@@ -35,6 +37,7 @@ struct InferredSchema {
   std::string preset;
   std::vector<LeftOut> left_out;
   std::vector<std::string> leaks;  // Columns that seem to give the label away.
+  std::vector<std::string> hints;  // Settings that might help.
   std::vector<FeatureFacts> facts;
   pb::Profile watched;   // The groups of values for a report.
   std::string form;      // Of the first file.
@@ -45,8 +48,9 @@ struct InferredSchema {
   double sampled_rows = 0;
   double bytes_per_row = 0;
   double click_rate = 0;  // In the sample. The signature's rate is smoothed, so it is never 0 or 1.
-  uint64_t sample_digest = 0;  // Of the sample's labels and a cell of each row, in any format.
-  int64_t titles = 0;          // Lines above the headers.
+  std::vector<double> mean_labels;  // The same for each task.
+  uint64_t sample_digest = 0;       // Of the sample's labels and a cell of each row, in any format.
+  int64_t titles = 0;               // Lines above the headers.
 };
 
 // Infers the signature from the settings and from a bounded sample of the training files.

@@ -55,7 +55,7 @@ Var difm(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var by_bit = hidden_layers(net / "deep", flatten(e), settings);
   const Var factors = 1 + vector_factors + project(net / "bit_factors", by_bit, e[1], 0.1);
   const Var linear = sum(x.linear_weights * factors, 1) + x.bias;
-  return linear + factorization_machine(scale_fields(x.embeddings, factors));
+  return linear + factorization_machine(net, scale_fields(x.embeddings, factors));
 }
 
 // Wang et al. 2022, on a factorization machine: a gate chooses, element by element, between an
@@ -67,7 +67,7 @@ Var frnet(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var choices = row_context(net / "selection", e, settings);
   const Var complement = relations(net / "complement", e, settings) * scales;
   const Var kept = sigmoid(relations(net / "selection", e, settings) * choices);
-  const Var pairs = factorization_machine(complement + kept * (x.embeddings - complement));
+  const Var pairs = factorization_machine(net, complement + kept * (x.embeddings - complement));
   return pairs + x.linear();
 }
 

@@ -5,7 +5,7 @@ namespace {
 
 Var deep_and_cross(const Scope& net, const Features& x, const ModelSettings& settings,
                    bool matrix) {
-  const Var x0 = flatten(x.embeddings * *settings.scale);
+  const Var x0 = x.flat() * *settings.scale;
   const Var crossed =
       cross_layers(net / "cross", x0, *settings.cross_layers, matrix, settings.cross_rank);
   if (settings.stacked) return deep_logit(net, crossed, settings) + x.bias;
@@ -20,26 +20,24 @@ Var lr(const Scope& /*net*/, const Features& x, const ModelSettings& /*settings*
 }
 
 // Rendle 2010.
-Var fm(const Scope& /*net*/, const Features& x, const ModelSettings& /*settings*/) {
-  return x.linear() + factorization_machine(x.embeddings);
+Var fm(const Scope& net, const Features& x, const ModelSettings& /*settings*/) {
+  return x.linear() + factorization_machine(net, x.embeddings);
 }
 
 Var dnn(const Scope& net, const Features& x, const ModelSettings& settings) {
-  return deep_logit(net, x.embeddings * *settings.scale, settings) + x.bias;
+  return deep_logit(net, x.flat() * *settings.scale, settings) + x.bias;
 }
 
 // Zhang, Du and Wang 2016: the layers read each field's linear weight beside its embedding.
 Var fnn(const Scope& net, const Features& x, const ModelSettings& settings) {
-  return deep_logit(net, concat({x.linear_weights, flatten(x.embeddings)}) * *settings.scale,
-                    settings) +
-         x.bias;
+  return deep_logit(net, concat({x.linear_weights, x.flat()}) * *settings.scale, settings) + x.bias;
 }
 
 // Cheng et al. 2016. The wide part uses the dataset's own columns; a feature cross must be given as
 // another column.
 Var wide_deep(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var wide = x.linear();
-  return wide + deep_logit(net, x.embeddings * *settings.scale, settings);
+  return wide + deep_logit(net, x.flat() * *settings.scale, settings);
 }
 
 // The recommended model. An MLP alone is slow to find which pairs of fields matter, and a
@@ -49,10 +47,15 @@ Var gated_wide_deep(const Scope& net, const Features& x, const ModelSettings& se
   return deep_logit(net, input, settings) + x.linear();
 }
 
+// Zhou et al. 2018. Its histories have been pooled by attention; see Model::attends.
+Var din(const Scope& net, const Features& x, const ModelSettings& settings) {
+  return dnn(net, x, settings);
+}
+
 // Guo et al. 2017.
 Var deepfm(const Scope& net, const Features& x, const ModelSettings& settings) {
   const Var shallow = fm(net, x, settings);
-  return shallow + deep_logit(net, x.embeddings * *settings.scale, settings);
+  return shallow + deep_logit(net, x.flat() * *settings.scale, settings);
 }
 
 // Lian et al. 2018.

@@ -11,7 +11,7 @@ namespace clickmill {
 // The streams meet in a bilinear form, which is cut into heads to keep it small.
 Var finalmlp(const Scope& net, const Features& x, const ModelSettings& settings) {
   constexpr int kMostHeads = 16;
-  const Var e = flatten(x.embeddings * *settings.scale);
+  const Var e = x.flat() * *settings.scale;
   const auto stream = [&](const Scope& own) {
     const Var gate = 2 * sigmoid(own.param("gate", {e[1]}, Init::constant(0)));
     return hidden_layers(own, e * gate, settings);
@@ -40,7 +40,7 @@ Var finalnet(const Scope& net, const Features& x, const ModelSettings& settings)
   // The gradient of this is that of a logloss against the mean's probability, and its value is 0.
   for (const Var& own : {first, second}) {
     const Var slope = stop_gradient(sigmoid(own) - sigmoid(logit));
-    logit.builder().add_loss(slope * (own - stop_gradient(own)));
+    logit.builder().add_loss(sum_each_row(slope * (own - stop_gradient(own))));
   }
   return logit;
 }

@@ -10,13 +10,15 @@ namespace clickmill {
 namespace {
 
 Var ladder_input(const Features& x, const ModelSettings& settings) {
-  if (settings.dim) return flatten(x.embeddings);
+  if (settings.dim) return x.flat();
+  // A model that started from another's single table uses only the start of each embedding.
+  const bool one_table = fields_by_table(x.signature)[0].size() == x.signature.features_size();
   std::vector<int> columns;
   for (int f = 0; f < x.embeddings[1]; ++f) {
-    const bool cross = f >= x.signature.features_size();
-    for (int i = 0; i < (cross ? x.embeddings[2] : ladder_size(x.signature.features(f))); ++i) {
-      columns.push_back(f * static_cast<int>(x.embeddings[2]) + i);
-    }
+    std::vector<int> own = x.columns_of({f});
+    if (one_table && f < x.signature.features_size())
+      own.resize(std::min<size_t>(own.size(), ladder_size(x.signature.features(f))));
+    columns.insert(columns.end(), own.begin(), own.end());
   }
   Vars parts;
   if (x.numbers[1] > 0) parts.push_back(x.numbers);

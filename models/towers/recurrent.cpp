@@ -8,7 +8,7 @@ template <class Cell>
 Var recurrent(const Scope& net, const Features& x, const ModelSettings& settings) {
   const int64_t units = *settings.width;
   const int64_t gates = Cell::kGates * units;
-  Var h = flatten(x.embeddings * *settings.scale);
+  Var h = x.flat() * *settings.scale;
   for (int layer = 0; layer < *settings.depth; ++layer) {
     const Scope own = net / "recurrent" / layer;
     const Var from_input = dense(own / "input", h, gates, 0.5);

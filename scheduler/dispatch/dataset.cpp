@@ -79,7 +79,8 @@ Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
   }
   rows.weights.resize(rows.size(), 1);
   for (size_t row = 0; row < rows.size() && files_[0].has_kept_negatives(); ++row) {
-    if (rows.labels[row] == 0) rows.weights[row] /= static_cast<float>(files_[0].kept_negatives());
+    if (rows.labels[row * signature.tasks_size()] == 0)
+      rows.weights[row] /= static_cast<float>(files_[0].kept_negatives());
   }
   return rows;
 }

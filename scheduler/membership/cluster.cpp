@@ -140,6 +140,13 @@ void Cluster::start_epoch(uint32_t epochs_done) {
   members_.wait();
 }
 
+void Cluster::preset_rows(pb::PresetRows rows) {
+  pb::Command command;
+  *command.mutable_preset_rows() = std::move(rows);
+  members_.command_all(kServers, command);
+  members_.wait();
+}
+
 pb::Manifest Cluster::save(uint64_t& evicted) {
   pb::Manifest manifest;
   manifest.set_checkpoint(stage_checkpoint(job_.model_folder()));

@@ -21,6 +21,8 @@ class Cluster {
 
   // Has the servers ready their tables for an epoch that has not begun.
   void start_epoch(uint32_t epochs_done);
+  void preset_rows(pb::PresetRows rows);
+
   // Writes a staged (not yet committed) checkpoint, and returns a manifest that describes only its
   // contents. Adds to `evicted` the rows that were evicted since the last save.
   pb::Manifest save(uint64_t& evicted);
@@ -34,6 +36,7 @@ class Cluster {
   pb::Reply start_from(const Path& folder, const pb::Manifest& manifest,
                        const std::vector<int>& source_fields);
 
+  const pb::ModelSignature& signature() const { return setup_.signature(); }
   Members& members() { return members_; }
   int workers() const { return static_cast<int>(members_.of(pb::Hello::WORKER).size()); }
   void require_worker() const {

@@ -9,6 +9,7 @@ namespace clickmill {
 namespace {
 
 struct GroupedRow {
+  uint64_t task;
   uint64_t group;
   float logit;
   float signed_weight;  // Positive for a click.
@@ -22,32 +23,37 @@ pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& ti
   pass.on_results = [&](const pb::Report& report) {
     const pb::GroupedRows& own = report.grouped_rows();
     for (int i = 0; i < own.groups_size(); ++i) {
-      const GroupedRow row{own.groups(i), own.logits(i),
+      const GroupedRow row{own.tasks(i), own.groups(i), own.logits(i),
                            own.clicked(i) ? own.weights(i) : -own.weights(i)};
       by_group.add(bytes_of(std::span(&row, 1)));
     }
   };
-  Metrics metrics;
-  pb::Profile profile;
-  for (const pb::Reply& reply : pass.run(pb::Job::EVAL, title)) {
-    metrics.merge(reply.metrics());
-    add_to(profile, reply.profile());
+  const pb::ModelSignature& signature = cluster.signature();
+  const std::vector<pb::Reply> replies = pass.run(pb::Job::EVAL, title);
+  std::vector<GroupAuc> groups(signature.tasks_size());
+  by_group.finish([&](std::string_view record) {
+    const auto row = take_bytes<GroupedRow>(record);
+    groups[row.task].add(row.group, row.logit, row.signed_weight > 0, std::abs(row.signed_weight));
+  });
+
+  std::vector<pb::Scores> labels;
+  for (int t = 0; t < signature.tasks_size(); ++t) {
+    Metrics metrics(signature.tasks(t));
+    pb::Profile profile;
+    for (const pb::Reply& reply : replies) {
+      metrics.merge(reply.metrics(t));
+      add_to(profile, reply.profiles(t));
+    }
+    pb::Scores& own = labels.emplace_back(metrics.scores());
+    *own.mutable_profile() = std::move(profile);
+    own.set_weighted(rows.weighted());
+    if (rows.grouped() && !own.has_errors()) groups[t].finish(own);
   }
-  pb::Scores scores = metrics.scores();
-  *scores.mutable_profile() = std::move(profile);
-  if (scores.rows() == 0)
+  if (std::ranges::all_of(labels, [](const pb::Scores& own) { return own.rows() == 0; }))
     throw bad_input("the files to score have no good row with a label and a weight above 0");
+  pb::Scores scores = joined_scores(std::move(labels), signature);
   *scores.mutable_columns() = pass.columns;
-  scores.set_weighted(rows.weighted());
   scores.set_bad_rows(pass.bad_rows.rows());
-  if (rows.grouped()) {
-    GroupAuc groups;
-    by_group.finish([&](std::string_view record) {
-      const auto row = take_bytes<GroupedRow>(record);
-      groups.add(row.group, row.logit, row.signed_weight > 0, std::abs(row.signed_weight));
-    });
-    groups.finish(scores);
-  }
   return scores;
 }
 

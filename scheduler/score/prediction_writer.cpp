@@ -6,10 +6,13 @@
 namespace clickmill {
 
 PredictionWriter::PredictionWriter(const pb::Job& job, File out)
-    : out_(std::move(out)), kept_columns_(job.keep_size()), verbatim_(job.verbatim()) {
-  if (kept_columns_ == 0) return;
+    : out_(std::move(out)),
+      kept_columns_(job.keep_size()),
+      labels_(std::max(1, job.prediction_names_size())),
+      verbatim_(job.verbatim()) {
+  if (job.prediction_names().empty()) return;
   std::vector<std::string> names(job.keep().begin(), job.keep().end());
-  names.push_back(job.prediction_name());
+  names.insert(names.end(), job.prediction_names().begin(), job.prediction_names().end());
   out_.write(csv_line(names));
 }
 
@@ -25,6 +28,7 @@ void PredictionWriter::write(std::string_view lines, std::string_view& kept) {
       text.append(csv_cell(std::string(cell), verbatim_)) += ',';
     }
     if (!is_new) continue;
+    for (int label = 1; label < labels_ && line == kNoPrediction; ++label) text += "nan,";
     text += line;
     ++rows_written_;
   }

@@ -16,7 +16,8 @@ inline std::string_view take_line(std::string_view& lines) {
   return line;
 }
 
-// What `predict` prints: a probability for each row, or with --keep a table in CSV.
+// What `predict` prints: a probability for each row, or with --keep or several labels a table in
+// CSV.
 class PredictionWriter {
  public:
   PredictionWriter(const pb::Job& job, File out);
@@ -31,6 +32,7 @@ class PredictionWriter {
  private:
   File out_;
   size_t kept_columns_;
+  int labels_;
   bool verbatim_;
   uint64_t changed_cells_ = 0;
   uint64_t next_row_ = 0;

@@ -32,6 +32,9 @@ void set_separator(const std::string& name, const std::string& separator,
 
 pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   const pb::Manifest manifest = read_manifest(job.model_folder());
+  if (job.task() == pb::Job::PREDICT &&
+      manifest.signature().tasks_size() != std::max(1, job.prediction_names_size()))
+    throw failure("{}: the model was replaced as the job began; run it again", job.model_folder());
   SettingValues settings = to_values(job.settings());
   pb::ModelSignature signature = manifest.signature();
   const auto own = read_settings<DataSettings>(settings);

@@ -18,7 +18,7 @@ bool is_plainly_worse(const pb::Scores& scores, double other_logloss) {
   constexpr double kNoiseInAll = 20;
   constexpr double kRelativeNoise = 0.01;
   return scores.rows() > 0 &&
-         !(scores.logloss() <=
+         !(total_loss(scores) <=
            (1 + kRelativeNoise) * other_logloss + kNoiseInAll / static_cast<double>(scores.rows()));
 }
 
@@ -32,23 +32,26 @@ Error not_published(const std::string& cause) {
 void require_as_good(const pb::Scores& scores, const char* rows, double other_logloss,
                      const std::string& other) {
   if (!is_plainly_worse(scores, other_logloss)) return;
-  throw not_published(fmt::format("its logloss on {} rows is {:.4g}, and that of {} is {:.4g}",
-                                  rows, scores.logloss(), other, other_logloss));
+  throw not_published(fmt::format("its {} on {} rows is {:.4g}, and that of {} is {:.4g}",
+                                  scores.has_errors() ? "loss" : "logloss", rows,
+                                  total_loss(scores), other, other_logloss));
 }
 
 // Without validation rows, these are the plain signs of a day whose labels are broken.
 void require_sound_labels(const pb::Job& job, const TrainingPlan& plan,
                           const pb::Outcome& outcome) {
   constexpr double kMostOddsRatio = 10;
-  const auto odds = [](const pb::ModelSignature& signature) {
-    return signature.tasks(0).prior() / (1 - signature.tasks(0).prior());
-  };
-  const pb::ModelSignature& own = plan.inferred.signature;
-  if (plan.source && label_name(plan.source->signature()) == label_name(own) &&
-      std::abs(std::log(odds(own) / odds(plan.source->signature()))) > std::log(kMostOddsRatio)) {
-    throw not_published(fmt::format("its rows' click rate is {:.2g}, and that of {} was {:.2g}",
-                                    own.tasks(0).prior(), plan.train.init_from,
-                                    plan.source->signature().tasks(0).prior()));
+  const auto odds = [](const pb::Task& task) { return task.prior() / (1 - task.prior()); };
+  for (const pb::Task& own : plan.inferred.signature.tasks()) {
+    for (int t = 0; plan.source && t < plan.source->signature().tasks_size(); ++t) {
+      const pb::Task& theirs = plan.source->signature().tasks(t);
+      if (theirs.column() != own.column() || is_quantity(own) || is_quantity(theirs) ||
+          std::abs(std::log(odds(own) / odds(theirs))) <= std::log(kMostOddsRatio))
+        continue;
+      throw not_published(fmt::format("its rows' {} rate is {:.2g}, and that of {} was {:.2g}",
+                                      t == 0 ? "click" : printable(own.column()), own.prior(),
+                                      plan.train.init_from, theirs.prior()));
+    }
   }
   const pb::Scores& test = outcome.test();
   const double rarer =
@@ -68,13 +71,17 @@ void require_as_good_as_source(const TrainingPlan& plan, SampleScorer& scorer, i
   const auto is_left_out = [&](const std::string& column) {
     return std::ranges::count(plan.inferred.left_out, column, &LeftOut::name) > 0;
   };
-  if (label_name(theirs) != label_name(own) || theirs.has_sequence() != own.has_sequence() ||
+  const auto is_same_task = [](const pb::Task& a, const pb::Task& b) {
+    return a.column() == b.column() && a.loss() == b.loss() && a.weight() == b.weight();
+  };
+  if (!std::ranges::equal(theirs.tasks(), own.tasks(), is_same_task) ||
+      theirs.funnel() != own.funnel() || theirs.has_sequence() != own.has_sequence() ||
       std::ranges::any_of(columns_only_in(theirs, own), is_left_out))
     return;
   const std::optional<Rows> rows = sample_for_source(theirs, own, plan.valid_files, count, scratch);
   if (!rows) return;
   require_as_good(scorer.scores(plan.valid_rows->sample(own, count)), "validation",
-                  SampleScorer(plan.train.init_from, *plan.source).scores(*rows).logloss(),
+                  total_loss(SampleScorer(plan.train.init_from, *plan.source).scores(*rows)),
                   plan.train.init_from);
 }
 
@@ -109,8 +116,7 @@ void review_model(const pb::Job& job, const TrainingPlan& plan, pb::Outcome& out
   if (plan.train.check && !job.in_study()) {
     const pb::Scores& scores = validated ? model.trainer_state().valid() : of_training;
     require_as_good(scores, validated ? "validation" : "training",
-                    constant_logloss(signature.tasks(0).prior(), scores.click_rate()),
-                    "a constant prediction");
+                    total_loss_of_priors(scores, signature), "a constant prediction");
     if (!validated) require_sound_labels(job, plan, outcome);
     if (plan.source && plan.valid_rows)
       require_as_good_as_source(plan, scorer, std::clamp<int64_t>(trained / 4, 5000, 100'000),

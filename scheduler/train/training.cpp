@@ -6,9 +6,11 @@
 #include "data/dataset/bad_rows.h"
 #include "metrics/metrics.h"
 #include "proto/job_inputs.h"
+#include "proto/signature_facts.h"
 #include "scheduler/score/scoring_passes.h"
 #include "scheduler/tasks.h"
 #include "scheduler/train/epoch.h"
+#include "scheduler/train/pretrained.h"
 #include "scheduler/train/review.h"
 #include "scheduler/train/training_plan.h"
 #include "scheduler/train/warm_start.h"
@@ -52,8 +54,8 @@ class Training {
       train_epoch(cluster);
     }
     if (state_.has_best() && state_.best().epochs() != state_.epochs()) {
-      log_.say(fmt::format("keeping epoch {}, which has the best validation logloss",
-                           state_.best().epochs()));
+      log_.say(fmt::format("keeping epoch {}, which has the best validation {}",
+                           state_.best().epochs(), loss_name(plan_.inferred.signature)));
     }
     if (plan_.test_rows && state_.has_best() &&
         (averaged_ || state_.best().checkpoint() != last_->checkpoint()))
@@ -68,6 +70,7 @@ class Training {
     state_.set_job(job_.id());
     averaged_ = false;
     pb::Reply taken;
+    std::vector<std::string> pretrained;
     if (last_) {
       cluster.load(*last_, /*only_scoring=*/false);
     } else {
@@ -76,12 +79,14 @@ class Training {
             cluster.start_from(plan_.train.init_from, *plan_.source,
                                source_fields(plan_.source->signature(), plan_.inferred.signature));
       }
+      pretrained = load_pretrained(plan_.settings, plan_.inferred.signature, cluster);
       state_.set_counts_occurrences(plan_.counts_occurrences());
     }
     saved_at_ = Clock::now();
     log_.record_in(log_folder(job_.model_folder()));
     const bool first = !std::exchange(begun_, true) && !job_.restarted();
     if (first) announce(cluster, taken);
+    for (const std::string& line : pretrained) log_.say(line);
     if (last_ || !first) log_.say("carrying on from " + cursor_text());
   }
 
@@ -192,19 +197,19 @@ class Training {
       cluster.average_with(state_.best());
       averaged_ = true;
       const pb::Scores of_average = evaluate(cluster, *plan_.valid_rows, "validating", log_);
-      average_is_better = of_average.logloss() < scores.logloss();
+      average_is_better = total_loss(of_average) < total_loss(scores);
       if (average_is_better) scores = of_average;
     }
-    const bool best = !state_.has_valid() || scores.logloss() < state_.valid().logloss();
+    const bool best = !state_.has_valid() || total_loss(scores) < total_loss(state_.valid());
     pb::Manifest candidate = best && average_is_better ? stage(cluster) : *last_;
     state_.set_unscored(false);
     pb::Validation& point = *state_.add_validations();
     point.set_rows_trained(state_.rows());
-    point.set_logloss(scores.logloss());
+    point.set_logloss(total_loss(scores));
     if (scores.has_auc()) point.set_auc(scores.auc());
     constexpr double kLeastGain = 3e-4;
     const bool gained =
-        !state_.has_valid() || scores.logloss() < (1 - kLeastGain) * state_.valid().logloss();
+        !state_.has_valid() || total_loss(scores) < (1 - kLeastGain) * total_loss(state_.valid());
     state_.set_worse_epochs(gained ? 0 : state_.worse_epochs() + 1);
     if (best) {
       *state_.mutable_valid() = scores;
@@ -217,7 +222,7 @@ class Training {
         fmt::format("{}: {}validation {}", title_of(state_.epochs()), summary, describe(scores)));
     log_.record("validation", {{"epoch", state_.epochs()},
                                {"auc", scores.has_auc() ? scores.auc() : NAN},
-                               {"logloss", scores.logloss()}});
+                               {"logloss", total_loss(scores)}});
   }
 
   // Writes what the cluster holds, as a checkpoint that is not committed yet.

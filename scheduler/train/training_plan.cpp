@@ -78,7 +78,9 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
                           common_.split_by_offset());
   };
   Split files = open();
-  SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled()};
+  const auto model = read_settings<ModelSettings>(settings);
+  SchemaNeeds needs{std::nullopt, job.plain_numbers(), job.unlabelled(),
+                    find_model(model.name).funnel, find_model(model.name).attends};
   if (job.sequences()) needs.sequences = read_settings<SequenceSettings>(settings);
   if (earlier) needs.inherited = earlier->signature();
   needs.resumed = resumed.has_value();
@@ -94,7 +96,7 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   }
   require_both_labels(bind_columns(files.train, inferred.signature, true), inferred.signature,
                       inferred.click_rate);
-  if (!resumed) fit_signature(read_settings<ModelSettings>(settings), inferred.signature);
+  if (!resumed) fit_signature(model, inferred.signature, source.has_value());
   if (!earlier) {
     pb::ModelSignature& signature = inferred.signature;
     add_named_crosses(data.crosses, signature);
@@ -180,7 +182,8 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
   train.average = train.average.value_or(true);
   settings.insert({"train.average", {"true"}});
   // A model of linear weights alone is too simple to need it, and has nothing to make up the loss.
-  const bool has_embeddings = inferred.signature.tables(0).dim() > 0;
+  const bool has_embeddings =
+      find_model(settings.at("model.name").at(0)).input != Model::Input::kLinearWeights;
   settings.insert({"table.weight_decay", {has_embeddings ? "0.5" : "0"}});
   if (settings.at("table.optimizer") == SettingItems{"adagrad"}) {
     const TableRates rates =

@@ -120,7 +120,7 @@ std::vector<std::string> describe_changes(const pb::Manifest& source, SettingVal
     const bool of_files =
         key == "data.train" || key == "data.valid" || key == "data.test" ||
         key == "train.init_from" ||
-        (key == "data.label" && label_name(signature) == label_name(source.signature()));
+        (key == "data.label" && label_names(signature) == label_names(source.signature()));
     const bool of_other_tower = !same_model && key.starts_with("model.") && key != "model.name";
     if (of_files || of_other_tower || settings[key] == items) continue;
     lines.push_back(fmt::format("  {} was {} and is now {}", key, setting_text(items),

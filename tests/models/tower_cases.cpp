@@ -16,7 +16,7 @@ pb::ModelSignature signature_for(const ModelSettings& settings, int fields) {
     *signature.mutable_features(1) = with_kind(kNumberKind, signature.features(1));
     signature.set_plain_numbers(true);
   }
-  fit_signature(settings, signature);
+  fit_signature(settings, signature, /*keep_tables=*/true);
   return signature;
 }
 

@@ -91,7 +91,9 @@ Json summarise(const std::vector<Candidate>& candidates) {
     }
     row["rows_per_second"] = spread_of(candidate.runs, "/rows_per_second").first;
     row["valid_auc"] = spread_of(candidate.runs, "/valid/auc").first;
-    row["valid_logloss"] = spread_of(candidate.runs, "/valid/logloss").first;
+    const bool totalled = candidate.runs[0]["valid"].contains("total_loss");
+    row["valid_logloss"] =
+        spread_of(candidate.runs, totalled ? "/valid/total_loss" : "/valid/logloss").first;
     row["chosen"] = false;
     row["runs"] = candidate.runs;
     rows.push_back(row);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "apps/cli/output.h"
+#include "apps/cli/results.h"
 #include "apps/commands/commands.h"
 #include "apps/commands/compare/search_space.h"
 #include "base/error.h"
@@ -47,7 +48,7 @@ void hold_out_validation_rows(JobSettings& settings) {
   fmt::print(stderr, "holding out a tenth of the rows for validation\n");
 }
 
-double logloss_of(const Json& run) { return run.at("valid").at("logloss"); }
+double logloss_of(const Json& run) { return total_loss_in(run.at("valid")); }
 
 // Returns the result of the run that has the lowest validation logloss, and the count of trials.
 Json search(Study& study, const JobSettings& base, double minutes) {

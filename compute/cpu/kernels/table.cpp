@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, with CLICKMILL_KERNELS naming the table that it defines.
 
+#include "compute/cpu/kernels/attention.h"
 #include "compute/cpu/kernels/bilinear.h"
 #include "compute/cpu/kernels/elementwise.h"
 #include "compute/cpu/kernels/integer_product.h"
@@ -40,6 +41,8 @@ constexpr Kernels make_table(const std::variant<Functions...>* /*functions*/,
       .recurrence_gradient = {recurrence_gradient<Cells>...},
       .gather = gather,
       .scatter = scatter,
+      .attend = attend,
+      .attend_gradient = attend_gradient,
       .update = update,
   };
 }

@@ -61,6 +61,15 @@ struct KeySums {
     const int above_largest = static_cast<int>(__builtin_bit_cast(uint32_t, *largest) >> 23) - 126;
     return 62 - headroom - above_largest;
   }
+  // `scaled` is a term times 2 to the power of fraction_bits().
+  CLICKMILL_MATHS void add(int at, float scaled) const {
+    const auto term = static_cast<Word>(llrintf(scaled));
+#ifdef __CUDA_ARCH__
+    atomicAdd(words + at, term);
+#else
+    words[at] += term;
+#endif
+  }
 };
 
 struct ClearSumsKernel {
@@ -82,20 +91,14 @@ struct AddToSumsKernel {
     // Padding has no gradient, and would all queue for one key.
     if (dy[thread] == 0 || !std::isfinite(*sums.largest)) return;
     const float scaled = ldexpf(dy[thread], sums.fraction_bits());
-    cells.for_each_item(thread, [&](int at, float share) {
-      const auto term = static_cast<KeySums::Word>(llrintf(share * scaled));
-#ifdef __CUDA_ARCH__
-      atomicAdd(sums.words + at, term);
-#else
-      sums.words[at] += term;
-#endif
-    });
+    cells.for_each_item(thread, [&](int at, float share) { sums.add(at, share * scaled); });
   }
 };
 
 struct ReadSumsKernel {
   KeySums sums;
   float* out;
+  const float* earlier = nullptr;  // Sums to add these to.
 
   CLICKMILL_MATHS int threads() const { return sums.most_keys * sums.dim; }
   CLICKMILL_MATHS void operator()(int thread) const {
@@ -103,6 +106,7 @@ struct ReadSumsKernel {
     const auto sum = static_cast<float>(static_cast<int64_t>(sums.words[thread]));
     // A run that has diverged must not look healthy.
     out[thread] = std::isfinite(*sums.largest) ? ldexpf(sum, -sums.fraction_bits()) : *sums.largest;
+    if (earlier != nullptr) out[thread] += earlier[thread];
   }
 };
 
