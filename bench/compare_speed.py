@@ -1,6 +1,6 @@
 """Every speed figure, as tables and a plot, each beside its peer in the same run.
 
-It exits with 1 if a target is missed. The whole run takes about 25 minutes on 2 cores.
+It exits with 1 if a target is missed. The whole run takes about 35 minutes on 2 cores.
 """
 
 import argparse
@@ -8,11 +8,13 @@ import sys
 from pathlib import Path
 
 from common import WORK, cpu_name, cpus, print_heading, print_row
-from timings import forms, parts, serving, shapes, training
+from timings import forms, parts, ranking, serving, shapes, training
 from timings.figure import Figure, plot
 
 SECTIONS = {
     "training": training.against_pytorch,
+    "ranking": ranking.against_pytorch,
+    "histories": ranking.history_lengths,
     "linear": parts.linear,
     "table": parts.table,
     "scoring": training.scoring,

@@ -13,6 +13,11 @@ double weight_of(const Rows& rows, size_t row) {
   return rows.weights.empty() ? 1 : rows.weights[row];
 }
 
+// Parallel histories are shuffled together, since no row could have one without the other.
+const std::string& shuffled_with(const pb::Feature& feature) {
+  return feature.parallel_to().empty() ? feature.name() : feature.parallel_to();
+}
+
 Rows with_column_shuffled(const Rows& rows, const std::string& column,
                           const pb::ModelSignature& signature) {
   std::vector<size_t> order(rows.size());
@@ -25,7 +30,7 @@ Rows with_column_shuffled(const Rows& rows, const std::string& column,
   for (size_t f = 0; f < features; ++f) {
     const pb::Feature& feature = signature.features(static_cast<int>(f));
     const size_t own_numbers = number_count(signature, feature);
-    for (size_t row = 0; row < rows.size() && feature.name() == column; ++row) {
+    for (size_t row = 0; row < rows.size() && shuffled_with(feature) == column; ++row) {
       shuffled.keys[row * features + f] = rows.keys[order[row] * features + f];
       for (size_t i = number; i < number + own_numbers; ++i)
         shuffled.numbers[row * numbers + i] = rows.numbers[order[row] * numbers + i];
@@ -62,10 +67,10 @@ pb::Scores SampleScorer::scores(const Rows& rows) {
   return scores;
 }
 
-pb::Importance SampleScorer::importance_of(const std::string& column, const Rows& rows,
+pb::Importance SampleScorer::importance_of(const pb::Feature& feature, const Rows& rows,
                                            const std::vector<float>& logits) {
   const std::vector<float> shuffled =
-      predictor_.logits_of(with_column_shuffled(rows, column, signature_));
+      predictor_.logits_of(with_column_shuffled(rows, shuffled_with(feature), signature_));
   const int tasks = signature_.tasks_size();
   std::vector<std::pair<double, double>> labelled;  // Each row's weight, and the rise in its loss.
   double weights = 0;
@@ -86,7 +91,7 @@ pb::Importance SampleScorer::importance_of(const std::string& column, const Rows
     rises += weight_of(rows, row) * *rise;
   }
   pb::Importance importance;
-  importance.set_column(column);
+  importance.set_column(feature.name());
   if (weights == 0) return importance;
   importance.set_loss(rises / weights);
   double squares = 0;
@@ -102,7 +107,7 @@ void SampleScorer::add_importance(const Rows& rows, pb::Scores& scores) {
   all.Clear();
   for (const pb::Feature& feature : signature_.features()) {
     if (!kind_of(feature).shown_as.empty())
-      *all.Add() = importance_of(feature.name(), rows, logits);
+      *all.Add() = importance_of(feature, rows, logits);
   }
   std::ranges::stable_sort(all, std::greater(), &pb::Importance::loss);
   scores.set_importance_rows(rows.size());

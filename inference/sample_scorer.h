@@ -16,7 +16,7 @@ class SampleScorer {
   void add_importance(const Rows& rows, pb::Scores& scores);
 
  private:
-  pb::Importance importance_of(const std::string& column, const Rows& rows,
+  pb::Importance importance_of(const pb::Feature& feature, const Rows& rows,
                                const std::vector<float>& logits);
 
   std::shared_ptr<const Checkpoint> model_;

@@ -49,7 +49,7 @@ std::span<const Model> all_models() {
        .all_normalised = true},
       {.name = "din", .tower = din, .width = 128, .depth = 2, .dropout = 0.1, .batch_norm = true,
        .all_normalised = true, .attends = true},
-      {.name = "mmoe", .tower = mmoe, .width = 64, .depth = 2, .dropout = 0.1, .batch_norm = true,
+      {.name = "mmoe", .tower = mmoe, .width = 128, .depth = 1, .dropout = 0.1, .batch_norm = true,
        .all_normalised = true, .attends = true, .experts = 4},
       {.name = "ple", .tower = ple, .width = 64, .depth = 2, .dropout = 0.1, .batch_norm = true,
        .all_normalised = true, .attends = true, .experts = 1},

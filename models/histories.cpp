@@ -5,6 +5,7 @@
 namespace clickmill {
 
 // DIN's scorer reads [q, h, q - h, q * h]. The third is a sum of the first two, so it is left out.
+// It reads embeddings without model.scale, which would make its softmax pick items at random.
 void attend_to_histories(const Scope& net, Features& x, const ModelSettings& settings) {
   for (int i = 0; i < std::ssize(x.histories); ++i) {
     const Scope own = net / i;
@@ -15,12 +16,12 @@ void attend_to_histories(const Scope& net, Features& x, const ModelSettings& set
       candidates.push_back(link.candidate);
     }
     const Var all = flatten(x.embeddings);
-    const Var query = index_select(all, x.columns_of(candidates)) * *settings.scale;
+    const Var query = index_select(all, x.columns_of(candidates));
     const int64_t units = settings.attention_width;
     const Var start = dense(own / "candidate", query, units, 0.5);
     const Var w = own.param("weight", {2, query[1], units}, Init::he(query[1], 0.5));
-    const Var v = own.param("output", {units}, Init::lecun(units));
-    const Var pooled = attend(x.histories[i].items, query, start, w * *settings.scale, v);
+    const Var v = own.param("output", {units}, Init::he(units, 0.1));
+    const Var pooled = attend(x.histories[i].items, query, start, w, v);
 
     const std::vector<int> columns = x.columns_of(lists);
     const Var change = pooled - index_select(all, columns);

@@ -110,6 +110,10 @@ class Cell {
   Type type_ = Type::kText;
 };
 
+inline bool may_hold_dots(std::string_view text) {
+  return text.find('.') != std::string_view::npos || text.find('+') != std::string_view::npos;
+}
+
 // The cells of one row, which it borrows. A row of a text file is left as its reader split it.
 class Cells {
  public:

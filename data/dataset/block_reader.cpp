@@ -54,8 +54,7 @@ void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
   bytes_read_ += text_.size();
   records_.emplace(text_, dialect_of(layout));
   records_->skip_fillers(layout.header());
-  may_hold_dots_ =
-      text_.find('.') != std::string_view::npos || text_.find('+') != std::string_view::npos;
+  may_hold_dots_ = may_hold_dots(text_);
   if (layout.lines() != pb::Layout::DELIMITED) open_splitter(layout);
 }
 

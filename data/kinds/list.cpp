@@ -26,6 +26,12 @@ std::string_view without_quotes(std::string_view item) {
   return item.substr(0, item.find_last_not_of(kEdges) + 1);
 }
 
+// Items are short, so a plain loop finds one byte sooner than a call would.
+size_t position_of(std::string_view separator, std::string_view text) {
+  return separator.size() == 1 ? std::ranges::find(text, separator[0]) - text.begin()
+                               : text.find(separator);
+}
+
 class ListEncoder final : public EncoderOf<ListEncoder> {
  public:
   using EncoderOf::EncoderOf;
@@ -34,10 +40,11 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
   std::optional<Key> encode(Cell cell, const Row& row) const override {
     std::vector<Key>& keys = row.items;
     const size_t first = keys.size();
-    if (is_history(feature())) return encode_history(cell, row);
+    const bool dots = row.may_hold_dots && (!cell.is_text() || may_hold_dots(cell.text()));
+    if (is_history(feature())) return encode_history(cell, {keys, dots});
     const auto fits = [&] { return keys.size() - first <= feature().max_length(); };
     for_each_item(cell, [&](Cell item) {
-      keys.push_back(name_key(item, row.may_hold_dots));
+      keys.push_back(name_key(item, dots));
       return fits();
     });
     if (keys.size() == first) keys.push_back(missing_key());
@@ -103,8 +110,7 @@ class ListEncoder final : public EncoderOf<ListEncoder> {
     if (!also.empty()) separator = separator.substr(0, 1);
     const bool gaps = keeps_gaps();
     for (bool more = !trimmed(text).empty(); more;) {
-      std::string_view item =
-          text.substr(0, separator.size() == 1 ? text.find(separator[0]) : text.find(separator));
+      std::string_view item = text.substr(0, position_of(separator, text));
       if (!also.empty()) item = item.substr(0, item.find_first_of(also));
       more = item.size() < text.size();
       text.remove_prefix(std::min(text.size(), item.size() + separator.size()));

@@ -10,7 +10,8 @@ namespace {
 // width]
 Var mix_experts(const Scope& net, const Var& x, const Vars& experts, int64_t count) {
   const int64_t rows = x[0];
-  const Var gates = dense(net, x, count * std::ssize(experts), 0.1);
+  constexpr double kGentleness = 0.1;  // A gate that moves fast settles on one expert.
+  const Var gates = dense(net, x, count * std::ssize(experts), 0.1) * kGentleness;
   return row_matmul(softmax(reshape(gates, {rows, count, -1})),
                     reshape(concat(experts), {rows, std::ssize(experts), -1}));
 }

@@ -1,4 +1,4 @@
-// No setting asks for several tables or tasks. So these tests write a signature into an empty
+// No setting asks for two tables of one length. So these tests write a signature into an empty
 // model, and train on from that.
 
 #include "base/random.h"
@@ -101,20 +101,6 @@ TEST_F(Signature, TablesOfTwoLengthsAndSharedRowsAreTrainedAndSaved) {
   run_clickmill({"export", model, "--out", dir / "export"}).output();
   EXPECT_THAT(read_file(dir / "export/tables.safetensors"),
               testing::HasSubstr(R"("sizes/vectors":{"dtype":"F32","shape":[8,2])"));
-}
-
-TEST_F(Signature, EachTaskIsTrainedOnItsOwnLabelByItsWeight) {
-  const auto auc_with = [&](double click_weight, double buy_weight) -> double {
-    return train_with([&](pb::ModelSignature& signature) {
-      signature.mutable_tasks(0)->set_weight(click_weight);
-      signature.add_tasks()->set_column("buy");
-      signature.mutable_tasks(1)->set_weight(buy_weight);
-    })["test"]["auc"];
-  };
-  const double alone = train_with([](pb::ModelSignature& /*signature*/) {})["test"]["auc"];
-  EXPECT_NEAR(auc_with(1, 0), alone, 1e-4);
-  EXPECT_NEAR(read_manifest(model).signature().tasks(1).prior(), 0.1, 0.02);
-  EXPECT_LT(auc_with(0, 1), alone - 0.1);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ const std::vector<OpCase>& op_cases() {
       {"Noise", {{50, 31}}, [](const Vars& x) { return square(add_noise(x[0], 0.5)); }},
       {"Dropout", {{300, 500}}, [](const Vars& x) { return dropout(x[0], 0.3); }},
       {"Logloss", {{31, 1}}, [](const Vars& x) { return logloss(5 * x[0], x[0].builder().constant(1)); }},
+      {"PoissonLoss", {{31, 1}}, [](const Vars& x) { return poisson_loss(x[0], 3 * at_least(x[0], x[0].builder().constant(0))); }},
       {"Broadcast", {{5, 1, 3}}, [](const Vars& x) { return broadcast(x[0], {5, 4, 3}); }},
       {"Reshape", {{6, 4}}, [](const Vars& x) { return relu(reshape(sigmoid(x[0]), {-1, 3})); }},
       {"Transpose", {{2, 5, 31}}, [](const Vars& x) { return transpose(x[0]); }},
@@ -112,6 +113,35 @@ GraphCase make_gather_case(int64_t dim, bool lists) {
                            Array{{0, 1, 2, 3, 5, 6, 9, 11, 12, 13}}};
   test.differentiated_inputs = {0};
   finish_case(test, graph, gather(table, cells), {table}, random);
+  return test;
+}
+
+// Four rows of three fields, which share five keys. The first field is the candidate. The second's
+// lists have 3, 0, 1 and 37 items, and the third's 2, 1, 1 and 37.
+GraphCase make_attention_case(int64_t dim, int64_t units) {
+  GraphCase test;
+  GraphBuilder graph(test.parameters);
+  Random random(1);
+  const Var table = graph.input("table", {kVarying, dim});
+  const CellIndex cells{4, graph.input("starts", {4}, DType::kInt), graph.input("index", {kVarying}, DType::kInt),
+                        graph.input("offsets", {13}, DType::kInt)};
+  Array index(86);
+  for (double& key : index) key = static_cast<double>(random.below(5));
+  test.arguments.inputs = {random_array(random, 5 * dim), Array{{0, 5, 5, 5}}, index,
+                           Array{{0, 1, 2, 3, 4, 7, 7, 8, 45, 47, 48, 49, 86}}};
+  test.differentiated_inputs = {0};
+  const Var query = slice(flatten(gather(table, cells)), 0, 2 * dim);
+  const ListItems items = gather_items(table, cells, {1, 2});
+  const Var pooled = attend(items, query, graph.parameter({"start", {4, units}}),
+                            0.2 * graph.parameter({"w", {2, 2 * dim, units}}), 0.2 * graph.parameter({"v", {units}}));
+  test.arguments.inputs.push_back(random_array(random, size_of(pooled.shape())));
+  const Var loss = sum_to(pooled * graph.input("x", pooled.shape()), {1});
+  const Vars gradients = graph.differentiate(loss, {table, items.vectors});
+  graph.output("loss", loss);
+  graph.output("table", scatter_items(gradients[0], gradients[1], items));
+  graph.output("pooled", pooled);
+  test.graph = graph.finish();
+  test.randomise_parameters(random);
   return test;
 }
 

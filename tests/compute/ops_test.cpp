@@ -39,8 +39,25 @@ TEST(Gather, AListIsTheMeanOrTheSumOfItsItems) {
   EXPECT_DOUBLE_EQ(cells[2], table[3] + table[4]);
 }
 
+TEST(Attention, PassesBothChecks) {
+  for (const auto& [dim, units] : {std::pair(1, 1), std::pair(3, 31), std::pair(31, 5)}) {
+    expect_gradients_match_finite_differences(make_attention_case(dim, units));
+    expect_cpu_matches_reference(make_attention_case(dim, units));
+  }
+}
+
+TEST(Attention, AnEmptyListGivesZerosAndALoneItemItself) {
+  const GraphCase test = make_attention_case(1, 3);
+  const Array& table = test.arguments.inputs[0];
+  const Array& index = test.arguments.inputs[2];
+  const Array pooled = reference::evaluate(test.graph, test.arguments).outputs.back();
+  EXPECT_TRUE(pooled.segment(2, 2).isZero(0));
+  EXPECT_DOUBLE_EQ(pooled[4], table[static_cast<int>(index[7])]);
+  EXPECT_DOUBLE_EQ(pooled[5], table[static_cast<int>(index[48])]);
+}
+
 TEST(Ops, TheCasesReachEveryPrimitiveAndEveryFunction) {
-  std::vector<Graph> graphs = {make_gather_case(2, true).graph};
+  std::vector<Graph> graphs = {make_gather_case(2, true).graph, make_attention_case(2, 3).graph};
   for (const OpCase& op : op_cases()) lower_precision(graphs.emplace_back(make_op_case(op).graph));
   std::set<size_t> primitives;
   std::set<size_t> functions;

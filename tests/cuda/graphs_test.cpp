@@ -104,6 +104,10 @@ TEST_P(CudaGather, MatchesTheReferenceAndTheCpu) {
   for (const int64_t dim : {1, 31}) expect_cuda_matches(target(), make_gather_case(dim, each()));
 }
 
+TEST_P(CudaGather, AttendsAsTheReferenceAndTheCpuDo) {
+  expect_cuda_matches(target(), each() ? make_attention_case(31, 5) : make_attention_case(3, 31));
+}
+
 TEST_P(CudaGather, SumsKeepTheirPrecisionAtAnyScale) {
   for (const double scale : {0.0, 0x1p-100, 0x1p120}) {
     GraphCase test = make_gather_case(31, each());

@@ -26,7 +26,9 @@ TEST_P(EveryTower, CpuMatchesReference) { expect_cpu_matches_reference(make(12, 
 
 TEST_P(EveryTower, PaddingChangesNothing) {
   GraphCase test = make(6, 8, "7");
-  test.input(tensor::kRowWeights)[7] = test.input(tensor::kMask)[7] = 0;
+  for (const std::string& name : test.graph.inputs) {
+    if (name.ends_with(tensor::kRowWeights) || name == tensor::kMask) test.input(name)[7] = 0;
+  }
   const reference::Results before = reference::evaluate(test.graph, test.arguments);
   test.input(tensor::kLabels)[7] = 1 - test.input(tensor::kLabels)[7];
   test.input(tensor::kIndex)[7] = 0;
@@ -39,6 +41,19 @@ TEST_P(EveryTower, PaddingChangesNothing) {
 
 INSTANTIATE_TEST_SUITE_P(Each, EveryTower, testing::ValuesIn(model_variants()), variant_name);
 
+TEST(SeveralLabels, EveryTowerAndLossHasTheRightGradient) {
+  const std::array losses = {pb::Task::LOGLOSS, pb::Task::SQUARED, pb::Task::POISSON};
+  size_t turn = 0;
+  for (const ModelVariant& variant : default_models()) {
+    SCOPED_TRACE(variant.model);
+    const pb::Task::Loss loss = find_model(variant.model).funnel ? pb::Task::LOGLOSS : losses[turn++ % losses.size()];
+    expect_gradients_match_finite_differences(make_small_tower_case(variant, 6, 8, "7", Mode::kTraining, [&](pb::ModelSignature& signature) {
+      add_label(signature, loss);
+      signature.set_kept_negatives(0.5);
+    }));
+  }
+}
+
 Array array_of(const nlohmann::json& numbers) {
   const std::vector<double> values = numbers;
   return Eigen::Map<const Array>(values.data(), std::ssize(values));
@@ -48,36 +63,40 @@ Array array_of(const nlohmann::json& numbers) {
 TEST(Peer, LogitsAndGradientsMatchPyTorch) {
   const auto cases =
       nlohmann::json::parse(std::ifstream(CLICKMILL_SOURCE "/tests/fixtures/peer_outputs.json"));
-  ASSERT_GE(cases.size(), 9);
+  ASSERT_GE(cases.size(), 16);
   for (const nlohmann::json& peer : cases) {
     SCOPED_TRACE(peer["settings"].dump());
     SettingValues values;
     for (const auto& [key, value] : peer["settings"].items()) values[key] = {value};
+    // DIN reads no linear weights.
+    const auto is_unused = [](const std::string& name) { return name.starts_with("matches/") && name.ends_with("/linear"); };
     const auto load = [&](Mode mode) {
-      const auto rows = std::ssize(peer["labels"]);
+      const int64_t rows = 8;
       GraphCase test =
           make_tower_case(read_settings<ModelSettings>(values), peer["fields"], rows, rows, mode);
       test.input(tensor::kEmbeddings) = array_of(peer["vectors"]);
       test.input(tensor::kLinearWeights) = array_of(peer["weights"]);
-      test.input(tensor::kLabels) = array_of(peer["labels"]);
+      const Array labels = array_of(peer["labels"]);
+      for (int t = 0; t < labels.size() / rows; ++t) test.input(tensor::of_task(t, tensor::kLabels)) = labels.segment(t * rows, rows);
+      if (peer.contains("matches")) test.input(tensor::kMatches) = array_of(peer["matches"]);
       if (peer.contains("numbers")) test.input(tensor::kNumbers) = array_of(peer["numbers"]);
       for (size_t i = 0; i < test.parameters.all().size(); ++i) {
-        test.arguments.parameters[i] =
-            array_of(peer["parameters"].at(test.parameters.all()[i].name));
+        if (!is_unused(test.parameters.all()[i].name)) test.arguments.parameters[i] = array_of(peer["parameters"].at(test.parameters.all()[i].name));
       }
       return test;
     };
     // Both sides are fp32, and the stored gradients are themselves 3e-4 from those of fp64.
     constexpr double kTolerance = 1e-3;
     const cpu::Options fp32{.precision = ComputeSettings::Precision::kFp32};
-    expect_close(run_on_cpu(load(Mode::kScoring), fp32).outputs[0], array_of(peer["logits"]),
-                 kTolerance, "logits");
-
+    std::vector<double> logits;
+    for (const Array& of_label : run_on_cpu(load(Mode::kScoring), fp32).outputs) logits.insert(logits.end(), of_label.begin(), of_label.end());
+    expect_close(array_of(logits), array_of(peer["logits"]), kTolerance, "logits");
     const GraphCase test = load(Mode::kTraining);
     const reference::Results ours = run_on_cpu(test, fp32);
-    ASSERT_EQ(ours.gradients.size(), peer["gradients"].size());
+    ASSERT_EQ(ours.gradients.size() - std::ranges::count_if(test.parameters.all(), is_unused, &Parameter::name), peer["gradients"].size());
     for (size_t i = 0; i < ours.gradients.size(); ++i) {
       const std::string& name = test.parameters.all()[i].name;
+      if (is_unused(name)) continue;
       const double origin = test.parameters.all()[i].statistic ? 1 : 0;  // A mean may be 0.
       const Array expected = array_of(peer["gradients"].at(name)) + origin;
       EXPECT_GT(expected.abs().maxCoeff(), 1e-4) << name << " is dead in the stored case";

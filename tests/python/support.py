@@ -13,6 +13,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CLICKMILL_BUILD", ROOT / "build"))
 PROGRAM = os.environ.get("CLICKMILL_SANITIZED_PROGRAM", BUILD / "clickmill")
@@ -82,7 +84,7 @@ def write_csv(path, rows):
         writer = csv.writer(file)
         writer.writerow(rows[0])
         for row in rows:
-            writer.writerow("|".join(v) if isinstance(v, list) else v for v in row.values())
+            writer.writerow("|".join(map(str, v)) if isinstance(v, list) else v for v in row.values())
     return path
 
 
@@ -165,6 +167,9 @@ class Desk:
         path.write_bytes(gzip.compress(text.encode(), 1) if name.endswith(".gz") else text.encode())
         return path
 
+    def write_rows(self, name, rows):
+        return write_csv(self.folder / name, rows)
+
     def training(self, log, *more, name="lr"):
         data = log if isinstance(log, Path) else self.write("log.csv", log)
         model = ["--model", name] if name else []
@@ -190,6 +195,22 @@ class Desk:
     def exported(self, rows):
         clickmill("export", self.model, "--out", self.folder / "export", "--overwrite")
         return runpy.run_path(str(self.folder / "export" / "score.py"))["Model"]().predict(rows)
+
+
+def expect_same_scores(desk, rows, error=2e-5):
+    """From predict, serve and the export. Returns them: numbers, or with several labels dicts."""
+    text = clickmill("predict", desk.model, "--data", desk.write_rows("same.csv", rows), *FP32)
+    if "labels" in desk.inspect():
+        table = csv.DictReader(text.splitlines())
+        expected = [{name: float(cell) for name, cell in row.items()} for row in table]
+    else:
+        expected = [float(line) for line in text.split()]
+    assert len(expected) == len(rows)
+    close = [pytest.approx(each, abs=error, rel=error) for each in expected]
+    with Server(desk.model, *FP32) as server:
+        assert server.predict(rows) == close
+    assert desk.exported(rows) == close
+    return expected
 
 
 def random_log(count, seed, chance=None, first_id=0):

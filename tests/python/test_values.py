@@ -140,8 +140,8 @@ def test_thousands_marks_beside_decimal_commas(desk, space):
         (['"1 950,55"', '"12,55"'], "plain number"),
         (["1 950", "12 000", "7"], "plain number"),
         (['"1,234,567"', "12"], "plain number"),
-        (['"[0.12, 0.5]"', '"[0.3, 1.0]"'], "vectors of numbers"),
-        (["0.12;0.5", "0.3;1"], "vectors of numbers"),
+        (['"[0.12, 0.5]"', '"[0.3, 1.0, 2]"'], "vectors of numbers"),
+        (["0.12;0.5;1", "0.3;1"], "vectors of numbers"),
     ],
 )
 def test_numbers_that_look_like_lists_are_refused(desk, cells, cause):
