@@ -106,8 +106,7 @@ void SampleScorer::add_importance(const Rows& rows, pb::Scores& scores) {
   auto& all = *scores.mutable_importance();
   all.Clear();
   for (const pb::Feature& feature : signature_.features()) {
-    if (!kind_of(feature).shown_as.empty())
-      *all.Add() = importance_of(feature, rows, logits);
+    if (!kind_of(feature).shown_as.empty()) *all.Add() = importance_of(feature, rows, logits);
   }
   std::ranges::stable_sort(all, std::greater(), &pb::Importance::loss);
   scores.set_importance_rows(rows.size());

@@ -1,7 +1,5 @@
 """Histories and several labels."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -66,11 +64,13 @@ def against_pytorch() -> Iterator[Figure]:
 
 
 def peak_megabytes(*arguments: object) -> float:
-    """Of the job's largest process."""
+    """Of the job's largest process. A child of this one would start with this one's peak."""
+    script = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
     with tempfile.TemporaryDirectory() as out:
-        command = [str(word) for word in (PROGRAM, "train", "--out", out, *arguments)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        command = [PROGRAM, "train", "--out", out, *arguments]
+        return int(run([sys.executable, "-c", script, *command])) / 1024
 
 
 def history_lengths() -> Iterator[Figure]:

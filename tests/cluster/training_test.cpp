@@ -1,7 +1,7 @@
 #include "base/random.h"
 #include "data/io/gzip.h"
-#include "store/manifest.h"
 #include "models/catalog.h"
+#include "store/manifest.h"
 #include "tests/cluster/job.h"
 #include "tests/support/models.h"
 #include "tests/support/saved_rows.h"
@@ -149,7 +149,8 @@ TEST_P(EveryModel, ScoresTheSameAfterItIsSavedAndLoaded) {
   EXPECT_NEAR(loaded["logloss"], result["test"]["logloss"], 1e-12);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, EveryModel, testing::ValuesIn(for_one_label(model_variants())), variant_name);
+INSTANTIATE_TEST_SUITE_P(Each, EveryModel, testing::ValuesIn(for_one_label(model_variants())),
+                         variant_name);
 
 // The label is the exclusive or of two fields, so no linear weight says anything about it: a dead
 // tower scores 0.5. With `three`, no pair does either, so a factorization machine cannot cover for
@@ -183,7 +184,8 @@ TEST_P(Learning, TheTowerFindsWhatALinearModelCannot) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Learning, testing::ValuesIn(for_one_label(default_models())), variant_name);
+INSTANTIATE_TEST_SUITE_P(Each, Learning, testing::ValuesIn(for_one_label(default_models())),
+                         variant_name);
 
 TEST_F(Training, TheDemoLearnsAndPrintsTheBestPossible) {
   const std::string out = run_clickmill({"demo"}).output();

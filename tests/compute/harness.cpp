@@ -156,7 +156,8 @@ void expect_gradients_match_finite_differences(GraphCase test) {
   for (size_t i = 0; i < exact.gradients.size(); ++i) {
     const std::string& name = test.parameters.all()[i].name;
     // A tower that reads no linear weights has no use for this one.
-    const bool unused = name.starts_with("matches/") && name.ends_with("/linear") && exact.outputs[1].size() == 0;
+    const bool unused =
+        name.starts_with("matches/") && name.ends_with("/linear") && exact.outputs[1].size() == 0;
     if (test.parameters.all()[i].statistic || unused) continue;
     check(test.arguments.parameters[i], exact.gradients[i], test.parameters.all()[i].name);
   }

@@ -123,7 +123,8 @@ GraphCase make_attention_case(int64_t dim, int64_t units) {
   GraphBuilder graph(test.parameters);
   Random random(1);
   const Var table = graph.input("table", {kVarying, dim});
-  const CellIndex cells{4, graph.input("starts", {4}, DType::kInt), graph.input("index", {kVarying}, DType::kInt),
+  const CellIndex cells{4, graph.input("starts", {4}, DType::kInt),
+                        graph.input("index", {kVarying}, DType::kInt),
                         graph.input("offsets", {13}, DType::kInt)};
   Array index(86);
   for (double& key : index) key = static_cast<double>(random.below(5));
@@ -133,7 +134,8 @@ GraphCase make_attention_case(int64_t dim, int64_t units) {
   const Var query = slice(flatten(gather(table, cells)), 0, 2 * dim);
   const ListItems items = gather_items(table, cells, {1, 2});
   const Var pooled = attend(items, query, graph.parameter({"start", {4, units}}),
-                            0.2 * graph.parameter({"w", {2, 2 * dim, units}}), 0.2 * graph.parameter({"v", {units}}));
+                            0.2 * graph.parameter({"w", {2, 2 * dim, units}}),
+                            0.2 * graph.parameter({"v", {units}}));
   test.arguments.inputs.push_back(random_array(random, size_of(pooled.shape())));
   const Var loss = sum_to(pooled * graph.input("x", pooled.shape()), {1});
   const Vars gradients = graph.differentiate(loss, {table, items.vectors});

@@ -6,7 +6,8 @@
 namespace clickmill {
 namespace {
 
-pb::ModelSignature signature_for(const ModelSettings& settings, int fields, const SignatureChange& change) {
+pb::ModelSignature signature_for(const ModelSettings& settings, int fields,
+                                 const SignatureChange& change) {
   pb::ModelSignature signature = signature_with(std::vector(fields, &kCategoryKind), 0.25);
   for (int f = 0; f < fields; ++f) signature.mutable_features(f)->set_distinct(1 + 5 * f);
   if (find_model(settings.name).input == Model::Input::kSequences) {
@@ -26,12 +27,14 @@ pb::ModelSignature signature_for(const ModelSettings& settings, int fields, cons
 
 Array index_array(const std::vector<int64_t>& numbers) {
   Array array(numbers.size());
-  std::ranges::transform(numbers, array.begin(), [](int64_t number) { return static_cast<double>(number); });
+  std::ranges::transform(numbers, array.begin(),
+                         [](int64_t number) { return static_cast<double>(number); });
   return array;
 }
 
 // Returns how many keys there are. Row b's histories have b % 4 items.
-int64_t set_cells(const pb::ModelSignature& signature, int64_t rows, int64_t keys, GraphCase& test) {
+int64_t set_cells(const pb::ModelSignature& signature, int64_t rows, int64_t keys,
+                  GraphCase& test) {
   const TableFields fields = fields_by_table(signature)[0];
   std::vector<int64_t> starts = {0};
   std::vector<int64_t> index;
@@ -69,8 +72,8 @@ void add_histories(pb::ModelSignature& signature) {
   }
 }
 
-GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int64_t keys,
-Mode mode, const SignatureChange& change) {
+GraphCase make_tower_case(ModelSettings settings, int fields, int64_t rows, int64_t keys, Mode mode,
+                          const SignatureChange& change) {
   complete_settings(settings);
   GraphCase test;
   const pb::ModelSignature signature = signature_for(settings, fields, change);
@@ -78,13 +81,16 @@ Mode mode, const SignatureChange& change) {
   Random random(5);
   test.arguments.inputs.resize(test.graph.inputs.size());
   const int64_t all_keys = set_cells(signature, rows, keys, test);
-  test.input(tensor::kEmbeddings) = random_array(random, all_keys * signature.tables(0).dim(), 1 / *settings.scale / 2);
+  test.input(tensor::kEmbeddings) =
+      random_array(random, all_keys * signature.tables(0).dim(), 1 / *settings.scale / 2);
   test.input(tensor::kLinearWeights) = random_array(random, all_keys, 0.1);
   for (int t = 0; t < signature.tasks_size(); ++t) {
-    test.input(tensor::of_task(t, tensor::kLabels)) = (random_array(random, rows) > 0).cast<double>();
+    test.input(tensor::of_task(t, tensor::kLabels)) =
+        (random_array(random, rows) > 0).cast<double>();
     test.input(tensor::of_task(t, tensor::kRowWeights)) = Array::Ones(rows);
   }
-  test.input(tensor::kMatches) = random_array(random, kMatchNumbers * std::ssize(history_links(signature)) * rows);
+  test.input(tensor::kMatches) =
+      random_array(random, kMatchNumbers * std::ssize(history_links(signature)) * rows);
   test.input(tensor::kMask) = test.input(tensor::kContinues) = Array::Ones(rows);
   for (int64_t row = 0; row < rows; row += 4) test.input(tensor::kContinues)[row] = 0;
   test.input(tensor::kNumbers) = random_array(random, 2 * rows);
@@ -95,9 +101,13 @@ Mode mode, const SignatureChange& change) {
 }
 
 GraphCase make_small_tower_case(const ModelVariant& variant, int fields, int64_t rows,
-                                const std::string& width, Mode mode, const SignatureChange& change) {
+                                const std::string& width, Mode mode,
+                                const SignatureChange& change) {
   SettingValues values = variant.settings();
-  values.insert({{"model.width", {width}}, {"model.depth", {"2"}}, {"model.cross_width", {"3"}}, {"model.attention_width", {width}}});
+  values.insert({{"model.width", {width}},
+                 {"model.depth", {"2"}},
+                 {"model.cross_width", {"3"}},
+                 {"model.attention_width", {width}}});
   if (find_model(variant.model).dim) values["model.dim"] = {"3"};
   return make_tower_case(read_settings<ModelSettings>(values), fields, rows, 5, mode, change);
 }

@@ -46,11 +46,13 @@ TEST(SeveralLabels, EveryTowerAndLossHasTheRightGradient) {
   size_t turn = 0;
   for (const ModelVariant& variant : default_models()) {
     SCOPED_TRACE(variant.model);
-    const pb::Task::Loss loss = find_model(variant.model).funnel ? pb::Task::LOGLOSS : losses[turn++ % losses.size()];
-    expect_gradients_match_finite_differences(make_small_tower_case(variant, 6, 8, "7", Mode::kTraining, [&](pb::ModelSignature& signature) {
-      add_label(signature, loss);
-      signature.set_kept_negatives(0.5);
-    }));
+    const pb::Task::Loss loss =
+        find_model(variant.model).funnel ? pb::Task::LOGLOSS : losses[turn++ % losses.size()];
+    expect_gradients_match_finite_differences(make_small_tower_case(
+        variant, 6, 8, "7", Mode::kTraining, [&](pb::ModelSignature& signature) {
+          add_label(signature, loss);
+          signature.set_kept_negatives(0.5);
+        }));
   }
 }
 
@@ -69,7 +71,9 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
     SettingValues values;
     for (const auto& [key, value] : peer["settings"].items()) values[key] = {value};
     // DIN reads no linear weights.
-    const auto is_unused = [](const std::string& name) { return name.starts_with("matches/") && name.ends_with("/linear"); };
+    const auto is_unused = [](const std::string& name) {
+      return name.starts_with("matches/") && name.ends_with("/linear");
+    };
     const auto load = [&](Mode mode) {
       const int64_t rows = 8;
       GraphCase test =
@@ -77,11 +81,14 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
       test.input(tensor::kEmbeddings) = array_of(peer["vectors"]);
       test.input(tensor::kLinearWeights) = array_of(peer["weights"]);
       const Array labels = array_of(peer["labels"]);
-      for (int t = 0; t < labels.size() / rows; ++t) test.input(tensor::of_task(t, tensor::kLabels)) = labels.segment(t * rows, rows);
+      for (int t = 0; t < labels.size() / rows; ++t)
+        test.input(tensor::of_task(t, tensor::kLabels)) = labels.segment(t * rows, rows);
       if (peer.contains("matches")) test.input(tensor::kMatches) = array_of(peer["matches"]);
       if (peer.contains("numbers")) test.input(tensor::kNumbers) = array_of(peer["numbers"]);
       for (size_t i = 0; i < test.parameters.all().size(); ++i) {
-        if (!is_unused(test.parameters.all()[i].name)) test.arguments.parameters[i] = array_of(peer["parameters"].at(test.parameters.all()[i].name));
+        if (!is_unused(test.parameters.all()[i].name))
+          test.arguments.parameters[i] =
+              array_of(peer["parameters"].at(test.parameters.all()[i].name));
       }
       return test;
     };
@@ -89,11 +96,14 @@ TEST(Peer, LogitsAndGradientsMatchPyTorch) {
     constexpr double kTolerance = 1e-3;
     const cpu::Options fp32{.precision = ComputeSettings::Precision::kFp32};
     std::vector<double> logits;
-    for (const Array& of_label : run_on_cpu(load(Mode::kScoring), fp32).outputs) logits.insert(logits.end(), of_label.begin(), of_label.end());
+    for (const Array& of_label : run_on_cpu(load(Mode::kScoring), fp32).outputs)
+      logits.insert(logits.end(), of_label.begin(), of_label.end());
     expect_close(array_of(logits), array_of(peer["logits"]), kTolerance, "logits");
     const GraphCase test = load(Mode::kTraining);
     const reference::Results ours = run_on_cpu(test, fp32);
-    ASSERT_EQ(ours.gradients.size() - std::ranges::count_if(test.parameters.all(), is_unused, &Parameter::name), peer["gradients"].size());
+    ASSERT_EQ(ours.gradients.size() -
+                  std::ranges::count_if(test.parameters.all(), is_unused, &Parameter::name),
+              peer["gradients"].size());
     for (size_t i = 0; i < ours.gradients.size(); ++i) {
       const std::string& name = test.parameters.all()[i].name;
       if (is_unused(name)) continue;
