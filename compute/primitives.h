@@ -226,9 +226,9 @@ struct ScatterItems {
   static Facts facts(const Shapes& in) { return {{in[0]}, Tiling::none(), 0}; }
 };
 
-// items [items, D], offsets, query [B, D], start [B, H], w [2, D, H], v [H] -> [B, D]: the mean of
-// each row's items h, weighted by the softmax of v . relu(start + h w[0] + (query * h) w[1]). It
-// is zeros for a row with no items.
+// items [items, D], offsets, query [B, D], start [B, H], w [2, D, H], v [H + 1] -> [B, D]: the mean
+// of each row's items h, weighted by the softmax of v . [relu(start + h w[0] + (query * h) w[1]),
+// age]. An item's age is the log of its place from the end. A row with no items gives zeros.
 struct Attend {
   int field;  // As in FieldLists.
 

@@ -56,6 +56,10 @@ std::string OnnxGraph::floats(const Shape& shape, std::span<const float> values,
   return constant(std::move(name), onnx::TensorProto::FLOAT, shape, bytes_of(values));
 }
 
+std::string OnnxGraph::integer(int64_t value) {
+  return constant("", onnx::TensorProto::INT64, {}, bytes_of(std::array{value}));
+}
+
 std::string OnnxGraph::integers(const std::vector<int64_t>& values) {
   return constant("", onnx::TensorProto::INT64, {std::ssize(values)}, bytes_of(values));
 }

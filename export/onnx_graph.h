@@ -26,6 +26,7 @@ class OnnxGraph {
                   const Shape& rest);
 
   std::string floats(const Shape& shape, std::span<const float> values, std::string name = "");
+  std::string integer(int64_t value);
   std::string integers(const std::vector<int64_t>& values);
 
   std::string node(const std::string& type, const std::vector<std::string>& inputs,

@@ -251,8 +251,12 @@ class Translation {
         out_.node("Concat", {items, out_.node("Mul", {items, for_each_item(2)})}, {{"axis", {2}}});
     const std::string product = out_.node("MatMul", {both, out_.reshape(in(4), {-1, shape(4)[2]})});
     const std::string hidden = out_.node("Relu", {out_.node("Add", {product, for_each_item(3)})});
+    const std::string places =
+        out_.node("CumSum", {out_.transpose(mask, {0, 2, 1}), out_.integer(1)}, {{"reverse", {1}}});
+    const std::string ages = out_.node("Log", {out_.node("Max", {places, scalar(1)})});
+    const std::string scored = out_.node("Concat", {hidden, ages}, {{"axis", {2}}});
     const std::string scores =
-        out_.transpose(out_.node("MatMul", {hidden, out_.reshape(in(5), {-1, 1})}), {0, 2, 1});
+        out_.transpose(out_.node("MatMul", {scored, out_.reshape(in(5), {-1, 1})}), {0, 2, 1});
     const std::string penalty =
         out_.node("Mul", {out_.node("Sub", {mask, scalar(1)}), scalar(1e30)});
     const std::string shares =

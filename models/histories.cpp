@@ -20,7 +20,9 @@ void attend_to_histories(const Scope& net, Features& x, const ModelSettings& set
     const int64_t units = settings.attention_width;
     const Var start = dense(own / "candidate", query, units, 0.5);
     const Var w = own.param("weight", {2, query[1], units}, Init::he(query[1], 0.5));
-    const Var v = own.param("output", {units}, Init::he(units, 0.1));
+    constexpr double kAgeFactor = 10;  // One number has to move far, in few steps.
+    const Var v = concat({own.param("output", {units}, Init::he(units, 0.1)),
+                          own.param("age", {1}, Init::constant(0)) * kAgeFactor});
     const Var pooled = attend(x.histories[i].items, query, start, w, v);
 
     const std::vector<int> columns = x.columns_of(lists);

@@ -19,6 +19,7 @@ class Din(Tower):
         self.candidate = nn.Linear(2 * dim, units)
         self.item = nn.Linear(4 * dim, units, bias=False)
         self.score = Output(units)
+        self.age = nn.Parameter(torch.zeros(1))
         self.matched = nn.ModuleList(nn.Linear(4, dim, bias=False) for _ in range(2))
         self.deep = Hidden([(fields + 2) * dim, width, width])
         self.out = Output(width)
@@ -28,7 +29,9 @@ class Din(Tower):
         query = e[:, :2].flatten(1)[:, None]
         items = torch.cat(e[:, self.fields :].chunk(2, 1), 2)
         hidden = self.candidate(query) + self.item(torch.cat([items, query * items], 2))
-        shares = self.score(hidden.relu()).masked_fill(mask == 0, -1e30).softmax(1) * mask
+        ages = mask.flip(1).cumsum(1).flip(1).clamp(min=1).log()
+        scores = self.score(hidden.relu()) + 10 * self.age * ages
+        shares = scores.masked_fill(mask == 0, -1e30).softmax(1) * mask
         pooled = (shares[..., None] * items).sum(1)
         known = torch.cat([layer(matches[:, i]) for i, layer in enumerate(self.matched)], 1)
         x = torch.cat([e[:, : self.fields].flatten(1), pooled + 0.1 * known], 1)

@@ -134,6 +134,7 @@ struct Attention {
   const float* start;
   const float* w;
   const float* v;
+  const float* ages;  // Of the items of a long list. It points just past the last.
   float* pooled = nullptr;
 
   const float* dy = nullptr;

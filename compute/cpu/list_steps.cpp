@@ -1,6 +1,7 @@
 // The steps whose tensors have a row for each item of the batch's lists, and so cannot be tiled.
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/bytes.h"
 #include "base/os/pages.h"
@@ -101,14 +102,28 @@ class AttentionStep : public ListStep {
     const auto in = [&](int i) { return frame.floats(node_.inputs[i]); };
     const auto out = [&](int i) { return frame.floats(node_.outputs[i]); };
     const Shape& w = node_.inputs[4].shape;
-    Attention a{
-        {indices(frame, 1), rows_, field_}, w[1], w[2], in(0), in(2), in(3), in(4), in(5), out(0)};
+    Attention a{{indices(frame, 1), rows_, field_},
+                w[1],
+                w[2],
+                in(0),
+                in(2),
+                in(3),
+                in(4),
+                in(5),
+                nullptr,
+                out(0)};
     int longest = 0;
     for (int row = 0; row < rows_; ++row) longest = std::max(longest, a.lists.count(row));
     const int64_t each = round_up(a.scratch_floats(longest), kLine);
     if (const int64_t floats = each * machine_.pool.threads(); floats > scratch_floats_)
       scratch_ = Pages((scratch_floats_ = 2 * floats) * sizeof(float));
     float* scratch = scratch_.as<float>();
+    if (std::ssize(ages_) < longest) {
+      ages_.resize(2 * static_cast<size_t>(longest));
+      for (size_t i = 0; i < ages_.size(); ++i)
+        ages_[i] = std::log(static_cast<float>(ages_.size() - i));
+    }
+    a.ages = ages_.data() + ages_.size();
 
     if (std::holds_alternative<op::Attend>(node_.op)) {
       return for_each_row([&](int row, int64_t /*part*/, int thread) {
@@ -126,7 +141,7 @@ class AttentionStep : public ListStep {
       machine_.kernels->attend_gradient(a, row, scratch + thread * each, sums + part * stride);
     });
     sum_partials(machine_, {sums, parts(), size_of(w), part_floats(), 1}, out(3));
-    sum_partials(machine_, {sums + size_of(w), parts(), a.units, part_floats(), 1}, out(4));
+    sum_partials(machine_, {sums + size_of(w), parts(), a.units + 1, part_floats(), 1}, out(4));
   }
 
   int64_t scratch_bytes() const override {
@@ -141,7 +156,8 @@ class AttentionStep : public ListStep {
   }
 
   int field_;
-  Pages scratch_;  // It grows with the longest list so far.
+  std::vector<float> ages_;
+  Pages scratch_;  // These two grow with the longest list so far.
   int64_t scratch_floats_ = 0;
 };
 

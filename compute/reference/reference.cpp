@@ -189,8 +189,8 @@ class Evaluator {
       const Matrix d_shares = times(own.items, matrix(6).row(b).transpose());
       const Matrix d_scores =
           own.shares.array() * (d_shares.array() - own.shares.cwiseProduct(d_shares).sum());
-      const Matrix d_hidden =
-          times(d_scores, matrix(5)).array() * (own.hidden.array() > 0).cast<double>();
+      const Matrix d_hidden = times(d_scores, matrix(5).leftCols(shape(3)[1])).array() *
+                              (own.hidden.leftCols(shape(3)[1]).array() > 0).cast<double>();
       const Matrix d_products = times(d_hidden, matrix(7, 1));
       out_matrix(0).middleRows(first, own.items.rows()) = times(own.shares, matrix(6).row(b)) +
                                                           times(d_hidden, matrix(7, 0)) +
@@ -208,7 +208,7 @@ class Evaluator {
   struct Attended {
     Matrix items;
     Matrix queries;
-    Matrix hidden;
+    Matrix hidden;  // And then the age.
     Matrix shares;
   };
 
@@ -244,6 +244,9 @@ class Evaluator {
       own.hidden = (matrix(3).row(b).replicate(count, 1) + times(own.items, matrix(4, 0)) +
                     times(own.items.cwiseProduct(own.queries), matrix(4, 1)))
                        .cwiseMax(0);
+      own.hidden.conservativeResize(count, own.hidden.cols() + 1);
+      own.hidden.rightCols(1) =
+          Array::LinSpaced(count, 1, static_cast<double>(count)).reverse().log();
       const Matrix scores = times(own.hidden, matrix(5).transpose());
       own.shares = (scores.array() - scores.maxCoeff()).exp();
       own.shares /= own.shares.sum();

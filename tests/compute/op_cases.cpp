@@ -135,7 +135,7 @@ GraphCase make_attention_case(int64_t dim, int64_t units) {
   const ListItems items = gather_items(table, cells, {1, 2});
   const Var pooled = attend(items, query, graph.parameter({"start", {4, units}}),
                             0.2 * graph.parameter({"w", {2, 2 * dim, units}}),
-                            0.2 * graph.parameter({"v", {units}}));
+                            0.2 * graph.parameter({"v", {units + 1}}));
   test.arguments.inputs.push_back(random_array(random, size_of(pooled.shape())));
   const Var loss = sum_to(pooled * graph.input("x", pooled.shape()), {1});
   const Vars gradients = graph.differentiate(loss, {table, items.vectors});

@@ -32,7 +32,7 @@ struct AttendedList {
                   });
     float highest = -3e38F;
     for (int64_t t = 0; t < count; ++t) {
-      shares[t] = dot(hidden + t * units, a.v, units);
+      shares[t] = dot(hidden + t * units, a.v, units) + a.v[units] * a.ages[t - count];
       highest = shares[t] > highest ? shares[t] : highest;
     }
     float* own = shares;
@@ -70,6 +70,7 @@ inline void unit_gradients(const Attention& a, const AttendedList& list, int row
     slopes[t] = AttendedList::dot(list.items + t * a.dim, a.dy + row * a.dim, a.dim);
   const float mean = AttendedList::dot(slopes, list.shares, list.count);
   for (int64_t t = 0; t < list.count; ++t) slopes[t] = (slopes[t] - mean) * list.shares[t];
+  d_v[a.units] += AttendedList::dot(slopes, a.ages - list.count, list.count);
 
   for_lanes(a.units, [&]<class V>(V, int64_t i) CLICKMILL_INLINE {
     const V v = V::load(a.v + i);

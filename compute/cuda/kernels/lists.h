@@ -130,6 +130,8 @@ struct AttentionKernel {
     int row;
     int first;
     int end;
+
+    CLICKMILL_MATHS float age(int item) const { return logf(static_cast<float>(end - item)); }
   };
 
   CLICKMILL_MATHS float weight(int row, int d, int unit) const {
@@ -149,7 +151,7 @@ struct AttentionKernel {
 
   CLICKMILL_MATHS void find_scores(const List& list, int lane) const {
     for (int t = list.first + lane; t < list.end; t += kLanes) {
-      float score = 0;
+      float score = v[units] * list.age(t);
       for (int unit = 0; unit < units; ++unit) score += hidden[t * units + unit] * v[unit];
       shares[t] = score;
       if (dy == nullptr) continue;
@@ -188,12 +190,15 @@ struct AttentionKernel {
   CLICKMILL_MATHS void unit_gradients(const List& list, int unit) const {
     float of_start = 0;
     float of_v = 0;
+    float of_age = 0;
     for (int t = list.first; t < list.end; ++t) {
+      of_age += slopes[t] * list.age(t);
       of_start += d_hidden(t, unit);
       of_v += slopes[t] * hidden[t * units + unit];
     }
     d_start[list.row * units + unit] = of_start;
-    d_v[list.row * units + unit] = of_v;
+    d_v[list.row * (units + 1) + unit] = of_v;
+    if (unit == 0) d_v[list.row * (units + 1) + units] = of_age;
   }
 
   CLICKMILL_MATHS void weight_gradients(const List& list, int unit, int d) const {
