@@ -103,10 +103,8 @@ struct DataSettings {
     settings.add("data.find_histories", find_histories,
                  "Whether to take other lists for histories where their values show it: yes for a "
                  "model that attends to them.");
-    settings
-        .add("data.history_length", history_length, {2, 100'000},
-             "How many of a history's latest items are kept.")
-        .mark(kPartOfSchema);
+    settings.add("data.history_length", history_length, {2, 100'000},
+                 "How many of a history's latest items are kept.");
     settings.add("data.vectors", vectors,
                  "Columns whose cells are vectors of numbers, all of one length.");
     settings.add("data.hours", hours, "Columns of YYMMDDHH, each read as a weekday and an hour.");

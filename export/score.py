@@ -227,6 +227,13 @@ class Model:
             raise ValueError(f"the model reads none of {list(row)}")
         inputs: dict[str, Any] = defaultdict(list)
         own = [keys_of(field, row.get(field["name"])) for field in self.fields]
+        for f, field in enumerate(self.fields):
+            if name := field.get("parallel_to"):
+                others = zip(own, self.fields, strict=True)
+                count = max(len(keys) for keys, each in others if each.get("parallel_to") == name)
+                own[f] = own[f] or [int(field["missing"], 16)] * count
+                if len(own[f]) != count:
+                    raise ValueError(f"{field['name']} and the lists beside it differ in length")
         items = {}
         for table in self.schema["tables"]:
             known = self.table[table["prefix"] + "keys"]
@@ -247,11 +254,8 @@ class Model:
         for f, candidate in self.schema.get("matches", []):
             inputs["matches"] += match_numbers(own[f], own[candidate][0])
         for i, lists in enumerate(self.schema.get("histories", [])):
-            if len({len(own[f]) for f in lists} - {0}) > 1:
-                raise ValueError(f"the lists beside {self.fields[lists[0]]['name']} differ in length")
-            first = items[lists[0]]
-            inputs[f"history{i}"] = np.hstack([items[f] if len(own[f]) == len(first) else 0 * first for f in lists])
-            inputs[f"history{i}/mask"] = np.ones(len(first))
+            inputs[f"history{i}"] = np.hstack([items[f] for f in lists])
+            inputs[f"history{i}/mask"] = np.ones(len(own[lists[0]]))
         for field in self.fields:
             if field["kind"] == "vector":
                 inputs["numbers"] += vector_of(field, row.get(field["name"])) or [0] * len(field["centres"])

@@ -94,7 +94,8 @@ void inherit_settings(JobSettings& settings) {
   const bool both_size_by_column = !theirs.contains("model.dim") &&
                                    find_model(settings.model.name).input == Model::Input::kColumns;
   const uint32_t dim = source.signature().tables(0).dim();
-  if (!settings.model.dim && dim > 0 && !both_size_by_column) settings.model.dim = dim;
+  if (!settings.model.dim && has_embeddings(model_name(source)) && !both_size_by_column)
+    settings.model.dim = dim;
 }
 
 }  // namespace clickmill

@@ -51,6 +51,10 @@ std::span<const Model> all_models();
 // Throws for an unknown name.
 const Model& find_model(std::string_view name);
 
+inline bool has_embeddings(std::string_view name) {
+  return find_model(name).input != Model::Input::kLinearWeights;
+}
+
 // Fills in the model's defaults.
 void complete_settings(ModelSettings& settings);
 

@@ -21,11 +21,6 @@ void add_to_field(const Scope& net, int field, const Var& numbers, Features& x) 
   x.embeddings = reshape(all + index_add(own, x.columns_of({field}), all[1]), x.embeddings.shape());
 }
 
-// A feature's seed stays the same when --init-from adds or drops other columns.
-Scope scope_of(const Scope& net, const pb::Feature& feature) {
-  return net / std::to_string(feature.seed());
-}
-
 }  // namespace
 
 void add_vectors(const Scope& net, Features& x) {
@@ -34,8 +29,7 @@ void add_vectors(const Scope& net, Features& x) {
   for (int f = 0; f < x.signature.features_size(); ++f) {
     const pb::Feature& feature = x.signature.features(f);
     const int count = number_count(x.signature, feature);
-    if (is_vector(feature))
-      add_to_field(scope_of(net, feature), f, slice(x.numbers, first, count), x);
+    if (is_vector(feature)) add_to_field(x.scope_of(net, f), f, slice(x.numbers, first, count), x);
     for (int i = 0; i < count && !is_vector(feature); ++i) plain.push_back(first + i);
     first += count;
   }
@@ -54,8 +48,8 @@ void add_matches(const Scope& net, const Var& matches, Features& x) {
   }
   x.linear_weights = index_add(index_select(x.linear_weights, others), others, x.linear_weights[1]);
   for (int i = 0; i < std::ssize(links); ++i)
-    add_to_field(net / i, links[i].list, slice(matches, int64_t{i} * kMatchNumbers, kMatchNumbers),
-                 x);
+    add_to_field(x.scope_of(net, links[i].list), links[i].list,
+                 slice(matches, int64_t{i} * kMatchNumbers, kMatchNumbers), x);
 }
 
 }  // namespace clickmill

@@ -2,11 +2,17 @@
 
 #include <numeric>
 
+#include <absl/strings/escaping.h>
+
 namespace clickmill {
 
 Var Features::linear() const {
   const Var total = sum(linear_weights, 1);
   return (bias[0] == 1 ? total : index_add(total, {0}, bias[0])) + bias;
+}
+
+Scope Features::scope_of(const Scope& net, int feature) const {
+  return net / absl::CHexEscape(signature.features(feature).name());
 }
 
 int Features::dim_of(int field) const {

@@ -30,6 +30,9 @@ struct Features {
   // label gets them. -> [B, T]
   Var linear() const;
 
+  // For the parameters of one feature. Its name stays when --init-from adds or drops other columns.
+  Scope scope_of(const Scope& net, int feature) const;
+
   // The length of a field's own embedding.
   int dim_of(int field) const;
   // Where the own numbers of these fields are in flatten(embeddings).

@@ -21,7 +21,7 @@ void apply_named_dims(const ModelSettings& settings, const pb::ModelSignature& s
     const double dim = parse_number(text).value_or(0);
     if (dim < 1 || dim > kLongest || dim != std::floor(dim))
       refuse(fmt::format("whose length must be a whole number from 1 to {}", kLongest));
-    if (find_model(settings.name).input == Model::Input::kLinearWeights)
+    if (!has_embeddings(settings.name))
       refuse(fmt::format("and {} has no embeddings", settings.name));
     bool found = false;
     for (int f = 0; f < signature.features_size(); ++f) {

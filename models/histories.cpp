@@ -8,7 +8,7 @@ namespace clickmill {
 // It reads embeddings without model.scale, which would make its softmax pick items at random.
 void attend_to_histories(const Scope& net, Features& x, const ModelSettings& settings) {
   for (int i = 0; i < std::ssize(x.histories); ++i) {
-    const Scope own = net / i;
+    const Scope own = x.scope_of(net, x.histories[i].links[0].list);
     std::vector<int> lists;
     std::vector<int> candidates;
     for (const HistoryLink& link : x.histories[i].links) {

@@ -105,9 +105,11 @@ class Worker {
     const FieldMap fields{{command.source_fields().begin(), command.source_fields().end()},
                           source.features_size() + source.crosses_size(),
                           longest_dim(source)};
-    command.as_start() ? reply.set_tensors_loaded(
-                             tower_->start_from(*checkpoint, fields, command.keep_tower_state()))
-                       : tower_->load(*checkpoint);
+    if (!command.as_start()) {
+      tower_->load(*checkpoint);
+    } else if (!command.new_tower()) {
+      reply.set_tensors_loaded(tower_->start_from(*checkpoint, fields, command.keep_tower_state()));
+    }
     behind_ = false;
     if (!table_) mapped_ = map_rows(MappedTables(std::move(checkpoint)));
   }

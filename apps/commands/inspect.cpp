@@ -88,7 +88,7 @@ Json dataset_json(size_t files, const InferredSchema& inferred) {
           {"bad_rows", inferred.bad_rows},
           {"sampled_rows", std::llround(inferred.sampled_rows)},
           {"label", or_null(label_name(inferred.signature))},
-          {"click_rate", inferred.click_rate},
+          {"click_rate", is_quantity(inferred.signature.tasks(0)) ? NAN : inferred.click_rate},
           {"weight", or_null(inferred.signature.weight())},
           {"columns", columns_json(inferred.signature, inferred.facts)},
           {"left_out", left_out},
@@ -126,18 +126,19 @@ void inspect_model(const Path& folder, bool json) {
   const std::string name = model_name(manifest);
   const pb::TrainerState& trainer_state = manifest.trainer_state();
   if (json) {
-    Json model = {{"model", name},
-                  {"finished", finished},
-                  {"label", label_name(signature)},
-                  {"click_rate", signature.tasks(0).prior()},
-                  {"epochs", manifest.epochs()},
-                  {"rows", manifest.rows()},
-                  {"keys", keys},
-                  {"dim", signature.tables(0).dim()},
-                  {"parameters", parameters},
-                  {"columns", columns_json(signature, {})},
-                  {"leaks", std::vector(manifest.leaks().begin(), manifest.leaks().end())},
-                  {"evicted", trainer_state.evicted()}};
+    Json model = {
+        {"model", name},
+        {"finished", finished},
+        {"label", label_name(signature)},
+        {"click_rate", is_quantity(signature.tasks(0)) ? NAN : signature.tasks(0).prior()},
+        {"epochs", manifest.epochs()},
+        {"rows", manifest.rows()},
+        {"keys", keys},
+        {"dim", signature.tables(0).dim()},
+        {"parameters", parameters},
+        {"columns", columns_json(signature, {})},
+        {"leaks", std::vector(manifest.leaks().begin(), manifest.leaks().end())},
+        {"evicted", trainer_state.evicted()}};
     if (signature.tasks_size() > 1) model["labels"] = label_names(signature);
     if (trainer_state.has_valid())
       model["valid"] = scores_json(trainer_state.valid(), manifest.training_columns());

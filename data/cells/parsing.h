@@ -102,6 +102,11 @@ inline std::optional<float> parse_label(Cell cell) {
 }
 
 // For a message.
-inline std::string quoted_cell(Cell cell) { return quoted_text(cell.to_string()); }
+inline std::string quoted_cell(Cell cell) {
+  std::string text = cell.to_string();
+  if (!cell.is_list()) return quoted_text(text);
+  std::ranges::replace(text, kItemSeparator, ',');
+  return quoted_text("[" + text + "]");
+}
 
 }  // namespace clickmill

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "data/cells/parsing.h"
 
@@ -20,17 +21,23 @@ bool is_mark(char letter) {
   return letter == ',' || letter == ';' || letter == '|' || letter == kItemSeparator;
 }
 
-// NumPy sets numbers apart by spaces and line breaks alone.
+// NumPy sets numbers apart by spaces and line breaks alone. All separators must be the same, or a
+// decimal comma could pass for one.
 bool append_text(std::string_view text, std::vector<float>& numbers) {
   if (is_bracketed(text) || (text.starts_with('(') && text.ends_with(')')))
     text = text.substr(1, text.size() - 2);
   const char* end = text.data() + text.size();
+  char separator = 0;
   for (const char* at = std::find_if_not(text.data(), end, is_space); at != end;) {
     const char* last =
         std::find_if(at, end, [](char letter) { return is_space(letter) || is_mark(letter); });
     if (!append_number(std::string_view(at, last - at), numbers)) return false;
     at = std::find_if_not(last, end, is_space);
-    if (at != end && is_mark(*at)) at = std::find_if_not(at + 1, end, is_space);
+    if (at == end) break;
+    const char own = is_mark(*at) ? *at : ' ';
+    if (const char before = std::exchange(separator, own); before != 0 && before != own)
+      return false;
+    if (is_mark(*at)) at = std::find_if_not(at + 1, end, is_space);
   }
   return true;
 }

@@ -87,6 +87,8 @@ std::vector<pb::Layout> bind_columns(const std::vector<DataFile>& files,
   for (const DataFile& given : files) {
     const DataFile file = with_names(given, signature, with_label);
     pb::Layout& layout = layouts.emplace_back(bind_file(file, signature, with_label, partial));
+    if (!group.empty() && std::ranges::all_of(signature.tasks(), is_quantity))
+      throw bad_input("--group is for AUC, which a quantity does not have");
     if (!group.empty()) layout.set_group_column(file.require(group, "--group names"));
     const std::vector<bool> read = columns_read(layout);
     auto& commas = *layout.mutable_decimal_commas();

@@ -9,6 +9,8 @@
 #include "data/dataset/column_names.h"
 #include "data/dataset/data_file.h"
 #include "data/encode/rows.h"
+#include "data/io/text_stream.h"
+#include "data/text/table_head.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -23,12 +25,26 @@ Key key_of_value(Cell value, const Encoder& encoder, const pb::Feature& feature,
   return *key;
 }
 
-// So that no cell is changed as a number with a decimal comma.
-pb::Layout as_it_is_written(pb::Layout layout) {
-  layout.clear_decimal_commas();
+// A value is a name, so its commas stay.
+pb::Layout with_values_in(uint32_t column, pb::Layout layout) {
+  auto& commas = *layout.mutable_decimal_commas();
+  commas.erase(std::remove(commas.begin(), commas.end(), column), commas.end());
   layout.set_max_bad_rows(0);
   layout.set_skip_empty_rows(true);
   return layout;
+}
+
+// Each whole line is one value, whatever it looks like.
+DataFile as_plain_list(DataFile file, const std::string& column) {
+  std::string start;
+  TextStream::open(file.layout)->read(start, kByteOrderMark.size());
+  file.layout.set_rows_begin(start == kByteOrderMark ? start.size() : 0);
+  file.layout.set_separator('\n');
+  file.layout.set_quoted(false);
+  file.layout.clear_header();
+  file.layout.clear_decimal_commas();
+  file.set_columns({column});
+  return file;
 }
 
 }  // namespace
@@ -59,7 +75,7 @@ void read_embeddings(const std::string& path, const pb::Feature& feature, int di
     const int own = file.find(feature.name()).value_or(file.naming_column());
     BlockReader reader;
     scan_dataset(
-        {as_it_is_written(file.layout)}, reader, [&](const pb::Layout& layout, Cells cells) {
+        {with_values_in(own, file.layout)}, reader, [&](const pb::Layout& layout, Cells cells) {
           numbers.clear();
           for (int column = 0; std::cmp_less(column, layout.columns()); ++column) {
             if (column == own || file.columns()[column].empty() ||
@@ -87,29 +103,30 @@ void read_embeddings(const std::string& path, const pb::Feature& feature, int di
 }
 
 void read_values(const std::string& path, const pb::ModelSignature& signature,
-                 const pb::Feature& feature, DataSettings settings,
+                 const pb::Feature& feature, const DataSettings& settings,
                  const std::function<void(const std::string&, Key)>& use) {
-  std::vector<DataFile> files = open_data_files({path}, settings, signature);
-  if (!files.empty() && files[0].layout.columns() == 1 && !files[0].find(feature.name())) {
-    settings.header = false;
-    settings.names = {feature.name()};
-    files = open_data_files({path}, settings);
-  }
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);
   absl::flat_hash_set<Key> seen;
+  const auto use_items = [&](Cell cell, const pb::Layout& layout, int column) {
+    encoder->for_each_item(cell, [&](Cell value) {
+      const Key key = key_of_value(value, *encoder, feature, layout, column);
+      if (key != encoder->missing_key() && seen.insert(encoder->name_key(value)).second)
+        use(value.to_string(), key);
+      return true;
+    });
+  };
+  const std::vector<DataFile> files = open_data_files({path}, settings, signature);
   for (const DataFile& given : files) {
-    const DataFile file = with_names(given, signature, false);
+    const bool plain_list =
+        !given.find(feature.name()) && !given.layout.parquet() &&
+        (given.layout.columns() == 1 || (path.ends_with(".txt") && !signature.headerless()));
+    const DataFile file =
+        plain_list ? as_plain_list(given, feature.name()) : with_names(given, signature, false);
     const int column = file.require(feature.name(), "--column names");
     BlockReader reader;
     scan_dataset(
-        {as_it_is_written(file.layout)}, reader, [&](const pb::Layout& layout, Cells cells) {
-          encoder->for_each_item(cells[column], [&](Cell value) {
-            const Key key = key_of_value(value, *encoder, feature, layout, column);
-            if (key != encoder->missing_key() && seen.insert(encoder->name_key(value)).second)
-              use(value.to_string(), key);
-            return true;
-          });
-        });
+        {with_values_in(column, file.layout)}, reader,
+        [&](const pb::Layout& layout, Cells cells) { use_items(cells[column], layout, column); });
   }
 }
 

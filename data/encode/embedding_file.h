@@ -22,9 +22,9 @@ void read_embeddings(const std::string& path, const pb::Feature& feature, int di
                      const std::function<void(Key, std::span<const float>)>& use);
 
 // Calls use(value, key) once for each value of the feature's column in the files. A file with one
-// column needs no header.
+// column, or a .txt, needs no header.
 void read_values(const std::string& path, const pb::ModelSignature& signature,
-                 const pb::Feature& feature, DataSettings settings,
+                 const pb::Feature& feature, const DataSettings& settings,
                  const std::function<void(const std::string&, Key)>& use);
 
 }  // namespace clickmill

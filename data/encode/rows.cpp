@@ -84,7 +84,13 @@ void RowParser::parse_row(const pb::Layout& layout, Cells cells, Rows& rows) con
   for (const auto& [first, second] : parallel_) {
     const size_t a = rows.list(keys[first]).size();
     const size_t b = rows.list(keys[second]).size();
-    if (a == b || a == 0 || b == 0) continue;
+    if (a == b) continue;
+    if (a == 0 || b == 0) {  // An empty list stands for items that are all missing.
+      const int empty = a == 0 ? first : second;
+      keys[empty] = list_range(rows.items.size(), a + b);
+      rows.items.resize(rows.items.size() + a + b, encoders_[empty]->missing_key());
+      continue;
+    }
     throw CellError(
         columns[second],
         fmt::format(

@@ -140,12 +140,7 @@ class ListSampler : public Sampler {
     intervals_ = intervals_ || is_interval(cell);
     brackets_ =
         brackets_ && is_bracketed(cell) && cell.find_first_of(":[{", 1) == std::string_view::npos;
-    if (!may_be_list(cell) && cell.find(kItemSeparator) == std::string_view::npos) return true;
-    const auto marks = std::ranges::count_if(cell, [](char letter) {
-      return letter == ',' || letter == ';' || letter == '|' || letter == '^' ||
-             letter == kItemSeparator;
-    });
-    lengths_ = hash_of(lengths_, cells_, marks > 0 ? marks : std::ranges::count(cell, ' '));
+    if (!may_be_list(cell)) return true;
     for (size_t i = 0; i < kSeparators.size(); ++i) {
       const char separator = kSeparators[i];
       if (cell.find(separator) == std::string_view::npos) continue;
@@ -165,8 +160,6 @@ class ListSampler : public Sampler {
     return true;
   }
 
-  uint64_t list_lengths() const override { return lengths_; }
-
   void complete(pb::Feature& feature, const Context& /*context*/) override {
     feature.set_brackets(true);
     if (!has_vectors_ || declared_) return;
@@ -184,7 +177,6 @@ class ListSampler : public Sampler {
   int64_t cells_ = 0;
   int64_t vectors_ = 0;
   bool has_vectors_ = false;
-  uint64_t lengths_ = 0;
   bool intervals_ = false;
   bool brackets_ = true;
   // For each separator, how many cells it splits into a list, and in how many it is only

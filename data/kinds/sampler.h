@@ -28,9 +28,6 @@ class Sampler {
   // `feature` how they are written.
   virtual bool recognises(pb::Feature& /*feature*/) const { return false; }
 
-  // For a list: a hash of how many items each cell had, or 0 if none had several.
-  virtual uint64_t list_lengths() const { return 0; }
-
   struct Context {
     const DataSettings& settings;
     double dataset_rows;

@@ -45,7 +45,9 @@ class VectorEncoder final : public EncoderOf<VectorEncoder> {
   std::string expected(Cell cell, bool /*from_file*/) const override {
     std::vector<float> numbers;
     if (!append_vector(cell, numbers))
-      return fmt::format("a vector: item {} is not a finite number", numbers.size() + 1);
+      return fmt::format(
+          "a vector: item {} is not a finite number with a point, or has another separator",
+          numbers.size() + 1);
     return fmt::format("a vector of {}: it has {}", count_of(feature().centres_size(), "number"),
                        numbers.size());
   }
@@ -79,7 +81,12 @@ class VectorSampler : public Sampler {
     constexpr int64_t kEnoughCells = 5000;
     if (is_absent(cell)) return true;
     numbers_.clear();
-    if ((declared_ || is_vector_text(cell)) && append_vector(cell, numbers_)) {
+    const bool readable = append_vector(cell, numbers_);
+    // Zeros often stand for a vector that is not known, and say nothing of the column's kind.
+    if (!declared_ && readable && numbers_.size() > 1 &&
+        std::ranges::count(numbers_, 0.0F) == std::ssize(numbers_))
+      return true;
+    if (readable && (declared_ || is_vector_text(cell))) {
       Sums& sums = by_length_[numbers_.size()];
       if (sums.cells++ == 0)
         sums = {1, numbers_, std::vector<double>(numbers_.size()),

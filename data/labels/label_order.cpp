@@ -27,21 +27,24 @@ bool LabelOrder::looks_sorted() const {
 }
 
 void require_both_labels(const std::vector<pb::Layout>& files, const pb::ModelSignature& signature,
-                         double click_rate) {
-  if (is_quantity(signature.tasks(0)) || (click_rate > 0 && click_rate < 1)) return;
+                         int task, double click_rate) {
+  if (is_quantity(signature.tasks(task)) || (click_rate > 0 && click_rate < 1)) return;
   ChunkPlanner planner(files, {});
   RowParser parser(signature);
   Rows rows;
   while (const std::optional<pb::Chunk> chunk = planner.next()) {
     parser.parse(*chunk, rows);
     for (size_t row = 0; row < rows.size(); ++row) {
-      if (rows.labels[row * signature.tasks_size()] == 1 - click_rate &&
+      if (rows.labels[row * signature.tasks_size() + task] == 1 - click_rate &&
           (rows.weights.empty() || rows.weights[row] > 0))
         return;
     }
   }
-  throw bad_input("{}{}: every training row's label is {}, so there is nothing to learn",
-                  files[0].path(), files.size() > 1 ? " and the other files" : "", click_rate);
+  throw bad_input(
+      "{}{}: every training row's {} is {}, so there is nothing to learn", files[0].path(),
+      files.size() > 1 ? " and the other files" : "",
+      signature.tasks_size() == 1 ? "label" : quoted_text(signature.tasks(task).column()),
+      click_rate);
 }
 
 }  // namespace clickmill

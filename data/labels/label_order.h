@@ -22,9 +22,9 @@ class LabelOrder {
   std::map<std::string, std::vector<std::pair<uint64_t, bool>>> by_file_;
 };
 
-// Throws unless the files have both labels. `click_rate` is that of a sample, which can miss a rare
-// one, so if it shows only one this reads on.
+// Throws unless the files have both values of a task's label. `click_rate` is that of a sample,
+// which can miss a rare one, so if it shows only one this reads on.
 void require_both_labels(const std::vector<pb::Layout>& files, const pb::ModelSignature& signature,
-                         double click_rate);
+                         int task, double click_rate);
 
 }  // namespace clickmill

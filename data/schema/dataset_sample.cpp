@@ -41,7 +41,6 @@ float DatasetSample::see(Cells cells, const pb::Layout& layout,
                          const pb::ModelSignature& signature) {
   absl::InlinedVector<float, 8> labels;
   for (int t = 0; t < std::ssize(tasks); ++t) labels.push_back(label_of(cells, layout, t));
-  const float label = is_quantity(signature.tasks(0)) ? kNoLabel : labels[0];
   const double row_weight = weight_of(cells, layout);
   const auto text_of = [&](int column, const auto& use) { return cells[column].with_text(use); };
   for (int f = 0; f < std::ssize(features); ++f) {
@@ -56,12 +55,16 @@ float DatasetSample::see(Cells cells, const pb::Layout& layout,
     conversions += 1;
     skipped_steps += labels[t - 1] == 0 ? 1 : 0;
   }
+  for (int t = 0; t < std::ssize(tasks); ++t) {
+    if (is_quantity(signature.tasks(t))) labels[t] = kNoLabel;
+  }
+  if (first_labels.size() < FeatureSample::kFirstRows) first_labels.push_back(labels[0]);
   rows += 1;
   weight += row_weight;
   for (int f = 0; f < std::ssize(features); ++f)
     text_of(layout.feature_columns(f),
-            [&](std::string_view text) { features[f].see(text, label); });
-  return label;
+            [&](std::string_view text) { features[f].see(text, labels); });
+  return labels[0];
 }
 
 std::string DatasetSample::fault(const pb::ModelSignature& signature, bool selected) const {

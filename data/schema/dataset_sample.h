@@ -14,6 +14,7 @@ struct DatasetSample {
   double rows = 0;
   double weight = 0;
   std::vector<LabelSample> tasks;
+  std::vector<float> first_labels;  // Of the rows of FeatureSample::first_keys().
   // In a funnel, how many labels after the first are 1, and how many of those follow a 0.
   double conversions = 0;
   double skipped_steps = 0;

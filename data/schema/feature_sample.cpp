@@ -48,17 +48,21 @@ FeatureSample::FeatureSample(const pb::Feature& feature, bool undecided, bool co
   }
 }
 
-void FeatureSample::see(std::string_view cell, float label) {
+void FeatureSample::see(std::string_view cell, std::span<const float> labels) {
   constexpr int64_t kCountedRows = 20'000;
   const bool missing = own_->counts_as_missing(cell);
   if (!missing) std::erase_if(listening_, [&](Sampler* sampler) { return !sampler->see(cell); });
   missing_ += missing ? 1 : 0;
+  if (first_cells_.size() < kFirstRows) first_cells_.emplace_back(cell);
   form_.see(cell, missing, may_be_names_);
   if (++rows_ > kCountedRows && !count_all_) return;
   const std::string_view value = missing ? "" : without_zero_fraction(cell);
   Count& count = counts_[absl::string_view(value.data(), value.size())];
   ++count.rows;
-  if (!std::isnan(label)) ++(label > 0 ? count.clicks : count.others);
+  count.by_label.resize(tasks_ = labels.size());
+  for (size_t t = 0; t < labels.size(); ++t) {
+    if (!std::isnan(labels[t])) ++count.by_label[t][labels[t] > 0 ? 1 : 0];
+  }
 }
 
 std::string FeatureSample::commonest() const {
@@ -143,7 +147,25 @@ FeatureSample::Shares FeatureSample::shares(const pb::Feature& feature) const {
   return shares;
 }
 
+std::vector<std::vector<Key>> FeatureSample::first_keys(const pb::Feature& feature) const {
+  const std::unique_ptr<Encoder> encoder = encoder_of(feature);
+  std::vector<std::vector<Key>> all;
+  for (const std::string& cell : first_cells_) {
+    std::vector<Key>& keys = all.emplace_back();
+    if (!is_missing(cell))
+      for_each_item(*encoder, cell, [&](Cell item) { keys.push_back(encoder->name_key(item)); });
+  }
+  return all;
+}
+
 bool FeatureSample::gives_label_away(const pb::Feature& feature) const {
+  for (size_t task = 0; task < tasks_ && !is_vector(feature); ++task) {
+    if (gives_label_away(feature, task)) return true;
+  }
+  return false;
+}
+
+bool FeatureSample::gives_label_away(const pb::Feature& feature, size_t task) const {
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);
   // A number counts by its bucket. A kind that needs a scan may not have its buckets yet.
   const bool bucketed = feature.numeric() && kind_of(feature).scan == nullptr;
@@ -151,9 +173,9 @@ bool FeatureSample::gives_label_away(const pb::Feature& feature) const {
   absl::flat_hash_map<Key, LabelCounts> by_key;
   LabelCounts total{};
   for (const auto& [value, count] : counts_) {
-    const auto add_to = [&own = count](LabelCounts& sums) {
-      sums[0] += static_cast<double>(own.others);
-      sums[1] += static_cast<double>(own.clicks);
+    const auto add_to = [&own = count.by_label[task]](LabelCounts& sums) {
+      sums[0] += own[0];
+      sums[1] += own[1];
     };
     add_to(total);
     if (bucketed) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include "data/data_settings.h"
 #include "data/kinds/column_form.h"
@@ -17,12 +18,15 @@ namespace clickmill {
 // Statistics of one feature over a sample of the training rows, for schema inference.
 class FeatureSample {
  public:
+  static constexpr size_t kFirstRows = 3000;
+
   // Values are counted in the first rows, and with `count_all` in every row.
   FeatureSample(const pb::Feature& feature, bool undecided, bool count_all);
 
   // False if the column was given a kind, and the cell is not of it.
   bool fits(std::string_view cell) const { return own_->accepts(cell); }
-  void see(std::string_view cell, float label);
+  // `labels` has kNoLabel for each that is missing or a quantity.
+  void see(std::string_view cell, std::span<const float> labels);
 
   // Sets the kind, the buckets and what fills a missing cell.
   void complete(pb::Feature& feature, const DataSettings& settings, double dataset_rows);
@@ -35,7 +39,8 @@ class FeatureSample {
   // The share that each value has of all the counted values, or of a list feature's items.
   using Shares = absl::flat_hash_map<std::string, double>;
   Shares shares(const pb::Feature& feature) const;
-  uint64_t list_lengths() const { return own_->list_lengths(); }
+  // The keys of the values or items in each of the first rows.
+  std::vector<std::vector<Key>> first_keys(const pb::Feature& feature) const;
   double missing_share() const {
     return static_cast<double>(missing_) / static_cast<double>(rows_);
   }
@@ -48,8 +53,7 @@ class FeatureSample {
  private:
   struct Count {
     int64_t rows = 0;
-    int64_t clicks = 0;
-    int64_t others = 0;
+    absl::InlinedVector<std::array<int32_t, 2>, 1> by_label;  // For each task, its 0s and 1s.
   };
 
   struct Candidate {
@@ -57,6 +61,10 @@ class FeatureSample {
     std::unique_ptr<Sampler> sampler;
   };
 
+  bool gives_label_away(const pb::Feature& feature, size_t task) const;
+
+  size_t tasks_ = 0;
+  std::vector<std::string> first_cells_;
   bool count_all_;
   bool undecided_;
   bool may_be_names_;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "data/kinds/kinds.h"
+#include "data/labels/leaks.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -31,18 +32,24 @@ void link(const pb::Feature& candidate, int length, pb::Feature& list) {
   list.set_max_length(length);
 }
 
-void link_named(const DataSettings& settings, pb::ModelSignature& signature) {
+// Where a column gives two features, the last is the finer.
+pb::Feature* last_named(const std::string& name, pb::ModelSignature& signature) {
   auto& features = *signature.mutable_features();
-  const auto last_named = [&](const std::string& name) -> pb::Feature& {
-    for (auto each = features.rbegin(); each != features.rend(); ++each) {
-      if (!name.empty() && same_name(each->name(), name)) return *each;
-    }
+  for (auto each = features.rbegin(); each != features.rend(); ++each) {
+    if (!name.empty() && same_name(each->name(), name)) return &*each;
+  }
+  return nullptr;
+}
+
+void link_named(const DataSettings& settings, pb::ModelSignature& signature) {
+  const auto required = [&](const std::string& name) -> pb::Feature& {
+    if (pb::Feature* feature = last_named(name, signature)) return *feature;
     throw bad_input("data.histories names {}, which is no column that the model reads",
                     quoted_text(name));
   };
   for (const auto& [list_name, candidate_name] : settings.histories) {
-    pb::Feature& list = last_named(list_name);
-    const pb::Feature& candidate = last_named(candidate_name);
+    pb::Feature& list = required(list_name);
+    const pb::Feature& candidate = required(candidate_name);
     if (!is_list(list))
       throw bad_input(
           "data.histories names {}, which is not read as a list; give its separator in data.lists",
@@ -107,22 +114,67 @@ Match best_match(int list, const std::vector<const FeatureSample*>& seen,
   return best;
 }
 
-// Lists are parallel if they hold different columns' values, and had as many items in every row.
+// The share of the rows in which two lists differ in length, among those where both have items. It
+// is 1 if neither ever has several.
+double mismatched_share(const std::vector<std::vector<Key>>& a,
+                        const std::vector<std::vector<Key>>& b) {
+  double both = 0;
+  double mismatched = 0;
+  bool several = false;
+  for (size_t row = 0; row < a.size(); ++row) {
+    if (a[row].empty() || b[row].empty()) continue;
+    both += 1;
+    mismatched += a[row].size() != b[row].size() ? 1 : 0;
+    several = several || a[row].size() > 1;
+  }
+  return several ? mismatched / both : 1;
+}
+
+// Lists are parallel if they hold different columns' values, and have as many items in each row.
 void mark_parallel(const std::vector<const FeatureSample*>& seen, const std::vector<bool>& is_new,
-                   pb::ModelSignature& signature) {
+                   pb::ModelSignature& signature, std::vector<std::string>& hints) {
+  constexpr double kNearly = 0.1;
+  const auto items_with_gaps = [&](int list) {
+    pb::Feature as_parallel = signature.features(list);
+    as_parallel.set_parallel_to(as_parallel.name());
+    return seen[list]->first_keys(as_parallel);
+  };
   const std::vector<HistoryLink> links = history_links(signature);
   for (size_t later = 0; later < links.size(); ++later) {
     pb::Feature& own = *signature.mutable_features(links[later].list);
-    const uint64_t lengths = seen[links[later].list]->list_lengths();
-    for (size_t earlier = 0;
-         earlier < later && is_new[links[later].list] && own.parallel_to().empty(); ++earlier) {
+    for (size_t earlier = 0; earlier < later && own.parallel_to().empty(); ++earlier) {
       pb::Feature& other = *signature.mutable_features(links[earlier].list);
-      if (lengths == 0 || seen[links[earlier].list]->list_lengths() != lengths ||
-          other.history_of() == own.history_of())
+      if (other.history_of() == own.history_of() ||
+          !(is_new[links[later].list] || is_new[links[earlier].list]))
         continue;
+      const double share = mismatched_share(items_with_gaps(links[earlier].list),
+                                            items_with_gaps(links[later].list));
+      if (share > 0 && share < kNearly) {
+        hints.push_back(fmt::format(
+            "{} and {} differ in length in {:.2g}% of the rows, so their items are not paired",
+            other.name(), own.name(), 100 * share));
+      }
+      if (share > 0) continue;
       if (other.parallel_to().empty()) other.set_parallel_to(other.name());
       own.set_parallel_to(other.parallel_to());
     }
+  }
+}
+
+// A history whose candidate is gone waits for it to come back. One whose candidate is no longer
+// read as names becomes a plain list.
+void link_as_in(const pb::ModelSignature& source, int length, pb::ModelSignature& signature) {
+  for (const pb::Feature& old : source.features()) {
+    pb::Feature* list = is_history(old) ? last_named(old.name(), signature) : nullptr;
+    const pb::Feature* candidate = last_named(old.history_of(), signature);
+    if (list == nullptr || candidate == nullptr || !is_list(*list)) continue;
+    if (may_be_candidate(*candidate)) {
+      link(*candidate, length, *list);
+      continue;
+    }
+    list->clear_history_of();
+    list->clear_parallel_to();
+    list->set_max_length(kListKind.max_length);
   }
 }
 
@@ -130,10 +182,12 @@ void mark_parallel(const std::vector<const FeatureSample*>& seen, const std::vec
 
 std::vector<std::string> link_histories(const std::vector<const FeatureSample*>& seen,
                                         const DataSettings& settings, bool infer,
+                                        const pb::ModelSignature& source,
                                         pb::ModelSignature& signature) {
   constexpr double kMassForAHint = 0.5;
   std::vector<bool> is_new;
   for (const pb::Feature& feature : signature.features()) is_new.push_back(!is_history(feature));
+  link_as_in(source, settings.history_length, signature);
   link_named(settings, signature);
   std::vector<std::string> hints;
   for (int f = 0; infer && f < signature.features_size(); ++f) {
@@ -147,8 +201,24 @@ std::vector<std::string> link_histories(const std::vector<const FeatureSample*>&
                                   list.name(), signature.features(candidate).name()));
     }
   }
-  mark_parallel(seen, is_new, signature);
+  mark_parallel(seen, is_new, signature, hints);
   return hints;
+}
+
+bool match_gives_label_away(const std::vector<const FeatureSample*>& seen,
+                            const pb::ModelSignature& signature, const HistoryLink& link,
+                            std::span<const float> labels) {
+  const auto lists = seen[link.list]->first_keys(signature.features(link.list));
+  const auto candidates = seen[link.candidate]->first_keys(signature.features(link.candidate));
+  std::vector<LabelCounts> by_match(2);
+  LabelCounts total{};
+  for (size_t row = 0; row < labels.size(); ++row) {
+    if (std::isnan(labels[row]) || candidates[row].empty()) continue;
+    const int label = labels[row] > 0 ? 1 : 0;
+    ++by_match[std::ranges::count(lists[row], candidates[row][0]) > 0 ? 1 : 0][label];
+    ++total[label];
+  }
+  return gives_label_away(by_match, total);
 }
 
 }  // namespace clickmill

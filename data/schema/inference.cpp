@@ -44,7 +44,8 @@ void add_sequences(const SequenceSettings& settings, const SequenceSettings& pre
 uint64_t seed_beside(const pb::ModelSignature& source, const pb::Feature& feature) {
   uint64_t seed = hash_bytes(feature.name());
   for (const pb::Feature& old : source.features()) {
-    if (same_name(old.name(), feature.name())) seed = old.seed();
+    if (same_name(old.name(), feature.name()) || same_name(old.history_of(), feature.name()))
+      seed = old.seed();
   }
   return kind_of(feature).companion != nullptr ? hash_of(seed) : seed;
 }
@@ -223,7 +224,13 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   if (!needs.resumed)
     inferred.hints = link_histories(
         seen, settings, settings.find_histories.value_or(needs.attends) && !needs.inherited,
-        signature);
+        needs.inherited.value_or(pb::ModelSignature()), signature);
+  for (const HistoryLink& link : history_links(signature)) {
+    const std::string& name = signature.features(link.list).name();
+    if (std::ranges::count(inferred.leaks, name) == 0 &&
+        match_gives_label_away(seen, signature, link, sample.first_labels))
+      inferred.leaks.push_back(name);
+  }
   if (needs.inherited && !is_quantity(signature.tasks(0)))
     inherit_crosses(*needs.inherited, signature);
   for (const Kind* kind : kKinds) {

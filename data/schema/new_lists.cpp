@@ -76,7 +76,10 @@ void read_new_lists(const std::vector<DataFile>& files, bool with_label,
     const auto is_crossed = [&](const pb::Cross& cross) {
       return std::ranges::count(cross.features(), own - signature.mutable_features()->begin()) > 0;
     };
-    if (&kind_of(*own) != &kCategoryKind || std::ranges::any_of(signature.crosses(), is_crossed))
+    const bool is_candidate =
+        std::ranges::count(signature.features(), column, &pb::Feature::history_of) > 0;
+    if (&kind_of(*own) != &kCategoryKind || is_candidate ||
+        std::ranges::any_of(signature.crosses(), is_crossed))
       throw holds_lists(files.back(), column, separator);
     *own = with_kind(kListKind, *own);
     own->set_list_separator(separator);

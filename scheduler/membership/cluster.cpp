@@ -4,9 +4,11 @@
 #include <climits>
 
 #include "base/error.h"
+#include "models/catalog.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
 #include "scheduler/membership/gpu_assignment.h"
+#include "store/manifest.h"
 #include "store/model_folder.h"
 
 namespace clickmill {
@@ -14,6 +16,18 @@ namespace {
 
 constexpr auto kWorkers = pb::Hello::WORKER;
 constexpr auto kServers = pb::Hello::SERVER;
+
+// A tower's outputs are its labels by position. A lone label may stand for another, as a conversion
+// does for a click.
+bool has_same_outputs(const pb::ModelSignature& a, const pb::ModelSignature& b) {
+  const bool lone = a.tasks_size() == 1 && b.tasks_size() == 1;
+  for (int t = 0; t < std::min(a.tasks_size(), b.tasks_size()); ++t) {
+    if (a.tasks(t).loss() != b.tasks(t).loss() ||
+        (!lone && a.tasks(t).column() != b.tasks(t).column()))
+      return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -209,12 +223,13 @@ pb::Reply Cluster::start_from(const Path& folder, const pb::Manifest& manifest,
                               const std::vector<int>& source_fields) {
   const uint32_t ours = setup_.signature().tables(0).dim();
   const uint32_t theirs = manifest.signature().tables(0).dim();
-  if (ours > 0 && theirs > 0 && ours != theirs) {
+  if (ours > 0 && theirs > 0 && ours != theirs && has_embeddings(model_name(manifest))) {
     throw bad_input("{}: its embeddings have {} numbers, and model.dim is {}", folder.string(),
                     theirs, ours);
   }
   pb::Load how;
   how.set_as_start(true);
+  how.set_new_tower(!has_same_outputs(manifest.signature(), signature()));
   how.mutable_source_fields()->Assign(source_fields.begin(), source_fields.end());
   return load_from(folder, manifest, how);
 }

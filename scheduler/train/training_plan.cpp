@@ -94,8 +94,9 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
     inferred = infer_schema(files.train, data, needs);
     files.warnings.emplace_back("holding out a tenth of the rows, to choose the number of epochs");
   }
-  require_both_labels(bind_columns(files.train, inferred.signature, true), inferred.signature,
-                      inferred.click_rate);
+  for (int t = 0; t < inferred.signature.tasks_size(); ++t)
+    require_both_labels(bind_columns(files.train, inferred.signature, true), inferred.signature, t,
+                        inferred.mean_labels[t]);
   if (!resumed) fit_signature(model, inferred.signature, source.has_value());
   if (!earlier) {
     pb::ModelSignature& signature = inferred.signature;
@@ -182,9 +183,8 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
   train.average = train.average.value_or(true);
   settings.insert({"train.average", {"true"}});
   // A model of linear weights alone is too simple to need it, and has nothing to make up the loss.
-  const bool has_embeddings =
-      find_model(settings.at("model.name").at(0)).input != Model::Input::kLinearWeights;
-  settings.insert({"table.weight_decay", {has_embeddings ? "0.5" : "0"}});
+  settings.insert(
+      {"table.weight_decay", {has_embeddings(settings.at("model.name").at(0)) ? "0.5" : "0"}});
   if (settings.at("table.optimizer") == SettingItems{"adagrad"}) {
     const TableRates rates =
         table_rates_for(read_settings<ModelSettings>(settings), inferred.signature);

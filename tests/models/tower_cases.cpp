@@ -67,6 +67,7 @@ void add_histories(pb::ModelSignature& signature) {
   for (const int candidate : {0, 1}) {
     pb::Feature& list = *signature.mutable_features(signature.features_size() - 2 + candidate);
     list = with_kind(kListKind, signature.features(candidate));
+    list.set_name(std::to_string(candidate));
     list.set_history_of("candidate");
     list.set_parallel_to("first");
   }

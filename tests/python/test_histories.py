@@ -105,6 +105,11 @@ def test_a_warm_start_keeps_histories_even_without_their_candidate(desk):
     clickmill(*again, *settings("data.ignore=kind"))
     assert len(clickmill("predict", out, "--data", later).split()) == 3000
 
+    clickmill(*again, *settings("data.lists.seen=;"))
+    assert histories(desk, out) == histories(desk)
+    clickmill(*again, *settings("data.frequencies=item"))
+    assert histories(desk, out) == {"seen_kinds": "kind"}
+
 
 def test_numbers_that_overlap_by_chance_are_only_suggested(desk):
     rng = random.Random(1)
@@ -123,3 +128,29 @@ def test_numbers_that_overlap_by_chance_are_only_suggested(desk):
 def test_links_that_cannot_be(link, cause, desk):
     log = desk.write_rows("log.csv", visits(200, 1))
     assert cause in refusal(*desk.training(log, *settings(f"data.histories.{link}")))
+
+
+def test_gaps_and_other_separators_leave_lists_parallel(desk):
+    rows = visits(500, 1)
+    rows[3] |= {"seen": ["i1"], "seen_kinds": []}
+    rows[4] |= {"seen": ["i1", "Smith, Inc"], "seen_kinds": ["", "k1"]}
+    text = desk.write_rows("log.csv", rows).read_text().replace("|", "/")
+    lists = settings("data.lists.seen=/", "data.lists.seen_kinds=/")
+    desk.train(desk.write("log.csv", text), *LINKS, *lists, *SMALL, name="din")
+    assert "seen of item, beside seen_kinds of kind" in clickmill("inspect", desk.model)
+    first, second = desk.predict(["item,kind,seen,seen_kinds", "i1,k1,,k2/k3", "i1,k1,,k7/k8"])
+    assert first != second
+
+
+def test_a_history_that_holds_the_rows_own_click_is_a_leak(desk):
+    rows = visits(3000, 1)
+    assert desk.inspect(desk.write_rows("log.csv", rows))["leaks"] == []
+    rows = [row | {"seen": ["i99", *(row["item"],) * row["label"]]} for row in rows]
+    assert "seen" in desk.inspect(desk.write_rows("log.csv", rows), *LINKS)["leaks"]
+
+
+def test_a_candidate_that_turns_into_a_list_is_refused(desk):
+    rows = visits(500, 1)
+    desk.train(desk.write_rows("log.csv", rows), *LINKS, *SMALL, name="fm")
+    doubled = desk.write_rows("new.csv", [row | {"item": [row["item"]] * 2} for row in rows])
+    assert "holds lists" in refusal("eval", desk.model, "--data", doubled)

@@ -208,3 +208,28 @@ def test_a_negative_count_names_its_line(desk):
     job = settings("data.regression=n", "data.losses.n=poisson")
     done = attempt(PROGRAM, *desk.training(log, *job))
     assert 'log.csv:4:1: label is "-2"' in done.stderr
+
+
+def test_a_warm_start_does_not_give_one_label_anothers_output(desk):
+    desk.train(desk.write_rows("log.csv", shop(3000, 1)[0]), *labelled("click", "like"), name="mmoe")
+    again = ["train", "--data", desk.write_rows("later.csv", shop(3000, 2)[0]), "--overwrite"]
+    again += ["--init-from", desk.model, "--out", desk.folder / "next"]
+    assert ", and 0 of this tower's" in attempt(PROGRAM, *again, "--label", "like,click").stderr
+    assert ", and 0 of this tower's" not in attempt(PROGRAM, *again).stderr
+
+
+def test_later_labels_are_checked_as_the_first_is(desk):
+    rows = [row | {"paid": 9 * row["like"], "never": 0} for row in shop(3000, 1)[0]]
+    log = desk.write_rows("log.csv", rows)
+    both = ["--label", "click,like", *settings("data.columns=a,b,paid")]
+    assert desk.inspect(log, *both)["leaks"] == ["paid"]
+    assert '"never" is 0' in refusal(*desk.training(log, *labelled("click", "never")))
+
+
+def test_a_study_goes_by_the_total_loss(desk):
+    rows = [row | {"buy": row["buy"] if row["click"] else None} for row in shop(2000, 1)[0]]
+    study = ["compare", "--data", desk.write_rows("log.csv", rows), "--out", desk.folder / "study"]
+    study += [*labelled("click", "buy"), *SMALL, "--seeds", 1, "--epochs", 1, "--models", "esmm,mmoe"]
+    assert "cannot be compared" in clickmill(*study)
+    result = json.loads(clickmill(*study, "--json"))["results"][0]
+    assert result["logloss"] == result["runs"][0]["test"]["total_loss"]

@@ -52,6 +52,7 @@ def test_every_way_to_write_a_vector_is_the_same(desk):
         ("[1.5, 2]", "a vector of 6 numbers: it has 2"),
         ("[1.5, 2, NaN, 4, 5, 6]", "item 3 is not a finite number"),
         ("[1.5, 2, 3, 1e99, 5, 6]", "item 4 is not a finite number"),
+        ("0,12 -0,5 1,3", "item 3 is not a finite number with a point"),
         ("[1.5,, 3, 4, 5, 6, 7]", "item 2 is not a finite number"),
     ],
 )
@@ -119,8 +120,8 @@ def test_embeddings_go_out_and_come_back(desk):
     desk.exported([{"item": "7"}])
     stored = load_file(desk.folder / "export" / "tables.safetensors")["dim3/vectors"].tolist()
     assert all(np.float32(line[1:]).tolist() in stored for line in lines[1:])
-    plain = embeddings(desk, desk.write("values.txt", ["7.0", "new"]))[1]
-    assert plain[1:] == [["7.0", *lines[3][1:]], ["new", "", "", ""]]
+    plain = embeddings(desk, desk.write("values.txt", ["7.0", "New York"]))[1]
+    assert plain[1:] == [["7.0", *lines[3][1:]], ["New York", "", "", ""]]
 
     file = desk.write("vectors.csv", text + "unused,1,2,3\nunknown,,,\n")
     frozen = settings("model.dim=3", f"table.pretrained.item={file}", "table.rate=1e-30", "data.categories=item")
@@ -131,6 +132,16 @@ def test_embeddings_go_out_and_come_back(desk):
     as_vectors = desk.write("vectors.jsonl", ['{"id": "7", "embedding": [0.5, 0.25, -1]}'])
     desk.train(log, *frozen, *settings(f"table.pretrained.item={as_vectors}"), name="fm")
     assert embeddings(desk, log)[1][3] == ["7", "0.5", "0.25", "-1"]
+    commas = desk.write("commas.csv", ["item;a;b;c", "7;0,5;0,25;-1,5"])
+    desk.train(log, *frozen, *settings(f"table.pretrained.item={commas}"), name="fm")
+    assert embeddings(desk, log)[1][3] == ["7", "0.5", "0.25", "-1.5"]
     said = refusal(*desk.training(log, *settings(f"table.pretrained.item={file}"), name="fm"))
     assert 'vectors.csv:2:1: the row has 3 numbers, and the embeddings of "item" have 16' in said
     assert "reads no column" in refusal("embeddings", desk.model, "--column=x", "--values", log)
+
+
+def test_a_column_that_is_mostly_zeros_is_still_a_vector(desk):
+    rows = pictures(2000, 1)
+    for row in rows[:1500]:
+        row["picture"] = str([0.0] * 6)
+    assert desk.inspect(desk.write_rows("log.csv", rows))["columns"][1]["kind"] == "vector"

@@ -49,6 +49,17 @@ std::string with_deviation(const Json& row, const std::string& key) {
          (deviation.is_null() ? "" : fmt::format(" ± {:.4f}", deviation.get<double>()));
 }
 
+bool have_same_rows(const Json& results) {
+  std::set<Json> counts;
+  for (const Json& row : results) {
+    Json own;
+    for (const Json& label : row["runs"][0]["test"].value("labels", Json()))
+      own.push_back(label["rows"]);
+    counts.insert(own);
+  }
+  return counts.size() <= 1;
+}
+
 bool is_grouped(const Json& summary) {
   return !summary["results"].empty() && summary["results"][0].contains("group_auc");
 }
@@ -83,17 +94,18 @@ Json summarise(const std::vector<Candidate>& candidates) {
       const size_t equals = assignment.find('=');
       row["settings"][assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
+    const std::string loss =
+        candidate.runs[0]["valid"].contains("total_loss") ? "total_loss" : "logloss";
     for (const std::string key : {"auc", "logloss", "group_auc"}) {
       if (!candidate.runs[0]["test"].contains(key)) continue;
-      const auto [mean, deviation] = spread_of(candidate.runs, ("/test/" + key).c_str());
+      const auto [mean, deviation] =
+          spread_of(candidate.runs, ("/test/" + (key == "logloss" ? loss : key)).c_str());
       row[key] = mean;
       row[key + "_sd"] = deviation;
     }
     row["rows_per_second"] = spread_of(candidate.runs, "/rows_per_second").first;
     row["valid_auc"] = spread_of(candidate.runs, "/valid/auc").first;
-    const bool totalled = candidate.runs[0]["valid"].contains("total_loss");
-    row["valid_logloss"] =
-        spread_of(candidate.runs, totalled ? "/valid/total_loss" : "/valid/logloss").first;
+    row["valid_logloss"] = spread_of(candidate.runs, ("/valid/" + loss).c_str()).first;
     row["chosen"] = false;
     row["runs"] = candidate.runs;
     rows.push_back(row);
@@ -108,7 +120,10 @@ std::string summary_text(const Json& summary) {
   const Json& rows = summary["results"];
   const bool has_grid = !rows.empty() && !rows[0]["settings"].empty();
   return table_text(summary_table(summary), is_grouped(summary) ? "llllllr" : "lllllr") +
-         (has_grid ? "* each model's best on the validation rows\n" : "");
+         (has_grid ? "* each model's best on the validation rows\n" : "") +
+         (have_same_rows(rows) ? ""
+                               : "esmm reads some empty labels as 0, so its losses cannot be "
+                                 "compared with the others'; write those 0s out\n");
 }
 
 std::string summary_page(const Json& summary, const Path& study) {
