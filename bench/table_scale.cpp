@@ -14,7 +14,6 @@
 #include "base/error.h"
 #include "bench/table_traffic.h"
 #include "launch/child.h"
-#include "ps/shard_server.h"
 #include "store/manifest.h"
 
 namespace clickmill {
@@ -35,18 +34,17 @@ class ServerProcess {
     if (pid_ > 0) return;
     die_with_parent(parent);
     Network network({secret, /*encrypted=*/false});
-    Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
-    line_->write(channel.address());
-    ShardServer shard_server(std::move(channel), {TableSpec{{.min_count = 1}, kDim}}, index, count);
-    std::thread(&ShardServer::serve, &shard_server).detach();
+    TableServer server(network, one_thread(index, count));
+    line_->write(server.endpoints().threads(0).address());
     pb::Load load;
     load.set_keep_state(true);
     for (std::string command; !(command = hear()).empty();) {
-      pb::Reply reply =
-          command == "save"
-              ? shard_server.save(folder / kStaged)
-              : shard_server.load(std::make_shared<Checkpoint>(folder, read_manifest(folder)),
-                                  load);
+      pb::Reply reply = server.on_each([&](ShardServer& shard_server) {
+        return command == "save"
+                   ? shard_server.save(folder / kStaged)
+                   : shard_server.load(std::make_shared<Checkpoint>(folder, read_manifest(folder)),
+                                       load);
+      });
       reply.set_paused(true);  // So that the answer is never empty.
       line_->write(reply.SerializeAsString());
     }
@@ -83,7 +81,7 @@ class ServerProcess {
 struct Servers {
   Servers(const std::string& secret, const Path& folder, int count) {
     for (int i = 0; i < count; ++i)
-      addresses.push_back(all.emplace_back(secret, folder, i, count).hear());
+      endpoints.push_back(server_at(all.emplace_back(secret, folder, i, count).hear()));
   }
 
   pb::Manifest run_commands(std::string_view command) {
@@ -105,7 +103,7 @@ struct Servers {
   }
 
   std::list<ServerProcess> all;
-  std::vector<std::string> addresses;
+  std::vector<pb::ServerEndpoints> endpoints;
 };
 
 double seconds_of(const auto& work) {
@@ -155,7 +153,7 @@ void measure(uint64_t keys, const Path& parent) {
   std::map<std::string, double> figures;
   std::vector<float> sample;
   {
-    TableTraffic traffic({network, four->addresses});
+    TableTraffic traffic({network, four->endpoints});
     traffic.grow_to(keys / 10);
     figures["steady_at_a_tenth"] = traffic.run(kRequests).keys_per_second;
     const Pace growing = traffic.grow_to(keys);
@@ -176,7 +174,7 @@ void measure(uint64_t keys, const Path& parent) {
   figures["save"] = bytes / saving;
   figures["load"] = bytes / seconds_of([&] { three.run_commands("load"); });
   figures["bytes_per_key_loaded"] = three.peak_bytes() / static_cast<double>(keys);
-  if (TableTraffic({network, three.addresses}).sample(keys / kKeys) != sample)
+  if (TableTraffic({network, three.endpoints}).sample(keys / kKeys) != sample)
     throw failure("the rows that were loaded differ");
   three.all.clear();
   remove_all(folder / kStaged);

@@ -1,9 +1,11 @@
 // Keys per second between one client and one server process, over TCP on loopback, beside bare
-// ZeroMQ filling and moving the same bytes. Neither is encrypted. It prints JSON.
+// ZeroMQ filling and moving the same bytes, with rows of 32 and of 16 bits a number. Neither is
+// encrypted. It prints JSON.
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <map>
 
 #include <fmt/format.h>
 #include <sys/wait.h>
@@ -12,14 +14,12 @@
 #include "base/os/pages.h"
 #include "bench/table_traffic.h"
 #include "launch/child.h"
-#include "ps/shard_server.h"
 
 namespace clickmill {
 namespace {
 
 constexpr size_t kTableKeys = 10'000'000;
 
-constexpr size_t kRowBytes = (kDim + 1) * sizeof(float);
 constexpr int kRequests = 600;
 constexpr int kRuns = 5;
 
@@ -29,41 +29,45 @@ zmq::message_t filled(size_t bytes) {
   return frame;
 }
 
-// Answers a frame of keys with as many rows, and accepts a frame of rows with no reply.
+// Answers a frame of keys with as many rows, and accepts a frame of rows with no reply. The byte
+// after the keys says how long a number is.
 void serve_bare(zmq::socket_t socket) {
   for (zmq::message_t peer, frame; socket.recv(peer) && socket.recv(frame);) {
-    if (frame.size() != kKeys * sizeof(Key)) continue;
+    if (frame.size() != kKeys * sizeof(Key) + 1) continue;
     socket.send(peer, zmq::send_flags::sndmore);
-    socket.send(filled(kKeys * kRowBytes), zmq::send_flags::none);
+    socket.send(filled(kKeys * (kDim + 1) * frame.data<uint8_t>()[kKeys * sizeof(Key)]),
+                zmq::send_flags::none);
   }
 }
 
 [[noreturn]] void serve(const std::string& secret, File addresses) {
   Network network({secret, /*encrypted=*/false});
-  Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
+  const TableServer server(network, one_thread(0, 1));
   zmq::context_t context;
   zmq::socket_t bare(context, zmq::socket_type::router);
   bare.bind("tcp://127.0.0.1:*");
-  addresses.write(channel.address() + " " + bare.get(zmq::sockopt::last_endpoint));
-  const std::jthread other(serve_bare, std::move(bare));
-  ShardServer(std::move(channel), {TableSpec{{.min_count = 1}, kDim}}, 0, 1).serve();
+  addresses.write(server.endpoints().threads(0).address() + " " +
+                  bare.get(zmq::sockopt::last_endpoint));
+  serve_bare(std::move(bare));
   std::_Exit(1);
 }
 
 void measure(const std::string& secret, const std::string& shard_server,
              const std::string& bare_address) {
   Network network({secret, /*encrypted=*/false});
-  TableTraffic traffic({network, {shard_server}});
+  TableTraffic traffic({network, {server_at(shard_server)}});
+  TableTraffic narrow({network, {server_at(shard_server)}}, /*bfloat=*/true);
   zmq::context_t context;
   zmq::socket_t bare(context, zmq::socket_type::dealer);
   bare.set(zmq::sockopt::linger, 0);
   bare.connect(bare_address);
 
-  const auto theirs = [&] {
+  const auto theirs = [&](uint8_t number_bytes) {
     return pace_of(
         kRequests,
         [&](int64_t /*i*/) {
-          zmq::message_t keys(kKeys * sizeof(Key));
+          zmq::message_t keys(kKeys * sizeof(Key) + 1);
+          keys.data<uint8_t>()[kKeys * sizeof(Key)] = number_bytes;
           traffic.draw(keys.data());
           bare.send(keys, zmq::send_flags::none);
         },
@@ -74,15 +78,20 @@ void measure(const std::string& secret, const std::string& shard_server,
   };
 
   const double inserts = traffic.grow_to(kTableKeys).keys_per_second;
-  std::vector<double> rates[2];
+  narrow.assume(kTableKeys);
+  std::map<std::string, std::vector<double>> rates;
   for (int run = 0; run < kRuns; ++run) {
-    rates[0].push_back(traffic.run(kRequests).keys_per_second);
-    rates[1].push_back(theirs().keys_per_second);
+    rates["clickmill"].push_back(traffic.run(kRequests).keys_per_second);
+    rates["zeromq"].push_back(theirs(4).keys_per_second);
+    rates["clickmill_16"].push_back(narrow.run(kRequests).keys_per_second);
+    rates["zeromq_16"].push_back(theirs(2).keys_per_second);
   }
-  for (std::vector<double>& each : rates) std::ranges::sort(each);
-  fmt::print(R"({{"inserts": {:.0f}, "clickmill": {:.0f}, "zeromq": {:.0f}}})"
-             "\n",
-             inserts, rates[0][kRuns / 2], rates[1][kRuns / 2]);
+  fmt::print(R"({{"inserts": {:.0f})", inserts);
+  for (auto& [name, each] : rates) {
+    std::ranges::sort(each);
+    fmt::print(R"(, "{}": {:.0f})", name, each[kRuns / 2]);
+  }
+  fmt::print("}}\n");
 }
 
 }  // namespace

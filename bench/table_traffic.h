@@ -6,11 +6,23 @@
 #include "base/os/liveness.h"
 #include "base/random.h"
 #include "ps/table_client.h"
+#include "ps/table_server.h"
 
 namespace clickmill {
 
 inline constexpr size_t kKeys = 16'384;  // In a request.
 inline constexpr int kDim = 16;
+
+// A server of one thread, which is reached by TCP.
+inline TableServer::Options one_thread(int index, int count) {
+  return {{TableSpec{{.min_count = 1}, kDim}}, 1, index, count, [] { return "tcp://127.0.0.1:*"; }};
+}
+
+inline pb::ServerEndpoints server_at(const std::string& address) {
+  pb::ServerEndpoints server;
+  server.add_threads()->set_address(address);
+  return server;
+}
 
 struct Pace {
   double keys_per_second;
@@ -35,15 +47,19 @@ Pace pace_of(int64_t requests, const auto& pull, const auto& receive_and_push) {
 // Pulls and pushes new keys until the table has the wanted number, and then random existing keys.
 class TableTraffic {
  public:
-  explicit TableTraffic(const ShardRoutes& routes) : client_(routes, {kDim}) {}
+  explicit TableTraffic(const ServerRoutes& routes, bool bfloat = false)
+      : client_(routes, {{kDim, bfloat}}) {}
 
   Pace grow_to(uint64_t keys) {
     wanted_ = keys;
     return run(static_cast<int64_t>((wanted_ - added_) / kKeys + 1));
   }
 
+  // Takes the table to hold so many keys already.
+  void assume(uint64_t keys) { added_ = wanted_ = keys; }
+
   Pace run(int64_t requests) {
-    return pace_of(
+    const Pace pace = pace_of(
         requests,
         [&](int64_t i) {
           draw(sets_[i % 2].keys.data());
@@ -53,6 +69,8 @@ class TableTraffic {
           client_.receive({&sets_[i % 2], 1}, {&rows_, 1});
           client_.push({&sets_[i % 2], 1}, {&rows_, 1});
         });
+    client_.flush();
+    return pace;
   }
 
   void draw(void* keys) {

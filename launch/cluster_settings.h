@@ -15,6 +15,8 @@ struct ClusterSettings {
   std::string interface;
   int port = 0;
   bool encrypt = true;
+  bool shared_memory = true;
+  bool bfloat_rows = true;
   double timeout = 20;
   double join_timeout = 60;
   int max_restarts = 10;
@@ -39,6 +41,12 @@ struct ClusterSettings {
     settings.add(
         "cluster.encrypt", encrypt,
         "Whether TCP between workers and servers is encrypted. It is authenticated either way.");
+    settings.add("cluster.shared_memory", shared_memory,
+                 "Whether a worker and a server on one host pass rows through shared memory, and "
+                 "not through sockets.");
+    settings.add("cluster.bfloat_rows", bfloat_rows,
+                 "Whether rows and gradients that go through sockets take 16 bits a number, when "
+                 "several workers train. The table itself keeps its precision.");
     settings.add("cluster.timeout", timeout, {2, 86400},
                  "After this many seconds of silence, a role counts as lost.");
     settings.add("cluster.join_timeout", join_timeout, {1, 1e6},

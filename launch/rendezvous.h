@@ -20,6 +20,8 @@ class Rendezvous {
 
   const JoinInfo& join_info() const { return join_info_; }
   std::string listen_address() const { return listen_address_; }
+  // Empty if the job uses TCP.
+  Path folder() const { return folder_ ? folder_->path() : Path(); }
   int socket() const { return socket_ ? socket_->descriptor() : -1; }
 
  private:

@@ -74,6 +74,8 @@ pb::Plan plan_for(World& world, int hosts, pb::Job& job, const ClusterSettings& 
   welcome.set_timeout(settings.timeout);
   welcome.set_interface(settings.interface);
   welcome.set_unencrypted_shards(!settings.encrypt);
+  welcome.set_shares_memory(settings.shared_memory);
+  welcome.set_sends_bfloats(settings.bfloat_rows);
   if (trains) welcome.set_out(std::filesystem::absolute(job.model_folder()));
 
   job.set_id(unique_suffix());
@@ -95,6 +97,7 @@ pb::Outcome run_job(World& world, const Interrupts& interrupts, pb::Job job,
   pb::Plan plan = plan_for(world, hosts, job, settings);
   std::list<PipedInput> pipes = find_inputs(job, [&] { interrupts.check(); });
   const Rendezvous rendezvous(settings, hosts > 1 || settings.by_hand);
+  job.set_private_folder(rendezvous.folder());
   plan.set_secret(rendezvous.join_info().secret);
   plan.mutable_addresses()->Assign(rendezvous.join_info().addresses.begin(),
                                    rendezvous.join_info().addresses.end());

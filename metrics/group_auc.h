@@ -18,6 +18,14 @@ class GroupAuc {
     weight_ += weight;
   }
 
+  // `other` has other groups.
+  void merge(GroupAuc& other) {
+    other.end_group();
+    groups_ += other.groups_;
+    sum_ += other.sum_;
+    total_weight_ += other.total_weight_;
+  }
+
   void finish(pb::Scores& scores) {
     end_group();
     scores.set_groups(groups_);

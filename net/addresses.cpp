@@ -108,6 +108,11 @@ std::string listen_address_beside(const std::string& scheduler, const std::strin
   return fmt::format("{}{}:*", kTcp, ip_to_bind(interface));
 }
 
+std::string local_socket_beside(const std::string& scheduler) {
+  if (scheduler.starts_with(kTcp)) return '\0' + ("clickmill-" + unique_suffix());
+  return listen_address_beside(scheduler, "").substr(std::string_view("ipc://").size());
+}
+
 std::string address_for_others(const std::string& bound, const std::string& scheduler) {
   if (host_of(bound) != kEveryIp) return bound;
   // Connecting a datagram socket sends nothing, but picks the route.

@@ -21,6 +21,8 @@ void check_reach(const std::vector<std::string>& scheduler);
 
 // A new address to listen at, with the same transport (ipc or tcp) as the scheduler's.
 std::string listen_address_beside(const std::string& scheduler, const std::string& interface);
+// A new name for a Unix socket beside that address. With ipc it is in the job's private folder.
+std::string local_socket_beside(const std::string& scheduler);
 // The address to advertise for a socket at `bound`. A host of 0.0.0.0 is replaced with the IP by
 // which this host reaches the scheduler, or with * if this is the scheduler's host.
 std::string address_for_others(const std::string& bound, const std::string& scheduler);

@@ -75,13 +75,12 @@ void Channel::signal(const std::string& peer, Envelope::Kind kind) {
 }
 
 void Channel::send_to(const std::string& peer, const google::protobuf::MessageLite& header,
-                      RawFrames frames) {
+                      RawFrame body) {
   Session& session = sessions_[peer];
   Session::Frames& all = session.unconfirmed.emplace_back();
   auto* bytes = all.emplace_back(header.ByteSizeLong()).data<uint8_t>();
   std::ignore = header.SerializeWithCachedSizesToArray(bytes);
-  for (RawFrame& frame : frames) all.push_back(std::move(frame));
-  while (all.size() > 1 && all.back().empty()) all.pop_back();
+  if (!body.empty()) all.push_back(std::move(body));
   session.bytes_to_confirm = 0;
   put(peer, {Envelope::kData, ++session.sent, session.received}, &all);
 }
@@ -99,7 +98,7 @@ bool Channel::take(Packet& packet, std::optional<Envelope>& envelope) {
   }
   if (first.size() == sizeof(Envelope)) envelope = read_at<Envelope>(first.data());
   bool more = first.more() && get(packet.header) && packet.header.more();
-  for (RawFrame& frame : packet.frames) more = more && get(frame) && frame.more();
+  more = more && get(packet.body) && packet.body.more();
   for (RawFrame extra; more;) more = get(extra) && extra.more();
   return true;
 }
@@ -118,8 +117,7 @@ bool Channel::is_next(const Packet& packet, const Envelope& envelope) {
     if (envelope.sent != session.received + 1) return false;
     ++session.received;
     constexpr uint64_t kMostUnconfirmed = 4 << 20;
-    session.bytes_to_confirm +=
-        packet.header.size() + packet.frames[0].size() + packet.frames[1].size();
+    session.bytes_to_confirm += packet.header.size() + packet.body.size();
     if (session.bytes_to_confirm > kMostUnconfirmed) signal(packet.peer, Envelope::kStatus);
     return true;
   }
@@ -141,6 +139,10 @@ void Channel::probe_if_due() {
   if (unanswered_probes_++ * kProbeInterval > patience_) throw PeerLost(address());
   signal("", Envelope::kProbe);
   probe_at_ = Clock::now() + kProbeInterval;
+}
+
+bool Channel::has_input() const {
+  return (uninterrupted([&] { return socket_.get(zmq::sockopt::events); }) & ZMQ_POLLIN) != 0;
 }
 
 Packet Channel::receive() {

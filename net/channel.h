@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <map>
 #include <optional>
@@ -17,13 +16,11 @@
 namespace clickmill {
 
 using RawFrame = zmq::message_t;
-// Raw arrays that follow a header. A received one may be unaligned, and an absent one is empty.
-using RawFrames = std::array<RawFrame, 2>;
 
 struct Packet {
   std::string peer;  // Who sent it, if it came to a listening channel.
   RawFrame header;
-  RawFrames frames;
+  RawFrame body;  // Raw bytes, if any. They may be unaligned.
 
   bool parse(google::protobuf::MessageLite& message) const {
     return message.ParseFromArray(header.data(), static_cast<int>(header.size()));
@@ -37,8 +34,9 @@ class PeerLost : public Error {
       : Error(kExitFailure, "no answer comes from " + address) {}
 };
 
-// A socket that carries Protobuf headers and raw frames, each once and in order for each peer, even
-// across a broken connection. Sending never blocks. It belongs to one thread at a time.
+// A socket that carries messages of a Protobuf header and a raw body, each once and in order for
+// each peer, even across a broken connection. Sending never blocks. It belongs to one thread at a
+// time.
 class Channel {
  public:
   // While it waits in receive(), the channel probes the other end, and throws PeerLost if nothing
@@ -52,15 +50,20 @@ class Channel {
   std::string address() const { return socket_.get(zmq::sockopt::last_endpoint); }
   void set_patience(Seconds patience) { patience_ = patience; }
 
-  void send(const google::protobuf::MessageLite& header, RawFrames frames = {}) {
-    send_to("", header, std::move(frames));
+  void send(const google::protobuf::MessageLite& header, RawFrame body = {}) {
+    send_to("", header, std::move(body));
   }
   void send_to(const std::string& peer, const google::protobuf::MessageLite& header,
-               RawFrames frames = {});
+               RawFrame body = {});
 
   Packet receive();
   // Returns nothing at the timeout, or as soon as the descriptor `wake` is readable.
   std::optional<Packet> receive(std::chrono::milliseconds timeout, int wake = -1);
+
+  // For a caller that waits by itself. The descriptor becomes readable when has_input() may have
+  // changed.
+  int descriptor() const { return socket_.get(zmq::sockopt::fd); }
+  bool has_input() const;
 
   // How many messages, probes included, have come from the peer. It grows while the peer is alive.
   uint64_t messages_from(const std::string& peer = "") { return sessions_[peer].heard; }

@@ -2,100 +2,109 @@
 
 #include <glog/logging.h>
 
-#include "base/bytes.h"
+#include "ps/wire.h"
 #include "store/model_folder.h"
 
 namespace clickmill {
+namespace {
 
-ShardServer::ShardServer(Channel channel, std::vector<TableSpec> specs, int index,
-                         int shard_servers)
-    : channel_(std::move(channel)),
-      specs_(std::move(specs)),
+// Bfloats are converted for so many rows at a time, which then stay in the cache.
+constexpr size_t kRowsAtOnce = 1024;
+
+}  // namespace
+
+ShardServer::ShardServer(std::vector<TableSpec> specs, int index, int shard_servers)
+    : specs_(std::move(specs)),
       index_(index),
       shards_(shards_of(index, shard_servers)),
       tables_(specs_.begin(), specs_.end()) {}
 
-void ShardServer::serve() {
-  pb::TableRequest request;
-  try {
-    for (;;) {
-      Packet packet = channel_.receive();
-      const std::lock_guard lock(mutex_);
-      if (packet.parse(request) && request.table() < tables_.size()) handle(request, packet);
-    }
-  } catch (const zmq::error_t& error) {
-    if (error.num() != ETERM) throw;
-  }
-}
-
-void ShardServer::handle(const pb::TableRequest& request, Packet& packet) {
-  switch (request.kind()) {
-    case pb::TableRequest::READ:
-    case pb::TableRequest::PULL:
-      return pull(request, packet);
-    case pb::TableRequest::PUSH:
-      return push(request, packet);
-    case pb::TableRequest::FLUSH:
-      return channel_.send_to(packet.peer, request);
-    case pb::TableRequest::SET_TOWER:
-      return tower_.set(request.id(), packet.frames[0]);
-    case pb::TableRequest::MERGE_TOWER:
-    case pb::TableRequest::AVERAGE_TOWER:
-      return channel_.send_to(packet.peer, request, {tower_.merge(request, packet.frames[0])});
+size_t ShardServer::apply(const pb::TableRequest& request, const pb::Operation& operation,
+                          std::string_view payload, std::span<char> room) {
+  switch (operation.table() < tables_.size() ? operation.kind() : -1) {
+    case pb::Operation::READ:
+    case pb::Operation::PULL:
+      return pull(request, operation, payload, room);
+    case pb::Operation::PUSH:
+      push(request.client(), operation, payload);
+      return 0;
+    case pb::Operation::SET_TOWER:
+      tower_.set(operation.id(), payload);
+      return 0;
+    case pb::Operation::MERGE_TOWER:
+    case pb::Operation::AVERAGE_TOWER:
+      return tower_.merge(operation, payload).copy(room.data(), room.size());
     default:
-      LOG(WARNING) << "dropped a request of unknown kind " << request.kind();
+      LOG(WARNING) << "dropped an operation of unknown kind or table";
+      return 0;
   }
 }
 
-void ShardServer::pull(pb::TableRequest request, const Packet& packet) {
-  const auto& [keys, occurrences] = packet.frames;
-  const size_t count = keys.size() / sizeof(Key);
-  const bool training = request.kind() == pb::TableRequest::PULL && occurrences.size() == count;
-  const Table::Training how{occurrences.data<uint8_t>(), request.count_occurrences(),
-                            request.seed()};
+size_t ShardServer::pull(const pb::TableRequest& request, const pb::Operation& operation,
+                         std::string_view payload, std::span<char> room) {
+  const bool training = operation.kind() == pb::Operation::PULL;
+  const size_t count = payload.size() / (sizeof(Key) + (training ? 1 : 0));
+  Table& table = tables_[operation.table()];
+  const size_t width = table.width();
+  const bool bfloat = operation.bfloat() && !mapped_;
+  const size_t row_bytes = width * number_bytes(bfloat);
+  if (bytes_before_rows(count) + count * row_bytes > room.size()) return 0;
+  write_at(room.data(), 0, epochs_ = std::max(epochs_, request.epochs()));
+  auto* found = reinterpret_cast<uint8_t*>(room.data() + sizeof(double));
+  char* values = room.data() + bytes_before_rows(count);
+  if (mapped_) {
+    return bytes_before_rows(count) + row_bytes * read_mapped(static_cast<int>(operation.table()),
+                                                              payload.data(), count, found, values);
+  }
 
   Leases leases = std::exchange(spare_, {});
   leases.clear();
   leases.reserve(count);
-  Table& table = tables_[request.table()];
-  const size_t row_bytes = table.width() * sizeof(float);
-  RawFrames answer = {RawFrame(count)};
-  // How many rows there are is not known until they are copied, and a frame cannot shrink.
-  auto values = std::make_unique_for_overwrite<char[]>(count * row_bytes);
-
-  if (!mapped_) {
-    table.lease(keys.data(), count, training ? std::optional(how) : std::nullopt,
-                answer[0].data<uint8_t>(), values.get(), leases);
+  if (bfloat) floats_.resize(std::max(floats_.size(), kRowsAtOnce * width));
+  const auto* occurrences = reinterpret_cast<const uint8_t*>(payload.data() + count * sizeof(Key));
+  for (size_t first = 0, step = bfloat ? kRowsAtOnce : count; first < count; first += step) {
+    const Table::Training how{occurrences + first, request.count_occurrences(), request.seed()};
+    const size_t before = leases.size();
+    table.lease(payload.data() + first * sizeof(Key), std::min(step, count - first),
+                training ? std::optional(how) : std::nullopt, found + first,
+                bfloat ? static_cast<void*>(floats_.data()) : values, leases);
+    if (bfloat)
+      to_bfloats(floats_.data(), (leases.size() - before) * width, values + before * row_bytes);
   }
-  const size_t rows = mapped_ ? read_mapped(static_cast<int>(request.table()), keys,
-                                            answer[0].data<uint8_t>(), values.get())
-                              : leases.size();
-  answer[1].rebuild(values.release(), rows * row_bytes,
-                    [](void* sent, void* /*hint*/) { delete[] static_cast<char*>(sent); });
-  request.set_epochs(epochs_ = std::max(epochs_, request.epochs()));
-  channel_.send_to(packet.peer, request, std::move(answer));
-  (training ? awaiting_push_[{packet.peer, request.id()}] : spare_) = std::move(leases);
+  const size_t rows = leases.size();
+  (training ? awaiting_push_[{request.client(), operation.id()}] : spare_) = std::move(leases);
+  return bytes_before_rows(count) + rows * row_bytes;
 }
 
-size_t ShardServer::read_mapped(int table, const RawFrame& keys, uint8_t* found, char* values) {
+size_t ShardServer::read_mapped(int table, const char* keys, size_t count, uint8_t* found,
+                                char* values) {
   const size_t width = tables_[table].width();
   size_t rows = 0;
-  mapped_->find(table, keys.data(), keys.size() / sizeof(Key), [&](size_t i, const float* row) {
+  mapped_->find(table, keys, count, [&](size_t i, const float* row) {
     found[i] = row != nullptr ? 1 : 0;
     if (row != nullptr) copy_floats(values + rows++ * width * sizeof(float), row, width);
   });
   return rows;
 }
 
-void ShardServer::push(const pb::TableRequest& request, const Packet& packet) {
-  auto pulled = awaiting_push_.extract({packet.peer, request.id()});
-  const RawFrame& gradients = packet.frames[0];
-  Table& table = tables_[request.table()];
-  if (!pulled || gradients.size() != pulled.mapped().size() * table.width() * sizeof(float)) {
-    LOG(WARNING) << "dropped push " << request.id() << ", which matches no pull";
+void ShardServer::push(uint64_t client, const pb::Operation& operation,
+                       std::string_view gradients) {
+  auto pulled = awaiting_push_.extract({client, operation.id()});
+  Table& table = tables_[operation.table()];
+  const size_t row_bytes = table.width() * number_bytes(operation.bfloat());
+  if (!pulled || gradients.size() != pulled.mapped().size() * row_bytes) {
+    LOG(WARNING) << "dropped push " << operation.id() << ", which matches no pull";
     return;
   }
-  table.update(pulled.mapped(), gradients.data(), request.scale());
+  const std::span<const Table::Lease> leases = pulled.mapped();
+  table.advance_clock();
+  if (!operation.bfloat()) table.update(leases, gradients.data(), operation.scale());
+  for (size_t first = 0; operation.bfloat() && first < leases.size(); first += kRowsAtOnce) {
+    const size_t count = std::min(kRowsAtOnce, leases.size() - first);
+    floats_.resize(std::max(floats_.size(), count * table.width()));
+    from_bfloats(gradients.data() + first * row_bytes, count * table.width(), floats_.data());
+    table.update(leases.subspan(first, count), floats_.data(), operation.scale());
+  }
   spare_ = std::move(pulled.mapped());
 }
 

@@ -5,10 +5,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "net/channel.h"
 #include "proto/control.pb.h"
 #include "proto/table.pb.h"
 #include "ps/table.h"
@@ -17,16 +17,19 @@
 
 namespace clickmill {
 
-// One server thread, with its own socket, its own shards of each table and its own parts of the
-// merged tower. Shard servers share nothing, so a server scales with its cores.
+// Some shards of each table, and some parts of the merged tower, behind one lock. A server has one
+// for each of its threads.
 class ShardServer {
  public:
-  ShardServer(Channel channel, std::vector<TableSpec> specs, int index, int shard_servers);
+  ShardServer(std::vector<TableSpec> specs, int index, int shard_servers);
 
-  // Answers requests, each client's in the order sent, until the network is interrupted.
-  void serve();
+  std::mutex& mutex() { return mutex_; }
+  // Carries out one operation of a request, while the caller holds mutex(). Writes any answer at
+  // the start of `room`, and returns its length.
+  size_t apply(const pb::TableRequest& request, const pb::Operation& operation,
+               std::string_view payload, std::span<char> room);
 
-  // Another thread may call these four. save() replies with the saved shards and the rows evicted
+  // These four take the lock themselves. save() replies with the saved shards and the rows evicted
   // since the last save, and load() with the rows that expired.
   void start_epoch(uint32_t epochs_done);
   void preset(const pb::PresetRows& rows);
@@ -36,12 +39,11 @@ class ShardServer {
  private:
   using Leases = std::vector<Table::Lease>;
 
-  void handle(const pb::TableRequest& request, Packet& packet);
-  void pull(pb::TableRequest request, const Packet& packet);
-  size_t read_mapped(int table, const RawFrame& keys, uint8_t* found, char* values);
-  void push(const pb::TableRequest& request, const Packet& packet);
+  size_t pull(const pb::TableRequest& request, const pb::Operation& operation,
+              std::string_view payload, std::span<char> room);
+  size_t read_mapped(int table, const char* keys, size_t count, uint8_t* found, char* values);
+  void push(uint64_t client, const pb::Operation& operation, std::string_view gradients);
 
-  Channel channel_;
   std::vector<TableSpec> specs_;
   int index_;
   ShardRange shards_;
@@ -49,8 +51,9 @@ class ShardServer {
   std::deque<Table> tables_;
   std::optional<MappedTables> mapped_;  // Used instead of `tables_` while the job only scores.
   uint64_t evictions_reported_ = 0;
-  std::map<std::pair<std::string, uint64_t>, Leases> awaiting_push_;  // By client and request.
+  std::map<std::pair<uint64_t, uint64_t>, Leases> awaiting_push_;  // By client and id.
   Leases spare_;
+  std::vector<float> floats_;  // Rows on their way to or from bfloats.
   double epochs_ = 0;
   TowerParts tower_;
 };

@@ -188,7 +188,6 @@ void Table::start_epoch(uint32_t epochs_done) {
 }
 
 void Table::update(std::span<const Lease> leases, const void* gradients, float rate_scale) {
-  if (clock_ < UINT32_MAX - 1) ++clock_;
   if (counts_clicks_) rate_scale = 1;
   const bool narrow = rows_.narrow();
   RowOptimizer::Step steps[kGroup];

@@ -52,8 +52,9 @@ class Table {
   // out-of-vocabulary row learns to stand for unseen values.
   void lease(const void* keys, size_t count, std::optional<Training> training, uint8_t* found,
              void* values, std::vector<Lease>& leases);
-  // Applies a push. `gradients` is laid out like the `values` of lease(). Each call advances the
-  // table's clock by one.
+  // The clock counts pushes, and tells how long a row has been idle.
+  void advance_clock() { clock_ += clock_ < UINT32_MAX - 1 ? 1 : 0; }
+  // Applies a push, or part of one. `gradients` is laid out like the `values` of lease().
   void update(std::span<const Lease> leases, const void* gradients, float rate_scale = 1);
 
   // Gives a key a new row, with this embedding.

@@ -7,13 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "ps/shard_links.h"
+#include "ps/server_links.h"
 #include "store/row_source.h"
 
 namespace clickmill {
 
 // Pulls and pushes table rows, for one thread. Only receive() and flush() block. Each shard server
-// sees the requests in the order of these calls, which makes a lone worker's run repeatable.
+// sees the operations in the order of these calls, which makes a lone worker's run repeatable. A
+// push waits for the next pull or flush, and travels in the same message.
 //
 //   client.pull(first, {});
 //   client.pull(second, {});
@@ -27,8 +28,13 @@ class TableClient : public RowSource {
     double epochs = 0;  // This worker's progress, in epochs.
   };
 
-  // `dims` has the length of each table's embeddings. Each call below takes a part for each table.
-  TableClient(const ShardRoutes& routes, std::vector<int> dims);
+  struct Table {
+    int dim;
+    bool bfloat = false;  // Whether training may round its rows and gradients to cross a socket.
+  };
+
+  // Each call below takes a part for each table.
+  TableClient(const ServerRoutes& routes, std::vector<Table> tables);
 
   void request(std::span<const KeySet> keys) override;
   // As request(), for rows that will be pushed. Once they are received, every push before this call
@@ -38,7 +44,7 @@ class TableClient : public RowSource {
   // Sends the gradients for the oldest pull that was received and not yet pushed. `gradients` is
   // used as scratch.
   void push(std::span<const KeySet> keys, std::span<KeyRows> gradients, float rate_scale = 1);
-  void flush() { shard_servers_.flush(); }
+  void flush() { servers_.flush(); }
 
   // The progress in epochs of the worker that is furthest ahead, as of the last answers.
   double cluster_epochs() const { return cluster_epochs_; }
@@ -61,12 +67,16 @@ class TableClient : public RowSource {
   };
 
   void route(const KeySet& keys, Request& request) const;
-  void send(int table, const KeySet& keys, const std::optional<Pull>& pull);
-  void receive(int table, const KeySet& keys, KeyRows& rows);
-  void push(int table, const KeySet& keys, KeyRows& gradients, float rate_scale);
+  pb::Operation operation_on(int shard_server, int table, const Request& request);
+  void send(std::span<const KeySet> keys, const std::optional<Pull>& pull);
+  void add_pull(int table, const KeySet& keys, bool training);
+  void unpack(int table, const KeySet& keys, KeyRows& rows);
+  void add_push(int table, const KeySet& keys, KeyRows& gradients, float rate_scale);
 
-  ShardLinks shard_servers_;
-  std::vector<int> dims_;
+  ServerLinks servers_;
+  std::vector<Table> tables_;
+  std::vector<std::span<const std::string_view>> answers_;  // What is left of each link's.
+  std::vector<float> floats_;                               // Rows on their way to or from bfloats.
   uint64_t requests_ = 0;
   std::deque<Request> in_flight_;
   std::deque<Request> unpushed_;

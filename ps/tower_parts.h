@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "net/channel.h"
 #include "proto/table.pb.h"
 
 namespace clickmill {
@@ -14,24 +13,24 @@ namespace clickmill {
 // server holds.
 class TowerParts {
  public:
-  void set(uint64_t id, const RawFrame& values) {
+  void set(uint64_t id, std::string_view values) {
     Part& part = parts_[id] = {std::vector<float>(values.size() / sizeof(float))};
     copy_floats(part.values.data(), values.data(), part.values.size());
   }
 
   // Adds or averages what was sent, if anything, and returns the part.
-  RawFrame merge(const pb::TableRequest& request, const RawFrame& sent) {
-    auto& [part, averaged] = parts_[request.id()];
+  std::string_view merge(const pb::Operation& operation, std::string_view sent) {
+    auto& [part, averaged] = parts_[operation.id()];
     if (sent.size() == bytes_of(part).size()) {
-      const void* values = sent.data();
-      const bool average = request.kind() == pb::TableRequest::AVERAGE_TOWER;
-      const float scale =
-          average ? std::max(request.scale(), 1 / static_cast<float>(++averaged)) : request.scale();
+      const bool average = operation.kind() == pb::Operation::AVERAGE_TOWER;
+      const float scale = average ? std::max(operation.scale(), 1 / static_cast<float>(++averaged))
+                                  : operation.scale();
       const float kept = average ? 1 - scale : 1;
-      for (size_t i = 0; i < part.size(); ++i)
-        part[i] = kept * part[i] + scale * read_at<float>(values, i);
+      float* values = part.data();
+      for (size_t i = 0, count = part.size(); i < count; ++i)
+        values[i] = kept * values[i] + scale * read_at<float>(sent.data(), i);
     }
-    return {part.data(), bytes_of(part).size()};
+    return bytes_of(part);
   }
 
  private:

@@ -68,6 +68,12 @@ void remove_unused_staged(const Path& folder) {
         kept && (name == kept->checkpoint() || name == kept->trainer_state().best().checkpoint());
     if (name.starts_with(kStaged) && !used) remove_checkpoint(folder, name);
   }
+  const Path points = restart_folder(folder);
+  if (kept || fs::is_symlink(points)) return;
+  for (const std::string& name : names_in(points)) {
+    if (has_our_name(name, "")) ::unlink((points / name).c_str());
+  }
+  ::rmdir(points.c_str());
 }
 
 // Some network file systems have no locks, and work without.
@@ -131,6 +137,8 @@ std::optional<File> mark_in_use(const Path& checkpoint) {
   ::flock(descriptor, LOCK_SH | LOCK_NB);
   return File(descriptor, mark);
 }
+
+Path restart_folder(const Path& model_folder) { return model_folder / "restart-points"; }
 
 Path table_file(const Path& checkpoint, int shard_server) {
   return checkpoint / fmt::format("table-{}", shard_server);

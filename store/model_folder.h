@@ -54,6 +54,8 @@ void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest);
 // mapped over NFS would otherwise lose them.
 std::optional<File> mark_in_use(const Path& checkpoint);
 
+// Where workers keep the restart points of compressed files, for as long as the job can resume.
+Path restart_folder(const Path& model_folder);
 Path table_file(const Path& checkpoint, int shard_server);
 Path tower_file(const Path& checkpoint);
 

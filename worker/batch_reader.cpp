@@ -23,6 +23,11 @@ bool has_slices(const pb::Chunk& chunk) {
       chunk.layouts(), [](const pb::Layout& file) { return file.parquet() && !file.streamed(); });
 }
 
+bool has_stretches(const pb::Chunk& chunk) {
+  return std::ranges::any_of(chunk.layouts(),
+                             [](const pb::Layout& file) { return file.stretch_bytes() > 0; });
+}
+
 }  // namespace
 
 BatchReader::BatchReader(RoleLink& scheduler, const pb::ModelSignature& signature,
@@ -58,6 +63,8 @@ std::unique_ptr<Work> BatchReader::next() {
 // But a worker must leave the others their share, above all near the end.
 bool BatchReader::may_ask_early() const {
   constexpr double kLeftForEachHeld = 16;
+  // Other workers need the restart point after a stretch, so none may lie unread.
+  if (in_stretches_ && parsing_.size() >= most_parsing_) return false;
   const pb::Assignment& last = parsing_.back().chunk->assignment;
   const double progress = last.chunk().progress_end();
   const double held =
@@ -83,7 +90,8 @@ void BatchReader::read(const std::stop_token& stop) {
     const bool room = asked && parsing_.size() < most_parsing_;
     const bool waits = parsing_.empty() || (room && parsing_.front().parsed.wait_for(0s) ==
                                                         std::future_status::timeout);
-    if (auto assignment = room ? scheduler_.next_assignment(waits ? 1ms : 0ms) : std::nullopt) {
+    const auto patience = waits ? 1ms : in_stretches_ ? 20ms : 0ms;
+    if (auto assignment = room ? scheduler_.next_assignment(patience) : std::nullopt) {
       asked = false;
       ended = !assignment->has_chunk();
       if (!ended) parse(std::move(*assignment));
@@ -91,7 +99,7 @@ void BatchReader::read(const std::stop_token& stop) {
       Parsing oldest = std::move(parsing_.front());
       parsing_.pop_front();
       pb::Report skipped;
-      *skipped.mutable_bad_rows() = oldest.parsed.get();
+      *skipped.mutable_bad_rows() = bad_rows_ = oldest.parsed.get();
       if (skipped.bad_rows().has_first()) scheduler_.report(std::move(skipped));
       if (!batch_rows(oldest.chunk)) return;
       last.Swap(&oldest.chunk->assignment);
@@ -101,8 +109,10 @@ void BatchReader::read(const std::stop_token& stop) {
 }
 
 void BatchReader::parse(pb::Assignment assignment) {
-  // A slice of Parquet is so long that the tower would run dry while it was parsed.
-  if (has_slices(assignment.chunk())) most_parsing_ = std::max<size_t>(most_parsing_, 2);
+  in_stretches_ = has_stretches(assignment.chunk());
+  // Such chunks are so long that the tower would run dry while one was parsed.
+  if (in_stretches_ || has_slices(assignment.chunk()))
+    most_parsing_ = std::max<size_t>(most_parsing_, 2);
   std::unique_ptr<ParsedChunk> spare =
       spare_chunks_.pop(std::chrono::milliseconds(0)).value_or(nullptr);
   const std::shared_ptr<ParsedChunk> chunk(
@@ -169,6 +179,7 @@ bool BatchReader::emit(const pb::Assignment& assignment, double chunk_done, bool
   work->chunk = chunk.id();
   work->ends_chunk = ends_chunk;
   work->kept = std::exchange(kept_, {});
+  if (ends_chunk) work->bad_rows = std::exchange(bad_rows_, {});
   if (ready_.push(std::move(work))) planned_ = spare_.pop().value_or(nullptr);
   return planned_ != nullptr;
 }

@@ -48,7 +48,9 @@ struct Work {
   int active_workers = 1;
   uint64_t chunk = 0;
   bool ends_chunk = false;
-  std::string kept;  // The chunk's KeptCells, if this batch ends it.
+  // The chunk's KeptCells and bad rows, if this batch ends it.
+  std::string kept;
+  pb::BadRows bad_rows;
   BatchPlan plan;
   KeyDeduplicator deduplicator;
   std::future<void> filled;  // It is last, so that it waits while the rest still exists.
@@ -119,6 +121,7 @@ class BatchReader {
   const pb::ModelSignature& signature_;
   ReadOptions options_;
   size_t most_parsing_;
+  bool in_stretches_ = false;
   Queue<std::unique_ptr<ParsedChunk>> spare_chunks_;  // It outlives all that hold a chunk.
   std::deque<Parsing> parsing_;                       // The oldest first.
   BatchSlots slots_;
@@ -126,6 +129,7 @@ class BatchReader {
   std::unique_ptr<Work> planned_;  // The batch that rows are going into.
   pb::Progress held_;              // For the rows of that batch.
   std::string kept_;
+  pb::BadRows bad_rows_;
   Queue<std::unique_ptr<Work>> ready_;
   Queue<std::unique_ptr<Work>> spare_;  // A fixed number go round, which bounds memory.
   std::jthread thread_;

@@ -4,19 +4,19 @@
 #include <cmath>
 #include <cstring>
 #include <ctime>
+#include <deque>
 
 #include "base/error.h"
 
 namespace clickmill {
 namespace {
 
-// A pull never waits long behind one part, and every shard server gets as much of the tower, unless
+// A pull never waits long behind one part, and every server gets as much of the tower, unless
 // that would be too little to be worth a message.
-int64_t part_floats(int64_t floats, int shard_servers) {
+int64_t part_floats(int64_t floats, int64_t servers) {
   constexpr int64_t kLeast = 1 << 11;
   constexpr int64_t kMost = 1 << 16;
-  const int64_t parts =
-      shard_servers * std::max<int64_t>(1, ceil_div(floats, shard_servers * kMost));
+  const int64_t parts = servers * std::max<int64_t>(1, ceil_div(floats, servers * kMost));
   return std::max(kLeast, ceil_div(floats, parts));
 }
 
@@ -29,18 +29,26 @@ Seconds thread_time() {
 
 }  // namespace
 
-TowerMerger::TowerMerger(const ShardRoutes& routes, Tower& tower, int least_interval)
-    : shard_servers_(routes),
+TowerMerger::TowerMerger(const ServerRoutes& routes, Tower& tower, int least_interval)
+    : servers_(routes),
       backend_(tower.backend()),
       buffer_(backend_.make_merge_buffer()),
       on_gpu_(tower.on_gpu()),
       least_interval_(least_interval),
       trained_size_(tower.parameters().trained_size()),
       part_starts_{0} {
-  const int64_t longest = part_floats(trained_size_, shard_servers_.size());
+  const int64_t longest = part_floats(trained_size_, std::ssize(routes.servers));
   for (const int64_t end : {trained_size_, tower.parameters().arena_size()}) {
     while (part_starts_.back() < end)
       part_starts_.push_back(std::min(part_starts_.back() + longest, end));
+  }
+  // Parts go round the servers, and on each server round its shard servers.
+  for (size_t round = 0; std::ssize(shard_server_of_) < parts(); ++round) {
+    int first = 0;
+    for (const pb::ServerEndpoints& server : routes.servers) {
+      shard_server_of_.push_back(first + static_cast<int>(round % server.threads_size()));
+      first += server.threads_size();
+    }
   }
 }
 
@@ -48,37 +56,57 @@ std::span<float> TowerMerger::part_of(std::span<float> tower, int64_t part) cons
   return tower.subspan(part_starts_[part], part_starts_[part + 1] - part_starts_[part]);
 }
 
-void TowerMerger::send_part(pb::TableRequest::Kind kind, std::span<float> tower, int64_t part,
-                            float scale) {
-  const std::span<float> values = part_of(tower, part);
-  shard_servers_.send(shard_server_for(part), kind, part,
-                      {RawFrame(values.data(), values.size_bytes())}, scale);
-}
-
-void TowerMerger::receive_parts(std::span<float> tower) {
+void TowerMerger::exchange_parts(
+    std::span<float> tower, bool with_values,
+    const std::function<void(int64_t part, pb::Operation&)>& describe) {
+  // A few parts are under way on each link, which hides the network and bounds the buffers.
+  constexpr size_t kInFlight = 4;
+  static_assert(kInFlight <= Requester::kMostInFlight);
+  std::vector<std::deque<std::span<float>>> awaited(servers_.links().size());
+  const auto receive = [&](size_t link) {
+    const std::span<float> values = awaited[link].front();
+    awaited[link].pop_front();
+    const std::span<const std::string_view> answers = servers_.links()[link].receive();
+    if (values.empty()) return;
+    if (answers.size() != 1 || answers[0].size() != values.size_bytes()) {
+      throw failure("the server at {} sent a tower of the wrong size",
+                    servers_.links()[link].address());
+    }
+    std::memcpy(values.data(), answers[0].data(), values.size_bytes());
+  };
   for (int64_t part = 0; part < parts(); ++part) {
-    Channel& shard_server = shard_servers_[shard_server_for(part)];
-    const Packet answer = shard_server.receive();
+    const ServerLinks::Route route = servers_.route(shard_server_of_[part]);
+    if (awaited[route.link].size() == kInFlight) receive(route.link);
     const std::span<float> values = part_of(tower, part);
-    if (answer.frames[0].size() != values.size_bytes())
-      throw failure("the server at {} sent a tower of the wrong size", shard_server.address());
-    std::memcpy(values.data(), answer.frames[0].data(), values.size_bytes());
+    pb::Operation operation;
+    operation.set_shard_server(route.shard_server);
+    operation.set_id(part);
+    operation.set_bytes(with_values ? values.size_bytes() : 0);
+    describe(part, operation);
+    ServerLink& link = servers_.links()[route.link];
+    std::memcpy(link.add(operation, values.size_bytes()), values.data(), operation.bytes());
+    link.send();
+    awaited[route.link].push_back(operation.kind() == pb::Operation::SET_TOWER ? values.first(0)
+                                                                               : values);
+  }
+  for (size_t link = 0; link < awaited.size(); ++link) {
+    while (!awaited[link].empty()) receive(link);
   }
 }
 
 void TowerMerger::publish() {
   const std::span<float> weights = buffer_->values();
   backend_.read(Arena::kWeights, 0, weights);
-  for (int64_t part = 0; part < parts(); ++part)
-    send_part(pb::TableRequest::SET_TOWER, weights, part, 1);
-  shard_servers_.flush();
+  exchange_parts(weights, /*with_values=*/true, [](int64_t /*part*/, pb::Operation& operation) {
+    operation.set_kind(pb::Operation::SET_TOWER);
+  });
 }
 
 void TowerMerger::refresh() {
-  for (int64_t part = 0; part < parts(); ++part)
-    shard_servers_.send(shard_server_for(part), pb::TableRequest::MERGE_TOWER, part);
   const std::span<float> merged = buffer_->values();
-  receive_parts(merged);
+  exchange_parts(merged, /*with_values=*/false, [](int64_t /*part*/, pb::Operation& operation) {
+    operation.set_kind(pb::Operation::MERGE_TOWER);
+  });
   backend_.write(Arena::kWeights, 0, merged);
   buffer_->take_change();  // So that the next one counts from here.
   sent_steps_ = merged_steps_ = merges_ = 0;
@@ -91,12 +119,11 @@ void TowerMerger::refresh() {
 Seconds TowerMerger::exchange(std::span<float> change, int active_workers) {
   const Seconds start = thread_time();
   const auto workers = static_cast<float>(active_workers);
-  for (int64_t part = 0; part < parts(); ++part) {
-    part_starts_[part] < trained_size_
-        ? send_part(pb::TableRequest::MERGE_TOWER, change, part, 1 / std::sqrt(workers))
-        : send_part(pb::TableRequest::AVERAGE_TOWER, change, part, 1 / workers);
-  }
-  receive_parts(change);
+  exchange_parts(change, /*with_values=*/true, [&](int64_t part, pb::Operation& operation) {
+    const bool trained = part_starts_[part] < trained_size_;
+    operation.set_kind(trained ? pb::Operation::MERGE_TOWER : pb::Operation::AVERAGE_TOWER);
+    operation.set_scale(1 / (trained ? std::sqrt(workers) : workers));
+  });
   return thread_time() - start;
 }
 

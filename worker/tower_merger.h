@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "inference/tower.h"
-#include "ps/shard_links.h"
+#include "ps/server_links.h"
 
 namespace clickmill {
 
@@ -20,7 +21,7 @@ namespace clickmill {
 // time is kept on top of the answer.
 class TowerMerger {
  public:
-  TowerMerger(const ShardRoutes& routes, Tower& tower, int least_interval);
+  TowerMerger(const ServerRoutes& routes, Tower& tower, int least_interval);
 
   // Makes this worker's tower the merged one.
   void publish();
@@ -42,17 +43,17 @@ class TowerMerger {
   enum class Stage { kIdle, kCopyToHost, kServers, kCopyToDevice };
 
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
-  int shard_server_for(int64_t part) const {
-    return static_cast<int>(part % shard_servers_.size());
-  }
   std::span<float> part_of(std::span<float> tower, int64_t part) const;
-  void send_part(pb::TableRequest::Kind kind, std::span<float> tower, int64_t part, float scale);
-  void receive_parts(std::span<float> tower);
+  // Sends each part with the kind and scale that `describe` sets, and takes any answer in its
+  // place.
+  void exchange_parts(std::span<float> tower, bool with_values,
+                      const std::function<void(int64_t part, pb::Operation&)>& describe);
   Seconds exchange(std::span<float> change, int active_workers);
   void begin_merge(int active_workers);
   void advance(bool wait);
 
-  ShardLinks shard_servers_;
+  ServerLinks servers_;
+  std::vector<int> shard_server_of_;  // By part.
   Backend& backend_;
   std::unique_ptr<MergeBuffer> buffer_;
   bool on_gpu_;

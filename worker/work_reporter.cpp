@@ -29,10 +29,15 @@ void WorkReporter::safe_up_to(int64_t batches) {
     progress_.set_share(progress_.share() + own.share());
     progress_.mutable_marks()->MergeFrom(own.marks());
   }
-  // What is safe but not yet reported would be trained again too.
-  const bool due = charged_at_ - sent_at_ > std::chrono::milliseconds(30);
+  // What is safe but not yet reported would be trained again too. But in a long pass, frequent
+  // reports from many workers would keep the scheduler busy.
+  using namespace std::chrono_literals;
+  constexpr double kLeastShare = 0.001;
   constexpr double kCurveStep = 0.02;  // A short job has a learning curve too.
-  if (progress_.rows() > 0 && (due || progress_.share() > kCurveStep)) send();
+  const auto gap = progress_.share() > kCurveStep    ? 0ms
+                   : progress_.share() > kLeastShare ? 30ms
+                                                     : 500ms;
+  if (progress_.rows() > 0 && charged_at_ - sent_at_ >= gap) send();
 }
 
 void WorkReporter::finish() {

@@ -6,6 +6,7 @@
 #include <glog/logging.h>
 
 #include "base/os/resources.h"
+#include "inference/prediction_lines.h"
 #include "inference/predictor.h"
 #include "inference/tower_settings.h"
 #include "metrics/metrics.h"
@@ -76,18 +77,24 @@ class Worker {
                   false, usable_memory() / std::max(1U, setup.workers_on_host())});
   }
 
-  void connect(const pb::ShardServers& shard_servers) {
-    if (shard_servers.addresses().empty()) return;
-    for (const std::string& address : shard_servers.addresses())
-      routes_.addresses.push_back(address_from_here(address, link_.scheduler_address()));
+  void connect(const pb::Servers& cluster) {
+    if (cluster.servers().empty()) return;
+    for (const pb::ServerEndpoints& server : cluster.servers()) {
+      for (pb::Endpoint& endpoint : *routes_.servers.emplace_back(server).mutable_threads())
+        endpoint.set_address(address_from_here(endpoint.address(), link_.scheduler_address()));
+    }
+    routes_.client = static_cast<int>(setup_.index());
+    routes_.clients = static_cast<int>(std::max(1U, cluster.workers()));
     // The scheduler notices a lost server first. This is for one that only this worker cannot
     // reach.
     routes_.patience = 2 * Seconds(link_.welcome().timeout());
-    std::vector<int> dims;
+    // A lone worker's model must not depend on where its servers are, and counts must be exact.
+    const bool bfloats = link_.welcome().sends_bfloats() && cluster.workers() > 1;
+    std::vector<TableClient::Table> tables;
     for (const pb::Table& table : setup_.signature().tables())
-      dims.push_back(static_cast<int>(table.dim()));
+      tables.push_back({static_cast<int>(table.dim()), bfloats && !table.counts_clicks()});
     try {
-      table_.emplace(routes_, dims).flush();
+      table_.emplace(routes_, tables).flush();
     } catch (const PeerLost& error) {
       throw failure("a worker cannot reach a server: {}; see cluster.interface", error.what());
     }
@@ -192,7 +199,11 @@ class Worker {
       }
       if (!work.ends_chunk) return;
       report.mutable_predictions()->set_chunk(work.chunk);
-      report.mutable_predictions()->set_kept(work.kept);
+      std::string_view kept = work.kept;
+      if (!setup_.signature().has_sequence()) {
+        finish_lines(pass.prediction_form(), with_bad_rows(text, work.bad_rows), kept,
+                     *report.mutable_predictions());
+      }
       link_.report(std::exchange(report, {}));
     });
   }
@@ -200,7 +211,7 @@ class Worker {
   int threads_;
   RoleLink link_;
   Network network_;
-  ShardRoutes routes_;
+  ServerRoutes routes_;
   pb::WorkerSetup setup_;
   TowerSettings settings_;
   std::optional<Tower> tower_;

@@ -32,6 +32,18 @@ Pages::Pages(const File& file) : size_(file.size()) {
   if (data_ == MAP_FAILED) throw failure("{}: {}", file.path().string(), errno_text());
 }
 
+Pages Pages::shared(const File& file, size_t bytes) {
+  void* mapped =
+      ::ftruncate(file.descriptor(), static_cast<off_t>(bytes)) == 0
+          ? ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0)
+          : MAP_FAILED;
+  if (mapped == MAP_FAILED) throw failure("{}: {}", file.path().string(), errno_text());
+  Pages pages;
+  pages.data_ = mapped;
+  pages.size_ = bytes;
+  return pages;
+}
+
 Pages::~Pages() {
   if (data_ != nullptr) ::munmap(data_, size_);
 }

@@ -17,6 +17,8 @@ class Pages {
   explicit Pages(size_t bytes);
   // A read-only view of a file.
   explicit Pages(const File& file);
+  // Sets the file's size, and maps it for reading and writing.
+  static Pages shared(const File& file, size_t bytes);
   Pages(Pages&& other) noexcept { *this = std::move(other); }
   Pages& operator=(Pages&& other) noexcept {
     std::swap(data_, other.data_);

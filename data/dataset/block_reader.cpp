@@ -7,6 +7,7 @@
 #include "data/cells/parsing.h"
 #include "data/cells/timestamp.h"
 #include "data/dataset/bad_rows.h"
+#include "data/io/stretch_reader.h"
 
 namespace clickmill {
 namespace {
@@ -39,17 +40,18 @@ void BlockReader::restart() {
 
 void BlockReader::open(const pb::Layout& layout, const pb::Block& block) {
   layout_ = &layout;
-  block_ = &block;
-  next_row_ = block.first_row();
+  if (layout.stretch_bytes() > 0) stretch_ = read_stretch(layout, block);
+  block_ = layout.stretch_bytes() > 0 ? &stretch_ : &block;
+  next_row_ = block_->first_row();
   records_.reset();
   amends_ = !layout.folder_cells().empty() || !layout.decimal_commas().empty() ||
             !layout.whole_commas().empty();
-  text_ = block.contents();
+  text_ = block_->contents();
   if (layout.parquet()) {
     bytes_read_ += text_.size();
     return;
   }
-  text_offset_ = block.begin();
+  text_offset_ = block_->begin();
   if (!layout.streamed()) text_ = ranges_.read(layout, block, text_offset_);
   bytes_read_ += text_.size();
   records_.emplace(text_, dialect_of(layout));

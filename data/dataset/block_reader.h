@@ -39,6 +39,7 @@ class BlockReader {
         }
       }
     }
+    pb::Block().Swap(&stretch_);  // Its text is too long to keep for the next chunk.
   }
 
   // These three describe the row being visited.
@@ -72,6 +73,7 @@ class BlockReader {
   void skip_row(const CellError& error);
 
   TextRanges ranges_;
+  pb::Block stretch_;  // With its text.
   std::unique_ptr<ParquetFile> parquet_;
   std::string parquet_path_;
   std::unique_ptr<LineSplitter> splitter_;

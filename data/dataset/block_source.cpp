@@ -113,6 +113,32 @@ class NumberedSource : public BlockSource {
   Strides order_;
 };
 
+// Stretches of a streamed file, in order, which workers read for themselves.
+class StretchSource : public BlockSource {
+ public:
+  StretchSource(const pb::Layout& layout, const BlockOptions& options)
+      : layout_(layout), rows_per_byte_(layout.expansion() / options.bytes_per_row) {}
+
+  std::optional<CountedBlock> next() override {
+    if (given_ == layout_.stored_bytes()) return std::nullopt;
+    CountedBlock counted;
+    counted.block.set_begin(given_);
+    given_ = std::min(given_ + layout_.stretch_bytes(), layout_.stored_bytes());
+    counted.block.set_end(given_);
+    counted.rows = static_cast<double>(given_ - counted.block.begin()) * rows_per_byte_;
+    return counted;
+  }
+
+  double share_done() const override {
+    return static_cast<double>(given_) / static_cast<double>(layout_.stored_bytes());
+  }
+
+ private:
+  const pb::Layout& layout_;
+  double rows_per_byte_;
+  uint64_t given_ = 0;
+};
+
 // Slices of Parquet's row groups, which workers read for themselves. Starting one costs a page of
 // each column, so they are as long as memory and fair shares allow.
 class GroupSource : public BlockSource {
@@ -224,7 +250,7 @@ class StreamSource : public BlockSource {
       if (record.empty()) break;
       bytes += record.size();
       rows += is_no_row(record, layout_) ? 0 : 1;
-      for (size_t at = 0; (at = record.find('\n', at)) != std::string_view::npos; ++at) ++line_;
+      line_ += line_ends_in(record);
     }
     if (rows == 0 && bytes < kLargestBlock) return std::nullopt;
     counted.block.set_contents(text_.data() + start_, bytes);
@@ -295,6 +321,7 @@ std::unique_ptr<BlockSource> BlockSource::open(const pb::Layout& layout,
                                                const BlockOptions& options) {
   if (layout.parquet() && layout.streamed()) return std::make_unique<PackedSource>(layout, options);
   if (layout.parquet()) return std::make_unique<GroupSource>(layout, options);
+  if (layout.stretch_bytes() > 0) return std::make_unique<StretchSource>(layout, options);
   if (layout.streamed()) return std::make_unique<StreamSource>(layout, options);
   if (layout.numbered()) return std::make_unique<NumberedSource>(layout, options);
   return std::make_unique<RangeSource>(layout, options);

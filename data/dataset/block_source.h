@@ -21,7 +21,7 @@ inline uint64_t bytes_in(const pb::Block& block) {
 
 struct CountedBlock {
   pb::Block block;
-  double rows = 0;  // Exact for a streamed file.
+  double rows = 0;  // Exact for a block that carries its rows.
 };
 
 // Cuts one file into blocks (runs of whole rows), so that each row is in exactly one block. It

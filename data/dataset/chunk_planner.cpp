@@ -7,16 +7,21 @@ namespace clickmill {
 namespace {
 
 constexpr int64_t kBlocksPerChunk = 128;
-constexpr size_t kMostOpenFiles = 64;
 constexpr size_t kMostPooledBlocks = 1 << 16;
 constexpr uint64_t kLargestChunk = 32 << 20;
 
 }  // namespace
 
 ChunkPlanner::ChunkPlanner(std::vector<pb::Layout> files, const ChunkOptions& options)
-    : files_(std::move(files)), options_(options), random_(options.seed.value_or(0)) {
+    : files_(std::move(files)),
+      options_(options),
+      pools_(options.seed.has_value()),
+      random_(options.seed.value_or(0)) {
   if (options.seed) random_.shuffle(files_);
-  for (const pb::Layout& file : files_) total_bytes_ += file.stored_bytes();
+  for (const pb::Layout& file : files_) {
+    total_bytes_ += file.stored_bytes();
+    pools_ = pools_ && file.stretch_bytes() == 0;
+  }
 }
 
 std::optional<ChunkPlanner::Pooled> ChunkPlanner::read_block() {
@@ -43,7 +48,7 @@ std::optional<ChunkPlanner::Pooled> ChunkPlanner::read_block() {
 }
 
 std::optional<ChunkPlanner::Pooled> ChunkPlanner::draw_block() {
-  if (!options_.seed) return read_block();
+  if (!pools_) return read_block();
   while (pooled_bytes_ <= options_.pool_bytes && pool_.size() < kMostPooledBlocks) {
     std::optional<Pooled> block = read_block();
     if (!block) break;

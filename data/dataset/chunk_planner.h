@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/in_order.h"
 #include "base/random.h"
 #include "data/dataset/block_reader.h"
 #include "data/dataset/block_source.h"
@@ -29,9 +30,12 @@ using ChunkSource = std::function<std::optional<pb::Chunk>()>;
 // With a seed, a chunk is many small blocks of rows. Files are read side by side, at speeds that
 // make them end together, into a pool from which blocks are drawn at random. So a dataset that is
 // sorted by time or label is still shuffled. A streamed file (one that can only be read in order,
-// such as gzip) is shuffled only within the size of the pool.
+// such as gzip) is shuffled only within the size of the pool. Stretches are not pooled, since
+// each is best read soon after the one before it.
 class ChunkPlanner {
  public:
+  static constexpr size_t kMostOpenFiles = 64;
+
   ChunkPlanner(std::vector<pb::Layout> files, const ChunkOptions& options);
 
   std::optional<pb::Chunk> next();
@@ -56,6 +60,7 @@ class ChunkPlanner {
 
   std::vector<pb::Layout> files_;
   ChunkOptions options_;
+  bool pools_;
   Random random_;
   size_t opened_ = 0;
   std::vector<OpenFile> open_;
@@ -79,6 +84,16 @@ void scan_dataset(
     reader.read(*chunk, visit);
     after_chunk();
   }
+}
+
+// Calls parse(chunk) for the dataset's chunks on all the CPUs, and use(result) for each in order.
+template <class Parse, class Use>
+void scan_in_parallel(std::vector<pb::Layout> files, const Parse& parse, const Use& use) {
+  ChunkPlanner planner(std::move(files), {.rows = 4096});
+  InOrder<std::invoke_result_t<Parse, const pb::Chunk&>> parsing(use);
+  while (std::optional<pb::Chunk> chunk = planner.next())
+    parsing.add([&parse, own = std::move(*chunk)] { return parse(own); });
+  parsing.finish();
 }
 
 }  // namespace clickmill

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <set>
 
 #include <absl/strings/ascii.h>
@@ -74,6 +75,10 @@ std::string read_head(DataFile& file, size_t bytes = kHeadBytes) {
     while (stream->read(text, std::max(bytes, text.size())) && text.size() <= kLongestRecord &&
            text.find('\n', text.find_first_not_of(" \r\n")) == std::string::npos) {
     }
+    // It is rounded, so that the cuts of a resumed job do not hang on how a library reads ahead.
+    const double ratio =
+        static_cast<double>(text.size() + 1) / static_cast<double>(stream->stored_bytes_read() + 1);
+    file.layout.set_expansion(std::exp2(std::round(2 * std::log2(ratio)) / 2));
   } catch (const CellError& error) {
     throw bad_input("{}:{}:1: {}", file.layout.path(), 1 + std::ranges::count(text, '\n'),
                     error.what());
@@ -237,6 +242,7 @@ std::optional<DataFile> open_file(const Path& path, const DataSettings& settings
   layout.set_path(shown_name(path));
   layout.set_full_path(std::filesystem::absolute(path));
   layout.set_stored_bytes(has_piped_rest(path) ? kUnknownLength : stored.size());
+  layout.set_expansion(1);
   layout.set_max_bad_rows(settings.max_bad_rows);
   std::string magic(5, '\0');
   stored.read(0, magic);
@@ -311,9 +317,6 @@ std::string DataFile::location_of(int column) const {
 std::vector<DataFile> open_data_files(const std::vector<std::string>& patterns,
                                       const DataSettings& settings,
                                       const pb::ModelSignature& known) {
-  // A dataset this small is held in memory while it is shuffled anyway. Streaming it makes the
-  // order of rows, and so the model, the same whatever the format of the files.
-  constexpr uint64_t kSmallDataset = 64 << 20;
   std::vector<DataFile> files;
   uint64_t bytes = 0;
   Expected expected{settings.names, known.headerless() || !settings.names.empty(),

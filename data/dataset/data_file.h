@@ -17,6 +17,10 @@
 
 namespace clickmill {
 
+// A dataset of this many stored bytes is held in memory while it is shuffled anyway. Streaming it
+// makes the order of rows, and so the model, the same whatever the format of the files.
+inline constexpr uint64_t kSmallDataset = 64 << 20;
+
 class DataFile {
  public:
   pb::Layout layout;  // With no feature or label bound yet.

@@ -16,9 +16,8 @@ class KeptCells {
   // Adds the cells of the row that `reader` is visiting.
   void add(const pb::Layout& layout, const BlockReader& reader) {
     if (layout.kept_columns().empty()) return;
-    const uint64_t row = reader.rows_read();
-    const uint64_t unsplit = row - std::exchange(rows_, row + 1);
-    packed_.append(unsplit * layout.kept_columns_size() * sizeof(uint32_t), '\0');
+    pad_to(reader.rows_read(), layout.kept_columns_size());
+    ++rows_;
     for (const uint32_t column : layout.kept_columns()) {
       std::string cell = reader.as_written(column).to_string();
       if (!layout.list_columns().empty()) std::ranges::replace(cell, kItemSeparator, ',');
@@ -26,7 +25,11 @@ class KeptCells {
     }
   }
 
-  size_t bytes() const { return packed_.size(); }
+  // Adds empty cells for the rows before `row` that have none.
+  void pad_to(uint64_t row, size_t columns) {
+    packed_.append((row - std::exchange(rows_, row)) * columns * sizeof(uint32_t), '\0');
+  }
+
   // What was added since the last call.
   std::string take() { return std::exchange(packed_, {}); }
 

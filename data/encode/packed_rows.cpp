@@ -6,10 +6,10 @@ namespace clickmill {
 
 // A row in a chunk's windows holds: a flag for the start of a window, its labels, origin, weight,
 // group and plain numbers, and each feature's key. A list is its length and then its keys.
-// link_row() adds the flag and the key of the previous label; this function writes the rest.
-void RowParser::pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const {
+// link_row() adds the flag, the origin and the key of the previous label; this function writes the
+// rest.
+void RowParser::pack_row(const Rows& rows, std::string& bytes) const {
   bytes += bytes_of(std::span(rows.labels));
-  append_bytes(bytes, origin);
   append_bytes(bytes, rows.weights.empty() ? 1 : rows.weights[0]);
   append_bytes(bytes, rows.groups.empty() ? 0 : rows.groups[0]);
   bytes += bytes_of(std::span(rows.numbers));
@@ -31,6 +31,7 @@ float link_row(const pb::ModelSignature& signature, std::string_view packed, con
     const auto own = take_bytes<float>(packed);
     append_bytes(windows, link.only_history ? kNoLabel : own);
   }
+  append_bytes(windows, link.origin);
   windows += packed;
   if (signature.has_sequence())
     append_bytes(windows, previous_label_key(*signature.features().rbegin(), link.previous_label));

@@ -96,7 +96,7 @@ class RowParser {
   void parse_row(const pb::Layout& layout, Cells cells, Rows& rows) const;
 
   // Appends the first of `rows` to `bytes`, for link_row().
-  void pack_row(const Rows& rows, uint64_t origin, std::string& bytes) const;
+  void pack_row(const Rows& rows, std::string& bytes) const;
   // Appends the rows that link_row() wrote.
   void unpack(std::string_view windows, Rows& rows) const;
 
@@ -115,6 +115,7 @@ struct RowLink {
   bool starts_window;
   bool only_history;  // The next row sees this row's label, but no loss or metric does.
   float previous_label;
+  uint64_t origin;  // Its number in the files.
 };
 
 // Appends a packed row to a chunk's windows, and returns its first task's label.

@@ -3,11 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include <isa-l/igzip_lib.h>
+#include <isa-l.h>
 #include <zstd.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/hash.h"
+#include "base/os/pages.h"
 #include "base/os/piped_input.h"
 #include "data/text/records.h"
 
@@ -23,7 +25,14 @@ class PlainText : public TextStream {
 
   uint64_t stored_bytes_read() const override { return offset_; }
 
+  void resume(const pb::RestartPoint& point, uint64_t stop) override {
+    offset_ = point.stored_offset();
+    stop_ = stop;
+  }
+  void pause(pb::RestartPoint& point) const override { point.set_stored_offset(offset_); }
+
   size_t read_some(std::span<char> room) override {
+    room = room.first(std::min<uint64_t>(room.size(), stop_ - offset_));
     size_t count = rest_ ? 0 : file_.read(offset_, room);
     if (count == 0 && has_piped_rest(file_.path())) {
       if (!rest_) rest_.emplace(take_piped_rest(file_.path()));
@@ -37,6 +46,7 @@ class PlainText : public TextStream {
   File file_;
   std::optional<File> rest_;
   uint64_t offset_ = 0;
+  uint64_t stop_ = UINT64_MAX;
 };
 
 // Any number of whole members, as after `cat a.gz b.gz`.
@@ -48,7 +58,23 @@ class CompressedText : public TextStream {
     return stored_.stored_bytes_read() - input_.size();
   }
 
+  void resume(const pb::RestartPoint& point, uint64_t stop) override {
+    stored_.resume(point, UINT64_MAX);
+    stop_ = stop;
+    between_members_ = point.decoder().empty();
+    if (!between_members_) set_state(point.decoder());
+  }
+  void pause(pb::RestartPoint& point) const override {
+    point.set_stored_offset(stored_bytes_read());
+    point.set_decoder(between_members_ ? "" : state());
+  }
+
  protected:
+  // A decoder that can pause inside a member overrides these three.
+  virtual bool pauses_anywhere() const { return false; }
+  virtual std::string state() const { return {}; }
+  virtual void set_state(const std::string& /*state*/) {}
+
   // Decodes from `input` into `room`, and advances both. Returns true if that ended a member.
   virtual bool decode(std::span<char>& input, std::span<char>& room) = 0;
 
@@ -56,6 +82,9 @@ class CompressedText : public TextStream {
   size_t read_some(std::span<char> room) override {
     const size_t bytes = room.size();
     while (room.size() == bytes) {
+      if (stored_bytes_read() >= stop_ &&
+          (between_members_ || (pauses_anywhere() && input_.empty())))
+        break;
       if (between_members_) find_member();
       if (input_.empty()) input_ = std::span(piece_).first(stored_.read_some(piece_));
       const bool ended = input_.empty();
@@ -84,6 +113,7 @@ class CompressedText : public TextStream {
   std::string piece_;
   std::span<char> input_;
   bool between_members_ = true;
+  uint64_t stop_ = UINT64_MAX;
 };
 
 class GzipText : public CompressedText {
@@ -104,6 +134,19 @@ class GzipText : public CompressedText {
     input = input.last(state_.avail_in);
     room = room.last(state_.avail_out);
     return state_.block_state == ISAL_BLOCK_FINISH;
+  }
+
+  // ISA-L's whole state is this one public struct, which points only at the input and the output.
+  // It holds the last 32 KiB of text, the Huffman tables, and the checksum so far.
+  bool pauses_anywhere() const override { return true; }
+  std::string state() const override {
+    const auto saved = std::make_unique<inflate_state>(state_);
+    saved->next_in = saved->next_out = nullptr;
+    std::ranges::fill(std::span(saved->tmp_out_buffer).subspan(saved->tmp_out_valid), 0);
+    return std::string(bytes_of(std::span(saved.get(), 1)));
+  }
+  void set_state(const std::string& state) override {
+    state.copy(reinterpret_cast<char*>(&state_), sizeof(state_));
   }
 
   inflate_state state_{};
@@ -149,6 +192,25 @@ std::unique_ptr<TextStream> TextStream::open(const pb::Layout& layout) {
     return std::make_unique<ZstdText>(std::move(file));
   }
   return std::make_unique<PlainText>(std::move(file));
+}
+
+std::optional<uint64_t> longest_frame(const pb::Layout& layout) {
+  constexpr size_t kLongest = 4 << 20;
+  if (TextStream::open(layout)->compression() != "zstd") return 0;
+  const Pages file(File::open(layout.full_path()));
+  uint64_t longest = 0;
+  for (size_t at = 0; at < std::min(file.bytes().size(), 2 * kLongest);) {
+    const std::string_view next = file.bytes().substr(at, kLongest);
+    const size_t length = ZSTD_findFrameCompressedSize(next.data(), next.size());
+    if (ZSTD_isError(length) != 0) return std::nullopt;
+    longest = std::max<uint64_t>(longest, length);
+    at += length;
+  }
+  return longest;
+}
+
+uint64_t decoder_version() {
+  return hash_of(ISAL_MAJOR_VERSION, ISAL_MINOR_VERSION, ISAL_PATCH_VERSION, sizeof(inflate_state));
 }
 
 bool TextStream::read(std::string& text, size_t bytes) {

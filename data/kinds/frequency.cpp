@@ -75,12 +75,21 @@ void count_frequencies(const std::vector<pb::Layout>& files, pb::ModelSignature&
   }
   if (counters.empty()) return;
 
-  BlockReader reader;
-  size_t values = 0;
-  scan_dataset(files, reader, [&](const pb::Layout& layout, Cells cells) {
-    for (Counter& counter : counters) {
-      const Key key = counter.encoder->name_key(cells[layout.feature_columns(counter.feature)]);
-      if (counter.counts[key]++ == 0) ++values;
+  const auto count_chunk = [&](const pb::Chunk& chunk) {
+    std::vector<absl::flat_hash_map<Key, uint64_t>> counts(counters.size());
+    BlockReader reader;
+    reader.read(chunk, [&](const pb::Layout& layout, Cells cells) {
+      for (size_t i = 0; i < counters.size(); ++i)
+        ++counts[i]
+                [counters[i].encoder->name_key(cells[layout.feature_columns(counters[i].feature)])];
+    });
+    return counts;
+  };
+  scan_in_parallel(files, count_chunk, [&](const auto& counts) {
+    size_t values = 0;
+    for (size_t i = 0; i < counters.size(); ++i) {
+      for (const auto& [key, count] : counts[i]) counters[i].counts[key] += count;
+      values += counters[i].counts.size();
     }
     if (values > kMostValues) {
       throw bad_input(

@@ -1,5 +1,7 @@
 #include "data/labels/label_order.h"
 
+#include <cmath>
+
 #include "data/dataset/chunk_planner.h"
 #include "data/encode/rows.h"
 #include "data/labels/leaks.h"
@@ -24,6 +26,27 @@ bool LabelOrder::looks_sorted() const {
         return rows[lacking] == 0 &&
                rows[1 - lacking] * total[lacking] / (total[0] + total[1]) >= kLeastExpected;
       });
+}
+
+bool LabelOrder::looks_uneven() const {
+  constexpr size_t kParts = 8;
+  constexpr double kDeviations = 6;
+  std::vector<LabelCounts> parts;
+  LabelCounts total{};
+  for (const auto& [file, rows] : by_file_) {
+    const uint64_t end = std::ranges::max(rows).first + 1;
+    parts.resize(parts.size() + kParts);
+    for (const auto& [position, clicked] : rows) {
+      ++parts[parts.size() - kParts + kParts * position / end][clicked ? 1 : 0];
+      ++total[clicked ? 1 : 0];
+    }
+  }
+  const int rarer = total[1] < total[0] ? 1 : 0;
+  return std::ranges::any_of(parts, [&](const LabelCounts& rows) {
+    const double expected = (rows[0] + rows[1]) * total[rarer] / (total[0] + total[1]);
+    return (rows[rarer] > 2 * expected || 2 * rows[rarer] < expected) &&
+           std::abs(rows[rarer] - expected) > kDeviations * std::sqrt(expected + 1);
+  });
 }
 
 void require_both_labels(const std::vector<pb::Layout>& files, const pb::ModelSignature& signature,

@@ -15,8 +15,10 @@ class LabelOrder {
   void add(const std::string& file, uint64_t position, bool clicked) {
     by_file_[file].emplace_back(position, clicked);
   }
-  // Whether the first or the last quarter of the sampled stretch lacks a label, beyond any chance.
+  // Whether the first or the last quarter of the sampled rows lacks a label, beyond any chance.
   bool looks_sorted() const;
+  // Whether some eighth of some file has twice or half the click rate of all, beyond any chance.
+  bool looks_uneven() const;
 
  private:
   std::map<std::string, std::vector<std::pair<uint64_t, bool>>> by_file_;

@@ -188,6 +188,7 @@ InferredSchema infer_schema(const std::vector<DataFile>& files, const DataSettin
   }
   inferred.sample_digest = sample.digest;
   inferred.exact = sample.whole;
+  inferred.uneven = sample.order.looks_uneven();
   inferred.form = describe_form(files[0]);
   inferred.bad_rows = sample.bad_rows;
   for (const DataFile& file : files) inferred.titles += file.titles;

@@ -45,6 +45,8 @@ struct InferredSchema {
   double rows = 0;       // Exact for a small dataset, and otherwise an estimate.
   bool exact = false;
   bool endless = false;  // Whether the data comes from a pipe of unknown length.
+  bool uneven =
+      false;  // Whether the click rate differs much from one part of the files to another.
   double sampled_rows = 0;
   double bytes_per_row = 0;
   double click_rate = 0;  // In the sample. The signature's rate is smoothed, so it is never 0 or 1.

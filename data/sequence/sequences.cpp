@@ -46,12 +46,17 @@ std::string_view RecordMaker::make(const pb::Layout& layout, Cells cells, uint64
   record_ += static_cast<char>(use);
   rows_.clear();
   parser_.parse_row(layout, cells, rows_);
-  parser_.pack_row(rows_, number, record_);
+  parser_.pack_row(rows_, record_);
   return record_;
 }
 
 uint64_t number_of_record(std::string_view record) {
   return number_in_order(record.substr(kNumberAt));
+}
+
+void add_to_number(char* record, uint64_t rows) {
+  const uint64_t number = number_of_record({record, kOrderBytes}) + rows;
+  write_at(record + kNumberAt, 0, __builtin_bswap64(number));
 }
 
 RowUse use_of_record(std::string_view record) { return static_cast<RowUse>(record[kOrderBytes]); }
@@ -61,7 +66,7 @@ void WindowCutter::add(std::string_view record) {
   sequence_ = record.substr(0, kSequenceBytes);
   if (!same || rows_ == window_of(signature_)) end_window();
   const RowLink link{rows_++ == 0, use_of_record(record) == RowUse::kHistory,
-                     same ? previous_label_ : kNoLabel};
+                     same ? previous_label_ : kNoLabel, number_of_record(record)};
   previous_label_ = link_row(signature_, record.substr(kOrderBytes + 1), link, window_);
   wanted_ = wanted_ || !link.only_history;
 }

@@ -30,6 +30,7 @@ class RecordMaker {
 };
 
 uint64_t number_of_record(std::string_view record);
+void add_to_number(char* record, uint64_t rows);
 RowUse use_of_record(std::string_view record);
 
 // Cuts sorted records into windows, in the form that RowParser::unpack() reads. A window whose rows

@@ -1,5 +1,6 @@
 #include "data/sequence/sorted_dataset.h"
 
+#include "data/dataset/bad_rows.h"
 #include "data/dataset/block_reader.h"
 #include "data/dataset/kept_cells.h"
 #include "data/sequence/sequences.h"
@@ -8,6 +9,35 @@ namespace clickmill {
 namespace {
 
 constexpr size_t kWrittenAtOnce = 1 << 20;
+
+// A chunk's rows, numbered from 0.
+struct ChunkRecords {
+  std::string records;  // Each after its length.
+  std::vector<std::optional<uint64_t>> names;
+  std::string kept;
+  uint64_t rows_read = 0;
+  pb::BadRows bad_rows;
+};
+
+ChunkRecords make_records(const pb::ModelSignature& signature, const pb::Chunk& chunk) {
+  const RowParser parser(signature);
+  RecordMaker maker(parser);
+  BlockReader reader;
+  KeptCells kept;
+  ChunkRecords made;
+  reader.read(chunk, [&](const pb::Layout& layout, Cells cells) {
+    kept.add(layout, reader);
+    const RowUse use = reader.selected()                        ? RowUse::kSelected
+                       : layout.selection().others_as_history() ? RowUse::kHistory
+                                                                : RowUse::kOnlyForRepeats;
+    append_sized(made.records, maker.make(layout, cells, reader.rows_read(), use));
+    made.names.push_back(unique_id_of(layout, cells));
+  });
+  kept.pad_to(made.rows_read = reader.rows_read(), chunk.layouts(0).kept_columns_size());
+  made.kept = kept.take();
+  made.bad_rows = reader.bad_rows();
+  return made;
+}
 
 }  // namespace
 
@@ -19,35 +49,41 @@ void SortedDataset::add_rows(std::vector<pb::Layout> files, const pb::ModelSigna
   const auto sort = [&](std::string_view record) {
     if (use_of_record(record) != RowUse::kOnlyForRepeats) sorter.add(record);
   };
-  const RowParser parser(signature);
-  RecordMaker records(parser);
-  BlockReader reader;
-  KeptCells kept;
-  scan_dataset(std::move(files), reader, [&](const pb::Layout& layout, Cells cells) {
-    kept.add(layout, reader);
-    if (kept.bytes() > kWrittenAtOnce) kept_file.write(kept.take());
-    const RowUse use = reader.selected()                        ? RowUse::kSelected
-                       : layout.selection().others_as_history() ? RowUse::kHistory
-                                                                : RowUse::kOnlyForRepeats;
-    const std::string_view record = records.make(layout, cells, reader.rows_read(), use);
-    const std::optional<uint64_t> name = unique_id_of(layout, cells);
-    if (!name) return sort(record);
-    std::string named;
-    append_in_order(named, *name);
-    append_in_order(named, reader.rows_read());
-    by_name.add(named.append(record));
-  });
-  rows_read_ = reader.rows_read();
-  bad_rows_ = reader.bad_rows();
-  kept_file.write(kept.take());
+  const uint64_t most_bad = files.empty() ? 0 : files[0].max_bad_rows();
+  std::string named;
+  scan_in_parallel(std::move(files), std::bind_front(make_records, std::cref(signature)),
+                   [&](ChunkRecords made) {
+                     for (const uint64_t position : made.bad_rows.positions())
+                       bad_rows_.add_positions(rows_read_ + position);
+                     if (std::cmp_greater(bad_rows_.positions_size(), most_bad))
+                       throw one_too_many(made.bad_rows.first(), most_bad);
+                     if (!bad_rows_.has_first() && made.bad_rows.has_first())
+                       *bad_rows_.mutable_first() = made.bad_rows.first();
+                     kept_file.write(made.kept);
+                     std::string_view rest = made.records;
+                     for (const std::optional<uint64_t>& name : made.names) {
+                       const std::string_view record = take_sized(rest);
+                       add_to_number(&made.records[record.data() - made.records.data()],
+                                     rows_read_);
+                       if (!name) {
+                         sort(record);
+                         continue;
+                       }
+                       named.clear();
+                       append_in_order(named, *name);
+                       append_in_order(named, number_of_record(record));
+                       by_name.add(named.append(record));
+                     }
+                     rows_read_ += made.rows_read;
+                   });
   kept_ = Pages(kept_file);
 
   std::optional<uint64_t> last_name;
   uint64_t first = 0;
-  by_name.finish([&](std::string_view named) {
-    const std::string_view record = named.substr(2 * sizeof(uint64_t));
-    if (last_name != number_in_order(named)) {
-      last_name = number_in_order(named);
+  by_name.finish([&](std::string_view each) {
+    const std::string_view record = each.substr(2 * sizeof(uint64_t));
+    if (last_name != number_in_order(each)) {
+      last_name = number_in_order(each);
       first = number_of_record(record);
       return sort(record);
     }

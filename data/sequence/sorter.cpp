@@ -2,11 +2,33 @@
 
 #include <algorithm>
 #include <queue>
+#include <thread>
 
 #include "base/bytes.h"
 #include "base/os/pages.h"
+#include "base/os/resources.h"
 
 namespace clickmill {
+namespace {
+
+// Cuts the records in two at a splitter from a sample, and sorts each side on half the threads.
+void sort_in_parallel(std::span<std::string_view> records, int threads) {
+  constexpr size_t kLeastRecords = 1 << 14;
+  constexpr size_t kSampled = 127;
+  if (threads < 2 || records.size() < kLeastRecords)
+    return std::sort(records.begin(), records.end());
+  std::vector<std::string_view> sample;
+  for (size_t i = 0; i < kSampled; ++i) sample.push_back(records[i * records.size() / kSampled]);
+  std::ranges::sort(sample);
+  const std::string_view splitter = sample[kSampled * (threads / 2) / threads];
+  const size_t below = std::partition(records.begin(), records.end(),
+                                      [&](std::string_view record) { return record < splitter; }) -
+                       records.begin();
+  const std::jthread other(sort_in_parallel, records.first(below), threads / 2);
+  sort_in_parallel(records.subspan(below), threads - threads / 2);
+}
+
+}  // namespace
 
 void Sorter::add(std::string_view record) {
   if (held_.size() + ++held_records_ * sizeof(std::string_view) > memory_) spill();
@@ -16,7 +38,7 @@ void Sorter::add(std::string_view record) {
 std::vector<std::string_view> Sorter::sorted_records() const {
   std::vector<std::string_view> records;
   for (std::string_view rest = held_; !rest.empty();) records.push_back(take_sized(rest));
-  std::ranges::sort(records);
+  sort_in_parallel(records, usable_cpus());
   return records;
 }
 

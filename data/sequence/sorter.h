@@ -13,7 +13,8 @@
 namespace clickmill {
 
 // An external merge sort of any number of records, as strings of unsigned bytes, in fixed memory.
-// What does not fit is spilled in sorted runs to an unnamed file in `folder`.
+// It sorts on all the CPUs. What does not fit is spilled in sorted runs to an unnamed file in
+// `folder`.
 class Sorter {
  public:
   explicit Sorter(Path folder, size_t memory = 128 << 20)

@@ -94,6 +94,13 @@ inline bool is_filler(std::string_view line, char separator, std::string_view he
   return !header.empty() && line.starts_with(header) && is_blank(line.substr(header.size()));
 }
 
+// Quicker than counting bytes, where lines are long.
+inline size_t line_ends_in(std::string_view text) {
+  size_t count = 0;
+  for (size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 inline std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);

@@ -1,8 +1,10 @@
 #include "scheduler/dispatch/dataset.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/os/piped_input.h"
 #include "data/dataset/bad_rows.h"
+#include "data/dataset/stretches.h"
 
 namespace clickmill {
 
@@ -52,10 +54,31 @@ void Dataset::count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally
   add_bad_rows(of_chunk, files_[0].max_bad_rows(), tally);
 }
 
-ChunkSource Dataset::chunks(int64_t rows_each, std::optional<uint64_t> seed) const {
+void Dataset::read_in_stretches(const Path& folder) {
+  restart_folder_ = folder;
+  if (!sorted_ && !folder.empty()) shortest_stretch_ = shortest_stretch(files_);
+}
+
+std::vector<pb::Layout> Dataset::files_for(const ChunkOptions& options) const {
+  return shortest_stretch_ ? in_stretches(files_, options, *shortest_stretch_, restart_folder_)
+                           : files_;
+}
+
+uint64_t Dataset::stretches(int64_t rows_each) const {
+  uint64_t hash = 0;
+  for (const pb::Layout& file : files_for({rows_each, size_.bytes_per_row, 0})) {
+    if (file.stretch_bytes() > 0)
+      hash = hash_of(hash, file.stretch_bytes(), file.decoder_version());
+  }
+  return hash;
+}
+
+ChunkSource Dataset::chunks(int64_t rows_each, std::optional<uint64_t> seed,
+                            bool may_use_stretches) const {
   const ChunkOptions options{rows_each, size_.bytes_per_row, seed};
   if (sorted_) return sorted_->chunks(options);
-  return [planner = std::make_shared<ChunkPlanner>(files_, options)] { return planner->next(); };
+  return [planner = std::make_shared<ChunkPlanner>(may_use_stretches ? files_for(options) : files_,
+                                                   options)] { return planner->next(); };
 }
 
 Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
@@ -86,10 +109,14 @@ Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
 }
 
 int64_t Dataset::chunk_rows(int64_t batch, int workers) const {
-  constexpr int kChunksEach = 32;
-  constexpr int64_t kMostRows = 1 << 13;
-  const int64_t fair =
-      std::min(kMostRows, static_cast<int64_t>(size_.rows) / kChunksEach / std::max(1, workers));
+  const bool in_stretches = shortest_stretch_.has_value();
+  // Only a chunk's length shuffles stretches for a lone worker, who has nobody to wait for.
+  const int chunks_each = in_stretches && workers <= 1 ? 4 : 32;
+  const double most = in_stretches
+                          ? std::min<double>(1 << 18, kMostTextInStretches / size_.bytes_per_row)
+                          : 1 << 13;
+  const auto fair =
+      static_cast<int64_t>(std::min(most, size_.rows / chunks_each / std::max(1, workers)));
   return std::max<int64_t>(1, fair / batch) * batch;
 }
 

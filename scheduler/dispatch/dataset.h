@@ -25,6 +25,12 @@ class Dataset {
   static Dataset for_scoring(std::vector<pb::Layout> layouts, const pb::ModelSignature& signature,
                              bool with_label, const Path& scratch_folder);
 
+  // Lets workers read the streamed files themselves, if those allow it. All workers must see the
+  // folder, which is for their restart points. With an empty one the scheduler reads such files.
+  void read_in_stretches(const Path& folder);
+  // A hash of where chunks of this size would cut the streamed files, or 0 without stretches.
+  uint64_t stretches(int64_t rows_each) const;
+
   double rows() const { return size_.rows; }  // An estimate, for a large dataset.
   const SortedDataset* sorted() const { return sorted_.get(); }
   // The file that can be read only once, and whose length is unknown, if there is one.
@@ -43,14 +49,19 @@ class Dataset {
   // Adds the files that a worker must be able to read.
   void list_files(pb::WorkerSetup& setup) const;
   // The returned source borrows this dataset.
-  ChunkSource chunks(int64_t rows_each, std::optional<uint64_t> seed) const;
+  ChunkSource chunks(int64_t rows_each, std::optional<uint64_t> seed,
+                     bool may_use_stretches = true) const;
   // About `count` rows from all over the dataset, or all of a smaller one. Where only some
   // non-clicks are kept, their weights make up for the others.
   Rows sample(const pb::ModelSignature& signature, int64_t count) const;
 
  private:
+  std::vector<pb::Layout> files_for(const ChunkOptions& options) const;
+
   std::vector<pb::Layout> files_;
   DatasetSize size_;
+  std::optional<uint64_t> shortest_stretch_;  // Only if the files are read in stretches.
+  Path restart_folder_;
   std::unique_ptr<SortedDataset> sorted_;
 };
 

@@ -101,9 +101,9 @@ void Cluster::set_up_servers(size_t count) {
     members_.command(server, command);
     setup.set_first_shard_server(setup.first_shard_server() + server.hello.threads());
   }
-  pb::ShardServers& shard_servers = *connect_.mutable_connect();
+  connect_.mutable_connect()->set_workers(job_.workers());
   for (const pb::Reply& reply : members_.wait()) {
-    shard_servers.mutable_addresses()->MergeFrom(reply.shard_servers());
+    *connect_.mutable_connect()->add_servers() = reply.endpoints();
     least_memory_ = std::min(least_memory_, reply.memory());
   }
 }

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/in_order.h"
 #include "data/sequence/sorter.h"
 #include "metrics/group_auc.h"
 #include "metrics/metrics.h"
@@ -15,26 +16,57 @@ struct GroupedRow {
   float signed_weight;  // Positive for a click.
 };
 
+// Rows are dealt by their group into parts, which are sorted and scored side by side.
+class GroupedRows {
+ public:
+  void add(const pb::GroupedRows& rows) {
+    for (int i = 0; i < rows.groups_size(); ++i) {
+      const GroupedRow row{rows.tasks(i), rows.groups(i), rows.logits(i),
+                           rows.clicked(i) ? rows.weights(i) : -rows.weights(i)};
+      parts_[row.group % kParts].add(bytes_of(std::span(&row, 1)));
+    }
+  }
+
+  std::vector<GroupAuc> finish(int tasks) {
+    std::vector<GroupAuc> total(tasks);
+    InOrder<std::vector<GroupAuc>> scoring([&](std::vector<GroupAuc> part) {
+      for (int t = 0; t < tasks; ++t) total[t].merge(part[t]);
+    });
+    for (Sorter& part : parts_) {
+      scoring.add([&part, tasks] {
+        std::vector<GroupAuc> own(tasks);
+        part.finish([&](std::string_view record) {
+          const auto row = take_bytes<GroupedRow>(record);
+          own[row.task].add(row.group, row.logit, row.signed_weight > 0,
+                            std::abs(row.signed_weight));
+        });
+        return own;
+      });
+    }
+    scoring.finish();
+    return total;
+  }
+
+ private:
+  static constexpr size_t kParts = 16;
+
+  std::vector<Sorter> parts_ = [] {
+    std::vector<Sorter> parts;
+    while (parts.size() < kParts) parts.emplace_back(temp_folder(), 8 << 20);
+    return parts;
+  }();
+};
+
 }  // namespace
 
 pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& title, RunLog& log) {
-  Sorter by_group(temp_folder());
+  GroupedRows by_group;
   ScoringPass pass{cluster, rows, log};
-  pass.on_results = [&](const pb::Report& report) {
-    const pb::GroupedRows& own = report.grouped_rows();
-    for (int i = 0; i < own.groups_size(); ++i) {
-      const GroupedRow row{own.tasks(i), own.groups(i), own.logits(i),
-                           own.clicked(i) ? own.weights(i) : -own.weights(i)};
-      by_group.add(bytes_of(std::span(&row, 1)));
-    }
-  };
+  pass.on_results = [&](const pb::Report& report) { by_group.add(report.grouped_rows()); };
   const pb::ModelSignature& signature = cluster.signature();
-  const std::vector<pb::Reply> replies = pass.run(pb::Job::EVAL, title);
-  std::vector<GroupAuc> groups(signature.tasks_size());
-  by_group.finish([&](std::string_view record) {
-    const auto row = take_bytes<GroupedRow>(record);
-    groups[row.task].add(row.group, row.logit, row.signed_weight > 0, std::abs(row.signed_weight));
-  });
+  const std::vector<pb::Reply> replies = pass.run(title);
+  std::vector<GroupAuc> groups =
+      rows.grouped() ? by_group.finish(signature.tasks_size()) : std::vector<GroupAuc>();
 
   std::vector<pb::Scores> labels;
   for (int t = 0; t < signature.tasks_size(); ++t) {

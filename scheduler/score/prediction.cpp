@@ -1,7 +1,7 @@
 #include <map>
 
-#include "data/dataset/bad_rows.h"
 #include "data/sequence/sorter.h"
+#include "inference/prediction_lines.h"
 #include "scheduler/score/scoring_passes.h"
 
 namespace clickmill {
@@ -26,22 +26,26 @@ void predict_and_sort(ScoringPass& pass, PredictionWriter& out) {
       for (const uint64_t repeat : log.repeats_of(row)) add(repeat, line);
     }
   };
-  pass.run(pb::Job::PREDICT, "predicting");
+  pass.run("predicting");
   std::string text;
   std::string_view kept = log.kept();
+  pb::Predictions piece;
+  const auto write = [&] {
+    finish_lines(out.form(), std::exchange(text, {}), kept, piece);
+    out.write(piece);
+    piece.set_chunk(piece.chunk() + 1);
+  };
   sorter.finish([&](std::string_view record) {
     text += record.substr(sizeof(uint64_t));
-    if (text.size() > (1 << 20)) out.write(std::exchange(text, {}), kept);
+    if (text.size() > (1 << 20)) write();
   });
-  out.write(text, kept);
+  write();
 }
 
 void predict_in_order(ScoringPass& pass, PredictionWriter& out) {
   struct Unwritten {
     int worker;
-    pb::BadRows bad;
-    std::optional<std::string> text;
-    std::string kept;
+    std::optional<pb::Predictions> lines;
   };
   std::map<uint64_t, Unwritten> unwritten;
   // A slow worker must not make the others' answers pile up. It is never held back itself, since it
@@ -55,26 +59,21 @@ void predict_in_order(ScoringPass& pass, PredictionWriter& out) {
     unwritten[chunk.id()].worker = worker.id;
     return true;
   };
-  pass.on_results = [&](const pb::Report& report) {
-    if (report.has_bad_rows()) unwritten.at(report.bad_rows().chunk()).bad = report.bad_rows();
+  pass.on_results = [&](pb::Report& report) {
     if (!report.has_predictions()) return;
     Unwritten& chunk = unwritten.at(report.predictions().chunk());
-    chunk.text = with_bad_rows(report.predictions().text(), chunk.bad);
-    chunk.kept = report.predictions().kept();
-    for (; !unwritten.empty() && unwritten.begin()->second.text;
-         unwritten.erase(unwritten.begin())) {
-      std::string_view kept = unwritten.begin()->second.kept;
-      out.write(*unwritten.begin()->second.text, kept);
-    }
+    chunk.lines = std::move(*report.mutable_predictions());
+    for (; !unwritten.empty() && unwritten.begin()->second.lines;
+         unwritten.erase(unwritten.begin()))
+      out.write(*unwritten.begin()->second.lines);
   };
-  pass.run(pb::Job::PREDICT, "predicting");
+  pass.run("predicting");
 }
 
 }  // namespace
 
 CountsByColumn predict(Cluster& cluster, const Dataset& rows, PredictionWriter& out, RunLog& log) {
-  out.start_again();
-  ScoringPass pass{cluster, rows, log};
+  ScoringPass pass{.cluster = cluster, .rows = rows, .log = log, .predictions = &out};
   rows.sorted() != nullptr ? predict_and_sort(pass, out) : predict_in_order(pass, out);
   return pass.columns;
 }

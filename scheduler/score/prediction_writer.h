@@ -1,45 +1,31 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <optional>
 
 #include "base/os/file.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {
 
-inline constexpr std::string_view kNoPrediction = "nan\n";
-
-inline std::string_view take_line(std::string_view& lines) {
-  const std::string_view line = lines.substr(0, lines.find('\n') + 1);
-  lines.remove_prefix(line.size());
-  return line;
-}
-
-// What `predict` prints: a probability for each row, or with --keep or several labels a table in
-// CSV.
+// Writes the header and the lines of `predict`. It outlives rollbacks, after which chunks arrive
+// again from the first.
 class PredictionWriter {
  public:
   PredictionWriter(const pb::Job& job, File out);
 
-  // After a rollback, rows arrive again from the first, and those already written are skipped.
-  void start_again() { next_row_ = 0; }
-  // `lines` has a line for each of the next rows. Their KeptCells are consumed from `kept`.
-  void write(std::string_view lines, std::string_view& kept);
-  // How many cells got a leading apostrophe, so that a spreadsheet does not take them for formulas.
+  const pb::PredictionForm& form() const { return form_; }
+  // Chunks must come in order. One that has been written is skipped.
+  void write(const pb::Predictions& chunk);
+  // Returns what it was first given, so that every attempt cuts the same chunks.
+  int64_t settle_chunk_rows(int64_t rows) { return *(chunk_rows_ = chunk_rows_.value_or(rows)); }
   uint64_t changed_cells() const { return changed_cells_; }
 
  private:
   File out_;
-  size_t kept_columns_;
-  int labels_;
-  bool verbatim_;
+  pb::PredictionForm form_;
+  std::optional<int64_t> chunk_rows_;
+  uint64_t chunks_written_ = 0;
   uint64_t changed_cells_ = 0;
-  uint64_t next_row_ = 0;
-  uint64_t rows_written_ = 0;
 };
-
-// The prediction lines of a chunk's good rows, with kNoPrediction inserted for each bad row.
-std::string with_bad_rows(std::string_view lines, const pb::BadRows& bad);
 
 }  // namespace clickmill

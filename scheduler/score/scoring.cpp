@@ -54,10 +54,11 @@ pb::Outcome run_scoring(const pb::Job& job, Members& members, RunLog& log) {
   if (trained_on != nullptr)
     log.say(trained_on->layout.path() +
             " has rows that the model was trained on, so its scores flatter it");
-  const Dataset rows =
+  Dataset rows =
       Dataset::for_scoring(bind_columns(files, signature, evaluates, evaluates ? data.group : "",
                                         {job.keep().begin(), job.keep().end()}),
                            signature, evaluates, "");
+  rows.read_in_stretches(job.private_folder());
 
   if (evaluates) rows.say_repeats(log);
   pb::WorkerSetup setup;

@@ -6,12 +6,14 @@
 
 namespace clickmill {
 
-std::vector<pb::Reply> ScoringPass::run(pb::Job::Task task, const std::string& title) {
+std::vector<pb::Reply> ScoringPass::run(const std::string& title) {
   cluster.require_worker();
   log.begin_pass(title, false, rows.endless() != nullptr ? std::nullopt : std::optional(0.0));
   // A batch never spans chunks, so a chunk holds several batches to keep short ones rare.
   const int64_t least_rows = (rows.sorted() != nullptr ? 4 : 2) * cluster.tower().scoring_rows();
-  ChunkFeed feed(rows.chunks(rows.chunk_rows(least_rows, cluster.workers()), std::nullopt));
+  int64_t chunk_rows = rows.chunk_rows(least_rows, cluster.workers());
+  if (predictions != nullptr) chunk_rows = predictions->settle_chunk_rows(chunk_rows);
+  ChunkFeed feed(rows.chunks(chunk_rows, std::nullopt));
   const auto assign_to = [&](const Member& worker,
                              int /*seniority*/) -> std::optional<pb::Assignment> {
     pb::Assignment assignment;
@@ -29,7 +31,8 @@ std::vector<pb::Reply> ScoringPass::run(pb::Job::Task task, const std::string& t
     throw Rollback("the pass needs the rows of " + worker.name());
   };
   pb::Pass pass;
-  pass.set_task(task);
+  pass.set_task(predictions != nullptr ? pb::Job::PREDICT : pb::Job::EVAL);
+  if (predictions != nullptr) *pass.mutable_prediction_form() = predictions->form();
   constexpr double kProfiledRows = 200'000;
   pass.set_profiled_share(rows.endless() != nullptr ? 1 : kProfiledRows / rows.rows());
   std::vector<pb::Reply> answers =

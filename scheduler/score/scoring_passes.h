@@ -18,8 +18,9 @@ struct ScoringPass {
   std::function<void(pb::Report&)> on_results;
   pb::BadRowTally bad_rows = rows.first_tally();
   CountsByColumn columns;
+  PredictionWriter* predictions = nullptr;  // Null in an evaluation.
 
-  std::vector<pb::Reply> run(pb::Job::Task task, const std::string& title);
+  std::vector<pb::Reply> run(const std::string& title);
 };
 
 pb::Scores evaluate(Cluster& cluster, const Dataset& rows, const std::string& title, RunLog& log);

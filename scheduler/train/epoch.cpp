@@ -12,7 +12,8 @@ Epoch::Epoch(Cluster& cluster, const Dataset& rows, uint64_t seed, const SlowSta
       slow_start_(slow_start),
       state_(trainer_state),
       log_(log),
-      tracker_(rows.chunks(static_cast<int64_t>(trainer_state.cursor().chunk_rows()), seed),
+      tracker_(rows.chunks(static_cast<int64_t>(trainer_state.cursor().chunk_rows()), seed,
+                           trainer_state.cursor().stretches() != 0),
                trainer_state.cursor()) {}
 
 std::optional<pb::Assignment> Epoch::assign_to(const Member& worker, int seniority) {

@@ -143,6 +143,8 @@ class Training {
       cluster.start_epoch(state_.epochs());
       state_.mutable_cursor()->set_chunk_rows(
           rows.chunk_rows(*plan_.train.batch, cluster.workers()));
+      state_.mutable_cursor()->set_stretches(
+          rows.stretches(static_cast<int64_t>(state_.cursor().chunk_rows())));
       state_.mutable_cursor()->set_files(plan_.files_fingerprint);
       *state_.mutable_cursor()->mutable_bad_rows() = rows.first_tally();
     }

@@ -24,6 +24,7 @@
 #include "scheduler/train/resuming.h"
 #include "scheduler/train/warm_start.h"
 #include "store/manifest.h"
+#include "store/model_folder.h"
 
 namespace clickmill {
 namespace {
@@ -62,7 +63,15 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
   infer_from_files(job);
   complete_settings(job);
   complete_common_part(job);
-  if (resumed) check_resumed_files(job, *resumed, common_, files_fingerprint, valid_fingerprint);
+  if (!resumed) return;
+  check_resumed_files(job, *resumed, common_, files_fingerprint, valid_fingerprint);
+  const pb::DataCursor& cursor = resumed->trainer_state().cursor();
+  if (cursor.stretches() != 0 &&
+      cursor.stretches() != training_rows->stretches(static_cast<int64_t>(cursor.chunk_rows()))) {
+    resumed->mutable_trainer_state()->clear_cursor();
+    warnings.emplace_back(
+        "this build cuts the compressed files elsewhere, so the epoch starts again");
+  }
 }
 
 void TrainingPlan::infer_from_files(const pb::Job& job) {
@@ -168,6 +177,10 @@ void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, b
     size.rows *= std::lerp(data.keep_negatives, 1, inferred.click_rate);
   }
   training_rows.emplace(std::move(layouts), signature, size, scratch);
+  // The scheduler shuffles more widely than a worker can, which uneven labels need.
+  if (!inferred.uneven) training_rows->read_in_stretches(restart_folder(scratch));
+  if (valid_rows) valid_rows->read_in_stretches(restart_folder(scratch));
+  if (test_rows) test_rows->read_in_stretches(restart_folder(scratch));
 }
 
 void TrainingPlan::complete_settings(const pb::Job& job) {

@@ -5,6 +5,7 @@
 #include "net/channel.h"
 #include "net/join_file.h"
 #include "proto/control.pb.h"
+#include "proto/endpoint.pb.h"
 #include "proto/table.pb.h"
 #include "tests/cluster/long_job.h"
 
@@ -78,7 +79,7 @@ TEST_P(Strangers, WithNoSecretOrAnotherJobsCanNeitherReadNorWriteNorStop) {
   // In the same time, a client that has the secret is answered.
   Network own({join_info.secret, GetParam()});
   Channel member = Channel::connect(own, shard_server_address(), 30s);
-  member.send(pb::TableRequest());
+  member.send(pb::RequestHead());
   member.receive();
   for (Channel& channel : channels) {
     channel.receive(10ms);
@@ -111,12 +112,22 @@ TEST_P(Strangers, MalformedAndOversizedFramesCrashNoRole) {
       return std::string(bytes_of(std::array{Envelope{kind, sent}}));
     };
     for (uint64_t number = 1; number <= 500; ++number) {
+      const std::string payload = noise(100);
       pb::TableRequest request;
-      request.set_kind(static_cast<pb::TableRequest::Kind>(random.below(9)));
-      request.set_id(100 + random.below(3));
+      pb::Operation& operation = *request.add_operations();
+      operation.set_kind(static_cast<pb::Operation::Kind>(random.below(9)));
+      operation.set_id(100 + random.below(3));
+      operation.set_bytes(payload.size() + random.below(2));
+      operation.set_shard_server(random.below(8) / 7);
+      operation.set_bfloat(random.below(2) == 0);
+      std::string body = payload + request.SerializeAsString();
+      append_bytes(body, static_cast<uint32_t>(request.ByteSizeLong()));
+      pb::RequestHead head;
+      head.set_answer_room(random.below(1000));
       Words frames = {envelope(Envelope::kData, number),
-                      number % 2 == 0 ? noise(12) : request.SerializeAsString()};
-      for (auto more = random.below(5); more > 0; --more) frames.push_back(noise(100));
+                      number % 4 == 0 ? noise(12) : head.SerializeAsString(),
+                      number % 4 == 1 ? noise(100) : body};
+      for (auto more = random.below(3); more > 0; --more) frames.push_back(noise(100));
       send(frames);
       send({noise(20)});
     }

@@ -1,6 +1,6 @@
 #include "net/channel.h"
 
-#include "proto/table.pb.h"
+#include "proto/endpoint.pb.h"
 #include "tests/support/files.h"
 
 namespace clickmill {
@@ -44,10 +44,10 @@ TEST(Channel, OnlyAPeerWithTheSecretIsHeard) {
 
   Network other({secret});
   Channel member = Channel::connect(other, listener.address());
-  member.send(pb::TableRequest(), {RawFrame(), RawFrame(std::string("member"))});
+  member.send(pb::RequestHead(), RawFrame(std::string("member")));
   const std::optional<Packet> packet = listener.receive(20s);
   ASSERT_TRUE(packet);
-  EXPECT_EQ(packet->frames[1].to_string(), "member");
+  EXPECT_EQ(packet->body.to_string(), "member");
   EXPECT_FALSE(listener.receive(0s));
 }
 
@@ -69,12 +69,12 @@ TEST(Channel, APeerThatIsSilentOrHasStartedAfreshIsLost) {
 
   Channel listener = Channel::listen(network, address);
   Channel member = Channel::connect(network, address);
-  member.send(pb::TableRequest());
+  member.send(pb::RequestHead());
   const std::string peer = listener.receive().peer;
-  listener.send_to(peer, pb::TableRequest());
+  listener.send_to(peer, pb::RequestHead());
   member.receive();
   listener.forget(peer);
-  member.send(pb::TableRequest());
+  member.send(pb::RequestHead());
   const std::jthread answering([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) EXPECT_FALSE(listener.receive(10ms));
   });

@@ -9,6 +9,7 @@ namespace {
 
 void step(Table& table, const std::vector<Key>& keys, uint8_t occurrences = 1, float gradient = 0) {
   const Pulled pulled = pull(table, keys, occurrences);
+  table.advance_clock();
   table.update(pulled.leases, std::vector(pulled.values.size(), gradient).data());
 }
 
@@ -80,6 +81,7 @@ TEST(LeanTable, AGradientNeverReachesTheRowThatTookItsRowsPlace) {
     const std::vector<Key> newer = keys_from(1000, 5000);
     pull(table, newer, 1);
     const std::vector<float> before = pull(table, newer).values;
+    table.advance_clock();
     table.update(old.leases, std::vector(old.values.size(), 1.0F).data());
     EXPECT_EQ(pull(table, newer).values, before);
   }

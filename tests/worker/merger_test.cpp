@@ -1,9 +1,5 @@
-#include <thread>
-
-#include <absl/cleanup/cleanup.h>
-
 #include "models/catalog.h"
-#include "ps/shard_server.h"
+#include "ps/table_server.h"
 #include "tests/support/files.h"
 #include "tests/support/signatures.h"
 #include "worker/tower_merger.h"
@@ -14,11 +10,9 @@ namespace {
 TEST(TowerMerger, MovesATowerManyTimesLargerThanAMessageMayBe) {
   const Security security{.secret = Network::new_secret(), .largest_frame = 300 << 10};
   Network network(security);
-  Channel channel = Channel::listen(network, "tcp://127.0.0.1:*");
-  const ShardRoutes routes{network, {channel.address()}};
-  ShardServer shard_server(std::move(channel), {{.dim = 1}}, 0, 1);
-  const std::jthread serving(&ShardServer::serve, &shard_server);
-  const absl::Cleanup stop = [&] { network.interrupt(); };
+  const TableServer server(network,
+                           {.specs = {{.dim = 1}}, .address = [] { return "tcp://127.0.0.1:*"; }});
+  const ServerRoutes routes{network, {server.endpoints()}};
 
   TowerSpec spec{.model = {.name = "dnn", .width = 1000}, .training_rows = 4};
   complete_settings(spec.model);
