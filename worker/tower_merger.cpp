@@ -168,11 +168,19 @@ void TowerMerger::after_step(int active_workers, double cluster_steps) {
   // A slow worker's tower grows stale by the others' steps, and not by its own.
   const double steps =
       std::max<double>(++steps_, (cluster_steps - *cluster_steps_sent_at_) / active_workers);
-  if (steps < least_interval_ || Clock::now() - sent_at_ < kCostMultiple * cost_) return;
+  // A young tower moves fast, and copies that drift apart then learn features that do not add up.
+  // So whatever merges cost, the interval is a small part of the steps taken so far.
+  constexpr double kLeastIntervals = 50;
+  constexpr double kShortestForced = 3;
+  const bool overdue =
+      steps >= std::max(kShortestForced, static_cast<double>(++steps_taken_) / kLeastIntervals);
+  if (!overdue && (steps < least_interval_ || Clock::now() - sent_at_ < kCostMultiple * cost_))
+    return;
   // A CPU that waits lends its cores to the servers. A GPU would only stand idle, so it trains on,
   // until its tower would drift far enough from the others' to cost accuracy.
   constexpr int kMostIntervals = 10;
-  advance(/*wait=*/!on_gpu_ || steps >= kMostIntervals * least_interval_);
+  advance(/*wait=*/!on_gpu_ ||
+          steps >= kMostIntervals * std::min<double>(least_interval_, kShortestForced));
   if (stage_ != Stage::kIdle) return;
   begin_merge(active_workers);
   cluster_steps_sent_at_ = cluster_steps;

@@ -63,6 +63,7 @@ class TowerMerger {
   Stage stage_ = Stage::kIdle;
   int merging_workers_ = 1;
   int steps_ = 0;  // Since the last change was sent.
+  int64_t steps_taken_ = 0;
   int64_t sent_steps_ = 0;
   int64_t merged_steps_ = 0;
   int64_t merges_ = 0;

@@ -42,10 +42,12 @@ File RestartPoints::open() const {
 std::optional<pb::RestartPoint> RestartPoints::find(uint64_t stretch) const {
   pb::RestartPoint point;
   if (stretch == 0) return point;
-  std::string slot(kSlotBytes, '\0');
-  open().read(stretch * kSlotBytes, slot);
-  const auto head = read_at<SlotHead>(slot.data());
-  const std::string_view packed = std::string_view(slot).substr(sizeof(head), head.bytes);
+  const File file = open();
+  SlotHead head{};
+  file.read(stretch * kSlotBytes, {reinterpret_cast<char*>(&head), sizeof(head)});
+  if (head.bytes == 0 || head.bytes > kSlotBytes) return std::nullopt;
+  std::string packed(head.bytes, '\0');
+  file.read(stretch * kSlotBytes + sizeof(head), packed);
   if (head.checksum != checksum_of(stretch, packed)) return std::nullopt;
   std::string bytes(ZSTD_getFrameContentSize(packed.data(), packed.size()), '\0');
   if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != bytes.size() ||
@@ -54,30 +56,33 @@ std::optional<pb::RestartPoint> RestartPoints::find(uint64_t stretch) const {
   return point;
 }
 
-std::pair<uint64_t, pb::RestartPoint> RestartPoints::nearest(uint64_t stretch) const {
+std::pair<uint64_t, pb::RestartPoint> RestartPoints::nearest(uint64_t stretch) {
   using namespace std::chrono_literals;
-  // Between one worker and the next there is a moment when nobody is adding points.
-  constexpr int kLooksAtNobody = 4;
-  SilenceTimer no_growth;
-  for (int nobody = 0; nobody < kLooksAtNobody;) {
+  // Between one worker and the next there is a moment when nobody has the lock.
+  constexpr int kLooksWithoutGrowth = 4;
+  constexpr uint64_t kLongestSleep = 50;
+  SilenceTimer frozen;
+  uint64_t last = 0;
+  for (int looks = 0;;) {
     if (std::optional<pb::RestartPoint> point = find(stretch)) return {stretch, std::move(*point)};
-    {
-      const File file = open();
-      const bool busy = ::flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-      nobody = busy ? 0 : nobody + 1;
-      if (no_growth.after(file.size()) > 1s) break;
-    }
-    std::this_thread::sleep_for(1ms);
+    const uint64_t before = std::exchange(last, std::min(stretch, open().size() / kSlotBytes));
+    looks = last == before ? looks + 1 : 0;
+    if ((looks >= kLooksWithoutGrowth && try_lock()) || frozen.after(last) > 1s) break;
+    // Those further back in the line look less often.
+    std::this_thread::sleep_for(1ms * std::clamp<uint64_t>(stretch - last, 1, kLongestSleep));
   }
-  for (stretch = std::min(stretch, open().size() / kSlotBytes);; --stretch) {
-    if (std::optional<pb::RestartPoint> point = find(stretch)) return {stretch, std::move(*point)};
+  for (;; --last) {
+    if (std::optional<pb::RestartPoint> point = find(last)) return {last, std::move(*point)};
   }
 }
 
-File RestartPoints::announce() const {
+// Some network file systems have no locks, and work without.
+bool RestartPoints::try_lock() {
+  if (lock_) return true;
   File file = open();
-  ::flock(file.descriptor(), LOCK_SH | LOCK_NB);
-  return file;
+  if (::flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
+  lock_.emplace(std::move(file));
+  return true;
 }
 
 void RestartPoints::add(uint64_t stretch, const pb::RestartPoint& point) const {

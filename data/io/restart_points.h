@@ -9,17 +9,18 @@ namespace clickmill {
 
 // A file of the restart points of one data file, which the workers of all hosts share. Point n is
 // where stretch n starts, and has a slot of its own with a checksum. Every worker would write the
-// same there, so none needs a lock to be right, and a missing point only costs time.
+// same there, so a missing point costs only time. The file's lock saves time too: it tells others
+// that points are being added, so that they wait instead of decoding the same bytes.
 class RestartPoints {
  public:
   explicit RestartPoints(Path path);
 
   std::optional<pb::RestartPoint> find(uint64_t stretch) const;
-  // The point of this stretch, or else the nearest one before it. It first waits for a worker that
-  // is adding points, as long as that one gets on.
-  std::pair<uint64_t, pb::RestartPoint> nearest(uint64_t stretch) const;
-  // Tells the others, while the result lives, that this worker is adding points.
-  File announce() const;
+  // The point of this stretch. If nobody is about to add that, it returns the nearest one before
+  // it.
+  std::pair<uint64_t, pb::RestartPoint> nearest(uint64_t stretch);
+  // Holds the lock until this object ends, unless another worker has it.
+  bool try_lock();
   void add(uint64_t stretch, const pb::RestartPoint& point) const;
 
  private:
@@ -27,6 +28,7 @@ class RestartPoints {
   File open() const;
 
   Path path_;
+  std::optional<File> lock_;
 };
 
 }  // namespace clickmill

@@ -108,12 +108,11 @@ pb::Block read_stretch(const pb::Layout& layout, const pb::Block& stretch) {
   };
   if (layout.decoder_version() != decoder_version()) throw differs();
   const uint64_t wanted = stretch.begin() / layout.stretch_bytes();
-  const RestartPoints points(layout.restart_points());
+  RestartPoints points(layout.restart_points());
   auto [at, point] = points.nearest(wanted);
-  std::optional<File> announced;
   for (;; ++at) {
     const std::optional<pb::RestartPoint> known = points.find(at + 1);
-    if (!known && !announced) announced.emplace(points.announce());
+    if (!known) points.try_lock();
     pb::Block block = StretchDecoder(layout, point).decode(at);
     if (!known) points.add(at + 1, point);
     if (known && known->text_offset() != point.text_offset()) throw differs();
