@@ -8,12 +8,13 @@
 
 namespace clickmill {
 
-// Runs tasks on threads of their own, one for each CPU, and hands their results to the caller's
-// thread in the order in which they were added. A task's error is thrown in its turn.
+// Runs tasks on threads of their own, one for each CPU up to `most`, and hands their results to the
+// caller's thread in the order in which they were added. A task's error is thrown in its turn.
 template <class Result>
 class InOrder {
  public:
-  explicit InOrder(std::function<void(Result)> use) : use_(std::move(use)) {}
+  explicit InOrder(std::function<void(Result)> use, int most = 32)
+      : use_(std::move(use)), most_(std::min(usable_cpus(), most)) {}
 
   template <class Task>
   void add(Task task) {
@@ -28,7 +29,7 @@ class InOrder {
   }
 
   std::function<void(Result)> use_;
-  size_t most_ = std::min(usable_cpus(), 32);
+  size_t most_;
   std::deque<std::future<Result>> running_;
 };
 

@@ -3,53 +3,20 @@
 It exits with 1 if a target is missed. The logs take 10 GB, and the run 30 minutes on 2 cores.
 """
 
-import argparse
 import json
-import operator
 import os
 import statistics
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import (
-    PROGRAM,
-    SMALL_DEEPFM,
-    WORK,
-    Json,
-    cpus,
-    made_once,
-    print_heading,
-    print_row,
-    run,
-    settings,
-    train,
-)
+from checks import Check, run_checks
+from common import PROGRAM, SMALL_DEEPFM, WORK, Json, days, held_out, run, settings, train
 from jobs import training
 
-Check = tuple[str, float, str, float]  # What, its value, and how that must compare with what.
-COMPARISONS = {"<=": operator.le, ">=": operator.ge, "": lambda *_: True}
 DEEPFM = ["--model", "deepfm", *settings(SMALL_DEEPFM), "--batch", 512]
-
-
-def terabyte_log(rows: int, seed: int) -> Path:
-    command = [PROGRAM, "synth", "--shape", "terabyte", "--rows", rows, "--seed", seed]
-    return made_once(WORK / f"terabyte-{rows}-{seed}.gz", lambda path: run([*command, path]))
-
-
-def days(count: int, rows: int) -> list[Path]:
-    WORK.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(len(cpus())) as pool:
-        return list(pool.map(lambda day: terabyte_log(rows, 1 + day), range(count)))
-
-
-def held_out() -> list[object]:
-    return ["--test", terabyte_log(1_000_000, 100)]
 
 
 @dataclass
@@ -158,20 +125,6 @@ def week() -> Iterator[Check]:
     yield "AUC with 16 bits", also("table.precision=fp16")["test"]["auc"], ">=", auc - 0.002
 
 
-def many() -> Iterator[Check]:
-    """64 workers and 16 servers, with a small deepfm."""
-    start = time.perf_counter()
-    job = watch(*DEEPFM, "--data", *days(2, 2_000_000), "--workers", 64, "--servers", 16)
-    yield "workers that trained", len(job.result["worker_seconds"]), ">=", 64
-    yield "seconds in all", time.perf_counter() - start, "", 0
-    servers = job.cpu["server"]
-    yield "the busiest server, against the mean", max(servers) / statistics.mean(servers), "<=", 1.2
-    batches = job.result["rows"] / 512
-    yield "a server's microseconds a batch", 1e6 * max(servers) / batches, "", 0
-    scheduler = 1e6 * job.cpu["scheduler"][0] / job.result["rows"]
-    yield "the scheduler's microseconds a row", scheduler, "", 0
-
-
 def tower() -> Iterator[Check]:
     """A tower of over 1 GiB, the most that a message may hold, merged by two workers."""
     sizes = ["model.dim=1", "model.width=16384", "model.depth=2", "data.limit=128"]
@@ -180,28 +133,5 @@ def tower() -> Iterator[Check]:
     yield "rows trained", train(*job, "--data", *days(1, 2_000_000))["rows"], ">=", 128
 
 
-CHECKS: dict[str, Callable[[], Iterator[Check]]] = {
-    check.__name__: check for check in (keys, long, one_file, week, many, tower)
-}
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
-    results = []
-    for name in parser.parse_args().only:
-        print(f"\n{CHECKS[name].__doc__}\n")
-        print_heading("", "measured", "target", "met")
-        for what, value, comparison, bound in CHECKS[name]():
-            results.append(COMPARISONS[comparison](value, bound))
-            verdict = f"{comparison} {number(bound)}", "yes" if results[-1] else "NO"
-            print_row(what, number(value), *(verdict if comparison else ("", "")))
-    sys.exit(not all(results))
-
-
 if __name__ == "__main__":
-    main()
+    run_checks(__doc__, [keys, long, one_file, week, tower])

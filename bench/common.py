@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,21 @@ def synthetic_log(rows: int, seed: int) -> Path:
     """A log from the peer's generator."""
     command = [sys.executable, PEER / "make_log.py", "--rows", rows, "--seed", seed]
     return made_once(WORK / f"synthetic-{rows}-{seed}.tsv", lambda path: run([*command, path]))
+
+
+def terabyte_log(rows: int, seed: int) -> Path:
+    command = [PROGRAM, "synth", "--shape", "terabyte", "--rows", rows, "--seed", seed]
+    return made_once(WORK / f"terabyte-{rows}-{seed}.gz", lambda path: run([*command, path]))
+
+
+def days(count: int, rows: int) -> list[Path]:
+    """Gzip files in the shape of Criteo Terabyte."""
+    with ThreadPoolExecutor(len(cpus())) as pool:
+        return list(pool.map(lambda day: terabyte_log(rows, 1 + day), range(count)))
+
+
+def held_out() -> list[object]:
+    return ["--test", terabyte_log(1_000_000, 100)]
 
 
 def sample(data: Path, name: str) -> tuple[Path, Path]:

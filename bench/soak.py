@@ -1,4 +1,4 @@
-"""Kill or freeze roles at random, 50 times in one job, and compare it with an unbroken one.
+"""Kill or freeze roles at random, 50 times in one job on gzip, and compare it with an unbroken one.
 
 It exits with 1 unless the job takes every fault, trains every row, and is within 0.003 AUC.
 """
@@ -10,9 +10,15 @@ import signal
 import sys
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
-from common import SMALL_DEEPFM, settings, synthetic_log, train
+from common import SMALL_DEEPFM, made_once, run, settings, synthetic_log, train
 from jobs import training
+
+
+def gzipped(log: Path) -> Path:
+    command = ["sh", "-c", 'gzip --fast < "$0" > "$1"', log]
+    return made_once(log.with_suffix(".gz"), lambda path: run([*command, path]))
 
 
 def main() -> None:
@@ -22,7 +28,7 @@ def main() -> None:
     args = parser.parse_args()
     chance = random.Random(args.seed)
     job: list[object] = ["--model", "deepfm", "--workers", 4, "--servers", 2, "--batch", 512]
-    job += ["--data", synthetic_log(8_000_000, 1), "--test", synthetic_log(200_000, 2)]
+    job += ["--data", gzipped(synthetic_log(8_000_000, 1)), "--test", synthetic_log(200_000, 2)]
     job += settings([*SMALL_DEEPFM, "cluster.timeout=2"])
     unbroken = train(*job)
 

@@ -34,10 +34,11 @@ struct TowerSettings {
                  "How slowly the exponential schedule falls.");
     settings.add("tower.l2", l2, {0, 1e30}, "The L2 penalty on the tower's parameters.");
 
-    settings.add("tower.merge_every", merge_every, {1, 1e6},
-                 "How many batches a worker trains between merges of its tower with the others'. "
-                 "Merges grow rarer if they would take over a tenth of the time. Either way the "
-                 "interval is at most 3, or a fiftieth of the worker's batches so far.");
+    settings.add(
+        "tower.merge_every", merge_every, {1, 1e6},
+        "How many batches a worker trains between merges of its tower with the others'. "
+        "Merges grow rarer if they would take over a tenth of the time. Either way the "
+        "interval is at most 3, or a fiftieth of the worker's batches so far if that is more.");
   }
 
   // The rate when `epochs` are done and `progress` of the next, from 0 to 1. With the linear

@@ -96,7 +96,8 @@ class SharedRequester : public Requester {
     Buffer& buffer = reserve(length_ + answer_room);
     const Notice& notice = in_flight_.emplace_back(
         Notice{*std::exchange(filling_, std::nullopt), std::exchange(length_, 0), answer_room});
-    say(socket_, bytes_of(std::span(&notice, 1)), buffer.unsent ? &*buffer.unsent : nullptr);
+    if (!say(socket_, bytes_of(std::span(&notice, 1)), buffer.unsent ? &*buffer.unsent : nullptr))
+      ::shutdown(socket_.descriptor(), SHUT_WR);  // Or a later answer would pass for this one's.
     buffer.unsent.reset();
   }
 

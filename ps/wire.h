@@ -1,6 +1,7 @@
 // The bytes of the requests and answers that proto/table.proto describes.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "base/bytes.h"
@@ -23,8 +24,10 @@ constexpr size_t number_bytes(bool bfloat) { return bfloat ? sizeof(uint16_t) : 
 
 // A bfloat is the upper half of a float. It keeps the range, and 8 bits of precision.
 inline void to_bfloats(const float* __restrict from, size_t count, void* __restrict to) {
-  for (size_t i = 0; i < count; ++i)
-    write_at(to, i, static_cast<uint16_t>((std::bit_cast<uint32_t>(from[i]) + 0x8000) >> 16));
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t half = std::isnan(from[i]) ? 0 : 0x8000;  // A NaN could round to 0.
+    write_at(to, i, static_cast<uint16_t>((std::bit_cast<uint32_t>(from[i]) + half) >> 16));
+  }
 }
 
 inline void from_bfloats(const void* __restrict from, size_t count, float* __restrict to) {

@@ -21,6 +21,12 @@ set(paths CLICKMILL_PROGRAM="$<TARGET_FILE:clickmill>" CLICKMILL_SOURCE="${PROJE
 target_compile_definitions(clickmill_tests PRIVATE ${paths}
                            CLICKMILL_STAND_IN="$<TARGET_FILE:stand_in>"
                            CLICKMILL_SLOW_DISK="$<TARGET_FILE:slow_disk>")
+# A benchmark's, which borrows the simulated hosts.
+add_executable(on_hosts EXCLUDE_FROM_ALL ../bench/on_hosts.cpp support/packet_router.cpp
+                        support/process.cpp support/files.cpp support/virtual_hosts.cpp)
+target_link_libraries(on_hosts PRIVATE base GTest::gmock)
+target_compile_definitions(on_hosts PRIVATE ${paths})
+
 # The tests' time goes into the product, and theirs into the compiler.
 target_compile_options(clickmill_tests PRIVATE -O1)
 

@@ -90,6 +90,7 @@ void BatchReader::read(const std::stop_token& stop) {
     const bool room = asked && parsing_.size() < most_parsing_;
     const bool waits = parsing_.empty() || (room && parsing_.front().parsed.wait_for(0s) ==
                                                         std::future_status::timeout);
+    // A stretch that came just after this would lie unread while the oldest chunk is batched.
     const auto patience = waits ? 1ms : in_stretches_ ? 20ms : 0ms;
     if (auto assignment = room ? scheduler_.next_assignment(patience) : std::nullopt) {
       asked = false;

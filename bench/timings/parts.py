@@ -44,6 +44,7 @@ def table() -> Iterator[Figure]:
     """Keys/s, pulled and pushed, against bare ZeroMQ."""
     rates = json.loads(run([PROGRAM.parent / "table_speed"]))
     yield Figure("10 million keys", rates["clickmill"], rates["zeromq"], 0.45)
+    yield Figure("both in 16 bits", rates["clickmill_16"], rates["zeromq_16"], 0.45)
 
 
 def start() -> Iterator[Figure]:

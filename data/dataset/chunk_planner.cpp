@@ -83,7 +83,9 @@ std::optional<pb::Chunk> ChunkPlanner::next() {
     if (is_new) *chunk.add_layouts() = files_[drawn->file];
     pb::Block& block = *chunk.add_blocks() = std::move(drawn->counted.block);
     block.set_layout(layout->second);
-    bytes += bytes_in(block);
+    const pb::Layout& file = files_[drawn->file];
+    bytes += static_cast<uint64_t>(static_cast<double>(bytes_in(block)) *
+                                   (file.stretch_bytes() > 0 ? file.expansion() : 1));
     rows_planned_ += drawn->counted.rows;
   }
   if (chunk.blocks().empty()) return std::nullopt;

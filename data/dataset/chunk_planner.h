@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -89,8 +90,10 @@ void scan_dataset(
 // Calls parse(chunk) for the dataset's chunks on all the CPUs, and use(result) for each in order.
 template <class Parse, class Use>
 void scan_in_parallel(std::vector<pb::Layout> files, const Parse& parse, const Use& use) {
+  // A slice of Parquet is far longer than a chunk of text.
+  const int most_at_once = std::ranges::any_of(files, &pb::Layout::parquet) ? 4 : 32;
   ChunkPlanner planner(std::move(files), {.rows = 4096});
-  InOrder<std::invoke_result_t<Parse, const pb::Chunk&>> parsing(use);
+  InOrder<std::invoke_result_t<Parse, const pb::Chunk&>> parsing(use, most_at_once);
   while (std::optional<pb::Chunk> chunk = planner.next())
     parsing.add([&parse, own = std::move(*chunk)] { return parse(own); });
   parsing.finish();

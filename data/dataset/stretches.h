@@ -2,6 +2,8 @@
 // those are.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "base/os/file.h"
@@ -12,10 +14,13 @@ namespace clickmill {
 // Rows are shuffled within a chunk, so one of stretches is as long as memory allows.
 inline constexpr double kMostTextInStretches = 16 << 20;
 
-// The least stored bytes that a stretch of these files must have. Returns nothing if none is
-// streamed, or if the scheduler must read them: a small dataset, a pipe, zstd in one frame, or a
-// file that is cut by position.
-std::optional<uint64_t> shortest_stretch(const std::vector<pb::Layout>& files);
+struct StretchLimits {
+  // The least stored bytes that a stretch must have. Absent if the scheduler reads the files.
+  std::optional<uint64_t> shortest;
+  std::string obstacle;  // Why it must, if they are large and are no pipe.
+};
+
+StretchLimits stretch_limits(const std::vector<pb::Layout>& files);
 
 // Sets each streamed file's stretch_bytes to suit the chunks, and its restart_points to a file in
 // `folder`.

@@ -58,7 +58,9 @@ std::optional<pb::RestartPoint> RestartPoints::find(uint64_t stretch) const {
 
 std::pair<uint64_t, pb::RestartPoint> RestartPoints::nearest(uint64_t stretch) {
   using namespace std::chrono_literals;
-  // Between one worker and the next there is a moment when nobody has the lock.
+  // Between one worker and the next there is a moment when nobody has the lock, so this one takes
+  // over only after a few looks. A worker that has the lock and adds no point for a second is
+  // frozen.
   constexpr int kLooksWithoutGrowth = 4;
   constexpr uint64_t kLongestSleep = 50;
   SilenceTimer frozen;

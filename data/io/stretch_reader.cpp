@@ -10,6 +10,10 @@
 namespace clickmill {
 namespace {
 
+bool is_last(const pb::Layout& layout, uint64_t stretch) {
+  return (stretch + 1) * layout.stretch_bytes() >= layout.stored_bytes();
+}
+
 // Cuts the text of a stretch into rows as it is decoded, while it is still in the cache.
 class StretchDecoder {
  public:
@@ -18,13 +22,12 @@ class StretchDecoder {
 
   // Moves the point on to the next stretch, and returns this one's rows.
   pb::Block decode(uint64_t stretch) {
-    const uint64_t end = (stretch + 1) * layout_.stretch_bytes();
-    const bool last = end >= layout_.stored_bytes();
+    const bool last = is_last(layout_, stretch);
     pb::Block block;
     block.set_first_row(point_.rows_before());
     block.set_first_line(point_.lines_before() + 1);
     const std::unique_ptr<TextStream> stream = TextStream::open(layout_);
-    stream->resume(point_, last ? UINT64_MAX : end);
+    stream->resume(point_, last ? UINT64_MAX : (stretch + 1) * layout_.stretch_bytes());
     text_.reserve(static_cast<size_t>(1.25 * layout_.expansion() *
                                       static_cast<double>(layout_.stretch_bytes())) +
                   2 * kPiece);
@@ -65,7 +68,7 @@ class StretchDecoder {
     if (text_.size() > kLongestStretch) {
       throw fault(
           "over 1 GiB of text comes in one piece here, unlike at the start of the file; compress "
-          "the whole file again");
+          "the whole file again, with gzip or pzstd");
     }
     try {
       return stream.read(text_, std::max(kPiece, rest().size()));
@@ -111,6 +114,7 @@ pb::Block read_stretch(const pb::Layout& layout, const pb::Block& stretch) {
   RestartPoints points(layout.restart_points());
   auto [at, point] = points.nearest(wanted);
   for (;; ++at) {
+    if (is_last(layout, at)) return StretchDecoder(layout, point).decode(at);
     const std::optional<pb::RestartPoint> known = points.find(at + 1);
     if (!known) points.try_lock();
     pb::Block block = StretchDecoder(layout, point).decode(at);

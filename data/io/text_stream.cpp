@@ -197,6 +197,7 @@ std::unique_ptr<TextStream> TextStream::open(const pb::Layout& layout) {
 std::optional<uint64_t> longest_frame(const pb::Layout& layout) {
   constexpr size_t kLongest = 4 << 20;
   if (TextStream::open(layout)->compression() != "zstd") return 0;
+  if (layout.stored_bytes() <= kLongest) return layout.stored_bytes();
   const Pages file(File::open(layout.full_path()));
   uint64_t longest = 0;
   for (size_t at = 0; at < std::min(file.bytes().size(), 2 * kLongest);) {

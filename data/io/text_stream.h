@@ -36,7 +36,7 @@ class TextStream {
   virtual size_t read_some(std::span<char> room) = 0;
 };
 
-// Streams can only pause between the frames of zstd. Returns the stored bytes of the longest frame
+// Streams can only pause between the frames of zstd. Returns a bound on the stored bytes of a frame
 // near the start of the file, 0 if the file is not zstd, or nothing if a frame is over 4 MiB.
 std::optional<uint64_t> longest_frame(const pb::Layout& layout);
 

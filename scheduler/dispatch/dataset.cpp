@@ -54,9 +54,14 @@ void Dataset::count_bad_rows(const pb::BadRows& of_chunk, pb::BadRowTally& tally
   add_bad_rows(of_chunk, files_[0].max_bad_rows(), tally);
 }
 
-void Dataset::read_in_stretches(const Path& folder) {
+std::string Dataset::read_in_stretches(const Path& folder, bool uneven) {
+  if (sorted_ || folder.empty()) return "";
+  const StretchLimits limits = stretch_limits(files_);
+  if (limits.shortest && uneven)
+    return "their click rate is uneven, which shuffling them would mend";
   restart_folder_ = folder;
-  if (!sorted_ && !folder.empty()) shortest_stretch_ = shortest_stretch(files_);
+  shortest_stretch_ = limits.shortest;
+  return limits.obstacle;
 }
 
 std::vector<pb::Layout> Dataset::files_for(const ChunkOptions& options) const {
@@ -109,12 +114,15 @@ Rows Dataset::sample(const pb::ModelSignature& signature, int64_t count) const {
 }
 
 int64_t Dataset::chunk_rows(int64_t batch, int workers) const {
-  const bool in_stretches = shortest_stretch_.has_value();
-  // Only a chunk's length shuffles stretches for a lone worker, who has nobody to wait for.
-  const int chunks_each = in_stretches && workers <= 1 ? 4 : 32;
-  const double most = in_stretches
-                          ? std::min<double>(1 << 18, kMostTextInStretches / size_.bytes_per_row)
-                          : 1 << 13;
+  double most = 1 << 13;
+  int chunks_each = 32;
+  if (shortest_stretch_) {
+    // Stretches are shuffled only within a chunk, so chunks are long, above all for a lone worker.
+    constexpr double kMostCells = 1 << 22;
+    most = std::min(kMostCells / std::max(16U, files_[0].columns()),
+                    kMostTextInStretches / size_.bytes_per_row);
+    if (workers <= 1) chunks_each = 4;
+  }
   const auto fair =
       static_cast<int64_t>(std::min(most, size_.rows / chunks_each / std::max(1, workers)));
   return std::max<int64_t>(1, fair / batch) * batch;

@@ -27,7 +27,9 @@ class Dataset {
 
   // Lets workers read the streamed files themselves, if those allow it. All workers must see the
   // folder, which is for their restart points. With an empty one the scheduler reads such files.
-  void read_in_stretches(const Path& folder);
+  // `uneven` labels need the wider shuffle that the scheduler gives. Returns why the scheduler must
+  // read large files, or nothing.
+  std::string read_in_stretches(const Path& folder, bool uneven = false);
   // A hash of where chunks of this size would cut the streamed files, or 0 without stretches.
   uint64_t stretches(int64_t rows_each) const;
 
@@ -48,7 +50,8 @@ class Dataset {
   int64_t chunk_rows(int64_t batch, int workers) const;
   // Adds the files that a worker must be able to read.
   void list_files(pb::WorkerSetup& setup) const;
-  // The returned source borrows this dataset.
+  // The returned source borrows this dataset. An epoch that was begun without stretches must go on
+  // without them.
   ChunkSource chunks(int64_t rows_each, std::optional<uint64_t> seed,
                      bool may_use_stretches = true) const;
   // About `count` rows from all over the dataset, or all of a smaller one. Where only some

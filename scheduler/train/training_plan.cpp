@@ -127,7 +127,7 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
   // Every part of a split is a pass over the same files.
   if (inferred.endless && split.is_set())
     throw bad_input("{}", read_once_message(files.train[0].layout.path()));
-  open_datasets(files, data, split.is_set(), job.model_folder());
+  open_datasets(files, data, split.is_set(), job);
   uint64_t of_validation = 0;
   constexpr int64_t kDigestedRows = 5000;
   if (valid_rows) {
@@ -147,7 +147,8 @@ void TrainingPlan::infer_from_files(const pb::Job& job) {
 }
 
 void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, bool is_split,
-                                 const Path& scratch) {
+                                 const pb::Job& job) {
+  const Path scratch = job.model_folder();
   const pb::ModelSignature& signature = inferred.signature;
   const auto with_repeats = [&](const std::vector<DataFile>& part, bool own_files) {
     const bool repeats_elsewhere = !signature.unique().empty() && is_split && !own_files;
@@ -177,8 +178,13 @@ void TrainingPlan::open_datasets(const Split& files, const DataSettings& data, b
     size.rows *= std::lerp(data.keep_negatives, 1, inferred.click_rate);
   }
   training_rows.emplace(std::move(layouts), signature, size, scratch);
-  // The scheduler shuffles more widely than a worker can, which uneven labels need.
-  if (!inferred.uneven) training_rows->read_in_stretches(restart_folder(scratch));
+  const std::string obstacle =
+      training_rows->read_in_stretches(restart_folder(scratch), inferred.uneven);
+  if (!obstacle.empty() && job.workers() > 1) {
+    warnings.push_back(
+        "the scheduler reads the training files itself, at up to about a million rows a second: " +
+        obstacle);
+  }
   if (valid_rows) valid_rows->read_in_stretches(restart_folder(scratch));
   if (test_rows) test_rows->read_in_stretches(restart_folder(scratch));
 }

@@ -43,7 +43,7 @@ struct TrainingPlan {
  private:
   void infer_from_files(const pb::Job& job);
   void open_datasets(const Split& files, const DataSettings& data, bool is_split,
-                     const Path& scratch);
+                     const pb::Job& job);
   void complete_settings(const pb::Job& job);
   void complete_common_part(const pb::Job& job);
 
