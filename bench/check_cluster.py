@@ -59,7 +59,12 @@ def roles() -> Iterator[Check]:
     yield "one server's microseconds a row", one_server, "", 0
     yield "those of 16 servers", many.microseconds["server"], "<=", 1.5 * one_server
     rare = train(*job, "--workers", 8, "--set", "tower.merge_every=250")
-    yield "AUC on 8 workers that merge as seldom as they may", rare["test"]["auc"], ">=", auc - 0.002
+    yield (
+        "AUC on 8 workers that merge as seldom as they may",
+        rare["test"]["auc"],
+        ">=",
+        auc - 0.002,
+    )
 
 
 def costly_tower() -> Iterator[Check]:
@@ -113,10 +118,17 @@ def hosts() -> Iterator[Check]:
     run(["cmake", "--build", WORK.parent, "--target", "on_hosts"])
     job = ["--model", "deepfm", *ONE_PASS, "--threads", 1, "--data", *days(1, 1_000_000)]
     with tempfile.TemporaryDirectory() as out:
-        result = json.loads(run([WORK.parent / "on_hosts", 8, 1, "train", "--json", "--out", out, *job]))
+        result = json.loads(
+            run([WORK.parent / "on_hosts", 8, 1, "train", "--json", "--out", out, *job])
+        )
     times = result["worker_seconds"].values()
     waiting, computing = (sum(own[key] for own in times) for key in ("waiting", "computing"))
-    yield "the share of the time that workers wait for servers", waiting / (waiting + computing), "<=", 0.1
+    yield (
+        "the share of the time that workers wait for servers",
+        waiting / (waiting + computing),
+        "<=",
+        0.1,
+    )
 
 
 if __name__ == "__main__":

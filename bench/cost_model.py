@@ -87,11 +87,15 @@ def measured(shape: Shape) -> dict[str, float]:
         sizes += ["train.epochs=1", "train.check=false", "data.find_crosses=false"]
         sizes += ["cluster.interface=lo", f"cluster.shared_memory={not shape.sockets}".lower()]
         job = ["--model", "deepfm", "--data", *days(1, LOG_ROWS), "--batch", shape.batch]
-        costs = measure(*job, "--workers", shape.workers, "--servers", shape.servers, *settings(sizes))
+        costs = measure(
+            *job, "--workers", shape.workers, "--servers", shape.servers, *settings(sizes)
+        )
         return costs.microseconds | {"bytes": costs.bytes["server"], "rate": costs.rows_per_second}
 
     path = WORK / "costs" / "-".join(map(str, astuple(shape)))
-    return json.loads(made_once(path, lambda own: own.write_text(json.dumps(run_job()))).read_text())
+    return json.loads(
+        made_once(path, lambda own: own.write_text(json.dumps(run_job()))).read_text()
+    )
 
 
 class Model:
@@ -127,7 +131,7 @@ def check(model: Model) -> bool:
 
 
 def limits(model: Model, shape: Shape, hosts: int, args: argparse.Namespace) -> dict[str, float]:
-    """The rows a second that each resource allows. Every host has one server, of an eighth of its cores."""
+    """The rows a second that each resource allows. A server has an eighth of its host."""
     costs = model.costs(shape)
     cores = hosts * args.cores
     return {
@@ -158,7 +162,9 @@ def main() -> None:
         print(f"{cost}: " + ", ".join(f"{price:.3g} a {name}" for name, price in prices.items()))
     print()
     fits = check(model)
-    print_heading("hosts", "worker µs", "server µs", "bytes", "rows/s", "limit", "Terabyte, minutes")
+    print_heading(
+        "hosts", "worker µs", "server µs", "bytes", "rows/s", "limit", "Terabyte, minutes"
+    )
     job = Shape(batch=args.batch, dim=args.dim, width=args.width, depth=args.depth)
     for hosts in args.hosts:
         workers = hosts * args.cores // args.threads

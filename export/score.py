@@ -258,7 +258,9 @@ class Model:
             inputs[f"history{i}/mask"] = np.ones(len(own[lists[0]]))
         for field in self.fields:
             if field["kind"] == "vector":
-                inputs["numbers"] += vector_of(field, row.get(field["name"])) or [0] * len(field["centres"])
+                inputs["numbers"] += vector_of(field, row.get(field["name"])) or [0] * len(
+                    field["centres"]
+                )
             if field["kind"] in ("number", "frequency") and self.schema["plain_numbers"]:
                 x = quantity(field, text(row.get(field["name"]), field))
                 inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
@@ -367,6 +369,10 @@ if __name__ == "__main__":
             names = ("'" * (name[0] in "=+-@") + name for name in exported.schema["labels"])
             csv.writer(sys.stdout, lineterminator="\n").writerow(names)
         for result in results:
-            print(",".join(f"{p:.8g}" for p in (result.values() if isinstance(result, dict) else [result])))
+            print(
+                ",".join(
+                    f"{p:.8g}" for p in (result.values() if isinstance(result, dict) else [result])
+                )
+            )
     except (OSError, ValueError, csv.Error) as error:
         parser.exit(2, f"{rows_file}: {error}\n")

@@ -57,8 +57,7 @@ bool TrainingRound::run() const {
     if (merger != nullptr)
       work.progress = std::clamp(cluster_epochs - pass.epoch(), work.progress, 1.0);
     const double rate = settings.rate_at(pass.epoch(), work.progress);
-    rows.start(work, rate,
-               settings.table_scale(rate) * catch_up_of(active_workers));
+    rows.start(work, rate, settings.table_scale(rate) * catch_up_of(active_workers));
     reporter.spent_on(kComputing);
   };
   const auto finish = [&](Work& work) {

@@ -58,7 +58,10 @@ def against_pytorch() -> Iterator[Figure]:
     """Training rows/s of DIN, with histories of 50, and of MMoE against PyTorch."""
     for model, log in (("din", ranking_log(200_000, 50)), ("mmoe", ranking_log(400_000, 2))):
         peer = [sys.executable, PEER / "ranking_speed.py", log, "--model", model]
-        peers = (partial(lambda *command: float(run(command)), *peer, *mode) for mode in ([], ["--eager"]))
+        peers = (
+            partial(lambda *command: float(run(command)), *peer, *mode)
+            for mode in ([], ["--eager"])
+        )
         ours, *theirs = alternate(partial(rate, *job(model, log)), *peers)
         yield Figure(model, ours, max(theirs), 2)
 

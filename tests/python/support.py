@@ -84,7 +84,9 @@ def write_csv(path, rows):
         writer = csv.writer(file)
         writer.writerow(rows[0])
         for row in rows:
-            writer.writerow("|".join(map(str, v)) if isinstance(v, list) else v for v in row.values())
+            writer.writerow(
+                "|".join(map(str, v)) if isinstance(v, list) else v for v in row.values()
+            )
     return path
 
 

@@ -66,7 +66,9 @@ def expect_agreement(model, rows, data, folder, error=1e-5):
     return expected
 
 
-@pytest.mark.parametrize("case", [(name,) for name in MODELS if name != "esmm"] + OPTIONS, ids=" ".join)
+@pytest.mark.parametrize(
+    "case", [(name,) for name in MODELS if name != "esmm"] + OPTIONS, ids=" ".join
+)
 def test_every_model(case, log, tmp_path):
     name, *options = case
     own = settings(*(SEQUENCES if name in ("gru", "rnn") else []), *options)

@@ -40,7 +40,18 @@ def histories(desk, path=None, *more):
 def test_histories_are_found_and_every_interface_agrees(name, options, desk):
     log = desk.write_rows("log.csv", visits(20_000, 1))
     test = desk.write_rows("test.csv", visits(1000, 2))
-    job = [*SMALL, *settings(*options), "--test", test, "--workers", 2, "--servers", 2, "--epochs", 2]
+    job = [
+        *SMALL,
+        *settings(*options),
+        "--test",
+        test,
+        "--workers",
+        2,
+        "--servers",
+        2,
+        "--epochs",
+        2,
+    ]
     assert desk.train(log, *job, name=name)["test"]["auc"] > 0.85
     assert histories(desk) == {"seen": "item", "seen_kinds": "kind"}
     rows = visits(300, 3, items=70, longest=120)
@@ -91,7 +102,9 @@ def test_recommend_matches_each_item_against_the_users_history(desk):
     lines = clickmill("recommend", desk.model, "--users", users, "--items", items, "--top", 2)
     best = [line.split(",")[2] for line in lines.splitlines()[1:]]
     assert (sorted(best[:2]), best[2]) == (["i14", "i3"], "i25")
-    ranked = json.loads(clickmill("explain", desk.model, "--data", desk.folder / "log.csv", "--json"))
+    ranked = json.loads(
+        clickmill("explain", desk.model, "--data", desk.folder / "log.csv", "--json")
+    )
     importance = {each["name"]: each["importance"] for each in ranked["columns"]}
     assert importance["seen"] == importance["seen_kinds"] > 0.3
 
@@ -114,16 +127,24 @@ def test_a_warm_start_keeps_histories_even_without_their_candidate(desk):
 def test_numbers_that_overlap_by_chance_are_only_suggested(desk):
     rng = random.Random(1)
     lines = ["label,shop,tags"]
-    lines += [f"{i % 2},{rng.randrange(20)},{rng.randrange(20)}|{rng.randrange(20)}" for i in range(500)]
+    lines += [
+        f"{i % 2},{rng.randrange(20)},{rng.randrange(20)}|{rng.randrange(20)}" for i in range(500)
+    ]
     log = desk.write("log.csv", lines)
     assert histories(desk, log) == {}
     assert "data.histories.tags=shop" in attempt(PROGRAM, "inspect", log).stdout
-    assert histories(desk, desk.write("b.csv", ["label,shop,recent", *lines[1:]])) == {"recent": "shop"}
+    assert histories(desk, desk.write("b.csv", ["label,shop,recent", *lines[1:]])) == {
+        "recent": "shop"
+    }
 
 
 @pytest.mark.parametrize(
     ("link", "cause"),
-    [("sen=item", "no column"), ("kind=item", "not read as a list"), ("seen=seen_kinds", "single names")],
+    [
+        ("sen=item", "no column"),
+        ("kind=item", "not read as a list"),
+        ("seen=seen_kinds", "single names"),
+    ],
 )
 def test_links_that_cannot_be(link, cause, desk):
     log = desk.write_rows("log.csv", visits(200, 1))

@@ -22,9 +22,15 @@ def shop(count, seed):
     click_rate, buy_rate = sigmoid((a - 5) / 2), sigmoid((3 - b) / 1.5)
     click = rng.random(count) < click_rate
     columns = {"click": click * 1, "buy": click * (rng.random(count) < buy_rate) * 1}
-    columns |= {"like": (rng.random(count) < buy_rate) * 1, "seconds": rng.poisson(10 * (1 + a + b))}
+    columns |= {
+        "like": (rng.random(count) < buy_rate) * 1,
+        "seconds": rng.poisson(10 * (1 + a + b)),
+    }
     columns |= {"a": np.char.add("a", a.astype(str)), "b": np.char.add("b", b.astype(str))}
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*(c.tolist() for c in columns.values()), strict=True)]
+    rows = [
+        dict(zip(columns, row, strict=True))
+        for row in zip(*(c.tolist() for c in columns.values()), strict=True)
+    ]
     truth = {"click": click_rate, "buy": click_rate * buy_rate, "like": buy_rate}
     return rows, truth | {"seconds": 10.0 * (1 + a + b)}
 
@@ -59,16 +65,27 @@ def test_every_interface_agrees_on_a_cluster(desk):
         row["like"] = None
     log = desk.write_rows("log.csv", rows)
     job = [*labelled("click", "like", "seconds"), *settings("data.regression=seconds"), *SMALL]
-    job += ["--workers", 2, "--servers", 2, "--valid", desk.write_rows("valid.csv", shop(900, 3)[0])]
+    job += [
+        "--workers",
+        2,
+        "--servers",
+        2,
+        "--valid",
+        desk.write_rows("valid.csv", shop(900, 3)[0]),
+    ]
     desk.train(log, *job, "--epochs", 1, name="mmoe")
     valid = desk.train(log, *job, "--epochs", 2, "--resume", name="mmoe")["valid"]
     assert list(valid["labels"]) == ["click", "like", "seconds"]
     assert valid["auc"] == valid["labels"]["click"]["auc"]
-    losses = [own["loss" if name == "seconds" else "logloss"] for name, own in valid["labels"].items()]
+    losses = [
+        own["loss" if name == "seconds" else "logloss"] for name, own in valid["labels"].items()
+    ]
     assert valid["total_loss"] == pytest.approx(sum(losses))
     expect_same_scores(desk, [{"a": row["a"], "b": row["b"]} for row in rows[:50]])
 
-    scores = json.loads(clickmill("eval", desk.model, "--data", log, "--group", "a", "--json"))["labels"]
+    scores = json.loads(clickmill("eval", desk.model, "--data", log, "--group", "a", "--json"))[
+        "labels"
+    ]
     predictions = table(desk, rows)
     assert [own["rows"] for own in scores.values()] == [6000, 4000, 6000]
     errors = column(predictions, "seconds") - [row["seconds"] for row in rows]
@@ -84,7 +101,9 @@ def test_every_interface_agrees_on_a_cluster(desk):
 
     users, items = desk.write("users.csv", ["a", "a1"]), desk.write("items.csv", ["b", "b7", "b0"])
     for label, best in (("like", "b0"), ("seconds", "b7")):
-        ranked = clickmill("recommend", desk.model, "--users", users, "--items", items, "--label", label)
+        ranked = clickmill(
+            "recommend", desk.model, "--users", users, "--items", items, "--label", label
+        )
         assert ranked.splitlines()[1].split(",")[2] == best
 
     later = desk.write_rows("later.csv", shop(2000, 4)[0])
@@ -125,7 +144,9 @@ def test_a_labels_weight_multiplies_its_loss(desk):
 def test_sampled_negatives_leave_every_label_calibrated(name, desk):
     log = desk.write_rows("log.csv", shop(60_000, 1)[0])
     second = "buy" if name == "esmm" else "like"
-    desk.train(log, *labelled("click", second), *SMALL, *settings("data.keep_negatives=0.2"), name=name)
+    desk.train(
+        log, *labelled("click", second), *SMALL, *settings("data.keep_negatives=0.2"), name=name
+    )
     rows, truth = shop(2000, 2)
     predictions = table(desk, rows)
     for label in ("click", second):
@@ -165,11 +186,15 @@ def test_esmm_beats_a_model_of_clicked_rows_on_a_funnel(desk):
     rows = funnel(200_000, 1)[0]
     new, would_buy, click = funnel(300_000, 2)
     held_out = settings("split.valid=0.1")
-    desk.train(desk.write_rows("log.csv", rows), "--label", "click,buy", *SMALL, *held_out, name="esmm")
+    desk.train(
+        desk.write_rows("log.csv", rows), "--label", "click,buy", *SMALL, *held_out, name="esmm"
+    )
     joint = table(desk, new)
     expect_same_scores(desk, new[:20])
     clicked = desk.write_rows("clicked.csv", [row for row in rows if row["click"]])
-    desk.train(clicked, "--label", "buy", *settings("data.ignore=click"), *SMALL, *held_out, name="din")
+    desk.train(
+        clicked, "--label", "buy", *settings("data.ignore=click"), *SMALL, *held_out, name="din"
+    )
     alone = column(table(desk, new, "--keep", "item"), "prediction")
 
     chance = column(joint, "buy")
@@ -189,7 +214,10 @@ def test_esmm_beats_a_model_of_clicked_rows_on_a_funnel(desk):
         ("--label click,seconds", "name it in data.regression"),
         ("--label click --set data.regression=seconds", "add it to --label"),
         ("--label click,like --set data.losses.like=huber", "not in data.regression"),
-        ("--set data.regression=seconds --set data.losses.seconds=l1", "squared, huber and poisson"),
+        (
+            "--set data.regression=seconds --set data.losses.seconds=l1",
+            "squared, huber and poisson",
+        ),
         ("--label click,like --set data.label_weights.like=-1", "above 0"),
         ("--label click,like --set data.categories=like", "both data.label and"),
         ("--set data.regression=seconds --set data.keep_negatives=0.5", "first label of 0 or 1"),
@@ -211,7 +239,9 @@ def test_a_negative_count_names_its_line(desk):
 
 
 def test_a_warm_start_does_not_give_one_label_anothers_output(desk):
-    desk.train(desk.write_rows("log.csv", shop(3000, 1)[0]), *labelled("click", "like"), name="mmoe")
+    desk.train(
+        desk.write_rows("log.csv", shop(3000, 1)[0]), *labelled("click", "like"), name="mmoe"
+    )
     again = ["train", "--data", desk.write_rows("later.csv", shop(3000, 2)[0]), "--overwrite"]
     again += ["--init-from", desk.model, "--out", desk.folder / "next"]
     assert ", and 0 of this tower's" in attempt(PROGRAM, *again, "--label", "like,click").stderr
@@ -229,7 +259,16 @@ def test_later_labels_are_checked_as_the_first_is(desk):
 def test_a_study_goes_by_the_total_loss(desk):
     rows = [row | {"buy": row["buy"] if row["click"] else None} for row in shop(2000, 1)[0]]
     study = ["compare", "--data", desk.write_rows("log.csv", rows), "--out", desk.folder / "study"]
-    study += [*labelled("click", "buy"), *SMALL, "--seeds", 1, "--epochs", 1, "--models", "esmm,mmoe"]
+    study += [
+        *labelled("click", "buy"),
+        *SMALL,
+        "--seeds",
+        1,
+        "--epochs",
+        1,
+        "--models",
+        "esmm,mmoe",
+    ]
     assert "cannot be compared" in clickmill(*study)
     result = json.loads(clickmill(*study, "--json"))["results"][0]
     assert result["logloss"] == result["runs"][0]["test"]["total_loss"]

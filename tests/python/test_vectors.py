@@ -73,7 +73,9 @@ def table_shapes(desk):
 
 @pytest.mark.parametrize("name", ["dnn", "fm"])
 def test_each_column_stores_only_its_own_length(name, desk):
-    rows = [{k: row[k] for k in ("label", "colour", "member", "tags")} for row in shop_rows(3000, 1)]
+    rows = [
+        {k: row[k] for k in ("label", "colour", "member", "tags")} for row in shop_rows(3000, 1)
+    ]
     log = desk.write_rows("log.csv", rows)
     dims = settings("model.dims={colour = 24, member = 2}", "model.dim=6", "table.min_count=1")
     desk.train(log, *SMALL, *dims, "--servers", 2, "--workers", 2, name=name)
@@ -83,7 +85,13 @@ def test_each_column_stores_only_its_own_length(name, desk):
 
     # The first table is then left with no column.
     later = desk.write_rows("later.csv", [row | {"tags": None} for row in rows[::-1]])
-    again = ["--init-from", desk.model, "--out", desk.folder / "next", *settings("data.ignore=tags")]
+    again = [
+        "--init-from",
+        desk.model,
+        "--out",
+        desk.folder / "next",
+        *settings("data.ignore=tags"),
+    ]
     clickmill("train", "--data", later, *again)
     desk.model = desk.folder / "next"
     expect_same_scores(desk, rows[:100])
@@ -99,10 +107,16 @@ def test_the_ladder_stores_no_padding(desk):
 
 @pytest.mark.parametrize(
     ("name", "dim", "cause"),
-    [("fm", "color=4", "no column"), ("fm", "colour=0", "from 1 to"), ("lr", "colour=4", "no embeddings")],
+    [
+        ("fm", "color=4", "no column"),
+        ("fm", "colour=0", "from 1 to"),
+        ("lr", "colour=4", "no embeddings"),
+    ],
 )
 def test_lengths_that_cannot_be(name, dim, cause, desk):
-    assert cause in refusal(*desk.training(random_log(100, 1), *settings(f"model.dims.{dim}"), name=name))
+    assert cause in refusal(
+        *desk.training(random_log(100, 1), *settings(f"model.dims.{dim}"), name=name)
+    )
 
 
 def embeddings(desk, values):
@@ -112,7 +126,9 @@ def embeddings(desk, values):
 
 def test_embeddings_go_out_and_come_back(desk):
     names = ["=a", "b,c", "7"]
-    log = desk.write_rows("log.csv", [{"label": i % 2, "item": names[i % 3], "c": i % 2} for i in range(300)])
+    log = desk.write_rows(
+        "log.csv", [{"label": i % 2, "item": names[i % 3], "c": i % 2} for i in range(300)]
+    )
     desk.train(log, *settings("model.dims.item=3", "data.categories=item"), name="fm")
     text, lines = embeddings(desk, log)
     assert [line[0] for line in lines] == ["item", "'=a", "b,c", "7"]
@@ -124,7 +140,9 @@ def test_embeddings_go_out_and_come_back(desk):
     assert plain[1:] == [["7.0", *lines[3][1:]], ["New York", "", "", ""]]
 
     file = desk.write("vectors.csv", text + "unused,1,2,3\nunknown,,,\n")
-    frozen = settings("model.dim=3", f"table.pretrained.item={file}", "table.rate=1e-30", "data.categories=item")
+    frozen = settings(
+        "model.dim=3", f"table.pretrained.item={file}", "table.rate=1e-30", "data.categories=item"
+    )
     desk.train(log, *frozen, "--servers", 3, "--seed", 2, name="fm")
     values = desk.write_rows("values.csv", [{"item": x} for x in (*names, "unused", "unknown")])
     assert embeddings(desk, values)[0] == file.read_text()
