@@ -235,7 +235,7 @@ class Translation {
 
   // ONNX has no ragged tensors, so histories are padded to [rows, items, D], and have a mask.
   std::string write(const op::GatherItems& /*op*/) {
-    const std::string name = fmt::format("history{}", histories_++);
+    std::string name = fmt::format("history{}", histories_++);
     out_.add_input(name, leading_, {kVarying, made()[1]});
     out_.add_input(name + "/mask", leading_, {kVarying});
     return name;

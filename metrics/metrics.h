@@ -93,6 +93,6 @@ double total_loss(const pb::Scores& scores);
 double total_loss_of_priors(const pb::Scores& scores, const pb::ModelSignature& signature);
 
 // "AUC 0.7586, logloss 0.4823", for each label.
-std::string describe(const pb::Scores& scores);
+std::string describe(const pb::Scores& all);
 
 }  // namespace clickmill

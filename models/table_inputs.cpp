@@ -56,6 +56,7 @@ TableInputs::TableInputs(const Scope& net, GraphBuilder& graph, int64_t batch_ro
     learned_.emplace_back(name_in(table, tensor::kEmbeddings), embeddings);
     for (const std::vector<HistoryLink>& links : parallel_histories(signature)) {
       std::vector<int> positions;
+      positions.reserve(links.size());
       for (const HistoryLink& link : links) positions.push_back(fields.position_of(link.list));
       if (positions[0] == fields.size() || table.dim() == 0) continue;
       x.histories.push_back({links, gather_items(embeddings, cells, positions)});

@@ -71,6 +71,7 @@ Lines describe_features(const pb::ModelSignature& signature) {
   }
   for (const std::vector<HistoryLink>& links : parallel_histories(signature)) {
     std::vector<std::string> names;
+    names.reserve(links.size());
     for (const auto [list, candidate] : links)
       names.push_back(signature.features(list).name() + " of " +
                       signature.features(candidate).name());

@@ -34,11 +34,11 @@ void link(const pb::Feature& candidate, int length, pb::Feature& list) {
 
 // Where a column gives two features, the last is the finer.
 pb::Feature* last_named(const std::string& name, pb::ModelSignature& signature) {
-  auto& features = *signature.mutable_features();
-  for (auto each = features.rbegin(); each != features.rend(); ++each) {
-    if (!name.empty() && same_name(each->name(), name)) return &*each;
+  pb::Feature* last = nullptr;
+  for (pb::Feature& each : *signature.mutable_features()) {
+    if (!name.empty() && same_name(each.name(), name)) last = &each;
   }
-  return nullptr;
+  return last;
 }
 
 void link_named(const DataSettings& settings, pb::ModelSignature& signature) {

@@ -42,7 +42,7 @@ void fuzz_cells(uint8_t choice, std::string_view cell) {
   parse_hour(cell);
   pb::Feature feature = with_kind(kCategoryKind);
   FeatureSample sample(feature, true, true);
-  sample.see(cell, 0);
+  sample.see(cell, std::array{0.0F});
   sample.complete(feature, {}, 1);
   feature.set_several_separators(choice % 2 == 0);
   if (choice / 2 % 2 == 0) feature.set_list_separator(";:");
