@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "data/dataset/data_file.h"
-#include "data/dataset/row_sets.h"
 #include "data/kinds/value_groups.h"
 #include "data/schema/new_lists.h"
+#include "data/split/row_sets.h"
 #include "inference/sample_scorer.h"
 #include "metrics/column_shares.h"
 #include "proto/job_inputs.h"

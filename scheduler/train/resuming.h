@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/settings/settings.h"
-#include "data/dataset/split.h"
+#include "data/split/split.h"
 #include "proto/control.pb.h"
 
 namespace clickmill {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/settings/settings.h"
-#include "data/dataset/split.h"
 #include "data/schema/inference.h"
+#include "data/split/split.h"
 #include "metrics/run_log.h"
 #include "scheduler/dispatch/dataset.h"
 #include "scheduler/train/train_settings.h"

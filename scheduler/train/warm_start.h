@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/settings/settings.h"
-#include "data/dataset/split.h"
 #include "data/encode/rows.h"
+#include "data/split/split.h"
 #include "proto/model.pb.h"
 
 namespace clickmill {

@@ -1,4 +1,4 @@
-#include "data/dataset/split.h"
+#include "data/split/split.h"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "data/dataset/split.h"
+#include "data/split/split.h"
 
 #include <cmath>
 #include <functional>
@@ -11,8 +11,8 @@
 #include "data/cells/timestamp.h"
 #include "data/dataset/block_source.h"
 #include "data/dataset/layouts.h"
-#include "data/dataset/row_sets.h"
 #include "data/parquet/parquet.h"
+#include "data/split/row_sets.h"
 
 namespace clickmill {
 namespace {

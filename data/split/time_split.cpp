@@ -1,4 +1,4 @@
-#include "data/dataset/time_split.h"
+#include "data/split/time_split.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "data/dataset/row_sets.h"
+#include "data/split/row_sets.h"
 
 #include <map>
 
