@@ -9,7 +9,6 @@ Or from Python: Model().predict([{"column": value, ...}, ...])
 import argparse
 import contextlib
 import csv
-import datetime as dt
 import gzip
 import itertools
 import json
@@ -29,117 +28,250 @@ from xxhash import xxh3_64_intdigest
 
 Row = dict[str, Any]
 Field = dict[str, Any]
+
+# The words and limits of clickmill's encoder. Words that count in any case are in lower case.
+RULES: dict[str, Any] = {
+    "missing_markers": ["", "NA", "\\N"],
+    "missing_markers_any_case": ["nan", "null"],
+    "absent_words": ["#N/A", "None"],
+    "absent_words_any_case": ["n/a"],
+    "unknown_label": "?",
+    "true_words": ["true"],
+    "false_words": ["false"],
+    "yes_words": ["t", "y", "yes"],
+    "no_words": ["f", "n", "no"],
+    "least_rounded_id": 1e11,
+    "month_names": [
+        "january",
+        "february",
+        "march",
+        "april",
+        "may",
+        "june",
+        "july",
+        "august",
+        "september",
+        "october",
+        "november",
+        "december",
+    ],
+    "two_digit_year_pivot": 69,
+    "earliest_year": 1900,
+    "latest_year": 2099,
+    "earliest_unix_time": 1e8,
+    "latest_unix_time": 7.3e9,
+    "never_times": [0, -1],
+    "item_separator": "\x1f",
+    "item_edges": " '\"",
+    "most_list_items": 100000,
+    "vector_separators": ",;|\x1f",
+    "vector_spaces": " \n\r",
+}
+
 NUMBER = re.compile(r"\+?-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 DATE = re.compile(
-    r"(\d{4})[-/.](\d+)(?:[-/.](\d+))?(?:[T ](\d+))?(?::(\d+))?(?::(\d+(?:\.\d*)?))?"
-    r" *([AP]M)? *(?:Z|UTC|([+-])(\d\d?):?(\d\d)?)?",
-    re.IGNORECASE,
+    r"(\d{4})[-/.](\d{1,4})(?:[-/.](\d{1,4})(?!\d))?+"
+    r"(?:[T ](\d{1,4}))?+(?::(\d{1,4}))?+(?::(\d{1,4}))?+(?: *\.(\d*))?"
+    r"(?i:( *AM)?( *PM)? *(?:Z|UTC|((?:[+-]\d{1,4})?(?::\d{1,4})?)))",
+    re.ASCII,
 )
-YEAR_LAST = re.compile(r"(\d\d?)([-/. ])(\d\d?|[A-Za-z]{3,9})\2(\d{4}|\d\d)\b[,:T ]*(.*)")
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-ABSENT = ("", "N/A", "#N/A", "NONE")
-FLAGS = {"1": 1, "+1": 1, "true": 1, "0": 0, "false": 0}
-WORDS = {"t": 1, "y": 1, "yes": 1, "f": 0, "n": 0, "no": 0}
+MONTH_FIRST = re.compile(r"([A-Za-z]{3,}) +(\d\d?)\b,? *(\d{4})(?!\d)(.*)", re.ASCII | re.DOTALL)
+YEAR_LAST = re.compile(
+    r"(\d\d?)([-/. ])(\d\d?|[A-Za-z]{3,})\2(\d{4}|\d\d)(?!\d)(.*)", re.ASCII | re.DOTALL
+)
+LISTS = (list, tuple, np.ndarray)
 
 
-def text(value: Any, field: Field | None = None) -> str:
-    """A value as the model tells it from others: 260.0 is 260, and a missing one is empty."""
-    cell = str(value).lower() if isinstance(value, bool) else str(value).strip(" ")
-    named = (field or {}).get("form", {}).get("named_markers", [])
-    marker = cell in ("NA", "\\N") or cell.lower() in ("nan", "null")
-    if value is None or (np.ndim(value) == 0 and value != value) or (marker and cell not in named):
+def text(value: Any) -> str:
+    """The cell that a file would have for a single value."""
+    if isinstance(value, LISTS):
+        raise ValueError(f"{value} is not a single value")
+    if value is None or value != value:
         return ""
-    return re.sub(r"^(-?[0-9]*(?<=.))\.0+$", r"\1", cell)
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value).strip(" ")
+
+
+def is_missing(cell: str) -> bool:
+    return cell in RULES["missing_markers"] or cell.lower() in RULES["missing_markers_any_case"]
+
+
+def is_absent(cell: str) -> bool:
+    """Where a number, a time or a vector belongs, more words mean that it is missing."""
+    more = cell in RULES["absent_words"] or cell.lower() in RULES["absent_words_any_case"]
+    return more or is_missing(cell)
+
+
+def number_in(cell: str) -> float | None:
+    """Stricter than float(), which also takes inf, 1_000 and the digits of other scripts."""
+    number = float(cell.removeprefix("+")) if NUMBER.fullmatch(cell) else math.nan
+    return number if math.isfinite(number) else None
+
+
+def without_zero_fraction(cell: str) -> str:
+    return whole[1] if (whole := re.fullmatch(r"(-[0-9]*|[0-9]+)\.0+", cell)) else cell
 
 
 def usual_spelling(form: Field, cell: str) -> str:
-    """1e+05 is 100000. In a column of whole numbers, 20.25 is 20 and 007 may be 7."""
-    if NUMBER.fullmatch(cell) and math.isfinite(number := float(cell.lstrip("+"))):
-        rounds = form["whole_numbers"] and "." in cell
-        if number.is_integer() and (rounds or re.match(r"-?\d(\..*[eE]|[eE]\+)", cell)):
+    """260.0 is 260, and 1e+05 is 100000. Among whole numbers, 20.25 is 20 and 007 may be 7."""
+    cell = without_zero_fraction(cell)
+    exponent = re.match(r"-?+(?=.{4})(?=.*[eE])(.\.|..\+)", cell)
+    rounds = exponent or (form["whole_numbers"] and "." in cell)
+    if rounds and (number := number_in(cell)) is not None:
+        if number.is_integer():
             return str(int(number))
-        if rounds:
+        if form["whole_numbers"]:
             known = form["few_numbers"] or [math.floor(number + 0.5)]
             return str(int(min(known, key=lambda each: abs(each - number))))
-    return (cell.lstrip("0") or "0") if form["unpadded"] and cell.isdigit() else cell
+    return (cell.lstrip("0") or "0") if form["unpadded"] and re.fullmatch("[0-9]+", cell) else cell
 
 
-def label_of(cell: str) -> int | None:
-    return (FLAGS | WORDS | {"-1": 0}).get(cell.lower())
+def flag_in(cell: str) -> bool | None:
+    number, word = number_in(cell), cell.lower()
+    if number == 1 or word in RULES["true_words"] + RULES["yes_words"]:
+        return True
+    return False if number == 0 or word in RULES["false_words"] + RULES["no_words"] else None
 
 
-def truth(field: Field, cell: str) -> int | None:
-    if "form" not in field:
-        return (FLAGS | {"-1": 0}).get(cell.lower())
-    return (FLAGS | WORDS).get(usual_spelling(field["form"], cell).lower())
+def label_in(cell: str) -> bool | None:
+    label = False if number_in(cell) == -1 else flag_in(cell)
+    if label is None and not is_absent(cell) and cell != RULES["unknown_label"]:
+        raise ValueError(f"{cell!r} is not a label")
+    return label
+
+
+def truth(field: Field, cell: str) -> bool | None:
+    if "form" in field:
+        flag = flag_in(cell)
+        return flag_in(usual_spelling(field["form"], cell)) if flag is None else flag
+    # Older models know fewer words, and take -1 for false.
+    if cell.lower() in RULES["yes_words"] + RULES["no_words"]:
+        return None
+    return False if number_in(cell) == -1 else flag_in(cell)
+
+
+def date_in(cell: str) -> tuple[int, int] | None:
+    """The Unix time and the nanoseconds of a date that starts with its year."""
+    if not (date := DATE.fullmatch(cell)):
+        return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in date.groups()[:6])
+    fraction, am, pm, zone = date.groups("")[6:]
+    if am or pm:
+        hour = hour % 12 + 12 * bool(pm)
+    ahead, _, more = zone.lstrip("+-").partition(":")
+    joined = len(zone) == 5 and ahead  # As in +0530.
+    if hour > 24 or minute > 59 or second > 60 or (joined and more):
+        return None
+    if joined:
+        ahead, more = ahead[:2], ahead[2:]
+    minute -= (60 * int(ahead or 0) + int(more or 0)) * (-1 if zone.startswith("-") else 1)
+    with contextlib.suppress(ValueError):  # Unlike datetime, NumPy has a year 0.
+        start = np.datetime64(f"{year:04}-{month:02}-{day if date[3] else 1:02}", "s").astype(int)
+        return int(start) + 3600 * hour + 60 * minute + second, int(fraction[:9].ljust(9, "0"))
+    return None
+
+
+def month_named(word: str) -> int:
+    """From 1, or 0 if no month's name starts with it."""
+    months = enumerate(RULES["month_names"], 1)
+    return next((month for month, name in months if name.startswith(word.lower())), 0)
 
 
 def with_year_first(form: Field, cell: str) -> str:
-    if date := YEAR_LAST.fullmatch(re.sub(r"^([A-Za-z]+) (\d+),? ", r"\2 \1 ", cell)):
-        day, mark, month, year, time = date.groups()
-        if month.isalpha():
-            month = str(1 + MONTHS.index(month[:3].lower()))
-        elif mark != "." and form["month_first"]:
-            day, month = month, day
-        elif mark != "." and not form["day_first"] and int(day) != int(month):
+    """Such as 04/03/2024, Mar 4, 2024 or 20240304. Any other cell stays as it is."""
+    years = range(RULES["earliest_year"], RULES["latest_year"] + 1)
+    if date := MONTH_FIRST.fullmatch(cell):
+        month, day, year, clock = month_named(date[1]), int(date[2]), int(date[3]), date[4]
+    elif date := YEAR_LAST.fullmatch(cell):
+        day, mark, year, clock = int(date[1]), date[2], int(date[4]), date[5]
+        named = date[3].isalpha()
+        month = month_named(date[3]) if named else int(date[3])
+        if len(date[4]) == 2 and (named or mark == "/" or ":" in clock):  # 1.2.30 is a code.
+            year += 2000 if year < RULES["two_digit_year_pivot"] else 1900
+        if year not in years or (mark == " " and not named):
             return cell
-        century = "" if len(year) == 4 else "20" if int(year) < 69 else "19"
-        return f"{century}{year}-{month}-{day} {time}".strip()
-    for digits in (cell, "20" + cell)[: 2 if len(cell) == 8 else 1]:
-        if form["digits_are_dates"] and re.fullmatch(r"(19|20)(\d\d){3,6}", digits):
-            with contextlib.suppress(ValueError):
-                return str(dt.datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}"))
-    return cell
+        if not (named or mark == "." or day == month or form["day_first"]):
+            if not form["month_first"]:
+                return cell
+            day, month = month, day
+    else:
+        digits = without_zero_fraction(cell)
+        if form["digits_are_dates"] and re.fullmatch(r"([0-9]{2}){4,7}", digits):
+            for full in (digits, "20" + digits)[: 2 if len(digits) == 8 else 1]:
+                time = ":".join(re.findall("..", full[8:]))
+                separated = f"{full[:4]}-{full[4:6]}-{full[6:8]} {time}".strip()
+                if int(full[:4]) in years and date_in(separated):
+                    return separated
+        return cell
+    return f"{year}-{month}-{day}" + re.sub("^[,:T ]+", " ", clock)
 
 
-def seconds(cell: str) -> float:
-    """A date as a Unix time, or a number as it is."""
-    if re.fullmatch(r"[-+0-9.eE]+", cell) and not re.match(r"\d{4}(-|\.\d+\.)", cell):
-        return int(cell) if cell.isdigit() else float(cell)
-    if not (date := DATE.fullmatch(cell)):
-        raise ValueError(f"{cell!r} is not a time")
-    year, month, day, hour, minute, second, half, sign, ahead, more = date.groups("0")
-    hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.upper() == "PM")
-    minutes = int(minute) - (-1 if sign == "-" else 1) * (60 * int(ahead) + int(more))
-    start = dt.datetime(int(year), int(month), int(day) or 1, tzinfo=dt.UTC)
-    return start.timestamp() + 3600 * hours + 60 * minutes + float(second)
-
-
-def time_of(field: Field, cell: str) -> dt.datetime:
+def seconds_of(field: Field, cell: str) -> float | None:
+    """The Unix time in a cell of a column of times, or of hours."""
     if not field["any_time"]:
-        return dt.datetime.strptime(cell.rjust(9, "0").rjust(10, "2"), "%Y%m%d%H")
-    unix = seconds(with_year_first(field["form"], cell) if "form" in field else cell)
-    while unix > 7.3e9:  # Milli-, micro- or nanoseconds.
-        unix /= 1000
-    return dt.datetime.fromtimestamp(math.floor(unix), dt.UTC)
+        hour = re.fullmatch(r"(\d\d|\d{4})(\d\d)(\d\d)([01]\d|2[0-3])(?:\.0+)?", cell, re.ASCII)
+        if not hour:
+            return None
+        cell = "20" * (len(hour[1]) == 2) + "{}-{}-{} {}".format(*hour.groups())
+    elif "form" in field:
+        cell = with_year_first(field["form"], cell)
+    if (unix := number_in(cell)) is None:
+        return date[0] if (date := date_in(cell)) else None
+    for _ in ("milliseconds", "microseconds", "nanoseconds"):
+        unix /= 1000 if unix > RULES["latest_unix_time"] else 1
+    return unix if RULES["earliest_unix_time"] <= unix <= RULES["latest_unix_time"] else None
 
 
-def items_of(field: Field, value: Any) -> list[Any]:
-    gaps = bool(field.get("parallel_to"))  # In parallel lists, a missing item holds its place.
-    if isinstance(value, list | tuple | np.ndarray):
-        given = [item for item in value if gaps or (item is not None and str(item).strip(" "))]
-        if not field["several_separators"]:
-            return given
-        return items_of(field | {"brackets": False}, field["separator"][0].join(map(str, given)))
-    cell, separator, edges = str(value if value is not None else ""), field["separator"], " "
-    if field["brackets"] and re.fullmatch(r"\[.*\]|\{.*\}", cell := cell.strip(" "), re.DOTALL):
-        cell, edges = cell[1:-1], " '\""
-        if not separator or separator not in cell:  # NumPy writes no commas.
+def place_in_time(cell: str) -> tuple[float, int]:
+    """What orders the rows of a sequence. Its second part has the digits that a float loses."""
+    if (number := number_in(cell)) is not None:
+        digits = re.match("-?[0-9]+", cell)
+        exact = int(digits[0]) if digits and abs(number) >= 2**53 else 0
+        return number, exact if -(2**63) <= exact < 2**63 else 0
+    if not (date := date_in(cell)):
+        raise ValueError(f"{cell!r} is not a number, or a date that starts with the year")
+    return date
+
+
+def split(field: Field, cell: str, brackets: bool) -> list[str]:
+    separator, edges = field["separator"] or RULES["item_separator"], " "
+    if brackets and cell[:1] + cell[-1:] in ("[]", "{}"):
+        cell, edges = cell[1:-1], RULES["item_edges"]
+        if separator not in cell:  # NumPy writes no commas.
             spaced = "' '" if cell.startswith("'") else "," if cell.strip("-0123456789. ") else " "
             separator = "," if "," in cell else spaced
-    marks = field["separator"] if field["several_separators"] else [separator or "\x1f"]
+    marks = [separator[0], *field["separator"]] if field["several_separators"] else [separator]
+    gaps = field.get("parallel_to") and marks[0] != " " and cell.strip(" ")
     items = (item.strip(edges) for item in re.split("|".join(map(re.escape, marks)), cell))
-    return [item for item in items if item or (gaps and separator != " " and cell.strip(" "))]
+    return [item for item in items if item or gaps]
+
+
+def items_of(field: Field, value: Any) -> list[str]:
+    """In parallel lists, a missing item holds its place."""
+    if not isinstance(value, LISTS):
+        cell = text(value)
+        no_history = "history_length" in field and is_missing(cell)
+        return [] if no_history else split(field, cell, field["brackets"])
+    if field["several_separators"]:
+        return [item for group in value for item in split(field, text(group), False)]
+    return [item for item in map(text, value) if item or field.get("parallel_to")]
 
 
 def vector_of(field: Field, value: Any) -> list[float]:
     """Standardised, or empty if it is missing."""
-    if not isinstance(value, list | tuple | np.ndarray):
-        cell = text(value).strip("[]{}() ")
-        value = [] if cell.upper() in ABSENT else re.split(r"\s*[,;|]\s*|\s+", cell.strip())
-    numbers = np.array(value, np.float32)
-    if not len(numbers):
+    if isinstance(value, LISTS):
+        if not (items := [text(item) for item in value]):
+            return []
+    elif is_absent(cell := text(value)) or cell == "[]":
         return []
+    else:
+        spaces = RULES["vector_spaces"]
+        cell = (cell[1:-1] if cell[0] + cell[-1] in ("[]", "{}", "()") else cell).strip(spaces)
+        if mark := next((each for each in RULES["vector_separators"] if each in cell), None):
+            items = [item.strip(spaces) for item in cell.removesuffix(mark).split(mark)]
+        else:
+            items = re.split(f"[{spaces}]+", cell)
+    with np.errstate(over="ignore"):
+        numbers = np.array([number_in(item) for item in items], np.float32)  # None becomes NaN.
     if len(numbers) != len(field["centres"]) or not np.isfinite(numbers).all():
         raise ValueError(f"{field['name']} needs {len(field['centres'])} finite numbers")
     limit = field["furthest"]
@@ -152,48 +284,59 @@ def match_numbers(history: list[int], candidate: int) -> list[float]:
     return [count > 0, math.log1p(count), recency, math.log1p(len(history)) / 2]
 
 
-def category(field: Field, cell: str) -> int:
-    if not cell:
+def name_key(field: Field, cell: str) -> int:
+    form = field.get("form")
+    if is_missing(cell) and not (form and cell in form["named_markers"]):
         return int(field["missing"], 16)
-    if "form" in field:
-        if re.fullmatch(r"\d\.\d{4,5}E\+(1[1-9]|[2-9]\d)", cell):
-            raise ValueError(f"a spreadsheet has rounded the id {cell}")
-        cell = usual_spelling(field["form"], cell)
+    cell = usual_spelling(form, cell) if form else without_zero_fraction(cell)
     return xxh3_64_intdigest(cell.encode(errors="surrogateescape"), int(field["seed"], 16))
+
+
+def is_rounded_by_spreadsheet(cell: str) -> bool:
+    shaped = re.fullmatch(r".\..{4,5}E\+..", cell)
+    return bool(shaped) and (number_in(cell) or 0) >= RULES["least_rounded_id"]
 
 
 def quantity(field: Field, cell: str) -> float | None:
     if field["kind"] == "frequency":
-        return float(field["counts"].get(f"{category(field, cell):016x}", 1))
-    if field["kind"] in ("size", "version"):
-        return float(cell) if NUMBER.fullmatch(cell) and math.isfinite(float(cell)) else None
-    absent = cell.upper() in ABSENT
-    return (
-        field.get("fill") if absent or float(cell) == field.get("missing_number") else float(cell)
-    )
+        return float(field["counts"].get(f"{name_key(field, cell):016x}", 1))
+    number = number_in(cell)
+    if number is None and field["kind"] == "number" and not is_absent(cell):
+        raise ValueError(f"{field['name']} is {cell!r}, which is not a plain number")
+    return None if number == field.get("missing_number") else number
 
 
 def keys_of(field: Field, value: Any) -> list[int]:
-    kind, cell = field["kind"], text(value, field)
-    if kind == "vector":
-        return [int(field["present" if vector_of(field, value) else "missing"], 16)]
-    if "history_length" in field:
-        items = items_of(field, value)[-field["history_length"] :] if cell else []
-        return [category(field, text(item, field)) for item in items]
-    if kind == "list":
-        return [category(field, text(item, field)) for item in items_of(field, value) or [""]]
-    if kind == "truth" and (said := truth(field, cell)) is not None:
-        return [category(field, ("false", "true")[said])]
+    kind, missing = field["kind"], [int(field["missing"], 16)]
     if kind == "previous_label":
-        index = 2 if value is None else value
-    elif "edges" in field and (number := quantity(field, cell)) is not None:
-        index = bisect_right(field["edges"], number)
-    elif "any_time" in field and cell.upper() not in ("", "0", "-1", "N/A", "#N/A", "NONE"):
-        time = time_of(field, cell)
-        index = time.isoweekday() % 7 if kind == "weekday" else time.hour
-    else:
-        return [category(field, "" if "keys" in field else cell)]
-    return [int(field["keys"][index], 16)]
+        return [int(field["keys"][2 if value is None else value], 16)]
+    if kind == "vector":
+        return [int(field["present"], 16)] if vector_of(field, value) else missing
+    if kind == "list":
+        keys = [name_key(field, item) for item in items_of(field, value)]
+        if "history_length" in field:
+            return keys[-field["history_length"] :]
+        if len(keys) > RULES["most_list_items"]:
+            raise ValueError(f"{field['name']} has over {RULES['most_list_items']} items")
+        return keys or missing
+    cell = text(value)
+    if "edges" in field:
+        if (number := quantity(field, cell)) is None:
+            return missing
+        return [int(field["keys"][bisect_right(field["edges"], number)], 16)]
+    if "any_time" in field:
+        if is_absent(cell) or number_in(cell) in RULES["never_times"]:
+            return missing
+        if (seconds := seconds_of(field, cell)) is None:
+            raise ValueError(f"{field['name']} is {cell!r}, which is not a time")
+        days, hour = divmod(math.floor(seconds) // 3600, 24)
+        weekday = (days + 4) % 7  # 1970 began on a Thursday.
+        return [int(field["keys"][weekday if kind == "weekday" else hour], 16)]
+    if kind == "truth" and (said := truth(field, cell)) is not None:
+        cell = "true" if said else "false"
+    if kind != "truth" and "form" in field and is_rounded_by_spreadsheet(cell):
+        raise ValueError(f"a spreadsheet has rounded the id {cell}")
+    return [name_key(field, cell)]
 
 
 def stacked(parts: list[Any], shape: list[Any]) -> Any:
@@ -262,7 +405,8 @@ class Model:
                     field["centres"]
                 )
             if field["kind"] in ("number", "frequency") and self.schema["plain_numbers"]:
-                x = quantity(field, text(row.get(field["name"]), field))
+                x = quantity(field, text(row.get(field["name"])))
+                x = field.get("fill") if x is None else x
                 inputs["numbers"] += [math.copysign(math.log1p(abs(x or 0)), x or 0), x is None]
         return inputs
 
@@ -273,22 +417,22 @@ class Model:
         def cell(i: int, name: str) -> str:
             return text(rows[i].get(name.lower())) if name else ""
 
-        seen: dict[Any, int] = {}
-        firsts = [seen.setdefault(cell(i, sequence["unique"]) or i, i) for i in range(len(rows))]
+        def name_in(i: int, column: str) -> str:
+            return "" if is_missing(cell(i, column)) else without_zero_fraction(cell(i, column))
+
+        every, seen = range(len(rows)), dict[Any, int]()
+        firsts = [seen.setdefault(name_in(i, sequence["unique"]) or i, i) for i in every]
+        labels = [label_in(cell(i, self.schema["label"])) for i in every]
+        timed = any(cell(i, sequence["time"]) for i in every)
+        times = [place_in_time(cell(i, sequence["time"]) if timed else "0") for i in every]
         order = sorted(
-            (
-                [cell(i, key) for key in sequence["key"]],
-                seconds(cell(i, sequence["time"]) or "0"),
-                i,
-            )
-            for i in seen.values()
+            ([name_in(i, key) for key in sequence["key"]], times[i], i) for i in seen.values()
         )
         windows, size = [], sequence["window"]
         for _, group in itertools.groupby(order, lambda place: place[0]):
             own = [place[-1] for place in group]
-            labels = [label_of(cell(i, self.schema["label"])) for i in own]
-            for i, label in zip(own, [None, *labels], strict=False):
-                rows[i][""] = label
+            for i, before in zip(own, [None, *own], strict=False):
+                rows[i][""] = None if before is None else labels[before]
             windows += [own[start : start + size] for start in range(0, len(own), size)]
         return windows, firsts
 
