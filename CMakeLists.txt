@@ -13,16 +13,18 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/conda.cmake)
 include(cmake/libraries.cmake)
+include(cmake/wheels.cmake)
 include(cmake/targets.cmake)
 
 foreach(folder base proto net data metrics store compute models inference ps worker
-               scheduler launch serve export report apps)
+               scheduler launch serve export report apps capi python)
   add_subdirectory(${folder})
 endforeach()
 

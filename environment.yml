@@ -1,4 +1,4 @@
-# Everything that a full build needs, Parquet included, with no root. `CLICKMILL_CONDA=1 scripts/demo`
+# Everything that a build needs, with no root. `CLICKMILL_CONDA=1 scripts/demo`
 # makes this environment in build/conda-env and builds with it.
 name: clickmill
 channels:
@@ -10,7 +10,8 @@ dependencies:
   - cmake=4
   - ninja
   - pkg-config
-  - python=3.12 # For the tests.
+  - python=3.12
+  - pip
   # Version 5 has another launcher, with other options and other ways to end a job.
   - openmpi=4.1
   - cli11=2
@@ -23,10 +24,9 @@ dependencies:
   - gmock
   - gtest
   - isa-l
-  - libabseil # Arrow settles its version, and that of Protobuf.
+  - libabseil
   - libhwy=1.4
   - libonnx
-  - libparquet=25
   - libprotobuf
   - nlohmann_json
   - onednn=3.*=omp*

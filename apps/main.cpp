@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/os/liveness.h"
 #include "base/text/text.h"
+#include "launch/child.h"
 #include "launch/supervisor.h"
 
 namespace clickmill {
@@ -61,6 +62,13 @@ int run(World& world, int argc, char** argv) {
   return 0;
 }
 
+// The Python package names its process, so that a notebook that is killed leaves no job running.
+void end_with_caller() {
+  constexpr const char* kVariable = "CLICKMILL_PARENT";
+  if (const char* parent = std::getenv(kVariable)) die_with_parent(std::atoi(parent));
+  ::unsetenv(kVariable);
+}
+
 int report(const std::exception& error) {
   if (*error.what() != '\0') {
     std::fprintf(stderr, "clickmill: %s\n", printable(error.what()).c_str());
@@ -79,6 +87,7 @@ int main(int argc, char** argv) {
     }
     std::signal(clickmill::kSaveSignal, SIG_IGN);  // It may come before there is a job to save.
     std::signal(SIGXFSZ, SIG_IGN);  // A write past a file-size limit then fails, as on a full disk.
+    clickmill::end_with_caller();
     const std::string_view command = argc > 1 ? argv[1] : "";
     clickmill::World world(command != "scheduler" && command != "server" && command != "worker");
     if (world.rank() == 0) return clickmill::run(world, argc, argv);

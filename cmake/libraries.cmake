@@ -1,4 +1,8 @@
-find_package(absl REQUIRED)
+find_package(absl QUIET)
+if(NOT absl_FOUND)
+  message(FATAL_ERROR "clickmill's libraries are missing. Run scripts/demo in a checkout once, "
+                      "which installs them, or see docs/building.md.")
+endif()
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
@@ -47,20 +51,3 @@ find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 add_library(onnx_messages INTERFACE)
 target_link_libraries(onnx_messages INTERFACE ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
 target_compile_definitions(onnx_messages INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
-
-# Arrow is optional, as Debian 12 has none.
-find_package(Arrow QUIET)
-conda_env_of("${Arrow_DIR}" arrow_env)
-if(arrow_env AND NOT arrow_env STREQUAL CONDA_ENV)
-  # An active environment is on CMake's search path, but its Arrow would bring a second C++ runtime,
-  # Abseil and Protobuf into a program that is built with the system's.
-  unset(Arrow_DIR CACHE)
-elseif(Arrow_FOUND)
-  find_package(Parquet QUIET HINTS ${Arrow_DIR}/..)
-endif()
-if(TARGET Parquet::parquet_shared AND Arrow_VERSION VERSION_GREATER_EQUAL 15)
-  set(WITH_ARROW ON)
-else()
-  set(WITH_ARROW OFF)
-  message(STATUS "There is no Apache Arrow 15 or later, so Parquet files will not be read")
-endif()

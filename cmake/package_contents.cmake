@@ -1,4 +1,5 @@
 # CPack reads this once for each kind of package.
+list(REMOVE_ITEM CPACK_COMPONENTS_ALL python)
 if(CPACK_GENERATOR STREQUAL DEB)
   list(REMOVE_ITEM CPACK_COMPONENTS_ALL libraries)
 else()

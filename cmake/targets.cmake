@@ -3,6 +3,8 @@ target_include_directories(project_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(project_options INTERFACE CLICKMILL_VERSION="${PROJECT_VERSION}")
 target_compile_options(project_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
+  # The code goes into shared libraries too, and must still be inlined as in a program.
+  -fno-semantic-interposition
   # GCC 12 warns falsely about std::string (its bug 105329), and about unity builds.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
   $<$<BOOL:${CLICKMILL_WERROR}>:-Werror>)
@@ -22,6 +24,13 @@ function(folder_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC project_options ${ARG_USES})
+endfunction()
+
+# Keeps a shared library's other symbols from meeting those of the process that loads it.
+function(export_only target pattern)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${pattern}; local: *; };\n")
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script},--as-needed)
 endfunction()
 
 # Makes FOLDER/FILE.h, which holds the text of a file of this folder as the constant `name`.

@@ -1,5 +1,5 @@
 folder_library(compute FOLDERS ops passes cpu cuda
-               USES base dnnl OpenMP::OpenMP_CXX PkgConfig::hwy ${CMAKE_DL_LIBS})
+               USES base dnnl OpenMP::OpenMP_CXX PkgConfig::hwy)
 add_subdirectory(cuda)
 # GCC 13 warns falsely about a push_back in cuda/fuser.cpp.
 target_compile_options(compute PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)

@@ -102,6 +102,7 @@ struct MatMul {
   // bilinear weights w and perhaps a second e. The left operand is not stored: it is the Bilinear
   // of each e with w, side by side.
   bool of_pairs = false;
+  bool any_rows = false;  // Set by score_rows_alike().
 
   Facts facts(const Shapes& in) const {
     const Shape out = {in[0][transpose_a ? 1 : 0], in[1][transpose_b ? 0 : 1]};

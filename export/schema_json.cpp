@@ -1,6 +1,7 @@
 // Every key that does not come from hashing a value is written out, so a reader needs only XXH3.
 
 #include "base/text/json.h"
+#include "data/cells/cell_rules.h"
 #include "data/kinds/kinds.h"
 #include "export/formats.h"
 #include "export/score.py.h"
@@ -33,6 +34,10 @@ Json feature_json(const pb::Feature& feature) {
   return json;
 }
 
+Json rules_json() {
+  return {{"missing_markers", rules::kMissingMarkers}, {"missing_markers_any_case", rules::kMissingMarkersAnyCase}, {"absent_words", rules::kAbsentWords}, {"absent_words_any_case", rules::kAbsentWordsAnyCase}, {"unknown_label", rules::kUnknownLabel}, {"true_words", rules::kTrueWords}, {"false_words", rules::kFalseWords}, {"yes_words", rules::kYesWords}, {"no_words", rules::kNoWords}, {"least_rounded_id", rules::kLeastRoundedId}, {"month_names", rules::kMonthNames}, {"two_digit_year_pivot", rules::kTwoDigitYearPivot}, {"earliest_year", rules::kEarliestYear}, {"latest_year", rules::kLatestYear}, {"earliest_unix_time", rules::kEarliestUnixTime}, {"latest_unix_time", rules::kLatestUnixTime}, {"never_times", rules::kNeverTimes}, {"item_separator", std::string(1, kItemSeparator)}, {"item_edges", rules::kItemEdges}, {"most_list_items", rules::kMostListItems}, {"vector_separators", rules::kVectorSeparators}, {"vector_spaces", rules::kVectorSpaces}};
+}
+
 }  // namespace
 
 std::string schema_as_json(const pb::Manifest& model) {
@@ -45,6 +50,7 @@ std::string schema_as_json(const pb::Manifest& model) {
                {"columns", names(signature.columns())},
                {"quotes", read_settings<DataSettings>(to_values(model.settings())).quotes}};
   if (signature.tasks_size() > 1) json["labels"] = label_names(signature);
+  json["rules"] = rules_json();
   json["plain_numbers"] = signature.plain_numbers();
   for (const auto [list, candidate] : history_links(signature))
     json["matches"].push_back({list, candidate});

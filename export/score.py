@@ -29,44 +29,8 @@ from xxhash import xxh3_64_intdigest
 Row = dict[str, Any]
 Field = dict[str, Any]
 
-# The words and limits of clickmill's encoder. Words that count in any case are in lower case.
-RULES: dict[str, Any] = {
-    "missing_markers": ["", "NA", "\\N"],
-    "missing_markers_any_case": ["nan", "null"],
-    "absent_words": ["#N/A", "None"],
-    "absent_words_any_case": ["n/a"],
-    "unknown_label": "?",
-    "true_words": ["true"],
-    "false_words": ["false"],
-    "yes_words": ["t", "y", "yes"],
-    "no_words": ["f", "n", "no"],
-    "least_rounded_id": 1e11,
-    "month_names": [
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-    ],
-    "two_digit_year_pivot": 69,
-    "earliest_year": 1900,
-    "latest_year": 2099,
-    "earliest_unix_time": 1e8,
-    "latest_unix_time": 7.3e9,
-    "never_times": [0, -1],
-    "item_separator": "\x1f",
-    "item_edges": " '\"",
-    "most_list_items": 100000,
-    "vector_separators": ",;|\x1f",
-    "vector_spaces": " \n\r",
-}
+# The words and limits by which cells are read. They are the encoder's own, from schema.json.
+RULES: dict[str, Any] = {}
 
 NUMBER = re.compile(r"\+?-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 DATE = re.compile(
@@ -158,11 +122,10 @@ def date_in(cell: str) -> tuple[int, int] | None:
     if am or pm:
         hour = hour % 12 + 12 * bool(pm)
     ahead, _, more = zone.lstrip("+-").partition(":")
-    joined = len(zone) == 5 and ahead  # As in +0530.
-    if hour > 24 or minute > 59 or second > 60 or (joined and more):
+    if hour > 24 or minute > 59 or second > 60:
         return None
-    if joined:
-        ahead, more = ahead[:2], ahead[2:]
+    if not more and len(ahead) > 2:  # As in +0530.
+        ahead, more = ahead[:-2], ahead[-2:]
     minute -= (60 * int(ahead or 0) + int(more or 0)) * (-1 if zone.startswith("-") else 1)
     with contextlib.suppress(ValueError):  # Unlike datetime, NumPy has a year 0.
         start = np.datetime64(f"{year:04}-{month:02}-{day if date[3] else 1:02}", "s").astype(int)
@@ -352,6 +315,7 @@ def stacked(parts: list[Any], shape: list[Any]) -> Any:
 class Model:
     def __init__(self, folder: str | Path = Path(__file__).parent) -> None:
         self.schema = json.loads(Path(folder, "schema.json").read_bytes())
+        RULES.update(self.schema["rules"])
         self.fields = self.schema["fields"]
         for field in self.fields:
             field["name"], field["counts"] = field["name"].lower(), dict(field.get("counts", []))

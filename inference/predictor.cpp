@@ -49,22 +49,30 @@ EncodedRows Predictor::encode(std::span<const std::vector<Cell>> rows) {
 
 std::vector<float> Predictor::predict(std::span<const std::vector<Cell>> rows) {
   const EncodedRows encoded = encode(rows);
-  const std::vector<float> logits = logits_of(encoded.rows);
-  const size_t tasks = signature_.tasks_size();
-  std::vector<float> predictions(encoded.count * tasks);
-  for (size_t i = 0; i < logits.size(); ++i)
-    predictions[encoded.position_of(i / tasks) * tasks + i % tasks] =
-        prediction_of(signature_.tasks(static_cast<int>(i % tasks)), logits[i]);
+  std::vector<float> predictions(encoded.count * signature_.tasks_size());
+  predict(encoded, 0, encoded.rows.windows(), predictions);
   encoded.copy_to_repeats(predictions);
   return predictions;
 }
 
-std::vector<float> Predictor::logits_of(const Rows& rows) {
+void Predictor::predict(const EncodedRows& encoded, size_t first, size_t end,
+                        std::span<float> predictions) {
+  const std::vector<float> logits = logits_of(encoded.rows, first, end);
+  const size_t tasks = signature_.tasks_size();
+  const size_t first_row = encoded.rows.window_start(first);
+  for (size_t i = 0; i < logits.size(); ++i)
+    predictions[encoded.position_of(first_row + i / tasks) * tasks + i % tasks] =
+        prediction_of(signature_.tasks(static_cast<int>(i % tasks)), logits[i]);
+}
+
+std::vector<float> Predictor::logits_of(const Rows& rows, size_t first, size_t end) {
+  end = std::min(end, rows.windows());
   std::vector<float> logits;
   std::vector<int64_t> slots;  // Of each row in the batch.
-  for (size_t window = 0; window < rows.windows(); slots.clear()) {
-    Batcher& batcher = open_batch(static_cast<int64_t>(rows.size() - rows.window_start(window)));
-    for (; window < rows.windows() && batcher.add(rows, window); ++window) {
+  for (size_t window = first; window < end; slots.clear()) {
+    Batcher& batcher =
+        open_batch(static_cast<int64_t>(rows.window_start(end) - rows.window_start(window)));
+    for (; window < end && batcher.add(rows, window); ++window) {
       for (int64_t i = 0; i < rows.window_size(window); ++i)
         slots.push_back(batcher.last_start() + i);
     }

@@ -14,7 +14,7 @@
 namespace clickmill {
 
 // Loads a model, encodes rows, batches them and scores them. Every command that scores goes through
-// it. It belongs to the thread that made it, opens no socket, and leaves that thread's settings as
+// it. One thread at a time may use it. It opens no socket, and leaves that thread's settings as
 // they were.
 //
 //   Predictor predictor(MappedTables(checkpoint), {});
@@ -40,8 +40,11 @@ class Predictor {
   // cannot be read.
   std::vector<float> predict(std::span<const std::vector<Cell>> rows);
 
-  // The tower's outputs, in the same order, for rows that are encoded already.
-  std::vector<float> logits_of(const Rows& rows);
+  // For rows that are encoded already, in the windows from `first` up to `end`. `predictions` has
+  // room for all of the rows, and those of repeats are left out.
+  void predict(const EncodedRows& encoded, size_t first, size_t end, std::span<float> predictions);
+  // The tower's outputs, for each of those rows and then each label.
+  std::vector<float> logits_of(const Rows& rows, size_t first = 0, size_t end = SIZE_MAX);
 
   // Has `counter`, which it borrows, count the batches from now on. Null ends that.
   void count_with(ColumnCounter* counter) { counter_ = counter; }

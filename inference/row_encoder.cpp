@@ -26,30 +26,40 @@ RowEncoder::RowEncoder(const pb::ModelSignature& signature)
   layout_ = bind_columns({file_}, signature, false)[0];
 }
 
-CellError RowEncoder::given_in_some_rows(uint32_t column) const {
-  return {column, fmt::format("only some rows have {}; give it in all or in none",
-                              printable(columns()[column]))};
+pb::Layout RowEncoder::layout_of(const Frame& frame) const {
+  DataFile file;
+  std::vector<std::string> names;
+  for (const auto& [name, shape] : frame.columns()) {
+    const std::optional<int> own = find(names.emplace_back(trimmed(name)));
+    file.shapes.push_back(shape.value_or(own ? file_.shape_of(*own) : ColumnShape::kSingle));
+  }
+  refuse_too_many_columns(names.size());
+  file.set_columns(std::move(names));
+  return bind_columns({file}, signature_, false)[0];
 }
 
-RowEncoder::Encoding::Encoding(const RowEncoder& encoder)
-    : encoder_(encoder), records_(encoder.parser_) {}
+CellError RowEncoder::given_in_some_rows(const std::string& column) {
+  return {0, fmt::format("only some rows have {}; give it in all or in none", printable(column))};
+}
+
+RowEncoder::Encoding::Encoding(const RowEncoder& encoder, const pb::Layout& layout)
+    : encoder_(encoder), layout_(layout), records_(encoder.parser_) {}
 
 void RowEncoder::Encoding::add(Cells cells) {
-  encoder_.signature_.has_sequence()
-      ? add_to_sequence(cells)
-      : encoder_.parser_.parse_row(encoder_.layout_, cells, result_.rows);
+  encoder_.signature_.has_sequence() ? add_to_sequence(cells)
+                                     : encoder_.parser_.parse_row(layout_, cells, result_.rows);
   ++result_.count;
 }
 
 void RowEncoder::Encoding::add_to_sequence(Cells cells) {
-  const pb::Layout& whole = encoder_.layout_;
   // Without times, the rows are in order as they come.
-  const bool timed = whole.has_time_column() && !cells[whole.time_column()].empty();
-  if (count() == 0) layout_ = whole;
-  if (count() == 0 && !timed) layout_.clear_time_column();
-  if (timed != layout_.has_time_column()) throw encoder_.given_in_some_rows(whole.time_column());
-  const std::string_view record = records_.make(layout_, cells, count(), RowUse::kSelected);
-  const std::optional<uint64_t> name = unique_id_of(layout_, cells);
+  const bool timed = layout_.has_time_column() && !cells[layout_.time_column()].empty();
+  if (count() == 0) of_records_ = layout_;
+  if (count() == 0 && !timed) of_records_.clear_time_column();
+  if (timed != of_records_.has_time_column())
+    throw given_in_some_rows(encoder_.signature_.sequence().time());
+  const std::string_view record = records_.make(of_records_, cells, count(), RowUse::kSelected);
+  const std::optional<uint64_t> name = unique_id_of(of_records_, cells);
   const size_t first = name ? firsts_.try_emplace(*name, count()).first->second : count();
   if (first == count()) {
     sorted_.emplace_back(record);

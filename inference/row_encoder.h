@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "data/dataset/data_file.h"
+#include "data/frames/frame.h"
 #include "data/sequence/sequences.h"
 
 namespace clickmill {
@@ -19,7 +20,7 @@ struct EncodedRows {
 
   // Where one of `rows` was among those that were given.
   size_t position_of(size_t row) const { return rows.origins.empty() ? row : rows.origins[row]; }
-  void copy_to_repeats(std::vector<float>& predictions) const {
+  void copy_to_repeats(std::span<float> predictions) const {
     for (const auto& [first, repeat] : repeats) {
       const size_t each = predictions.size() / count;
       std::copy_n(&predictions[first * each], each, &predictions[repeat * each]);
@@ -38,11 +39,15 @@ class RowEncoder {
   std::optional<int> find(std::string_view column) const { return file_.find(column); }
   bool is_list(int column) const { return file_.shape_of(column) == ColumnShape::kList; }
   const pb::Layout& layout() const { return layout_; }
+  // For rows that have a frame's columns instead. Throws if one of the model's is not there.
+  pb::Layout layout_of(const Frame& frame) const;
 
   // One set of rows. Those of a sequence model are each other's history.
   class Encoding {
    public:
-    explicit Encoding(const RowEncoder& encoder);
+    explicit Encoding(const RowEncoder& encoder) : Encoding(encoder, encoder.layout_) {}
+    // It borrows the layout.
+    Encoding(const RowEncoder& encoder, const pb::Layout& layout);
 
     // Throws a CellError for a cell that cannot be read.
     void add(Cells cells);
@@ -53,16 +58,17 @@ class RowEncoder {
     void add_to_sequence(Cells cells);
 
     const RowEncoder& encoder_;
+    const pb::Layout& layout_;
     EncodedRows result_;
     // For sequences.
-    pb::Layout layout_;
+    pb::Layout of_records_;
     RecordMaker records_;
     std::vector<std::string> sorted_;
     absl::flat_hash_map<uint64_t, size_t> firsts_;
   };
 
   // For a column that either all rows must have, or none.
-  CellError given_in_some_rows(uint32_t column) const;
+  static CellError given_in_some_rows(const std::string& column);
 
  private:
   const pb::ModelSignature& signature_;

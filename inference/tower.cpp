@@ -47,14 +47,14 @@ int64_t gpu_scoring_factor(const TowerSpec& spec, int64_t rows) {
 }
 
 // A recurrence reads its weights at each step, so it wants enough sequences to share that among.
-// Short batches keep their products large, so that a row has the same precision in any batch.
 std::vector<int64_t> scoring_sizes_for(const TowerSpec& spec, bool on_gpu) {
   const int64_t window = window_of(spec.signature);
   int64_t full =
       window * std::max<int64_t>(window > 1000 ? 2 : 16, (window > 1 ? 1280 : 512) / window);
   if (on_gpu) full *= gpu_scoring_factor(spec, full);
+  constexpr int64_t kRowsOfAKernel = 8;
   std::vector<int64_t> sizes;
-  for (int64_t size = round_up(kThinnestProduct, window); spec.short_batches && size < full;
+  for (int64_t size = round_up(kRowsOfAKernel, window); spec.short_batches && size < full;
        size *= 4)
     sizes.push_back(size);
   sizes.push_back(full);
@@ -80,7 +80,10 @@ Tower::Tower(const TowerSpec& spec)
   scoring_feed_.emplace(spec.signature, scoring.begin()->second);
   backend_ = make_backend(spec.compute, parameters_, spec.threads, spec.gpu);
   under_way_.resize(steps_at_once());
-  for (auto& [size, graph] : scoring) scoring_[size] = backend_->compile(std::move(graph));
+  for (auto& [size, graph] : scoring) {
+    score_rows_alike(graph);
+    scoring_[size] = backend_->compile(std::move(graph));
+  }
   feed_.seed = hash_of(spec.seed, spec.worker);
   if (!training) return;
   training_feed_.emplace(spec.signature, *training);

@@ -29,7 +29,7 @@ struct TowerSpec {
   uint64_t memory = UINT64_MAX;  // What it may take of the host's, to train.
 };
 
-// A worker's copy of the dense part of a model, on its device. It belongs to one thread.
+// A worker's copy of the dense part of a model, on its device. One thread at a time may use it.
 class Tower {
  public:
   explicit Tower(const TowerSpec& spec);

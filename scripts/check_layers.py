@@ -24,6 +24,8 @@ MAY_USE = {
     "serve": ["inference"],
     "export": ["data", "store", "models"],
     "report": ["data", "metrics", "store"],
+    "capi": ["inference"],
+    "python": ["inference"],
     "apps": ["launch", "serve", "export"],
 }
 DEVICES = ("compute/cpu/", "compute/cuda/", "compute/reference/")

@@ -9,6 +9,7 @@ system_packages=(
   libprotobuf-dev libeigen3-dev libgoogle-glog-dev libgtest-dev libgmock-dev libdnnl-dev
   libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libxxhash-dev libfast-float-dev
   libabsl-dev libhwy-dev libisal-dev libzstd-dev libcpp-httplib-dev libsimdjson-dev libonnx-dev
+  python3-dev python3-pip
 )
 
 has_apt() { command -v apt-get >/dev/null; }
@@ -67,7 +68,8 @@ leave_conda() {
 compile() {
   built=$2
   [[ -e $built/CMakeCache.txt ]] || local -x CMAKE_GENERATOR=Ninja
-  cmake -S . -B "$built" --log-level=WARNING -DCLICKMILL_WERROR="${CLICKMILL_WERROR:-OFF}"
+  cmake -S . -B "$built" --log-level=WARNING -DCLICKMILL_TESTS=ON \
+    -DCLICKMILL_WERROR="${CLICKMILL_WERROR:-OFF}"
   cmake --build "$built" --parallel "$(nproc)" --target "$1"
 }
 
@@ -90,7 +92,7 @@ need_conda_env() {
     cat >&2 <<END
 This build takes its compiler and libraries from conda-forge, and needs micromamba, mamba or conda
 on the PATH. Install one (none needs root), and run this again.
-For a build without Parquet, have these packages or their equivalents installed instead, and set
+Or have these packages or their equivalents installed instead, and set
 CLICKMILL_CONDA=0: ${system_packages[*]} cppzmq-dev
 END
     return 1

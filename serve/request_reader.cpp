@@ -180,7 +180,8 @@ class RequestReader::Reading {
     const auto& columns = encoder_.layout().key_columns();
     for (int i = 0; i < columns.size(); ++i) {
       if (rows() == 0) keys_given_.push_back(given_[columns[i]]);
-      if (given_[columns[i]] != keys_given_[i]) throw encoder_.given_in_some_rows(columns[i]);
+      if (given_[columns[i]] != keys_given_[i])
+        throw RowEncoder::given_in_some_rows(encoder_.columns()[columns[i]]);
     }
   }
 

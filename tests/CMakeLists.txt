@@ -60,19 +60,17 @@ foreach(script ${scripts})
                                                  TIMEOUT 900 COST 100)
 endforeach()
 
-# A program of its own, so that a build with Arrow can be tested without compiling the other tests.
-if(WITH_ARROW)
-  file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)
-  add_executable(parquet_tests ${sources} support/files.cpp support/logs.cpp
-                               support/process.cpp support/table_forms.cpp)
-  add_dependencies(parquet_tests clickmill)
-  target_link_libraries(parquet_tests PRIVATE data Parquet::parquet_shared GTest::gmock
-                                              GTest::gtest_main nlohmann_json::nlohmann_json)
-  target_compile_definitions(parquet_tests PRIVATE ${paths})
-  target_compile_options(parquet_tests PRIVATE -O1)
-  gtest_discover_tests(parquet_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-                       PROPERTIES TIMEOUT 900 LABELS parquet)
-endif()
+# A program of its own, so that Arrow does not slow the start of every other test.
+file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)
+add_executable(parquet_tests ${sources} support/files.cpp support/logs.cpp support/process.cpp
+                             support/table_forms.cpp)
+add_dependencies(parquet_tests clickmill)
+target_link_libraries(parquet_tests PRIVATE data parquet GTest::gmock GTest::gtest_main
+                                            nlohmann_json::nlohmann_json)
+target_compile_definitions(parquet_tests PRIVATE ${paths})
+target_compile_options(parquet_tests PRIVATE -O1)
+gtest_discover_tests(parquet_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 900 LABELS parquet)
 
 # Only scripts/fuzz builds it. It is in every build's list of units, for the linter.
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)

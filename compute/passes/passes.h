@@ -31,6 +31,10 @@ void remove_dead_nodes(Graph& graph);
 inline constexpr int64_t kThinnestProduct = 32;
 bool is_large_product(const Node& node);
 
+// Has only a product's weights say whether it is large, so that a row has the same precision in a
+// batch of any length.
+void score_rows_alike(Graph& graph);
+
 // Gives large matrix products bfloat operands. Their sums, and everything else, stay in fp32.
 void lower_precision(Graph& graph);
 

@@ -5,9 +5,15 @@
 namespace clickmill {
 
 bool is_large_product(const Node& node) {
-  return is_any<op::MatMul>(node) &&
-         std::min(std::ranges::min(node.outputs[0].shape),
-                  std::ranges::min(node.inputs[1].shape)) >= kThinnestProduct;
+  const auto* product = std::get_if<op::MatMul>(&node.op);
+  return product != nullptr && std::ranges::min(node.inputs[1].shape) >= kThinnestProduct &&
+         (product->any_rows || node.outputs[0].shape[0] >= kThinnestProduct);
+}
+
+void score_rows_alike(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (auto* product = std::get_if<op::MatMul>(&node.op)) product->any_rows = true;
+  }
 }
 
 void lower_precision(Graph& graph) {

@@ -1,1 +1,1 @@
-folder_library(cells USES base absl::time)
+folder_library(cells USES base absl::time Eigen3::Eigen)

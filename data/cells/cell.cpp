@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 
+#include <Eigen/Core>
+
 #include "base/text/text.h"
 
 namespace clickmill {
@@ -29,6 +31,16 @@ std::optional<double> shortest_decimal(float value) {
 }
 
 }  // namespace
+
+Cell Cell::of_half(uint16_t bits) {
+  const auto half = Eigen::numext::bit_cast<Eigen::half>(bits);
+  const double value = static_cast<float>(half);
+  if (!std::isfinite(value) || value == std::trunc(value)) return of_real(value);
+  for (double power = 1;; power *= 10) {
+    const double rounded = std::nearbyint(value * power) / power;
+    if (Eigen::half(rounded) == half) return of_real(rounded);
+  }
+}
 
 std::optional<double> Cell::number() const {
   if (is_text()) return parse_number(text());

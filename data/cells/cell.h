@@ -23,9 +23,9 @@ enum class ColumnShape {
   kUnreadable,
 };
 
-// One value of one row: text, or a value that Parquet or a request gave with its type. A typed cell
-// means just what its text would, so that a dataset gives the same model in every format. It
-// borrows its text or its items.
+// One value of one row: text, or a value that Parquet, a frame or a request gave with its type. A
+// typed cell means just what its text would, so that a dataset gives the same model in every
+// format. It borrows its text or its items.
 class Cell {
  public:
   enum class Type : uint8_t { kText, kInteger, kFloat, kDouble, kDate, kTime, kList };
@@ -45,6 +45,16 @@ class Cell {
   static Cell of_time(int64_t seconds, uint32_t nanoseconds) {
     return {Type::kTime, seconds, nanoseconds};
   }
+  // `ticks` may be negative or pass the day's end, and a second has `per_second` of them.
+  static Cell of_ticks(int64_t days, int64_t ticks, int64_t per_second) {
+    const int64_t borrowed = ticks % per_second < 0 ? 1 : 0;
+    const int64_t fraction = ticks % per_second + borrowed * per_second;
+    return of_time(days * kSecondsInADay + ticks / per_second - borrowed,
+                   fraction * (1'000'000'000 / per_second));
+  }
+  // The number that has the fewest digits among those that round to this 16-bit float.
+  static Cell of_half(uint16_t bits);
+  static Cell of_truth(bool value) { return value ? "true" : "false"; }
   static Cell of_list(std::span<const Cell> items) {
     if (items.empty()) return {};
     Cell cell(Type::kList, 0, static_cast<uint32_t>(items.size()));

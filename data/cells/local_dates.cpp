@@ -23,13 +23,10 @@ std::optional<int> take_number(std::string_view& text, size_t least, size_t most
 }
 
 std::optional<int> take_month_name(std::string_view& text, char mark) {
-  constexpr std::array<std::string_view, 12> kMonths = {
-      "January", "February", "March",     "April",   "May",      "June",
-      "July",    "August",   "September", "October", "November", "December"};
   if (text.empty() || text[0] <= '9') return std::nullopt;
   const std::string_view word = text.substr(0, text.find(mark));
-  for (int month = 0; month < std::ssize(kMonths); ++month) {
-    if (word.size() < 3 || !same_name(word, kMonths[month].substr(0, word.size()))) continue;
+  for (int month = 0; month < std::ssize(rules::kMonthNames); ++month) {
+    if (word.size() < 3 || !same_name(word, rules::kMonthNames[month].substr(0, word.size()))) continue;
     text.remove_prefix(word.size());
     return month + 1;
   }
@@ -60,8 +57,8 @@ std::optional<YearLastDate> YearLastDate::parse(std::string_view cell) {
   // 1.2.30 and 1-2-30 are more likely codes.
   if (short_year && (named || mark == '/' || cell.find(':') != std::string_view::npos))
     year = take_number(cell, 2, 2);
-  if (!year || (!short_year && (*year < 1900 || *year > 2099))) return std::nullopt;
-  if (short_year) *year += *year < 69 ? 2000 : 1900;
+  if (!year || (!short_year && (*year < rules::kEarliestYear || *year > rules::kLatestYear))) return std::nullopt;
+  if (short_year) *year += *year < rules::kTwoDigitYearPivot ? 2000 : 1900;
   return YearLastDate{*first, *second, *year, short_year, named || mark == '.', cell};
 }
 
@@ -79,7 +76,8 @@ std::optional<std::string> with_date_separators(std::string_view digits) {
       digits.find_first_not_of("0123456789") != std::string_view::npos)
     return std::nullopt;
   const auto separated = [](std::string date) -> std::optional<std::string> {
-    if (!date.starts_with("19") && !date.starts_with("20")) return std::nullopt;
+    const int year = std::stoi(date.substr(0, 4));
+    if (year < rules::kEarliestYear || year > rules::kLatestYear) return std::nullopt;
     for (size_t at = date.size() - 2; at >= 4; at -= 2)
       date.insert(at, at < 8 ? "-" : at == 8 ? " " : ":");
     return parse_timestamp(date) ? std::optional(date) : std::nullopt;

@@ -7,12 +7,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include <absl/strings/match.h>
 
 #include "base/hash.h"
 #include "base/text/text.h"
 #include "data/cells/cell.h"
+#include "data/cells/cell_rules.h"
 
 namespace clickmill {
 
@@ -20,18 +22,26 @@ inline bool same_name(std::string_view a, std::string_view b) {
   return absl::EqualsIgnoreCase({a.data(), a.size()}, {b.data(), b.size()});
 }
 
-inline bool is_missing(Cell cell) {
-  if (!cell.is_text() || cell.text().size() > 4) return false;
-  const std::string_view text = cell.text();
-  return text.empty() || text == "NA" || text == "\\N" || same_name(text, "NaN") ||
-         same_name(text, "null");
+template <size_t count>
+inline bool is_among(std::string_view text, const rules::Words<count>& words) {
+  return std::apply([&](auto... word) { return ((text == word) || ...); }, words);
 }
 
-// In a numeric column, these further markers can only mean a missing value.
+template <size_t count>
+inline bool is_among_in_any_case(std::string_view text, const rules::Words<count>& words) {
+  return std::apply([&](auto... word) { return (same_name(text, word) || ...); }, words);
+}
+
+inline bool is_missing(Cell cell) {
+  if (!cell.is_text() || cell.text().size() > rules::kLongestMarker) return false;
+  return is_among(cell.text(), rules::kMissingMarkers) ||
+         is_among_in_any_case(cell.text(), rules::kMissingMarkersAnyCase);
+}
+
+// In a numeric column, further markers can only mean a missing value.
 inline bool is_missing_number(Cell cell) {
-  if (!cell.is_text()) return false;
-  const std::string_view text = cell.text();
-  return is_missing(text) || same_name(text, "N/A") || text == "#N/A" || text == "None";
+  return cell.is_text() && (is_missing(cell) || is_among(cell.text(), rules::kAbsentWords) ||
+                            is_among_in_any_case(cell.text(), rules::kAbsentWordsAnyCase));
 }
 
 // "260.0" as "260": a column of whole numbers turns into floats when a tool meets a missing cell.
@@ -64,8 +74,8 @@ std::optional<std::string> with_decimal_point(std::string_view cell);
 std::optional<std::string> without_spaced_thousands(std::string_view cell);
 
 inline std::optional<bool> parse_truth(std::string_view cell) {
-  if (same_name(cell, "true")) return true;
-  return same_name(cell, "false") ? std::optional(false) : std::nullopt;
+  if (is_among_in_any_case(cell, rules::kTrueWords)) return true;
+  return is_among_in_any_case(cell, rules::kFalseWords) ? std::optional(false) : std::nullopt;
 }
 
 // Any usual way to write yes or no, of which 0 and 1 may be typed or have a zero fraction.
@@ -74,12 +84,8 @@ inline std::optional<bool> parse_flag(Cell cell) {
   if (text.size() == 1 && (text[0] & ~1) == '0') return text[0] == '1';
   if (const std::optional<double> number = cell.number())
     return *number == 0 || *number == 1 ? std::optional(*number == 1) : std::nullopt;
-  for (const std::string_view word : {"t", "y", "yes"}) {
-    if (same_name(text, word)) return true;
-  }
-  for (const std::string_view word : {"f", "n", "no"}) {
-    if (same_name(text, word)) return false;
-  }
+  if (is_among_in_any_case(text, rules::kYesWords)) return true;
+  if (is_among_in_any_case(text, rules::kNoWords)) return false;
   return parse_truth(text);
 }
 

@@ -52,10 +52,11 @@ struct DateText {
     rest = trimmed(rest);
     if (word("Z") || word("UTC") || rest.empty()) return 0;
     const int sign = rest[0] == '-' ? -1 : 1;
-    const bool joined = rest.size() == 5;  // As in +0530.
+    const size_t length = rest.size();
     const int first = number_after("+-").value_or(0);
-    return sign *
-           (joined ? first / 100 * 60 + first % 100 : first * 60 + number_after(":").value_or(0));
+    const std::optional<int> minutes = number_after(":");
+    const bool joined = !minutes && length > 3;  // As in +0530.
+    return sign * (joined ? first / 100 * 60 + first % 100 : first * 60 + minutes.value_or(0));
   }
 };
 
@@ -118,14 +119,12 @@ std::optional<Hour> parse_hour(Cell cell) {
 }
 
 std::optional<Hour> hour_of_time(Cell cell) {
-  constexpr double kEarliest = 1e8;  // Below it, a number is more likely YYYYMMDD.
-  constexpr double kLatest = 7.3e9;
   const std::optional<Timestamp> timestamp = parse_timestamp(cell);
   if (!timestamp) return std::nullopt;
   double seconds = timestamp->value;
   if (!timestamp->is_date) {
-    for (int finer = 0; finer < 3 && seconds > kLatest; ++finer) seconds /= 1000;
-    if (seconds < kEarliest || seconds > kLatest) return std::nullopt;
+    for (int finer = 0; finer < 3 && seconds > rules::kLatestUnixTime; ++finer) seconds /= 1000;
+    if (seconds < rules::kEarliestUnixTime || seconds > rules::kLatestUnixTime) return std::nullopt;
   }
   const std::chrono::sys_seconds time{std::chrono::seconds(std::llround(std::floor(seconds)))};
   const auto day = std::chrono::floor<std::chrono::days>(time);

@@ -16,10 +16,8 @@ bool append_number(Cell item, std::vector<float>& numbers) {
   return std::isfinite(number);
 }
 
-bool is_space(char letter) { return letter == ' ' || letter == '\n' || letter == '\r'; }
-bool is_mark(char letter) {
-  return letter == ',' || letter == ';' || letter == '|' || letter == kItemSeparator;
-}
+bool is_space(char letter) { return std::ranges::count(rules::kVectorSpaces, letter) > 0; }
+bool is_mark(char letter) { return std::ranges::count(rules::kVectorSeparators, letter) > 0; }
 
 // NumPy sets numbers apart by spaces and line breaks alone. All separators must be the same, or a
 // decimal comma could pass for one.

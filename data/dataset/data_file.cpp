@@ -311,6 +311,7 @@ int DataFile::require(std::string_view column, std::string_view wanted_for,
 }
 
 std::string DataFile::location_of(int column) const {
+  if (layout.path().empty()) return "the frame";
   return fmt::format("{}:{}:{}", layout.path(), header_line, column + 1);
 }
 

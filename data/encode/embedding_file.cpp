@@ -16,15 +16,6 @@
 namespace clickmill {
 namespace {
 
-Key key_of_value(Cell value, const Encoder& encoder, const pb::Feature& feature,
-                 const pb::Layout& layout, int column) {
-  if (is_list(feature)) return encoder.name_key(value);
-  std::vector<Key> unused;
-  const std::optional<Key> key = encoder.encode(value, {unused});
-  if (!key) throw_wrong_kind(layout, feature, column, value);
-  return *key;
-}
-
 // A value is a name, so its commas stay.
 pb::Layout with_values_in(uint32_t column, pb::Layout layout) {
   auto& commas = *layout.mutable_decimal_commas();
@@ -48,6 +39,15 @@ DataFile as_plain_list(DataFile file, const std::string& column) {
 }
 
 }  // namespace
+
+Key key_of_value(Cell value, const Encoder& encoder, const pb::Feature& feature,
+                 const pb::Layout& layout, int column) {
+  if (is_list(feature)) return encoder.name_key(value);
+  std::vector<Key> unused;
+  const std::optional<Key> key = encoder.encode(value, {unused});
+  if (!key) throw_wrong_kind(layout, feature, column, value);
+  return *key;
+}
 
 const pb::Feature& feature_with_values(const pb::ModelSignature& signature,
                                        const std::string& column) {

@@ -42,7 +42,7 @@ std::string_view usual_spelling(std::string_view name, const pb::ColumnForm& for
 
 bool is_rounded_by_spreadsheet(std::string_view cell) {
   return (cell.size() == 10 || cell.size() == 11) && cell[1] == '.' &&
-         cell.substr(cell.size() - 4, 2) == "E+" && parse_number(cell) >= 1e11;
+         cell.substr(cell.size() - 4, 2) == "E+" && parse_number(cell) >= rules::kLeastRoundedId;
 }
 
 void FormSampler::see(std::string_view cell, bool missing, bool as_name) {

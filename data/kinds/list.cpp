@@ -21,9 +21,8 @@ std::string_view separator_in_brackets(std::string_view items) {
 }
 
 std::string_view without_quotes(std::string_view item) {
-  constexpr std::string_view kEdges = " '\"";
-  item.remove_prefix(std::min(item.size(), item.find_first_not_of(kEdges)));
-  return item.substr(0, item.find_last_not_of(kEdges) + 1);
+  item.remove_prefix(std::min(item.size(), item.find_first_not_of(rules::kItemEdges)));
+  return item.substr(0, item.find_last_not_of(rules::kItemEdges) + 1);
 }
 
 // Items are short, so a plain loop finds one byte sooner than a call would.
@@ -201,7 +200,7 @@ constinit const Kind kListKind = {.name = "list",
                                   .shown_as = "list",
                                   .heading = "lists",
                                   .commas = Kind::Commas::kKept,
-                                  .max_length = 100'000,
+                                  .max_length = rules::kMostListItems,
                                   .encoder = Kind::make<Encoder, ListEncoder>,
                                   .sampler = Kind::make<Sampler, ListSampler>,
                                   .declarations = declared_lists};

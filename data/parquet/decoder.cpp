@@ -4,7 +4,6 @@
 
 #include <arrow/memory_pool.h>
 #include <arrow/util/decimal.h>
-#include <arrow/util/float16.h>
 #include <parquet/exception.h>
 
 #include "data/cells/formatting.h"
@@ -90,25 +89,6 @@ int64_t ticks_per_second(const LogicalType& type) {
   return unit == LogicalType::TimeUnit::MICROS ? 1'000'000 : 1'000'000'000;
 }
 
-Cell time_cell(int64_t days, int64_t ticks, int64_t per_second) {
-  const int64_t borrowed = ticks % per_second < 0 ? 1 : 0;
-  const int64_t fraction = ticks % per_second + borrowed * per_second;
-  return Cell::of_time(days * kSecondsInADay + ticks / per_second - borrowed,
-                       fraction * (1'000'000'000 / per_second));
-}
-
-// The number that has the fewest digits among those that round to this 16-bit one.
-Cell half_cell(const uint8_t* little_endian) {
-  using arrow::util::Float16;
-  const Float16 half = Float16::FromLittleEndian(little_endian);
-  const double value = half.ToDouble();
-  if (!half.is_finite() || value == std::trunc(value)) return Cell::of_real(value);
-  for (double power = 1;; power *= 10) {
-    const double rounded = std::nearbyint(value * power) / power;
-    if (Float16::FromDouble(rounded) == half) return Cell::of_real(rounded);
-  }
-}
-
 template <class Type>
 std::unique_ptr<Decoder> integer_decoder(const Reader& reader) {
   using Value = typename Type::c_type;
@@ -126,7 +106,7 @@ std::unique_ptr<Decoder> integer_decoder(const Reader& reader) {
   }
   if (type.is_timestamp()) {
     const int64_t unit = ticks_per_second<parquet::TimestampLogicalType>(type);
-    return decoder<Type>(reader, [unit](Value value) { return time_cell(0, value, unit); });
+    return decoder<Type>(reader, [unit](Value value) { return Cell::of_ticks(0, value, unit); });
   }
   if (!type.is_int() || dynamic_cast<const parquet::IntLogicalType&>(type).is_signed())
     return decoder<Type>(reader, [](Value value) { return Cell::of_integer(value); });
@@ -160,7 +140,8 @@ std::unique_ptr<Decoder> bytes_decoder(const Reader& reader) {
   if (type.is_UUID())
     return decoder<Type>(reader, [](Text& text, Value value) { format_uuid(text, value.ptr); });
   if (type.is_float16())
-    return decoder<Type>(reader, [](Value value) { return half_cell(value.ptr); });
+    return decoder<Type>(
+        reader, [](Value value) { return Cell::of_half(value.ptr[0] | value.ptr[1] << 8); });
   return decoder<Type>(reader, [width](Value value) { return trimmed(bytes_of(value, width)); });
 }
 
@@ -168,7 +149,7 @@ std::unique_ptr<Decoder> bytes_decoder(const Reader& reader) {
 Cell int96_cell(const parquet::Int96& value) {
   const auto nanoseconds = static_cast<int64_t>(uint64_t{value.value[1]} << 32 | value.value[0]);
   const int64_t days = static_cast<int32_t>(value.value[2]) - parquet::kJulianToUnixEpochDays;
-  return time_cell(days, nanoseconds, 1'000'000'000);
+  return Cell::of_ticks(days, nanoseconds, 1'000'000'000);
 }
 
 }  // namespace
@@ -179,8 +160,7 @@ std::unique_ptr<Decoder> Decoder::make(const parquet::ColumnDescriptor& column,
       parquet::ColumnReader::Make(&column, std::move(pages), arrow::system_memory_pool());
   switch (column.physical_type()) {
     case parquet::Type::BOOLEAN:
-      return decoder<parquet::BooleanType>(
-          reader, [](bool value) { return std::string_view(value ? "true" : "false"); });
+      return decoder<parquet::BooleanType>(reader, Cell::of_truth);
     case parquet::Type::INT32:
       return integer_decoder<parquet::Int32Type>(reader);
     case parquet::Type::INT64:

@@ -42,7 +42,7 @@ class ArrowFile final : public ParquetFile {
  public:
   explicit ArrowFile(const Path& path)
       : reader_(open_reader(path)),
-        layout_(layout_of(*reader_->metadata()->schema())),
+        layout_(layout_of(*reader_->metadata())),
         wanted_(layout_.columns.size(), true),
         cursors_(layout_.columns.size()),
         cells_(layout_.columns.size()) {
@@ -127,9 +127,9 @@ class ArrowFile final : public ParquetFile {
 }  // namespace
 }  // namespace columnar
 
-std::unique_ptr<ParquetFile> ParquetFile::open(const Path& path) {
+extern "C" ParquetFile* clickmill_open_parquet(const Path& path) {
   try {
-    return std::make_unique<columnar::ArrowFile>(path);
+    return new columnar::ArrowFile(path);
   } catch (const std::exception& error) {
     throw columnar::unreadable(0, error);
   }

@@ -1,5 +1,11 @@
 #include "data/parquet/layout.h"
 
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/util/base64.h>
+#include <arrow/util/key_value_metadata.h>
+
 #include "data/parquet/decoder.h"
 
 namespace clickmill::columnar {
@@ -47,11 +53,30 @@ void add_fields(const parquet::SchemaDescriptor& schema, const GroupNode& group,
   }
 }
 
+// Parquet has no categorical type. pandas and Polars keep theirs in a note of the Arrow schema.
+void mark_categoricals(const arrow::KeyValueMetadata& notes, Layout& layout) {
+  const arrow::Result<std::string> note = notes.Get("ARROW:schema");
+  if (!note.ok()) return;
+  const arrow::Result<std::string> bytes = arrow::util::base64_decode(*note);
+  if (!bytes.ok()) return;
+  arrow::io::BufferReader stream(arrow::Buffer::FromString(*bytes));
+  arrow::ipc::DictionaryMemo unused;
+  const auto schema = arrow::ipc::ReadSchema(&stream, &unused);
+  if (!schema.ok()) return;
+  for (ParquetFile::Column& column : layout.columns) {
+    const auto field = (*schema)->GetFieldByName(column.name);
+    if (field && field->type()->id() == arrow::Type::DICTIONARY &&
+        column.shape == ColumnShape::kSingle)
+      column.shape = ColumnShape::kName;
+  }
+}
+
 }  // namespace
 
-Layout layout_of(const parquet::SchemaDescriptor& schema) {
+Layout layout_of(const parquet::FileMetaData& file) {
   Layout layout;
-  add_fields(schema, *schema.group_node(), "", layout);
+  add_fields(*file.schema(), *file.schema()->group_node(), "", layout);
+  if (file.key_value_metadata()) mark_categoricals(*file.key_value_metadata(), layout);
   return layout;
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <parquet/schema.h>
+#include <parquet/metadata.h>
 
 #include "data/parquet/parquet.h"
 
@@ -16,6 +16,6 @@ struct Layout {
   std::vector<int> leaves;  // Each column's Parquet leaf index; kNoLeaf if it is unreadable.
 };
 
-Layout layout_of(const parquet::SchemaDescriptor& schema);
+Layout layout_of(const parquet::FileMetaData& file);
 
 }  // namespace clickmill::columnar

@@ -11,9 +11,8 @@
 
 namespace clickmill {
 
-// A Parquet file's rows, as typed cells. One thread at
-// a time may use it. A damaged file throws a CellError that gives only the cause; the caller adds
-// the path and the row.
+// A Parquet file's rows, as typed cells. One thread at a time may use it. A damaged file throws a
+// CellError that gives only the cause; the caller adds the path and the row.
 class ParquetFile {
  public:
   struct Column {
@@ -21,7 +20,6 @@ class ParquetFile {
     ColumnShape shape = ColumnShape::kSingle;
   };
 
-  // In a build without Arrow, this throws a CellError that says how to get Parquet support.
   static std::unique_ptr<ParquetFile> open(const Path& path);
   virtual ~ParquetFile() = default;
 
@@ -34,5 +32,8 @@ class ParquetFile {
   // A cell for each column, which lasts until the next call; none after the last row.
   virtual std::span<const Cell> next() = 0;
 };
+
+// The one entry of libclickmill_parquet.so. The caller owns the file.
+extern "C" ParquetFile* clickmill_open_parquet(const Path& path);
 
 }  // namespace clickmill

@@ -113,7 +113,7 @@ TEST_F(CudaJob, FurtherWorkersShareTheGpusUnlessTheJobIsMixed) {
 
 TEST_F(CudaJob, WithoutAModuleItRefusesAndTheCpuStillWorks) {
   write_file(module, "not a library");
-  expect_refusal(train_on_gpus(1, {}), "the CUDA module does not load");
+  expect_refusal(train_on_gpus(1, {}), "a part of clickmill does not load");
   std::filesystem::remove(module);
   expect_refusal(train_on_gpus(1, {}), "build with nvcc");
   expect_refusal(train_on_gpus(1, {"--workers", "2", "--set", "compute.mixed=true"}), "nvcc");

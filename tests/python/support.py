@@ -10,6 +10,7 @@ import re
 import runpy
 import select
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CLICKMILL_BUILD", ROOT / "build"))
 PROGRAM = os.environ.get("CLICKMILL_SANITIZED_PROGRAM", BUILD / "clickmill")
+sys.path.insert(0, str(BUILD / "python"))  # The package.
 FP32 = ["--set", "compute.precision=fp32"]
 DEADLINE = 120
 

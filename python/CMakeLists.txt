@@ -1,0 +1,22 @@
+if(NOT TARGET Python::Module AND NOT SKBUILD)
+  message(STATUS "Python's headers are missing, so its package will not be built")
+  return()
+endif()
+need_wheel(nanobind)
+set(nanobind_licences ${nanobind_licences} PARENT_SCOPE)
+find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
+set(CMAKE_UNITY_BUILD OFF) # For nanobind's own sources.
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native.cpp)
+target_link_libraries(_native PRIVATE inference)
+export_only(_native PyInit__native)
+add_dependencies(_native clickmill)
+
+# With BUILD/python on its path, Python imports the package as a wheel would lay it out.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/clickmill)
+file(GLOB sources CONFIGURE_DEPENDS clickmill/*.py)
+file(MAKE_DIRECTORY ${package})
+foreach(file ${sources} ${PROJECT_BINARY_DIR}/clickmill)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
