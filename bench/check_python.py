@@ -1,6 +1,6 @@
 """That the Python package is as fast as the command, on a million rows of Criteo's shape.
 
-It exits with 1 if a target is missed. It needs pandas and Polars, and takes 5 minutes on 2 cores.
+It exits with 1 if a target is missed. It needs pandas and Polars, and takes 7 minutes on 2 cores.
 """
 
 import importlib

@@ -35,7 +35,28 @@ Json feature_json(const pb::Feature& feature) {
 }
 
 Json rules_json() {
-  return {{"missing_markers", rules::kMissingMarkers}, {"missing_markers_any_case", rules::kMissingMarkersAnyCase}, {"absent_words", rules::kAbsentWords}, {"absent_words_any_case", rules::kAbsentWordsAnyCase}, {"unknown_label", rules::kUnknownLabel}, {"true_words", rules::kTrueWords}, {"false_words", rules::kFalseWords}, {"yes_words", rules::kYesWords}, {"no_words", rules::kNoWords}, {"least_rounded_id", rules::kLeastRoundedId}, {"month_names", rules::kMonthNames}, {"two_digit_year_pivot", rules::kTwoDigitYearPivot}, {"earliest_year", rules::kEarliestYear}, {"latest_year", rules::kLatestYear}, {"earliest_unix_time", rules::kEarliestUnixTime}, {"latest_unix_time", rules::kLatestUnixTime}, {"never_times", rules::kNeverTimes}, {"item_separator", std::string(1, kItemSeparator)}, {"item_edges", rules::kItemEdges}, {"most_list_items", rules::kMostListItems}, {"vector_separators", rules::kVectorSeparators}, {"vector_spaces", rules::kVectorSpaces}};
+  return {{"missing_markers", rules::kMissingMarkers},
+          {"missing_markers_any_case", rules::kMissingMarkersAnyCase},
+          {"absent_words", rules::kAbsentWords},
+          {"absent_words_any_case", rules::kAbsentWordsAnyCase},
+          {"unknown_label", rules::kUnknownLabel},
+          {"true_words", rules::kTrueWords},
+          {"false_words", rules::kFalseWords},
+          {"yes_words", rules::kYesWords},
+          {"no_words", rules::kNoWords},
+          {"least_rounded_id", rules::kLeastRoundedId},
+          {"month_names", rules::kMonthNames},
+          {"two_digit_year_pivot", rules::kTwoDigitYearPivot},
+          {"earliest_year", rules::kEarliestYear},
+          {"latest_year", rules::kLatestYear},
+          {"earliest_unix_time", rules::kEarliestUnixTime},
+          {"latest_unix_time", rules::kLatestUnixTime},
+          {"never_times", rules::kNeverTimes},
+          {"item_separator", std::string(1, kItemSeparator)},
+          {"item_edges", rules::kItemEdges},
+          {"most_list_items", rules::kMostListItems},
+          {"vector_separators", rules::kVectorSeparators},
+          {"vector_spaces", rules::kVectorSpaces}};
 }
 
 }  // namespace

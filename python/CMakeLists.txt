@@ -6,7 +6,7 @@ need_wheel(nanobind)
 set(nanobind_licences ${nanobind_licences} PARENT_SCOPE)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
 set(CMAKE_UNITY_BUILD OFF) # For nanobind's own sources.
-nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native.cpp)
+nanobind_add_module(_native STABLE_ABI NOSTRIP NOMINSIZE NB_SUPPRESS_WARNINGS native.cpp)
 target_link_libraries(_native PRIVATE inference)
 export_only(_native PyInit__native)
 add_dependencies(_native clickmill)

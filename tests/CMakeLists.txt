@@ -65,7 +65,7 @@ file(GLOB sources CONFIGURE_DEPENDS parquet/*.cpp)
 add_executable(parquet_tests ${sources} support/files.cpp support/logs.cpp support/process.cpp
                              support/table_forms.cpp)
 add_dependencies(parquet_tests clickmill)
-target_link_libraries(parquet_tests PRIVATE data parquet GTest::gmock GTest::gtest_main
+target_link_libraries(parquet_tests PRIVATE data store parquet GTest::gmock GTest::gtest_main
                                             nlohmann_json::nlohmann_json)
 target_compile_definitions(parquet_tests PRIVATE ${paths})
 target_compile_options(parquet_tests PRIVATE -O1)

@@ -1,5 +1,5 @@
-// The words and limits by which cells are read. Saved models depend on them, and the export's script
-// is given these same ones. A word that counts in any letter case is in lower case.
+// The words and limits by which cells are read. Saved models depend on them, and the export's
+// script is given these same ones. A word that counts in any letter case is in lower case.
 #pragma once
 
 #include <array>
@@ -28,8 +28,9 @@ inline constexpr Words<3> kNoWords = {"f", "n", "no"};
 // From here up, a spreadsheet shows a number as 1.23457E+11.
 inline constexpr double kLeastRoundedId = 1e11;
 
-inline constexpr Words<12> kMonthNames = {"january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december"};
+inline constexpr Words<12> kMonthNames = {"january",   "february", "march",    "april",
+                                          "may",       "june",     "july",     "august",
+                                          "september", "october",  "november", "december"};
 inline constexpr int kTwoDigitYearPivot = 69;  // The first that is of the 1900s.
 inline constexpr int kEarliestYear = 1900;
 inline constexpr int kLatestYear = 2099;

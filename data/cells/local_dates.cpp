@@ -26,7 +26,8 @@ std::optional<int> take_month_name(std::string_view& text, char mark) {
   if (text.empty() || text[0] <= '9') return std::nullopt;
   const std::string_view word = text.substr(0, text.find(mark));
   for (int month = 0; month < std::ssize(rules::kMonthNames); ++month) {
-    if (word.size() < 3 || !same_name(word, rules::kMonthNames[month].substr(0, word.size()))) continue;
+    if (word.size() < 3 || !same_name(word, rules::kMonthNames[month].substr(0, word.size())))
+      continue;
     text.remove_prefix(word.size());
     return month + 1;
   }
@@ -57,7 +58,8 @@ std::optional<YearLastDate> YearLastDate::parse(std::string_view cell) {
   // 1.2.30 and 1-2-30 are more likely codes.
   if (short_year && (named || mark == '/' || cell.find(':') != std::string_view::npos))
     year = take_number(cell, 2, 2);
-  if (!year || (!short_year && (*year < rules::kEarliestYear || *year > rules::kLatestYear))) return std::nullopt;
+  if (!year || (!short_year && (*year < rules::kEarliestYear || *year > rules::kLatestYear)))
+    return std::nullopt;
   if (short_year) *year += *year < rules::kTwoDigitYearPivot ? 2000 : 1900;
   return YearLastDate{*first, *second, *year, short_year, named || mark == '.', cell};
 }

@@ -226,7 +226,8 @@ float label_in(Cell cell, int column, pb::Task::Loss loss, bool may_be_missing) 
   const std::optional<double> number = cell.number();
   const double least = loss == pb::Task::POISSON ? 0 : -kLargest;
   if (!binary && number >= least && number <= kLargest) return static_cast<float>(*number);
-  if (may_be_missing && (is_missing_number(cell) || cell.to_string() == rules::kUnknownLabel)) return kNoLabel;
+  if (may_be_missing && (is_missing_number(cell) || cell.to_string() == rules::kUnknownLabel))
+    return kNoLabel;
   throw CellError(
       column,
       fmt::format("label is {}; {}", quoted_cell(cell),

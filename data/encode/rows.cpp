@@ -58,8 +58,9 @@ void RowParser::parse_row(const pb::Layout& layout, Cells cells, Rows& rows) con
     return cell_of(f).is_text() && cell_of(f).text() == signature_.features(f).name();
   };
   const size_t features = encoders_.size();
-  // The reader passes over a header that comes again just as it was. This catches most others.
-  if (columns[0] >= 0 && has_name(0) && features > 1 && has_name(1)) {
+  // The reader passes over a header that comes again just as it was. This catches most others. But
+  // columns that are named 0, 1, 2 may well hold those numbers.
+  if (columns[0] >= 0 && has_name(0) && features > 1 && has_name(1) && !cell_of(0).number()) {
     throw CellError(0, "another header is here; give the files one by one, and do not join them");
   }
   rows.labels.resize(rows.size() * signature_.tasks_size());

@@ -13,8 +13,17 @@
 namespace clickmill {
 namespace {
 
+constexpr int kBytesAhead = 128;
+
 const char* buffer_of(const ArrowArray& array, int64_t number) {
   return static_cast<const char*>(array.buffers[number]);
+}
+
+// A row is read across all the columns, which are more streams than the CPU would fetch ahead.
+template <class Value>
+Value read_in_stream(const char* values, int64_t at) {
+  __builtin_prefetch(values + at * sizeof(Value) + kBytesAhead);
+  return read_at<Value>(values, at);
 }
 
 // `read` takes (array, position in its buffers, storage), and is not called for a null.
@@ -30,7 +39,7 @@ CellReader unless_null(Read read) {
 template <class Value, class Make>
 CellReader values_of(Make make) {
   return unless_null([make](const ArrowArray& array, int64_t at, CellStorage& storage) -> Cell {
-    const auto value = read_at<Value>(buffer_of(array, 1), at);
+    const auto value = read_in_stream<Value>(buffer_of(array, 1), at);
     if constexpr (std::is_invocable_v<Make, Value>) {
       return make(value);
     } else {
@@ -49,7 +58,8 @@ CellReader integers_of() {
 template <class Offset>
 CellReader texts_of() {
   return unless_null([](const ArrowArray& array, int64_t at, CellStorage&) {
-    const auto start = read_at<Offset>(buffer_of(array, 1), at);
+    const auto start = read_in_stream<Offset>(buffer_of(array, 1), at);
+    __builtin_prefetch(buffer_of(array, 2) + start + kBytesAhead);
     const auto size = static_cast<size_t>(read_at<Offset>(buffer_of(array, 1), at + 1) - start);
     return Cell(trimmed({buffer_of(array, 2) + start, size}));
   });
@@ -59,7 +69,7 @@ CellReader texts_of() {
 // start, its buffer and its place there.
 Cell viewed_text(const ArrowArray& array, int64_t at, CellStorage& /*storage*/) {
   const char* view = buffer_of(array, 1) + 16 * at;
-  const size_t size = read_at<uint32_t>(view, 0);
+  const size_t size = read_in_stream<uint32_t>(view, 0);
   if (size <= 12) return trimmed({view + 4, size});
   return trimmed(
       {buffer_of(array, 2 + read_at<int32_t>(view, 2)) + read_at<int32_t>(view, 3), size});

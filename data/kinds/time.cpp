@@ -25,7 +25,8 @@ class TimeEncoder final : public EncoderOf<TimeEncoder> {
     if (is_missing(cell)) return missing_key();
     const std::optional<Hour> hour = feature().any_time() ? hour_of(cell) : parse_hour(cell);
     // Where a time is a number, 0 or -1 stands for never.
-    if (!hour && (is_missing_number(cell) || std::ranges::count(rules::kNeverTimes, cell.number().value_or(NAN)) > 0))
+    if (!hour && (is_missing_number(cell) ||
+                  std::ranges::count(rules::kNeverTimes, cell.number().value_or(NAN)) > 0))
       return missing_key();
     if (!hour) return std::nullopt;
     return key_of(weekday_ ? hour->weekday : hour->of_day);

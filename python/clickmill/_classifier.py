@@ -67,8 +67,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if sample_weight is not None:
             settings["data.weight"] = _unused("sample_weight", table)
             weights = column_or_1d(sample_weight, dtype=float)
-            if not weights.any():
-                raise ValueError("every sample weight is zero")
+            if len(np.unique(labels[weights != 0])) < 2:
+                raise ValueError("every sample weight of a class is zero")
             table = table.append_column(settings["data.weight"], [weights])
         options = self.get_params() | {"settings": settings}
         seed = options.pop("random_state")

@@ -46,8 +46,7 @@ class Command:
         if rows is None:
             return
         if (paths := _frames.paths_in(rows)) is None:
-            paths = [str(self.folder / f"{flag}.frame")]
-            _frames.write_parquet(rows, paths[0])
+            paths = _frames.write_parquet(rows, str(self.folder / flag))
         self.words += [f"--{flag}={path}" for path in paths]
 
     def run(self, show: Callable[[list[str]], None] | None = None) -> str:
@@ -86,10 +85,13 @@ class Command:
         """Names a frame by its argument, and not by the file that held it."""
 
         def place(found: re.Match[str]) -> str:
-            row = int(found[2] or 1) - 1  # Line 1 may also stand for the columns' names.
+            # Line 1 may also stand for the columns' names.
+            row = int(found[2]) + int(found[3] or 1) - 1
             return found[1] + (f", row {row} (from 0)" if row > 0 else "")
 
-        return re.sub(re.escape(f"{self.folder}/") + r"(\w+)\.frame(?::(\d+):\d+)?", place, message)
+        return re.sub(
+            re.escape(f"{self.folder}/") + r"(\w+)-(\d+)\.frame(?::(\d+):\d+)?", place, message
+        )
 
 
 def whole_lines(file: IO[bytes]) -> list[str]:

@@ -6,11 +6,12 @@ pyarrow is imported only where it is needed, and pandas and Polars only if the u
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from clickmill._errors import InputError
 
-ROWS_IN_A_GROUP = 1 << 17
+ROWS_IN_A_FILE = 1 << 18
 
 
 def is_from(library: str, frame: object) -> bool:
@@ -94,16 +95,25 @@ def to_table(rows: Any) -> Any:
     return rows.to_arrow() if is_from("polars", rows) else pyarrow.table(to_arrow(rows))
 
 
-def write_parquet(rows: Any, path: str) -> None:
-    """As quickly as can be, since it is read at once and then removed."""
+def write_parquet(rows: Any, stem: str) -> list[str]:
+    """In files that are named STEM-FIRST_ROW.frame. They are read at once, so speed comes first."""
     import pyarrow.parquet
 
     table = to_table(rows)
     plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+
+    def write_from(first: int) -> str:
+        path = f"{stem}-{first:012}.frame"
+        pyarrow.parquet.write_table(table.slice(first, ROWS_IN_A_FILE), path, **plain)
+        return path
+
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
-        pyarrow.parquet.write_table(table, path, ROWS_IN_A_GROUP, **plain)
+        return list(pool.map(write_from, range(0, max(1, len(table)), ROWS_IN_A_FILE)))
     except pyarrow.ArrowNotImplementedError as error:
         raise InputError(f"the frame has a column that cannot be read: {error}") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def frame_like(given: Any, columns: dict[str, Any], index: Any = None) -> Any:

@@ -102,7 +102,7 @@ TEST_F(Sequences, ShortWindowsShareALaneAndNoneIsCut) {
 TEST(Timestamp, EverySpellingOfATimeIsTheSameAndWhatIsAmbiguousIsNone) {
   const Timestamp expected{true, 1704114000};
   for (const char* cell : {"2024-01-01 13:00", "2024/1/1 1:00:00 PM", "2024-01-01T13:00:00.000Z",
-                           "2024-01-01 18:30:00+05:30", "2024-01-01T08:00:00-0500",
+                           "2024-01-01 18:30:00+5:30", "2024-01-01T08:00:00-0500",
                            "2024-01-01 13:00:00 UTC", "2024-01-01 14:00+01"}) {
     EXPECT_TRUE(parse_timestamp(cell) == expected) << cell;
   }

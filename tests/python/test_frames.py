@@ -1,5 +1,6 @@
 """A frame gives the same model and the same scores as a file, whatever its library and types."""
 
+import ctypes
 import datetime as dt
 import decimal
 import uuid
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support import clickmill as command
-from support import shop_rows
+from support import BUILD, shop_rows
 
 import clickmill
 
@@ -22,7 +23,9 @@ EXACT = {"table.min_count": 1, "data.find_crosses": False}
 
 def shop_frame(count, seed):
     frame = pd.DataFrame(shop_rows(count, seed)).drop(columns="order")
-    frame["at"] = pd.to_datetime(frame["at"]).dt.tz_convert("Asia/Kolkata").where(frame.index % 17 > 0)
+    frame["at"] = (
+        pd.to_datetime(frame["at"]).dt.tz_convert("Asia/Kolkata").where(frame.index % 17 > 0)
+    )
     frame["visits"] = pd.array([None if i % 9 == 0 else i % 7 for i in range(count)], "Int64")
     frame["zone"] = pd.Categorical(np.arange(count) % 40 * 10)
     frame["user"] = frame["user"].astype(str)
@@ -41,6 +44,8 @@ def shop():
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
 def test_a_frame_trains_and_scores_as_its_parquet_file(convert, tmp_path):
     old, new = shop_frame(3000, 1), shop_frame(5000, 2)
+    for each in (old, new):  # Polars has categoricals only of text.
+        each["zone"] = each["zone"].cat.rename_categories(str)
     old.to_parquet(tmp_path / "old")
     new.to_parquet(tmp_path / "new")
     job = ["--model", "fm", "--epochs", 1, "--workers", 1, "--data", tmp_path / "old"]
@@ -140,6 +145,11 @@ def test_every_arrow_type_reads_as_in_parquet(tmp_path):
     assert model.predict(new) == pytest.approx(expected, abs=1e-6)
 
 
+def test_numbered_columns_may_hold_their_own_names():
+    frame = pd.DataFrame([["0", "1", "1"], ["1", "0", "0"]] * 50)
+    assert clickmill.train(frame, 2, model="lr", **QUIET).predict(frame).std() > 0
+
+
 def test_a_column_of_mixed_types_is_text():
     values = [1, "b", 2**70, None, 2.5, np.nan] * 100
     frame = pd.DataFrame({"x": values, "label": [0, 1, 1, 0, 1, 0] * 100})
@@ -186,6 +196,33 @@ def test_rows_of_a_sequence_are_each_others_history(tmp_path):
 def test_bad_frames_are_refused_with_the_cause(shop, change, message):
     with pytest.raises(clickmill.InputError, match=message):
         shop.predict(change(shop_frame(5000, 2)))
+
+
+def test_the_c_library_takes_arrow_and_text(shop):
+    frame = shop_frame(3, 2)
+    library = ctypes.CDLL(BUILD / "libclickmill.so")
+    library.clickmill_open.restype = ctypes.c_void_p
+    library.clickmill_error.restype = ctypes.c_char_p
+    model = ctypes.c_void_p(library.clickmill_open(bytes(shop.path), 0))
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    scores = (ctypes.c_float * 3)()
+
+    def predict_arrow(rows):
+        capsule = frame.__arrow_c_stream__()
+        stream = ctypes.c_void_p(pointer_in(capsule, b"arrow_array_stream"))
+        return library.clickmill_predict_arrow(model, stream, ctypes.c_size_t(rows), scores)
+
+    assert (predict_arrow(2), library.clickmill_error()) == (2, b"the stream has 3 rows, and not 2")
+    assert (predict_arrow(3), list(scores)) == (0, shop.predict(frame).tolist())
+    texts = [{"tags": b"t1\x1ft2", "size": b" 2.5"}.get(name) for name in shop.columns]
+    cells = (ctypes.c_char_p * len(texts))(*texts)
+    assert library.clickmill_predict(model, cells, ctypes.c_size_t(1), scores) == 0
+    assert scores[0] == shop.predict(
+        dict.fromkeys(shop.columns) | {"tags": ["t1", "t2"], "size": 2.5}
+    )
+    library.clickmill_close(model)
 
 
 def test_a_changed_column_is_named(shop):

@@ -8,8 +8,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from support import BUILD, DEADLINE, ROOT, clickmill, run
+from support import BUILD, DEADLINE, ROOT, attempt, clickmill, run
 
 
 @pytest.fixture
@@ -26,8 +27,24 @@ def expect_to_train(program, home):
     assert run(program, "--version", **options) == clickmill("--version")
     run(program, "synth", "log.tsv", "--rows", 3000, **options)
     run(program, "train", "--model", "deepfm", "--data", "log.tsv", "--out", "model", **options)
+    rows = pd.read_csv(home / "log.tsv", sep="\t", header=None, dtype=str).rename(columns=str)
+    rows.to_parquet(home / "log.parquet")
+    assert "Parquet" in run(program, "inspect", "log.parquet", "--label", 0, **options)
     run(program, "export", "model", "--out", "export", **options)
     assert len(run(program, "predict", "model", "--data", "log.tsv", **options).split()) == 3000
+
+
+def expect_to_score_in_c(prefix, home):
+    """With the example, built as its users would."""
+    run("cmake", "-S", ROOT / "examples" / "c", "-B", home / "c", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", home / "c")
+    first = (home / "log.tsv").read_text().splitlines()[0].split("\t")[1:]
+    names = [*(f"I{i}" for i in range(1, 14)), *(f"C{i}" for i in range(1, 27))]
+    cells = [f"{name}={cell}" for name, cell in zip(names, first, strict=True) if cell]
+    expected = clickmill("predict", home / "model", "--data", home / "log.tsv").split()[0]
+    label, score = run(home / "c" / "score", home / "model", *cells).split()
+    assert (label, float(score)) == ("label", pytest.approx(float(expected), abs=1e-6))
+    assert 'I1 is "x"' in attempt(home / "c" / "score", home / "model", "I1=x").stderr
 
 
 def pack(kind, home):
@@ -37,6 +54,7 @@ def pack(kind, home):
 def test_cmake_install(home):
     run("cmake", "--install", BUILD, "--prefix", home / "usr")
     expect_to_train(home / "usr" / "bin" / "clickmill", home)
+    expect_to_score_in_c(home / "usr", home)
 
 
 def test_the_tarball_runs_anywhere_on_its_own_libraries(home):
@@ -56,6 +74,7 @@ def test_the_tarball_runs_anywhere_on_its_own_libraries(home):
         "stdc++",
     }
     expect_to_train(program, home)
+    expect_to_score_in_c(program.parents[1], home)
 
 
 @pytest.mark.skipif(BUILD.name == "conda" or not shutil.which("dpkg-shlibdeps"), reason="no dpkg")

@@ -104,6 +104,13 @@ def test_errors_have_the_commands_messages(arguments, message):
         clickmill.train(frame, **QUICK | arguments)
 
 
+def test_a_long_frames_bad_row_is_named():
+    frame = pd.DataFrame({"x": np.arange(300_000) % 3, "label": np.arange(300_000) % 2})
+    frame.loc[290_000, "label"] = 7
+    with pytest.raises(clickmill.InputError, match=r"^data, row 290000 \(from 0"):
+        clickmill.train(frame, **QUICK)
+
+
 def test_a_folder_with_no_model_is_refused(tmp_path):
     with pytest.raises(clickmill.InputError, match=str(tmp_path)):
         clickmill.load(tmp_path)
