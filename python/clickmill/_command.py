@@ -110,7 +110,7 @@ def _until_it_ends(process: "subprocess.Popen[bytes]") -> Iterable[None]:
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    """An interrupted job may save a checkpoint, unless Ctrl-C comes again. Its roles die with it."""
+    """The job may save a checkpoint, unless Ctrl-C comes again. Its roles die with it."""
     try:
         process.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):

@@ -20,7 +20,7 @@ def is_from(library: str, frame: object) -> bool:
 
 def paths_in(rows: object) -> list[str] | None:
     """None unless it is a path or a list of them."""
-    given = rows if isinstance(rows, list | tuple) and rows else [rows]
+    given: Any = rows if isinstance(rows, list | tuple) and rows else [rows]
     if all(isinstance(each, str | os.PathLike) for each in given):
         return [os.fspath(each) for each in given]
     return None

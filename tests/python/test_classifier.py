@@ -1,17 +1,15 @@
 """clickmill.Classifier among scikit-learn's tools."""
 
+import clickmill
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import support  # noqa: F401
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-import clickmill
 
 EXCUSED = {
     "check_sample_weight_equivalence_on_dense_data": "a repeated row is a further step of SGD",

@@ -5,16 +5,15 @@ import datetime as dt
 import decimal
 import uuid
 
+import clickmill
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import clickmill as command
 from support import BUILD, shop_rows
-
-import clickmill
+from support import clickmill as command
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*give the label away")
 QUIET = {"verbose": False, "epochs": 1, "workers": 1}

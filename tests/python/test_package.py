@@ -12,14 +12,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import clickmill
 import numpy as np
 import pandas as pd
 import pytest
 from jupyter_client import KernelManager
 from support import BUILD, DEADLINE, ROOT, Server, run, wait_until
 from support import clickmill as command
-
-import clickmill
 
 IMPORTABLE = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
 QUICK = {"model": "fm", "verbose": False, "epochs": 1}
