@@ -63,7 +63,7 @@ def _plain(value: Any, in_list: bool = False) -> object:
     if (pandas := sys.modules.get("pandas")) and (value is pandas.NA or value is pandas.NaT):
         return None
     if isinstance(value, dt.datetime):
-        utc = value.astimezone(dt.timezone.utc).replace(tzinfo=None) if value.tzinfo else value
+        utc = value.astimezone(dt.UTC).replace(tzinfo=None) if value.tzinfo else value
         text = utc.isoformat(" ")
         return text.rstrip("0") if "." in text else text
     if kind is dt.date:

@@ -7,9 +7,9 @@ import shutil
 import signal
 import subprocess
 import tarfile
+import tomllib
 
 import pytest
-import tomllib
 from support import DEADLINE, PROGRAM, ROOT, attempt, random_log, refusal, settings, wait_until
 
 LOG = random_log(4000, 1)
