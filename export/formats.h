@@ -1,4 +1,4 @@
-// A saved model in forms that other programs read. docs/export.md describes them.
+// A saved model in other forms. docs/export.md describes them.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,12 @@ void write_safetensors(const Checkpoint& model, File& out, const std::function<v
 
 std::string schema_as_json(const pb::Manifest& model);
 
-// The source of score.py, which scores rows from the three files above.
+// Writes the files of a model that can only score into the staged checkpoint `staged`, and returns
+// its manifest. It calls `between` after each shard.
+pb::Manifest write_serving_model(const Checkpoint& model, const Path& staged,
+                                 const std::function<void()>& between);
+
+// The source of score.py, which scores rows from the tower, the tables and the schema.
 std::string_view score_script();
 
 }  // namespace clickmill

@@ -47,10 +47,11 @@ void write_safetensors(const Checkpoint& model, File& out, const std::function<v
   };
   std::vector<float> part;
   const auto write_columns = [&](int table, uint64_t first, uint64_t count) {
+    std::vector<float> spare(model.dim(table) + 1);
     for_each_shard(table, [&](const ShardView& shard) {
       part.resize(shard.keys().size() * count);
       for (size_t i = 0; i < shard.keys().size(); ++i)
-        std::copy_n(shard.row(i) + first, count, part.data() + i * count);
+        std::copy_n(shard.row(i, spare.data()) + first, count, part.data() + i * count);
       out.write(bytes_of(part));
     });
   };

@@ -30,8 +30,8 @@ pb::Layout RowEncoder::layout_of(const Frame& frame) const {
   DataFile file;
   std::vector<std::string> names;
   for (const auto& [name, shape] : frame.columns()) {
-    const std::optional<int> own = find(names.emplace_back(trimmed(name)));
-    file.shapes.push_back(shape.value_or(own ? file_.shape_of(*own) : ColumnShape::kSingle));
+    names.emplace_back(trimmed(name));
+    file.shapes.push_back(shape);
   }
   refuse_too_many_columns(names.size());
   file.set_columns(std::move(names));

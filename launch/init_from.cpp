@@ -58,7 +58,7 @@ void drop_other_labels(DataSettings& data, const std::set<std::string>& given) {
 }  // namespace
 
 void inherit_settings(JobSettings& settings) {
-  const pb::Manifest source = read_manifest(settings.train.init_from);
+  const pb::Manifest source = read_trainable_manifest(settings.train.init_from);
   SettingValues theirs = to_values(source.settings());
   if (settings.model.name.empty()) settings.model.name = model_name(source);
   Settings ours = settings.of_model();

@@ -120,7 +120,8 @@ NB_MODULE(_native, module) {
            })
       .def("embeddings", [](const LoadedModel& self, const nb::capsule& stream) {
         const ArrowFrame values(stream_in(stream));
-        return matrix_of(values.rows(), self.embedding_size(values.columns().at(0).name),
+        if (values.columns().size() != 1) throw bad_input("give single values, and not dicts");
+        return matrix_of(values.rows(), self.embedding_size(values.columns()[0].name),
                          [&](std::span<float> out) { self.embeddings(values, out); });
       });
 }

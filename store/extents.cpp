@@ -109,7 +109,9 @@ void Checkpoint::expect_one_pass() const {
 }
 
 void Checkpoint::release(const pb::SavedShard& saved, bool uncache) const {
-  const pb::Extent& last = saved.has_stamps() ? saved.stamps() : saved.sketch();
+  const pb::Extent& last = saved.has_stamps()   ? saved.stamps()
+                           : saved.has_sketch() ? saved.sketch()
+                                                : saved.weights();
   const std::string_view file = files_.at(saved.weights().file()).bytes();
   const uint64_t end = std::min<uint64_t>(file.size(), last.offset() + last.bytes());
   const uint64_t page = ::getpagesize();
@@ -122,8 +124,10 @@ void Checkpoint::release(const pb::SavedShard& saved, bool uncache) const {
 void Checkpoint::verify() const {
   const auto check = [&](const pb::Extent& extent) { verified(extent, extent.bytes()); };
   for (const pb::SavedShard& shard : manifest_.shards()) {
-    for (const pb::Extent* each : {&shard.weights(), &shard.state(), &shard.sketch()}) check(*each);
-    if (shard.has_stamps()) check(shard.stamps());
+    for (const pb::Extent* each :
+         {&shard.weights(), &shard.state(), &shard.sketch(), &shard.stamps()}) {
+      if (!each->file().empty()) check(*each);
+    }
     release(shard);
   }
   for (const pb::SavedTensor& tensor : manifest_.tower().tensors()) {

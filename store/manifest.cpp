@@ -54,6 +54,13 @@ pb::Manifest read_manifest(const Path& folder, const char* name) {
   return manifest;
 }
 
+pb::Manifest read_trainable_manifest(const Path& folder) {
+  pb::Manifest manifest = read_manifest(folder);
+  if (!manifest.for_serving()) return manifest;
+  throw bad_input("{}: a serving model cannot be trained; give the model that it was exported from",
+                  folder.string());
+}
+
 void write_manifest(const Path& folder, const pb::Manifest& manifest, const char* name) {
   const std::string body = manifest.SerializeAsString();
   const std::array header = {

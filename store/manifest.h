@@ -16,6 +16,8 @@ inline constexpr const char* kPreviousName = "clickmill.previous";
 
 // Throws if `folder` holds no model, a damaged one, or one from a later version.
 pb::Manifest read_manifest(const Path& folder, const char* name = kManifestName);
+// The same for a model that a job is to start from. It refuses a serving model.
+pb::Manifest read_trainable_manifest(const Path& folder);
 
 // Replaces the manifest with one rename.
 void write_manifest(const Path& folder, const pb::Manifest& manifest,

@@ -224,6 +224,10 @@ void ModelFolder::publish(pb::Manifest manifest, std::string_view settings_toml)
   if (replaces) remove_older_models(path_);
 }
 
+std::string read_settings_toml(const Path& model_folder, const pb::Manifest& model) {
+  return File::open(model_folder / model.checkpoint() / kSettingsName).read_all();
+}
+
 pb::Manifest ModelFolder::roll_back() {
   if (!fs::exists(path_ / kPreviousName))
     throw bad_input("{}: holds no previous model to go back to", path_.string());

@@ -50,6 +50,9 @@ std::string stage_checkpoint(const Path& model_folder);
 // that it does not name.
 void commit_checkpoint(const Path& model_folder, const pb::Manifest& manifest);
 
+// The settings.toml of a published model.
+std::string read_settings_toml(const Path& model_folder, const pb::Manifest& model);
+
 // Keeps a published checkpoint from being removed while the result lives. A host that has its files
 // mapped over NFS would otherwise lose them.
 std::optional<File> mark_in_use(const Path& checkpoint);

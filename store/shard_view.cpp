@@ -8,12 +8,13 @@
 namespace clickmill {
 
 ShardView::ShardView(const Checkpoint& checkpoint, const pb::SavedShard& saved)
-    : width_(checkpoint.dim(static_cast<int>(saved.table())) + 1) {
+    : byte_rows_(saved.byte_rows()),
+      dim_(checkpoint.dim(static_cast<int>(saved.table()))),
+      row_bytes_(byte_rows_ ? byte_row_size(dim_) : (dim_ + 1) * sizeof(float)) {
   const char* bytes =
-      checkpoint.read<char>(saved.weights(), saved.rows() * (sizeof(Key) + width_ * sizeof(float)))
-          .data();
+      checkpoint.read<char>(saved.weights(), saved.rows() * (sizeof(Key) + row_bytes_)).data();
   keys_ = {reinterpret_cast<const Key*>(bytes), saved.rows()};
-  rows_ = reinterpret_cast<const float*>(bytes + keys_.size_bytes());
+  rows_ = bytes + keys_.size_bytes();
   per_key_ = static_cast<double>(keys_.size()) * 0x1p-64 * kShards;
 }
 
@@ -37,9 +38,9 @@ int64_t ShardView::second_guess(Key key, int64_t first) const {
   return at;
 }
 
-const float* ShardView::find(Key key, int64_t guess) const {
+int64_t ShardView::find(Key key, int64_t guess) const {
   const int64_t count = std::ssize(keys_);
-  if (count == 0) return nullptr;
+  if (count == 0) return -1;
   int64_t at = guess;
   if (count >= kWindow) {  // A walk from the guess would end in a mispredicted branch.
     at = std::clamp(guess - kWindow / 2, int64_t{0}, count - kWindow);
@@ -48,9 +49,9 @@ const float* ShardView::find(Key key, int64_t guess) const {
   }
   while (at > 0 && keys_[at] > key) --at;
   while (at + 1 < count && keys_[at + 1] <= key) ++at;
-  __builtin_prefetch(row(at));
-  __builtin_prefetch(row(at + 1) - 1);
-  return keys_[at] == key ? row(at) : nullptr;
+  __builtin_prefetch(stored(at));
+  __builtin_prefetch(stored(at + 1) - 1);
+  return keys_[at] == key ? at : -1;
 }
 
 void MappedTables::find_some(int table, const void* keys, size_t count, const float** rows) {
@@ -62,7 +63,11 @@ void MappedTables::find_some(int table, const void* keys, size_t count, const fl
     guesses[i] = views[i]->first_guess(key(i));
   }
   for (size_t i = 0; i < count; ++i) guesses[i] = views[i]->second_guess(key(i), guesses[i]);
-  for (size_t i = 0; i < count; ++i) rows[i] = views[i]->find(key(i), guesses[i]);
+  for (size_t i = 0; i < count; ++i) guesses[i] = views[i]->find(key(i), guesses[i]);
+  const size_t width = checkpoint_->dim(table) + 1;
+  widened_.resize(std::max(widened_.size(), kKeysAtOnce * width));
+  for (size_t i = 0; i < count; ++i)
+    rows[i] = guesses[i] < 0 ? nullptr : views[i]->row(guesses[i], &widened_[i * width]);
 }
 
 }  // namespace clickmill

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/keys.h"
+#include "store/byte_rows.h"
 #include "store/extents.h"
 
 namespace clickmill {
@@ -16,20 +17,29 @@ class ShardView {
   ShardView(const Checkpoint& checkpoint, const pb::SavedShard& saved);
 
   std::span<const Key> keys() const { return keys_; }
-  const float* row(size_t index) const { return rows_ + index * width_; }
+  // A serving model's row is widened into `spare`, which has room for one. Others need none.
+  const float* row(size_t index, float* spare = nullptr) const {
+    if (!byte_rows_) return reinterpret_cast<const float*>(stored(index));
+    read_byte_row(stored(index), dim_, spare);
+    return spare;
+  }
 
   // A search has three steps, each of which prefetches what the next reads. A guess is a position.
   int64_t first_guess(Key key) const;
   int64_t second_guess(Key key, int64_t first) const;
-  // Null if the key has no row.
-  const float* find(Key key, int64_t guess) const;
+  // The key's position, or -1 if it has no row.
+  int64_t find(Key key, int64_t guess) const;
 
  private:
   static constexpr int64_t kWindow = 16;  // The keys around a guess that are searched first.
 
+  const char* stored(size_t index) const { return rows_ + index * row_bytes_; }
+
   std::span<const Key> keys_;
-  const float* rows_;
-  size_t width_;
+  const char* rows_;
+  bool byte_rows_;
+  size_t dim_;
+  size_t row_bytes_;
   double per_key_;  // How many positions apart two keys are, for each 1 that they differ by.
 };
 
@@ -76,6 +86,7 @@ class MappedTables {
 
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::vector<std::optional<ShardView>> shards_;
+  std::vector<float> widened_;  // Room for kKeysAtOnce rows.
 };
 
 }  // namespace clickmill

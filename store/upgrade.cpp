@@ -26,6 +26,7 @@ void upgrade_signature(pb::Manifest& manifest) {
     feature.clear_format2_kind();
   }
   manifest.clear_format2_dim();
+  signature.set_durations_as_ticks(true);
   signature.clear_format2_label();
   signature.clear_format2_click_rate();
 }

@@ -6,6 +6,7 @@
 #include "export/formats.h"
 #include "launch/interrupts.h"
 #include "store/manifest.h"
+#include "store/model_folder.h"
 
 namespace clickmill {
 namespace {
@@ -14,7 +15,33 @@ struct ExportOptions {
   std::string model;
   std::string out;
   bool overwrite = false;
+  bool serving = false;
 };
+
+uint64_t bytes_in(const Path& checkpoint) {
+  uint64_t bytes = 0;
+  for (const auto& file : std::filesystem::directory_iterator(checkpoint))
+    bytes += file.file_size();
+  return bytes;
+}
+
+// It is published as a trained model is, so `serve` follows it and `rollback` undoes it.
+void export_for_serving(const ExportOptions& options) {
+  const Interrupts interrupts;
+  const Checkpoint model(options.model, read_manifest(options.model));
+  if (model.manifest().for_serving())
+    throw bad_input("{}: is a serving model already", options.model);
+  const Path out = options.out;
+  if (std::filesystem::exists(out) && std::filesystem::equivalent(out, options.model))
+    throw bad_input("--out is the model's own folder, which could then not be trained again");
+  ModelFolder folder(out, options.overwrite ? Existing::kOverwrite : Existing::kRefuse);
+  const Path staged = out / stage_checkpoint(out);
+  const pb::Manifest manifest = write_serving_model(model, staged, [&] { interrupts.check(); });
+  const uint64_t bytes = bytes_in(staged);
+  folder.publish(manifest, read_settings_toml(options.model, model.manifest()));
+  fmt::print("{}: {}, where the model has {}\n", printable(options.out), size_text(bytes),
+             size_text(bytes_in(options.model / Path(model.manifest().checkpoint()))));
+}
 
 void run_export(const ExportOptions& options) {
   const Interrupts interrupts;
@@ -46,8 +73,8 @@ void run_export(const ExportOptions& options) {
 }  // namespace
 
 void add_export_command(CLI::App& program) {
-  CLI::App& command =
-      *program.add_subcommand("export", "Write a model as ONNX, safetensors and JSON");
+  CLI::App& command = *program.add_subcommand(
+      "export", "Write a model as ONNX, safetensors and JSON, or smaller for serving");
   command.footer(
       "Example:\n  clickmill export model --out exported\n  python exported/score.py rows.csv");
   const auto options = std::make_shared<ExportOptions>();
@@ -56,7 +83,10 @@ void add_export_command(CLI::App& program) {
       ->type_name("DIR")
       ->required();
   command.add_flag("--overwrite", options->overwrite, "Replace the export that is there");
-  command.callback([options] { run_export(*options); });
+  command.add_flag("--serving", options->serving,
+                   "Write a clickmill model with 8-bit rows and nothing that only training needs");
+  command.callback(
+      [options] { options->serving ? export_for_serving(*options) : run_export(*options); });
 }
 
 }  // namespace clickmill

@@ -146,7 +146,10 @@ void inspect_model(const Path& folder, bool json) {
   }
   print_lines(
       {fmt::format("{}: {} {} that predicts {}", folder.string(), name,
-                   finished ? "model" : "checkpoint", fmt::join(label_names(signature), ", ")),
+                   manifest.for_serving() ? "serving model"
+                   : finished             ? "model"
+                                          : "checkpoint",
+                   fmt::join(label_names(signature), ", ")),
        fmt::format("trained on {} in {}", count_of(manifest.rows(), "row"),
                    count_of(manifest.epochs(), "whole epoch")),
        fmt::format("{} with embeddings of {}, and {} in the tower", count_of(keys, "key"),

@@ -17,8 +17,8 @@ void multiply_pairs_as_made(Graph& graph) {
       continue;
     }
     const View& e = pairs->inputs[0];
-    Node product{node.op, {e, node.inputs[1], pairs->inputs[1]}, node.outputs};
-    std::get<op::MatMul>(product.op).of_pairs = true;
+    const op::MatMul of_pairs{.of_pairs = true, .any_rows = std::get<op::MatMul>(node.op).any_rows};
+    Node product{of_pairs, {e, node.inputs[1], pairs->inputs[1]}, node.outputs};
     if (pairs->inputs.size() > 2) {
       const View scales{pairs->inputs[2].storage, {e.shape[0], e.shape[1], 1}};
       product.inputs.push_back(graph.add_temporary(e.shape));

@@ -17,6 +17,7 @@ inline constexpr char kItemSeparator = '\x1f';
 
 // What a column's cells are, if its source says so.
 enum class ColumnShape {
+  kEmpty = -1,  // No cell has a value, which suits a list and a single value alike.
   kSingle,
   kName,  // A single value that is no quantity, though it may look like one.
   kList,
@@ -54,6 +55,10 @@ class Cell {
   }
   // The number that has the fewest digits among those that round to this 16-bit float.
   static Cell of_half(uint16_t bits);
+  // It is in seconds, so that its unit does not matter.
+  static Cell of_duration(int64_t ticks, int64_t per_second) {
+    return of_real(static_cast<double>(ticks) / static_cast<double>(per_second));
+  }
   static Cell of_truth(bool value) { return value ? "true" : "false"; }
   static Cell of_list(std::span<const Cell> items) {
     if (items.empty()) return {};

@@ -105,7 +105,8 @@ bool BlockReader::next_of_parquet() {
   }
   try {
     if (next_row_ == block_->begin() + 1) {
-      if (parquet_path_ != layout_->full_path()) parquet_ = ParquetFile::open(layout_->full_path());
+      if (parquet_path_ != layout_->full_path())
+        parquet_ = ParquetFile::open(layout_->full_path(), layout_->durations_as_ticks());
       parquet_path_ = layout_->full_path();
       parquet_->seek(block_->begin(), columns_read(*layout_));
     }

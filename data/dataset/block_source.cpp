@@ -213,7 +213,7 @@ class PackedSource : public BlockSource {
 
  private:
   void open() {
-    file_ = ParquetFile::open(layout_.full_path());
+    file_ = ParquetFile::open(layout_.full_path(), layout_.durations_as_ticks());
     file_->seek(row_, columns_read(layout_));
     end_ = file_->group_starts().back();
     if (layout_.has_rows_end()) end_ = std::min(end_, layout_.rows_end());

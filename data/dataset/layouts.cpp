@@ -17,6 +17,7 @@ void check_shape(const DataFile& file, int column, const pb::Feature& feature) {
     throw bad_input("{}: {} {}", file.location_of(column), quoted_text(feature.name()), cause);
   };
   const ColumnShape shape = file.shape_of(column);
+  if (shape == ColumnShape::kEmpty) return;
   if (shape == ColumnShape::kUnreadable) refuse("is nested too deep to read");
   if (shape == ColumnShape::kList && !takes_lists(feature))
     refuse("holds lists, and is not read as a list");
@@ -58,6 +59,7 @@ pb::Layout bind_file(const DataFile& file, const pb::ModelSignature& signature, 
 
 pb::Layout bind_features(const DataFile& file, const pb::ModelSignature& signature, bool partial) {
   pb::Layout layout = file.layout;
+  layout.set_durations_as_ticks(signature.durations_as_ticks());
   std::map<uint32_t, Kind::Commas> commas;
   for (const pb::Feature& feature : signature.features()) {
     const bool absent = !kind_of(feature).has_column || (partial && !file.find(feature.name()));

@@ -138,8 +138,9 @@ CellReader times(std::string_view format) {
           [per_second](int64_t ticks) { return Cell::of_ticks(0, ticks, per_second); });
     case 't':
       return per_second <= 1000 ? values_of<int32_t>(time_of_day) : values_of<int64_t>(time_of_day);
-    case 'D':  // A duration.
-      return integers_of<int64_t>();
+    case 'D':
+      return values_of<int64_t>(
+          [per_second](int64_t ticks) { return Cell::of_duration(ticks, per_second); });
     default:
       return {};
   }
@@ -241,9 +242,9 @@ CellReader cell_reader(const ArrowSchema& field) {
   };
 }
 
-std::optional<ColumnShape> shape_of(const ArrowSchema& field) {
+ColumnShape shape_of(const ArrowSchema& field) {
   if (field.dictionary != nullptr) return shape_of(*field.dictionary);
-  if (field.format[0] == 'n') return std::nullopt;
+  if (field.format[0] == 'n') return ColumnShape::kEmpty;
   return field.format[0] == '+' ? ColumnShape::kList : ColumnShape::kSingle;
 }
 

@@ -3,7 +3,6 @@
 
 #include <forward_list>
 #include <functional>
-#include <optional>
 
 #include <arrow/c/abi.h>
 
@@ -34,8 +33,7 @@ using CellReader = std::function<Cell(const ArrowArray& array, int64_t index, Ce
 // Empty for a type that no cell can hold, such as a map or a list of lists.
 CellReader cell_reader(const ArrowSchema& field);
 
-// None for the type that has only nulls.
-std::optional<ColumnShape> shape_of(const ArrowSchema& field);
+ColumnShape shape_of(const ArrowSchema& field);
 
 inline bool bit_at(const void* bits, int64_t position) {
   return (static_cast<const uint8_t*>(bits)[position >> 3] >> (position & 7) & 1) != 0;

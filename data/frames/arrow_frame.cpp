@@ -29,6 +29,15 @@ ArrowFrame::ArrowFrame(ArrowArrayStream& stream) {
     if (batch.release == nullptr) break;
     ends_.push_back(rows_ += batch.length);
   }
+  batches_.pop_back();
+  // A column with no value has whatever type its library guessed.
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    const auto is_empty_in = [&](const ArrowArray& batch) {
+      const ArrowArray& own = *batch.children[leaves_[column].path[0]];
+      return own.null_count == own.length;
+    };
+    if (std::ranges::all_of(batches_, is_empty_in)) columns_[column].shape = ColumnShape::kEmpty;
+  }
 }
 
 void ArrowFrame::add_fields(const ArrowSchema& parent, const std::string& prefix,

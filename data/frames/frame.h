@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +14,7 @@ class Frame {
  public:
   struct Column {
     std::string name;
-    std::optional<ColumnShape> shape;  // None if all its cells are empty, as suits any column.
+    ColumnShape shape = ColumnShape::kEmpty;
   };
 
   virtual ~Frame() = default;
@@ -41,7 +40,7 @@ class CellFrame final : public Frame {
     rows_ = rows;
     for (const std::string& name : names) columns_.push_back({name});
     for (size_t i = 0; i < cells_.size(); ++i) {
-      std::optional<ColumnShape>& shape = columns_[i % names.size()].shape;
+      ColumnShape& shape = columns_[i % names.size()].shape;
       if (!cells_[i].empty() && shape != ColumnShape::kList)
         shape = cells_[i].is_list() ? ColumnShape::kList : ColumnShape::kSingle;
     }

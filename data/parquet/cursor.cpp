@@ -19,7 +19,7 @@ namespace {
 
 }  // namespace
 
-Cursor::Cursor(parquet::RowGroupReader& group, int leaf) {
+Cursor::Cursor(parquet::RowGroupReader& group, int leaf, int64_t duration_unit) {
   const parquet::RowGroupMetaData& facts = *group.metadata();
   const parquet::ColumnDescriptor& column = *facts.schema()->Column(leaf);
   is_list_ = column.max_repetition_level() > 0;
@@ -30,7 +30,7 @@ Cursor::Cursor(parquet::RowGroupReader& group, int leaf) {
     throw parquet::ParquetException("a column and its row group differ in length");
   auto pages = group.GetColumnPageReader(leaf);
   pages->set_data_page_filter([this](const auto& page) { return skips_page(page); });
-  decoder_ = Decoder::make(column, std::move(pages));
+  decoder_ = Decoder::make(column, std::move(pages), duration_unit);
 }
 
 // Arrow calls this with each page's header, before it reads the rest.

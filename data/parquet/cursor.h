@@ -15,7 +15,8 @@ namespace clickmill::columnar {
 // Do not ask for a row that the group lacks, or use the cursor again after it has thrown.
 class Cursor {
  public:
-  Cursor(parquet::RowGroupReader& group, int leaf);
+  // `duration_unit` is as in Layout.
+  Cursor(parquet::RowGroupReader& group, int leaf, int64_t duration_unit);
   Cursor(const Cursor&) = delete;
   Cursor& operator=(const Cursor&) = delete;
 

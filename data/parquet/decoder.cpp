@@ -155,7 +155,8 @@ Cell int96_cell(const parquet::Int96& value) {
 }  // namespace
 
 std::unique_ptr<Decoder> Decoder::make(const parquet::ColumnDescriptor& column,
-                                       std::unique_ptr<parquet::PageReader> pages) {
+                                       std::unique_ptr<parquet::PageReader> pages,
+                                       int64_t duration_unit) {
   const Reader reader =
       parquet::ColumnReader::Make(&column, std::move(pages), arrow::system_memory_pool());
   switch (column.physical_type()) {
@@ -164,7 +165,10 @@ std::unique_ptr<Decoder> Decoder::make(const parquet::ColumnDescriptor& column,
     case parquet::Type::INT32:
       return integer_decoder<parquet::Int32Type>(reader);
     case parquet::Type::INT64:
-      return integer_decoder<parquet::Int64Type>(reader);
+      if (duration_unit == 0) return integer_decoder<parquet::Int64Type>(reader);
+      return decoder<parquet::Int64Type>(reader, [duration_unit](int64_t ticks) {
+        return Cell::of_duration(ticks, duration_unit);
+      });
     case parquet::Type::INT96:
       return decoder<parquet::Int96Type>(reader, int96_cell);
     case parquet::Type::FLOAT:

@@ -27,7 +27,8 @@ class Decoder {
  public:
   // can_decode(column) must be true.
   static std::unique_ptr<Decoder> make(const parquet::ColumnDescriptor& column,
-                                       std::unique_ptr<parquet::PageReader> pages);
+                                       std::unique_ptr<parquet::PageReader> pages,
+                                       int64_t duration_unit);
   virtual ~Decoder() = default;
 
   // Loads the next page if this one is used up.

@@ -40,12 +40,13 @@ std::unique_ptr<parquet::ParquetFileReader> open_reader(const Path& path) {
 
 class ArrowFile final : public ParquetFile {
  public:
-  explicit ArrowFile(const Path& path)
+  ArrowFile(const Path& path, bool durations_as_ticks)
       : reader_(open_reader(path)),
         layout_(layout_of(*reader_->metadata())),
         wanted_(layout_.columns.size(), true),
         cursors_(layout_.columns.size()),
         cells_(layout_.columns.size()) {
+    if (durations_as_ticks) std::ranges::fill(layout_.duration_units, 0);
     const parquet::FileMetaData& facts = *reader_->metadata();
     for (int group = 0; group < facts.num_row_groups(); ++group) {
       const int64_t rows = facts.RowGroup(group)->num_rows();
@@ -109,7 +110,9 @@ class ArrowFile final : public ParquetFile {
     cells_[column] = {};
     if (cursor && (!wanted || cursor->row() > row)) cursor.reset();
     if (!wanted) return;
-    if (!cursor) cursor = std::make_unique<Cursor>(*reader_->RowGroup(group_), leaf);
+    if (!cursor)
+      cursor = std::make_unique<Cursor>(*reader_->RowGroup(group_), leaf,
+                                        layout_.duration_units[column]);
     cursor->skip_to(row);
   }
 
@@ -127,9 +130,9 @@ class ArrowFile final : public ParquetFile {
 }  // namespace
 }  // namespace columnar
 
-extern "C" ParquetFile* clickmill_open_parquet(const Path& path) {
+extern "C" ParquetFile* clickmill_open_parquet(const Path& path, bool durations_as_ticks) {
   try {
-    return new columnar::ArrowFile(path);
+    return new columnar::ArrowFile(path, durations_as_ticks);
   } catch (const std::exception& error) {
     throw columnar::unreadable(0, error);
   }

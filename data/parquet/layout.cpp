@@ -1,8 +1,11 @@
 #include "data/parquet/layout.h"
 
+#include <map>
+
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/type.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/key_value_metadata.h>
 
@@ -53,21 +56,43 @@ void add_fields(const parquet::SchemaDescriptor& schema, const GroupNode& group,
   }
 }
 
-// Parquet has no categorical type. pandas and Polars keep theirs in a note of the Arrow schema.
-void mark_categoricals(const arrow::KeyValueMetadata& notes, Layout& layout) {
-  const arrow::Result<std::string> note = notes.Get("ARROW:schema");
-  if (!note.ok()) return;
-  const arrow::Result<std::string> bytes = arrow::util::base64_decode(*note);
-  if (!bytes.ok()) return;
-  arrow::io::BufferReader stream(arrow::Buffer::FromString(*bytes));
+// Parquet has no categoricals or durations. pandas and Polars note them in an Arrow schema.
+arrow::FieldVector noted_fields(const parquet::FileMetaData& file) {
+  if (!file.key_value_metadata()) return {};
+  const auto bytes =
+      arrow::util::base64_decode(file.key_value_metadata()->Get("ARROW:schema").ValueOr(""));
+  arrow::io::BufferReader stream(arrow::Buffer::FromString(bytes.ok() ? *bytes : ""));
   arrow::ipc::DictionaryMemo unused;
   const auto schema = arrow::ipc::ReadSchema(&stream, &unused);
-  if (!schema.ok()) return;
+  return schema.ok() ? (*schema)->fields() : arrow::FieldVector();
+}
+
+using Types = std::map<std::string, std::shared_ptr<arrow::DataType>>;
+
+// By the names of the columns. A list has the type of its items.
+void add_types(const arrow::FieldVector& fields, Types& types) {
+  for (const auto& field : fields) {
+    const auto& type = field->type();
+    if (type->id() == arrow::Type::STRUCT) add_types(field->Flatten(), types);
+    types[field->name()] = type->num_fields() == 1 ? type->field(0)->type() : type;
+  }
+}
+
+void apply_noted_types(const arrow::FieldVector& fields, Layout& layout) {
+  constexpr std::array<int64_t, 4> kTicksInASecond = {1, 1'000, 1'000'000, 1'000'000'000};
+  Types types;
+  add_types(fields, types);
   for (ParquetFile::Column& column : layout.columns) {
-    const auto field = (*schema)->GetFieldByName(column.name);
-    if (field && field->type()->id() == arrow::Type::DICTIONARY &&
-        column.shape == ColumnShape::kSingle)
+    const arrow::DataType* type = types[column.name].get();
+    const auto is = [&](arrow::Type::type id) { return type != nullptr && type->id() == id; };
+    if (column.shape == ColumnShape::kSingle && is(arrow::Type::DICTIONARY))
       column.shape = ColumnShape::kName;
+    if (column.shape == ColumnShape::kSingle && is(arrow::Type::NA))
+      column.shape = ColumnShape::kEmpty;
+    layout.duration_units.push_back(
+        is(arrow::Type::DURATION)
+            ? kTicksInASecond.at(static_cast<const arrow::DurationType*>(type)->unit())
+            : 0);
   }
 }
 
@@ -76,7 +101,7 @@ void mark_categoricals(const arrow::KeyValueMetadata& notes, Layout& layout) {
 Layout layout_of(const parquet::FileMetaData& file) {
   Layout layout;
   add_fields(*file.schema(), *file.schema()->group_node(), "", layout);
-  if (file.key_value_metadata()) mark_categoricals(*file.key_value_metadata(), layout);
+  apply_noted_types(noted_fields(file), layout);
   return layout;
 }
 

@@ -14,6 +14,8 @@ struct Layout {
 
   std::vector<ParquetFile::Column> columns;
   std::vector<int> leaves;  // Each column's Parquet leaf index; kNoLeaf if it is unreadable.
+  std::vector<int64_t>
+      duration_units;  // For a column of durations its ticks in a second, or else 0.
 };
 
 Layout layout_of(const parquet::FileMetaData& file);

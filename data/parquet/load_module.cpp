@@ -7,10 +7,10 @@
 
 namespace clickmill {
 
-std::unique_ptr<ParquetFile> ParquetFile::open(const Path& path) {
+std::unique_ptr<ParquetFile> ParquetFile::open(const Path& path, bool durations_as_ticks) {
   static auto* const entry = reinterpret_cast<decltype(&clickmill_open_parquet)>(
       symbol_in_module("libclickmill_parquet.so", "clickmill_open_parquet"));
-  return std::unique_ptr<ParquetFile>(entry(path));
+  return std::unique_ptr<ParquetFile>(entry(path, durations_as_ticks));
 }
 
 }  // namespace clickmill

@@ -20,7 +20,7 @@ class ParquetFile {
     ColumnShape shape = ColumnShape::kSingle;
   };
 
-  static std::unique_ptr<ParquetFile> open(const Path& path);
+  static std::unique_ptr<ParquetFile> open(const Path& path, bool durations_as_ticks = false);
   virtual ~ParquetFile() = default;
 
   virtual const std::vector<Column>& columns() const = 0;
@@ -34,6 +34,6 @@ class ParquetFile {
 };
 
 // The one entry of libclickmill_parquet.so. The caller owns the file.
-extern "C" ParquetFile* clickmill_open_parquet(const Path& path);
+extern "C" ParquetFile* clickmill_open_parquet(const Path& path, bool durations_as_ticks);
 
 }  // namespace clickmill

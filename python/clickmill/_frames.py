@@ -5,13 +5,21 @@ pyarrow is imported only where it is needed, and pandas and Polars only if the u
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
+
 from clickmill._errors import InputError
+from clickmill._values import as_text
 
 ROWS_IN_A_FILE = 1 << 18
+# A float may be a NaN that stands for a missing value. Arrow refuses any other among these.
+TYPES_THAT_MIX = [
+    {"float", *others}
+    for others in (["str"], ["bytes"], ["int"], ["dict"], ["list", "tuple", "ndarray"])
+]
 
 
 def is_from(library: str, frame: object) -> bool:
@@ -22,7 +30,7 @@ def paths_in(rows: object) -> list[str] | None:
     """None unless it is a path or a list of them."""
     given: Any = rows if isinstance(rows, list | tuple) and rows else [rows]
     if all(isinstance(each, str | os.PathLike) for each in given):
-        return [os.fspath(each) for each in given]
+        return [os.path.expanduser(each) for each in given]
     return None
 
 
@@ -39,36 +47,65 @@ def names_in(rows: Sequence[Any]) -> list[Any]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def to_column(values: Any) -> Any:
-    """Values of mixed types become text, as they would in a CSV file."""
-    import pyarrow
-
-    if not hasattr(values, "__len__"):
-        values = list(values)
-    try:
-        if is_from_arrow(values):
-            return pyarrow.chunked_array(values)
-        return pyarrow.array(values, from_pandas=True)
-    except (pyarrow.ArrowException, OverflowError):
-        return pyarrow.array([_as_text(value) for value in values])
+def distinct(names: Iterable[object]) -> list[str]:
+    texts = list(map(str, names))
+    if len(set(texts)) < len(texts):
+        raise InputError(f'two columns are named "{max(texts, key=texts.count)}"')
+    return texts
 
 
 def is_from_arrow(values: object) -> bool:
     return hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc")
 
 
-def _as_text(value: Any) -> Any:
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
-        return [_as_text(item) for item in value]
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    pandas = sys.modules.get("pandas")
-    missing = pandas.isna(value) if pandas else value is None or value != value
-    return None if missing else str(value)
+def to_column(values: Any) -> Any:
+    """Values of mixed types become text, as they would in a CSV file."""
+    import pyarrow
+
+    if isinstance(values, str | Mapping) or getattr(values, "ndim", 1) > 1:
+        raise InputError(f"a column must be a list of values, and not a {type(values).__name__}")
+    if is_from_arrow(values) and str(getattr(values, "dtype", "")) != "Object":
+        return pyarrow.chunked_array(values)
+    if str(getattr(values, "dtype", "")) == "category":
+        codes = np.asarray(getattr(values, "cat", values).codes)
+        categories = to_column(values.dtype.categories)
+        if isinstance(categories, pyarrow.ChunkedArray):
+            categories = categories.combine_chunks()
+        if len(categories) > 0:
+            return pyarrow.DictionaryArray.from_arrays(codes, categories, mask=codes < 0)
+    if not isinstance(values, np.ndarray) and not hasattr(values, "array"):
+        values = list(values)
+    column = _as_typed(values)
+    if column is None:
+        texts = [as_text(value) for value in values]
+        if any(isinstance(text, list) for text in texts):
+            texts = [[text] if isinstance(text, str) else text for text in texts]
+        column = pyarrow.array(texts)
+    return pyarrow.nulls(len(column)) if column.null_count == len(column) else column
 
 
-def to_arrow(rows: Any) -> Any:
-    """Something that has Arrow's C stream interface. A pandas index is left out."""
+def _as_typed(values: Any) -> Any:
+    """None unless Arrow would keep each value's meaning. Among dates, it would drop a time."""
+    import pyarrow
+
+    if isinstance(values, list) or values.dtype == object:
+        types = set(map(type, values if isinstance(values, list) else np.asarray(values)))
+        kinds = {each.__name__ for each in types} - {"NoneType", "NAType", "NaTType"}
+        if not any(kinds <= alike for alike in TYPES_THAT_MIX):
+            return None
+    try:
+        column = pyarrow.array(values, from_pandas=True)
+    except (pyarrow.ArrowException, OverflowError, UnicodeError):
+        return None
+    # Such as the intervals of pandas.cut.
+    return None if getattr(column.type, "extension_name", "").startswith("pandas.") else column
+
+
+def to_arrow(rows: Any, wanted: Callable[[str], bool] = lambda _: True) -> Any:
+    """Something that has Arrow's C stream interface. A pandas index is left out, and the columns
+    that are not `wanted` may be left empty."""
+    if is_from("polars", rows) and sys.modules["polars"].Object in rows.dtypes:
+        rows = rows.to_dict()  # Its stream would have the objects' addresses.
     if is_from_arrow(rows):
         return rows
     if is_one_row(rows):
@@ -82,17 +119,25 @@ def to_arrow(rows: Any) -> Any:
         )
     import pyarrow
 
-    columns = [(str(name), to_column(values)) for name, values in rows.items()]
-    if len({len(values) for _, values in columns}) > 1:
+    names = distinct(rows.keys())
+    columns = [
+        to_column(values) if wanted(str(name)) else pyarrow.nulls(len(values))
+        for name, values in rows.items()
+    ]
+    if len(set(map(len, columns))) > 1:
         raise InputError("the columns differ in length")
-    return pyarrow.table([values for _, values in columns], [name for name, _ in columns])
+    return pyarrow.table(columns, names)
 
 
 def to_table(rows: Any) -> Any:
     import pyarrow
 
-    # Polars's stream has views of strings in its categoricals, which Parquet's writer refuses.
-    return rows.to_arrow() if is_from("polars", rows) else pyarrow.table(to_arrow(rows))
+    rows = to_arrow(rows)
+    try:
+        # Polars's stream has views of strings in its categoricals, which Parquet's writer refuses.
+        return rows.to_arrow() if is_from("polars", rows) else pyarrow.table(rows)
+    except pyarrow.ArrowInvalid as error:
+        raise InputError(f"the frame has a column that cannot be read: {error}") from None
 
 
 def write_parquet(rows: Any, stem: str) -> list[str]:

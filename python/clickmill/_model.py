@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from clickmill import _cells, _frames, _native
 from clickmill._command import Command
-from clickmill._errors import DataWarning, InputError
+from clickmill._errors import DataWarning, Error, InputError
 
 MANIFEST = "clickmill.model"
 
@@ -50,12 +50,12 @@ class Model:
     def __init__(
         self, path: str | os.PathLike[str], threads: int | None = None, precision: str = "auto"
     ) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(path).expanduser().absolute()
         self.training: dict[str, Any] | None = None
         self._threads, self._precision = threads, precision
         self._temporary: TemporaryFolder | None = None
         while True:  # Again if another model was published between the two.
-            self._loaded = _native.LoadedModel(os.fsencode(path), threads or 0, precision)
+            self._loaded = _native.LoadedModel(os.fsencode(self.path), threads or 0, precision)
             self._manifest = (self.path / MANIFEST).read_bytes()
             if self._loaded.checkpoint.encode() in self._manifest:
                 break
@@ -80,7 +80,7 @@ class Model:
         if _frames.paths_in(rows) is not None:
             scores = self._predict_files(rows)
         elif (cells := _cells.cells_in(rows)) is None:
-            stream = _frames.to_arrow(rows).__arrow_c_stream__()
+            stream = _frames.to_arrow(rows, self._may_read).__arrow_c_stream__()
             scores, changes = self._loaded.predict_stream(stream)
         elif cells[1] > 0:
             scores, changes = self._loaded.predict_cells(*cells)
@@ -112,8 +112,8 @@ class Model:
 
     def embeddings(self, column: str, values: Any) -> NDArray[np.float32]:
         """A row for each value: its learned vector, or NaNs if training saw it too seldom."""
-        if isinstance(values, str):
-            raise InputError("give a list of values, and not one text")
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InputError("give a list of values, and not one value")
         frame = _frames.to_arrow({column: _frames.to_column(values)})
         return self._loaded.embeddings(frame.__arrow_c_stream__())
 
@@ -123,7 +123,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Copy the model to a folder that has none, for `load` and for the commands."""
-        folder = Path(path)
+        folder = Path(path).expanduser()
         if (folder / MANIFEST).exists():
             raise InputError(f"{folder} has a model already")
         shutil.copytree(self._files(), folder / self._files().name, dirs_exist_ok=True)
@@ -155,6 +155,11 @@ class Model:
         Model.__init__(self, temporary.path, *state["options"])
         self._temporary, self.training = temporary, state["training"]
 
+    def _may_read(self, column: str) -> bool:
+        """A column of dicts gives the model a column for each key."""
+        start = column.strip().lower() + "."
+        return any(f"{own.lower()}.".startswith(start) for own in self.columns)
+
     def _files(self) -> Path:
         """No job removes this subfolder while the model is loaded."""
         return self.path / self._loaded.checkpoint
@@ -175,7 +180,10 @@ class Model:
             if data is not None:
                 command.add(threads=self._threads, set=f"compute.precision={self._precision}")
                 command.add_rows("data", data)
-            return command.run()
+            try:
+                return command.run()
+            except Error as error:
+                raise type(error)(str(error).replace(str(folder), str(self.path))) from None
 
     def _predict_files(self, paths: Any) -> NDArray[np.float32]:
         count = len(self.labels)

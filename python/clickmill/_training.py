@@ -55,12 +55,11 @@ def train(
         Error: For any other failure.
     """
     temporary = TemporaryFolder() if out is None else None
-    folder = temporary.path if temporary else Path(out or "").absolute()
+    folder = temporary.path if temporary else Path(out or "").expanduser().absolute()
     with Command("train") as command, contextlib.ExitStack() as stack:
         if isinstance(init_from, Model):
             init_from = stack.enter_context(init_from._as_folder())
-        if isinstance(label, list | tuple):
-            label = ",".join(map(str, label))
+        label = _label_names(label)
         command.add(json=True, out=folder, label=label, model=model, epochs=epochs, batch=batch)
         command.add(group=group, init_from=init_from, seed=seed, config=config)
         command.add(workers=workers, servers=servers, threads=threads, device=device)
@@ -78,6 +77,15 @@ def train(
     trained = Model(folder)
     trained._temporary, trained.training = temporary, json.loads(printed)
     return trained
+
+
+def _label_names(label: Any) -> str | None:
+    if label is None or isinstance(label, str | int):
+        return None if label is None else str(label)
+    names = list(label)
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise InputError("label takes the names of columns, and not their values")
+    return ",".join(names)
 
 
 def _by_whole_key(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ std::optional<pb::Manifest> find_checkpoint(const pb::Job& job) {
     }
   }
   if (!job.resume() || !std::filesystem::exists(folder / kManifestName)) return std::nullopt;
-  pb::Manifest model = read_manifest(folder);
+  pb::Manifest model = read_trainable_manifest(folder);
   if (!model.has_trainer_state()) {
     model.mutable_trainer_state()->set_epochs(model.epochs());
     model.mutable_trainer_state()->set_rows(model.rows());

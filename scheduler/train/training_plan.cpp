@@ -58,7 +58,7 @@ TrainingPlan::TrainingPlan(const pb::Job& job)
     settings.merge(chosen);
   }
   train = read_settings<TrainSettings>(settings);
-  if (!train.init_from.empty()) source = read_manifest(train.init_from);
+  if (!train.init_from.empty()) source = read_trainable_manifest(train.init_from);
   if (resumed) check_resumed_settings(job, *resumed, settings);
   infer_from_files(job);
   complete_settings(job);

@@ -94,9 +94,9 @@ TEST(Table, ASavedTableGoesOnExactlyAsTheOriginalAndCanBeMapped) {
   loaded.load({}, checkpoint, {});
 
   for (size_t i = 0; i < keys.size(); i += 7) {
-    const float* mapped =
-        ShardView(checkpoint, checkpoint.shard(0, shard_of(keys[i]))).find(keys[i], 0);
-    EXPECT_EQ(mapped == nullptr ? std::vector<float>() : std::vector(mapped, mapped + 4),
+    const ShardView view(checkpoint, checkpoint.shard(0, shard_of(keys[i])));
+    const int64_t at = view.find(keys[i], 0);
+    EXPECT_EQ(at < 0 ? std::vector<float>() : std::vector(view.row(at), view.row(at) + 4),
               pull(original, {keys[i]}).values);
   }
   for (Table* table : {&original, &loaded}) {

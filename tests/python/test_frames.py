@@ -159,6 +159,53 @@ def test_a_column_of_mixed_types_is_text():
     assert (scores > 0.5).tolist() == frame["label"][:6].astype(bool).tolist()
 
 
+def durations(unit):
+    return pd.Series(pd.to_timedelta([1.5, 60, 7200], unit="s")).dt.as_unit(unit)
+
+
+MIXED = {
+    "durations": durations("ns"),
+    "dates among times": [dt.date(2024, 1, 1), dt.datetime(2024, 1, 2, 18), 1704218400],
+    "times among text": [pd.Timestamp(1700000000123456789, tz="Asia/Tokyo"), "later", True],
+    "floats of two widths": [np.float32(3.9), 1.1, 2],
+    "Arrow's floats": pd.Series([1.1, 3.9, 2.2], dtype="float[pyarrow]"),
+    "decimals": [decimal.Decimal(text) for text in ("1.5", "2.25", "3")],
+    "intervals": pd.cut(pd.Series([1, 5, 9]), 3),
+    "periods": pd.Series(pd.period_range("2024-01", periods=3, freq="M")),
+    "half an emoji": ["a\ud83d", "b", "c"],
+}
+
+
+@pytest.mark.parametrize("name", MIXED)
+def test_a_value_does_not_depend_on_the_rows_around_it(name):
+    values = MIXED[name] if hasattr(MIXED[name], "iloc") else pd.Series(MIXED[name], dtype=object)
+    picks = np.arange(900) % 3
+    frame = pd.DataFrame(
+        {"x": values[picks].reset_index(drop=True), "label": np.arange(900) % 8 < 3 * picks}
+    )
+    model = clickmill.train(frame, model="lr", settings={"data.categories": "x"}, **QUIET)
+    scores = model.predict(frame)[:3]
+    assert scores[0] < scores[1] < scores[2]
+    for i in range(3):
+        alone = frame[i : i + 1]
+        for rows in (alone, pd.concat([alone] * 70)):
+            assert model.predict(rows)[0] == pytest.approx(scores[i], abs=1e-6)
+    if name == "durations":
+        other = pd.DataFrame({"x": durations("ms")})
+        for rows in (pa.table(other), other.to_dict("records")):
+            assert model.predict(rows) == pytest.approx(scores, abs=1e-6)
+
+
+def test_empty_and_unused_columns_may_be_of_any_type(shop):
+    frame = shop_frame(100, 2).assign(tags=None)
+    expected = shop.predict(frame)
+    odd = frame.assign(tags=np.nan, notes=[[1], "x", {"a": 1}, object()] * 25)
+    assert np.array_equal(shop.predict(odd), expected)
+    assert shop.evaluate(odd)["mean_prediction"] == pytest.approx(expected.mean(), abs=1e-5)
+    objects = pl.Series("user", frame["user"].tolist(), pl.Object)
+    assert np.array_equal(shop.predict(pl.from_pandas(frame).with_columns(objects)), expected)
+
+
 def test_several_labels_give_a_frame_of_the_same_library():
     frame = shop_frame(1500, 1).assign(buy=lambda own: own["label"] * (own.index % 2))
     frame.index += 100
@@ -187,6 +234,8 @@ def test_rows_of_a_sequence_are_each_others_history(tmp_path):
         (lambda f: f.assign(size=["x" if i in (2500, 4500) else "1" for i in f.index]), "row 2500"),
         (lambda f: f.assign(colour=f["tags"]), "holds lists"),
         (lambda f: f.assign(colour=[[[1]]] * len(f)), "nested too deep"),
+        (lambda f: f.to_dict(), "not a dict"),
+        (lambda f: pd.concat([f, f["size"]], axis=1), 'two columns are named "size"'),
         (lambda f: f["size"], "this is a Series"),
         (lambda f: f.to_numpy(), "this is a ndarray"),
         (lambda f: pl.Series([1]), "one column"),

@@ -93,6 +93,7 @@ def test_settings_of_every_form(frame):
     [
         ({"label": "lable"}, '^data: no column is named "lable"'),
         ({"settings": {"model.dmi": 3}}, "unknown setting.*model.dim"),
+        ({"label": pd.Series([0, 1])}, "names of columns"),
         ({"model": "--overwrite"}, "model.name is"),
         ({"valid": pd.DataFrame({"x": [1, 2, 3], "label": [0, 1, 7]})}, r"^valid, row 2 \(from 0"),
     ],

@@ -96,7 +96,7 @@ void claim_folder(const Path& folder) {
 void keep_best(const Path& run, const Path& folder) {
   pb::Manifest manifest = read_manifest(run);
   const Path files = run / manifest.checkpoint();
-  const std::string job = File::open(files / "settings.toml").read_all();
+  const std::string job = read_settings_toml(run, manifest);
   ModelFolder model(folder / "model", Existing::kOverwrite);
   manifest.set_checkpoint(stage_checkpoint(folder / "model"));
   std::filesystem::copy(files, folder / "model" / manifest.checkpoint());
