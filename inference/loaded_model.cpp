@@ -6,6 +6,7 @@
 
 #include "base/os/resources.h"
 #include "data/encode/embedding_file.h"
+#include "inference/context.h"
 #include "metrics/column_shares.h"
 #include "store/manifest.h"
 
@@ -68,11 +69,12 @@ LoadedModel::~LoadedModel() {
 }
 
 EncodedRows LoadedModel::encode(const Frame& frame, const pb::Layout& layout, size_t first,
-                                size_t end) const {
+                                size_t end, const char* name) const {
   RowEncoder::Encoding encoding(encoder_, layout);
   try {
     frame.read(first, end, columns_read(layout), [&](Cells cells) { encoding.add(cells); });
   } catch (const CellError& error) {
+    if (name != nullptr) throw bad_input("{}: {}", name, error.what());
     throw in_row(first + encoding.count(), error);
   }
   return encoding.finish();
@@ -115,10 +117,20 @@ CountsByColumn LoadedModel::share_out(size_t count, size_t each, double counted_
 }
 
 std::vector<std::string> LoadedModel::predict(const Frame& frame, std::span<float> predictions,
+                                              const Frame* context,
                                               const std::function<void()>& check) const {
-  const pb::Layout layout = encoder_.layout_of(frame);
+  const pb::Layout layout = encoder_.layout_of(frame, context);
+  std::optional<Context> shared;
+  Rows context_row;
+  if (context != nullptr) {
+    const pb::Layout own = encoder_.layout_of(*context, &frame);
+    shared.emplace(signature(), features_in(own), features_in(layout));
+    context_row = encode(*context, own, 0, 1, "the context").rows;
+  }
   const size_t rows = frame.rows();
-  const double counted_share = rows < kFewestCounted ? 0 : kMostCounted / static_cast<double>(rows);
+  // One user's candidates are no sample of the log.
+  const double counted_share =
+      rows < kFewestCounted || shared ? 0 : kMostCounted / static_cast<double>(rows);
   CountsByColumn counts;
   if (signature().has_sequence()) {
     // Any row may be another's history, so they are all encoded and sorted together.
@@ -132,7 +144,9 @@ std::vector<std::string> LoadedModel::predict(const Frame& frame, std::span<floa
     encoded.copy_to_repeats(predictions);
   } else {
     const auto score = [&](Predictor& predictor, size_t first, size_t end) {
-      predictor.predict(encode(frame, layout, first, end), 0, end - first,
+      EncodedRows encoded = encode(frame, layout, first, end);
+      if (shared) shared->apply(context_row, 0, encoded.rows);
+      predictor.predict(encoded, 0, end - first,
                         predictions.subspan(first * signature().tasks_size()));
     };
     counts = share_out(rows, kRowsInAPart, counted_share, score, check);

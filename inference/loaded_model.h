@@ -24,8 +24,9 @@ class LoadedModel {
 
   // Writes a prediction for each row, and within that for each label. Returns a line for each
   // column that is plainly not as it was in training. `check` is called now and then on the
-  // caller's thread, and may throw to end the work.
+  // caller's thread, and may throw to end the work. A `context` has one row.
   std::vector<std::string> predict(const Frame& frame, std::span<float> predictions,
+                                   const Frame* context = nullptr,
                                    const std::function<void()>& check = {}) const;
 
   int embedding_size(const std::string& column) const;
@@ -37,7 +38,9 @@ class LoadedModel {
   class Loan;
   using Work = absl::FunctionRef<void(Predictor&, size_t first, size_t end)>;
 
-  EncodedRows encode(const Frame& frame, const pb::Layout& layout, size_t first, size_t end) const;
+  // An error has the frame's `name` if there is one, and otherwise the row's number.
+  EncodedRows encode(const Frame& frame, const pb::Layout& layout, size_t first, size_t end,
+                     const char* name = nullptr) const;
   CountsByColumn share_out(size_t count, size_t each, double counted_share, Work work,
                            const std::function<void()>& check) const;
 

@@ -14,23 +14,24 @@ namespace clickmill {
 Recommender::Recommender(const pb::ModelSignature& signature, DataFile users, const DataFile& items)
     : signature_(signature), users_(std::move(users)) {
   if (signature.has_sequence()) throw bad_input("recommend needs a model without sequences");
-  bool any_of_user = false;
+  std::vector<bool> of_user;
+  std::vector<bool> of_item;
   for (const pb::Feature& feature : signature.features()) {
-    const bool of_user = users_.find(feature.name()).has_value();
-    of_item_.push_back(items.find(feature.name()).has_value());
-    if (of_user && of_item_.back()) {
+    of_user.push_back(users_.find(feature.name()).has_value());
+    of_item.push_back(items.find(feature.name()).has_value());
+    if (of_user.back() && of_item.back()) {
       throw bad_input("{} and {} both have column {}", users_.layout.path(), items.layout.path(),
                       quoted_text(feature.name()));
     }
-    any_of_user = any_of_user || of_user;
-    if (!of_user && !of_item_.back() && std::ranges::count(missing_, feature.name()) == 0) {
+    if (!of_user.back() && !of_item.back() && std::ranges::count(missing_, feature.name()) == 0)
       missing_.push_back(feature.name());
-    }
   }
-  if (!any_of_user || std::ranges::count(of_item_, true) == 0) {
+  const bool any_of_user = std::ranges::count(of_user, true) > 0;
+  if (!any_of_user || std::ranges::count(of_item, true) == 0) {
     throw bad_input("{}:1:1: its header names no column that the model reads",
                     (any_of_user ? items : users_).layout.path());
   }
+  context_.emplace(signature, of_user, of_item);
   read(items, nullptr, items_, /*once_each=*/true);
   if (items_.names.empty()) throw bad_input("{}: no items", items.layout.path());
 }
@@ -57,58 +58,41 @@ void Recommender::read(const DataFile& file, const std::function<void(Named&)>& 
   });
 }
 
-void Recommender::join(const Rows& users, size_t user, size_t item, Rows& pair) const {
-  pair.clear();
-  pair.count = 1;
-  pair.labels.assign(signature_.tasks_size(), kNoLabel);
-  const size_t numbers = users.numbers.size() / users.size();
-  for (int f = 0; f < signature_.features_size(); ++f) {
-    const Rows& source = of_item_[f] ? items_.rows : users;
-    const size_t row = of_item_[f] ? item : user;
-    const Key cell = source.keys[row * of_item_.size() + f];
-    const pb::Feature& feature = signature_.features(f);
-    pair.keys.push_back(is_list(feature) ? pair.add_list(source.list(cell)) : cell);
-    const float* own = source.numbers.data() + row * numbers + pair.numbers.size();
-    pair.numbers.insert(pair.numbers.end(), own, own + number_count(signature_, feature));
-  }
-}
-
 void Recommender::recommend(Predictor& predictor, int task, size_t top, bool lowest,
                             const Use& use) const {
   std::deque<std::string> waiting;  // Users whose pairs are not all scored.
-  std::vector<Choice> choices;      // Of the first of them, with logits.
+  std::vector<float> logits;        // Of the first of them. The lowest are negated.
+  const float sign = lowest ? -1 : 1;
   const auto choose = [&] {
-    const auto end = choices.begin() + static_cast<ptrdiff_t>(std::min(top, choices.size()));
-    std::ranges::partial_sort(choices, end, {}, [&](const Choice& choice) {
-      return std::pair(lowest ? choice.score : -choice.score, choice.item);
-    });
-    choices.erase(end, choices.end());
-    for (Choice& choice : choices)
-      choice.score = prediction_of(signature_.tasks(task), choice.score);
+    std::vector<Choice> choices;
+    for (const size_t item : highest(logits, top))
+      choices.push_back(
+          {&items_.names[item], prediction_of(signature_.tasks(task), sign * logits[item])});
     use(waiting.front(), choices);
     waiting.pop_front();
-    choices.clear();
+    logits.clear();
   };
 
   Batcher& batcher = predictor.open_batch();
   const auto score_batch = [&] {
     const int64_t rows = batcher.size();
     for (const float logit : std::span(predictor.score_batch()[task]).first(rows)) {
-      choices.push_back({&items_.names[choices.size()], logit});
-      if (choices.size() == items_.names.size()) choose();
+      logits.push_back(sign * logit);
+      if (logits.size() == items_.names.size()) choose();
     }
   };
 
   Named block;
-  Rows pair;
+  Rows pairs = items_.rows;
   read(
       users_,
       [&](Named& users) {
         for (size_t user = 0; user < users.names.size(); ++user) {
           waiting.push_back(users.names[user]);
-          for (size_t item = 0; item < items_.names.size(); ++item) {
-            join(users.rows, user, item, pair);
-            while (!batcher.add(pair, 0)) score_batch();
+          pairs.items.resize(items_.rows.items.size());  // Without the last user's lists.
+          context_->apply(users.rows, user, pairs);
+          for (size_t item = 0; item < pairs.size(); ++item) {
+            while (!batcher.add(pairs, item)) score_batch();
           }
         }
         users = {};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/dataset/data_file.h"
+#include "inference/context.h"
 #include "inference/predictor.h"
 
 namespace clickmill {
@@ -37,12 +38,11 @@ class Recommender {
 
   void read(const DataFile& file, const std::function<void(Named&)>& after_block, Named& named,
             bool once_each = false) const;
-  void join(const Rows& users, size_t user, size_t item, Rows& pair) const;
 
   const pb::ModelSignature& signature_;
   DataFile users_;
   Named items_;
-  std::vector<bool> of_item_;  // For each feature.
+  std::optional<Context> context_;  // A user is the context of the items.
   std::vector<std::string> missing_;
 };
 

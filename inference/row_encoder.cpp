@@ -26,16 +26,24 @@ RowEncoder::RowEncoder(const pb::ModelSignature& signature)
   layout_ = bind_columns({file_}, signature, false)[0];
 }
 
-pb::Layout RowEncoder::layout_of(const Frame& frame) const {
+pb::Layout RowEncoder::layout_of(const Frame& frame, const Frame* elsewhere) const {
   DataFile file;
   std::vector<std::string> names;
-  for (const auto& [name, shape] : frame.columns()) {
-    names.emplace_back(trimmed(name));
-    file.shapes.push_back(shape);
+  for (const Frame* each : {&frame, elsewhere}) {
+    if (each == nullptr) continue;
+    for (const auto& [name, shape] : each->columns()) {
+      names.emplace_back(trimmed(name));
+      file.shapes.push_back(shape);
+    }
   }
   refuse_too_many_columns(names.size());
   file.set_columns(std::move(names));
-  return bind_columns({file}, signature_, false)[0];
+  pb::Layout layout = bind_columns({file}, signature_, false)[0];
+  layout.set_columns(frame.columns().size());
+  for (int& column : *layout.mutable_feature_columns()) {
+    if (column >= std::ssize(frame.columns())) column = -1;
+  }
+  return layout;
 }
 
 CellError RowEncoder::given_in_some_rows(const std::string& column) {

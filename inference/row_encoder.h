@@ -39,8 +39,9 @@ class RowEncoder {
   std::optional<int> find(std::string_view column) const { return file_.find(column); }
   bool is_list(int column) const { return file_.shape_of(column) == ColumnShape::kList; }
   const pb::Layout& layout() const { return layout_; }
-  // For rows that have a frame's columns instead. Throws if one of the model's is not there.
-  pb::Layout layout_of(const Frame& frame) const;
+  // For rows that have a frame's columns instead. Throws if one of the model's is not there, unless
+  // it is among those `elsewhere`.
+  pb::Layout layout_of(const Frame& frame, const Frame* elsewhere = nullptr) const;
 
   // One set of rows. Those of a sequence model are each other's history.
   class Encoding {

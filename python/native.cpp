@@ -34,28 +34,6 @@ Matrix matrix_of(size_t rows, size_t columns, absl::FunctionRef<void(std::span<f
   return {numbers, {rows, columns}, owner};
 }
 
-Predictions predict_frame(const LoadedModel& model, const Frame& frame) {
-  using namespace std::chrono;
-  // Taking the GIL may mean a wait, so Ctrl-C is looked for only now and then.
-  const auto heed_signals = [last = steady_clock::now()]() mutable {
-    if (steady_clock::now() - last < 100ms) return;
-    const nb::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    last = steady_clock::now();
-  };
-  Predictions result;
-  result.first = matrix_of(frame.rows(), model.signature().tasks_size(), [&](std::span<float> out) {
-    result.second = model.predict(frame, out, heed_signals);
-  });
-  return result;
-}
-
-ArrowArrayStream& stream_in(const nb::capsule& capsule) {
-  void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
-  if (stream == nullptr) throw nb::python_error();
-  return *static_cast<ArrowArrayStream*>(stream);
-}
-
 // It borrows a string's text, so the caller keeps the object alive.
 Cell cell_of(nb::handle value) {
   if (value.is_none()) return {};
@@ -65,12 +43,19 @@ Cell cell_of(nb::handle value) {
   return Cell::of_integer(nb::cast<int64_t>(value));
 }
 
-Predictions predict_cells(const LoadedModel& model, const std::vector<std::string>& names,
-                          size_t rows, const nb::list& values) {
-  if (values.size() != rows * names.size()) throw nb::value_error("a row lacks a cell");
-  CellStorage storage;
+ArrowArrayStream& stream_in(nb::handle capsule) {
+  void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
+  if (stream == nullptr) throw nb::python_error();
+  return *static_cast<ArrowArrayStream*>(stream);
+}
+
+// From an Arrow stream's capsule, or from the tuple that _cells.py makes.
+std::unique_ptr<Frame> frame_of(nb::handle given, CellStorage& storage) {
+  if (!nb::isinstance<nb::tuple>(given)) return std::make_unique<ArrowFrame>(stream_in(given));
+  const auto names = nb::cast<std::vector<std::string>>(given[0]);
+  const auto rows = nb::cast<size_t>(given[1]);
   std::vector<Cell> cells;
-  for (const nb::handle value : values) {
+  for (const nb::handle value : nb::cast<nb::list>(given[2])) {
     if (!nb::isinstance<nb::list>(value)) {
       cells.push_back(cell_of(value));
       continue;
@@ -79,7 +64,29 @@ Predictions predict_cells(const LoadedModel& model, const std::vector<std::strin
     for (const nb::handle item : value) items.push_back(cell_of(item));
     cells.push_back(storage.keep(std::move(items)));
   }
-  return predict_frame(model, CellFrame(names, rows, std::move(cells)));
+  if (cells.size() != rows * names.size()) throw nb::value_error("a row lacks a cell");
+  return std::make_unique<CellFrame>(names, rows, std::move(cells));
+}
+
+Predictions predict(const LoadedModel& model, nb::handle rows, nb::handle context) {
+  using namespace std::chrono;
+  CellStorage storage;
+  const std::unique_ptr<Frame> frame = frame_of(rows, storage);
+  const std::unique_ptr<Frame> shared = context.is_none() ? nullptr : frame_of(context, storage);
+  if (shared && shared->rows() != 1) throw bad_input("a context must be one row");
+  // Taking the GIL may mean a wait, so Ctrl-C is looked for only now and then.
+  const auto heed_signals = [last = steady_clock::now()]() mutable {
+    if (steady_clock::now() - last < 100ms) return;
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    last = steady_clock::now();
+  };
+  Predictions result;
+  result.first =
+      matrix_of(frame->rows(), model.signature().tasks_size(), [&](std::span<float> out) {
+        result.second = model.predict(*frame, out, shared.get(), heed_signals);
+      });
+  return result;
 }
 
 void raise_in_python(const std::exception_ptr& thrown, void* /*unused*/) {
@@ -113,11 +120,7 @@ NB_MODULE(_native, module) {
                    [](const LoadedModel& self) { return self.manifest().checkpoint(); })
       .def_prop_ro("columns", &LoadedModel::columns)
       .def_prop_ro("labels", [](const LoadedModel& self) { return label_names(self.signature()); })
-      .def("predict_cells", predict_cells)
-      .def("predict_stream",
-           [](const LoadedModel& self, const nb::capsule& stream) {
-             return predict_frame(self, ArrowFrame(stream_in(stream)));
-           })
+      .def("predict", predict, nb::arg(), nb::arg().none())
       .def("embeddings", [](const LoadedModel& self, const nb::capsule& stream) {
         const ArrowFrame values(stream_in(stream));
         if (values.columns().size() != 1) throw bad_input("give single values, and not dicts");

@@ -1,12 +1,15 @@
 #include "serve/request_reader.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <set>
 
 #include <absl/container/fixed_array.h>
 #include <absl/strings/ascii.h>
 
 #include "data/text/json_cell.h"
+#include "inference/context.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -61,16 +64,40 @@ class RequestReader::Reading {
   explicit Reading(const RequestReader& reader)
       : reader_(reader),
         encoder_(reader.encoder_),
+        in_context_(reader.columns().size(), false),
+        in_rows_(reader.columns().size(), false),
         cells_(reader.columns().size()),
         given_(cells_.size()),
         lists_(cells_.size()),
         encoding_(encoder_) {}
 
+  // It comes before any row. The parser may then be rewound, so nothing of its text is kept.
+  void set_context(json::object context) {
+    if (reader_.signature_.has_sequence())
+      throw bad_input("a context needs a model without sequences");
+    try {
+      context_names_ = read_cells(context);
+      RowEncoder::Encoding own(encoder_);
+      own.add(Cells(cells_));
+      context_ = own.finish().rows;
+    } catch (const CellError& error) {
+      throw bad_input("context: {}", error.what());
+    }
+    std::ranges::copy(given_, in_context_.begin());
+    for (const Name* name : unknown_) {
+      Name& kept = context_unknown_.emplace_back(*name);
+      kept.text = context_texts_.emplace_back(name->text);
+    }
+    names_.clear();
+    order_.clear();
+  }
+
   void add_row(json::object row) {
     if (rows() == std::min(kMostRows, kMostCells / cells_.size()))
       throw bad_input("a request to this model may have {}", count_of(rows(), "row"));
     try {
-      read_cells(row);
+      const size_t names = context_names_ + read_cells(row);
+      if (!unknown_.empty()) refuse_misspelling(unknown_.size() == names);
       check_sequence_keys();
       encoding_.add(Cells(cells_));
     } catch (const CellError& error) {
@@ -79,7 +106,18 @@ class RequestReader::Reading {
   }
 
   size_t rows() const { return encoding_.count(); }
-  EncodedRows finish() { return encoding_.finish(); }
+  EncodedRows finish() {
+    EncodedRows encoded = encoding_.finish();
+    if (!context_) return encoded;
+    std::vector<bool> in_context;
+    std::vector<bool> in_rows;
+    for (const int column : encoder_.layout().feature_columns()) {
+      in_context.push_back(column >= 0 && in_context_[column]);
+      in_rows.push_back(column >= 0 && in_rows_[column]);
+    }
+    Context(reader_.signature_, in_context, in_rows).apply(*context_, 0, encoded.rows);
+    return encoded;
+  }
 
  private:
   struct Name {
@@ -117,10 +155,12 @@ class RequestReader::Reading {
     return *(order_[position] = &found->second);
   }
 
-  void read_cells(json::object& row) {
+  // Returns how many names the row has.
+  size_t read_cells(json::object& row) {
     std::ranges::fill(cells_, Cell());
-    std::ranges::fill(given_, false);
+    std::ranges::copy(in_context_, given_.begin());
     unknown_.clear();
+    for (const Name& name : context_unknown_) unknown_.push_back(&name);
     size_t position = 0;
     for (json::field member : row) {
       const Name& name = name_at(position++, member.unescaped_key().value());
@@ -132,14 +172,16 @@ class RequestReader::Reading {
       }
       if (!name.of_training_data) unknown_.push_back(&name);
     }
-    if (!unknown_.empty()) refuse_misspelling(unknown_.size() == position);
+    return position;
   }
 
   void read_cell(int column, json::value& value) {
     const auto refuse = [&](const char* cause) {
       throw CellError(column, printable(reader_.columns()[column]) + cause);
     };
+    if (in_context_[column]) refuse(" is in the context too");
     if (std::exchange(given_[column], true)) refuse(" is given twice");
+    in_rows_[column] = context_.has_value();
     if (encoder_.is_list(column) && value.raw_json_token().starts_with('[')) {
       const std::optional<Cell> list = json_list(value, lists_[column]);
       if (!list) refuse(" has an item that is not text, a number or null");
@@ -190,6 +232,12 @@ class RequestReader::Reading {
   std::map<std::string_view, Name> names_;
   std::vector<const Name*> order_;
   std::vector<bool> keys_given_;  // Which key columns the first row gave.
+  std::optional<Rows> context_;
+  size_t context_names_ = 0;
+  std::deque<std::string> context_texts_;
+  std::deque<Name> context_unknown_;
+  absl::FixedArray<bool> in_context_;  // These two are for each column.
+  absl::FixedArray<bool> in_rows_;
   // The state of the row that is being read.
   std::vector<Cell> cells_;
   absl::FixedArray<bool> given_;
@@ -206,22 +254,38 @@ RequestReader::RequestReader(const pb::ModelSignature& signature)
   }
 }
 
-EncodedRows RequestReader::read(std::string& body) const {
+Request RequestReader::read(std::string& body) const {
   if (body.starts_with("\xef\xbb\xbf")) body.erase(0, 3);  // From a file that Windows saved.
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   json::parser parser;
   Reading reading(*this);
+  std::optional<size_t> top;
   try {
     json::document document = parser.iterate(body.data(), body.size(), body.capacity());
-    int arrays = 0;
+    // The context is read first, wherever it stands.
+    std::set<std::string> keys;
     for (json::field member : document.get_object()) {
-      const std::string_view key = member.unescaped_key().value();
-      if (key != "rows")
-        throw bad_input("the body has {}, and only \"rows\" is read; {}", quoted_text(key), kForm);
-      ++arrays;
+      const std::string key(member.unescaped_key().value());
+      if (!keys.insert(key).second)
+        throw bad_input("the body must have {} once; {}", quoted_text(key), kForm);
+      if (key == "context") {
+        reading.set_context(member.value().get_object());
+      } else if (key == "top") {
+        uint64_t count = 0;
+        if (member.value().get(count) != simdjson::SUCCESS || count == 0)
+          throw bad_input("top must be a whole number, 1 or more");
+        top = count;
+      } else if (key != "rows") {
+        throw bad_input(R"(the body has {}, and only "rows", "context" and "top" are read; {})",
+                        quoted_text(key), kForm);
+      }
+    }
+    if (!keys.contains("rows")) throw bad_input(R"(the body must have "rows" once; {})", kForm);
+    document.rewind();
+    for (json::field member : document.get_object()) {
+      if (member.unescaped_key().value() != "rows") continue;
       for (json::value row : member.value().get_array()) reading.add_row(row.get_object());
     }
-    if (arrays != 1) throw bad_input(R"(the body must have "rows" once; {})", kForm);
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
       throw bad_input("the body goes on after its JSON ends; {}", kForm);
   } catch (const simdjson::simdjson_error& error) {
@@ -230,7 +294,7 @@ EncodedRows RequestReader::read(std::string& body) const {
       throw bad_input("the body has another form{}; {}", where, kForm);
     throw bad_input("the body is not JSON{} ({}); {}", where, error.what(), kForm);
   }
-  return reading.finish();
+  return {reading.finish(), top};
 }
 
 }  // namespace clickmill

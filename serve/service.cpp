@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 
 #include "base/text/json.h"
+#include "inference/context.h"
 #include "proto/signature_facts.h"
 
 namespace clickmill {
@@ -21,6 +22,17 @@ std::string predictions_text(const std::vector<float>& predictions,
                    names[task], predictions[i], task + 1 == names.size() ? "}" : "");
   }
   return text;
+}
+
+// Leaves the predictions of the best rows by the first label, and returns those rows' positions.
+std::vector<size_t> keep_top(std::vector<float>& predictions, size_t labels, size_t top) {
+  std::vector<float> scores(predictions.size() / labels);
+  for (size_t row = 0; row < scores.size(); ++row) scores[row] = predictions[row * labels];
+  std::vector<size_t> best = highest(scores, top);
+  const std::vector<float> all = std::exchange(predictions, {});
+  for (const size_t row : best)
+    std::copy_n(&all[row * labels], labels, std::back_inserter(predictions));
+  return best;
 }
 
 // Compares in constant time, so that timing does not reveal how much of the token is right.
@@ -79,12 +91,18 @@ void Service::admit(const HttpRequest& request) const {
 HttpAnswer Service::predict(const HttpRequest& request) const {
   std::string body = request.read_body();
   const std::shared_ptr<ServedModel> model = models_.model();
-  const std::optional<std::vector<float>> predictions =
-      model->predict(model->reader().read(body), request.deadline);
+  const pb::ModelSignature& signature = model->manifest().signature();
+  const Request asked = model->reader().read(body);
+  std::optional<std::vector<float>> predictions = model->predict(asked.rows, request.deadline);
   if (!predictions)
     throw HttpError(503, "the rows could not be scored in time; send fewer, or raise --timeout");
-  return {.body = fmt::format("{{\"predictions\":[{}]}}\n",
-                              predictions_text(*predictions, model->manifest().signature())),
+  std::string top;
+  if (asked.top) {
+    top = fmt::format(",\"top\":[{}]",
+                      fmt::join(keep_top(*predictions, signature.tasks_size(), *asked.top), ","));
+  }
+  return {.body = fmt::format("{{\"predictions\":[{}]{}}}\n",
+                              predictions_text(*predictions, signature), top),
           .headers = {{"X-Checkpoint", model->manifest().checkpoint()}}};
 }
 

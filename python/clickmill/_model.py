@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,22 +70,24 @@ class Model:
         """The columns that it predicts."""
         return self._loaded.labels
 
-    def predict(self, rows: Any) -> Any:
+    def predict(self, rows: Any, *, context: Any = None) -> Any:
         """Each row's probability, as a NumPy array; for several labels, a frame of them.
 
         Columns are found by name, and others are passed over. A `DataWarning` names those whose
         values are missing or unseen far more often than in training.
+
+        A `context` is one row of the columns that all the rows share, such as a user's.
         """
         changes: list[str] = []
-        if _frames.paths_in(rows) is not None:
+        if _frames.paths_in(rows) is not None and context is None:
             scores = self._predict_files(rows)
-        elif (cells := _cells.cells_in(rows)) is None:
-            stream = _frames.to_arrow(rows, self._may_read).__arrow_c_stream__()
-            scores, changes = self._loaded.predict_stream(stream)
-        elif cells[1] > 0:
-            scores, changes = self._loaded.predict_cells(*cells)
-        else:
+        elif isinstance(rows, list | tuple) and not rows:
             scores = np.empty((0, len(self.labels)), np.float32)
+        else:
+            shared = [context] if isinstance(context, Mapping) else context
+            scores, changes = self._loaded.predict(
+                self._as_native(rows), None if shared is None else self._as_native(shared)
+            )
         if changes:
             warnings.warn("\n".join(changes), DataWarning, stacklevel=2)
         if scores.shape[1] == 1:
@@ -154,6 +156,9 @@ class Model:
             (temporary.path / name).write_bytes(content)
         Model.__init__(self, temporary.path, *state["options"])
         self._temporary, self.training = temporary, state["training"]
+
+    def _as_native(self, rows: Any) -> object:
+        return _cells.cells_in(rows) or _frames.to_arrow(rows, self._may_read).__arrow_c_stream__()
 
     def _may_read(self, column: str) -> bool:
         """A column of dicts gives the model a column for each key."""

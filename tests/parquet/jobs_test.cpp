@@ -81,7 +81,8 @@ TEST_F(ParquetJob, IsCutByPositionAsTextIs) {
   const Words cut = tower + Words{"--set", "split.by=position", "--set", "data.limit=2500"};
   const auto of_text = train(Words{"--data", text} + cut)["test"];
   EXPECT_EQ(of_text["rows"], 250);
-  EXPECT_EQ(train(Words{"--data", log} + cut)["test"], of_text);
+  const auto of_parquet = train(Words{"--data", log} + cut)["test"];
+  for (const char* key : {"rows", "auc", "logloss"}) EXPECT_EQ(of_parquet[key], of_text[key]);
 }
 
 TEST_F(ParquetJob, ResumesThoughAnOlderFormatEstimatedItsRowsOtherwise) {

@@ -73,7 +73,7 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
         ('{"rows": [{}, [1]]}', 'at rows[1]; send {"rows": ['),
         ('{"rows": [{"size": 1, "membre": true}]}', "did you mean member?"),
         ("{}", '"rows" once'),
-        ('{"rows": [], "context": {}}', 'has "context"'),
+        ('{"rows": [], "contxt": {}}', 'has "contxt"'),
         ('{"rows": [{"size": 1, "device": {"colour": "c1"}}]}', '"device" is an object'),
         ('{"rows": [{"user": 1, "size_cm": 2}]}', "did you mean size?"),
         ('{"rows": [{"size": 1, "customer": 2}]}', "the row lacks user"),
