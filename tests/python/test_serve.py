@@ -86,7 +86,7 @@ def test_names_may_be_in_any_case_or_order_or_left_out(server):
         ('{"rows": [{"size": 1, "color": "c1"}]}', "did you mean colour?"),
         ('{"rows": [{"features": 1}]}', 'no column "features"'),
         ('{"rows": [' + "{}," * 100_000 + "{}]}", "100,000 rows"),
-        ('{"rows": [{"size": ' + "[" * 200_000 + "}]}", "size is not"),
+        ('{"rows": [{"size": ' + "[" * 200_000 + "]" * 200_000 + "}]}", "size is not"),
     ],
     ids=lambda value: value[:30],
 )
