@@ -3,11 +3,10 @@
 import json
 import random
 
+import clickmill
 import pandas as pd
 import pytest
 from support import SMALL, Desk, Server, settings
-
-import clickmill
 
 OF_USER = ("user", "age", "taste", "seen", "seen_genres")
 
