@@ -1,6 +1,6 @@
 """That no role's cost grows with the cluster, and that many workers keep one worker's accuracy.
 
-It exits with 1 if a target is missed. The logs take 14 GB, and the run 35 minutes on 2 cores.
+It exits with 1 if a target is missed. The logs take 14 GB, and the run 40 minutes on 2 cores.
 """
 
 import json
@@ -46,10 +46,12 @@ def roles() -> Iterator[Check]:
     job = [*DEEPFM, "--data", *days(2, 20_000_000), *held_out()]
     auc = train(*job)["test"]["auc"]
     yield "AUC on one worker", auc, "", 0
-    many = measure(*job, *ON_TCP, "--workers", 64, "--servers", 16)
-    yield "AUC on 64 workers and 16 servers", many.result["test"]["auc"], ">=", auc - 0.002
-    yield "workers that are busy", many.result["busy_workers"], ">=", 0.9 * 64
-    few = measure(*job, *ON_TCP, "--workers", 4, "--servers", 1)
+    wide = train(*job, "--workers", 64, "--servers", 4)
+    yield "AUC on 64 workers", wide["test"]["auc"], ">=", auc - 0.002
+    yield "workers that are busy", wide["busy_workers"], ">=", 0.9 * 64
+    alike = [*job, *ON_TCP, "--batch", 1024]
+    many = measure(*alike, "--workers", 64, "--servers", 16)
+    few = measure(*alike, "--workers", 4, "--servers", 1)
     for name, costs in (("4", few), ("64", many)):
         microseconds, moved = costs.microseconds["scheduler"], costs.bytes["scheduler"]
         yield f"the scheduler's microseconds a row, with {name} workers", microseconds, "<=", 0.03

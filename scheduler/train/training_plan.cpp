@@ -32,7 +32,9 @@ namespace {
 // A tower needs a few hundred steps before it adds anything, and some thousands to find what is
 // there. Late gradients do harm unless each worker has many.
 int default_batch(double rows, uint32_t workers) {
-  const double largest = rows < 2e6 ? 512 : 1024;
+  double largest = rows < 2e6 ? 512 : 1024;
+  // Beyond 8 workers they need still more, and pay for that in messages down to batches of 256.
+  if (workers > 8) largest = std::clamp(rows / (2000.0 * workers), 256.0, largest);
   const double steps = std::max(190.0, 90.0 * workers);
   return static_cast<int>(
       std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, largest))));
