@@ -1,4 +1,4 @@
-"""Run clang-tidy on every translation unit of a build, less the generated messages.
+"""Run clang-tidy on every translation unit of a build, less generated and fetched code.
 
 The units are the unity build's, so that each library's headers are read once for a folder and not
 once for a file. A second argument keeps only the units with that word in their path.
@@ -28,7 +28,7 @@ def main() -> None:
     build = Path(sys.argv[1])
     files = [entry["file"] for entry in json.loads((build / "compile_commands.json").read_text())]
     # The kernels are one source, compiled for each instruction set.
-    skipped = ("/messages.dir/", ".pb.cc", "/kernels_avx2.dir/", "/kernels_avx512.dir/")
+    skipped = ("/wheels/", "/messages.dir/", ".pb.cc", "/kernels_avx2.dir/", "/kernels_avx512.dir/")
     files = [file for file in files if not file.endswith(".cu")]  # clang 14 cannot parse CUDA 13.
     units = sorted({file for file in files if not any(part in file for part in skipped)})
     if len(sys.argv) > 2:
