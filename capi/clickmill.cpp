@@ -12,7 +12,7 @@ struct ClickmillModel {
       : loaded(folder, threads, "auto"), labels(label_names(loaded.signature())) {
     for (const std::string& column : loaded.columns()) {
       typed_lists.push_back(
-          std::ranges::any_of(loaded.signature().features(), [&](const pb::Feature& feature) {
+          std::ranges::any_of(loaded.signature().features(), [&](const auto& feature) {
             return feature.name() == column && is_list(feature) && feature.list_separator().empty();
           }));
     }
