@@ -69,15 +69,25 @@ def roles() -> Iterator[Check]:
     )
 
 
-def costly_tower() -> Iterator[Check]:
-    """FIDE at the paper's size, on 600,000 rows."""
-    job = ["--model", "fide", *ONE_PASS, "--test", synthetic_log(200_000, 2)]
-    job += ["--data", made_by("first-600000.tsv", "head", "-600000", synthetic_log(8_000_000, 1))]
+def on_a_short_log(model: str) -> Iterator[Check]:
+    job = ["--model", model, *ONE_PASS, "--test", synthetic_log(200_000, 2)]
+    job += ["--data", synthetic_log(600_000, 1)]
     auc = train(*job)["test"]["auc"]
-    yield "AUC on one worker", auc, "", 0
+    yield f"`{model}`: AUC on one worker", auc, "", 0
     many = train(*job, "--workers", 8)
     yield "AUC on 8 workers", many["test"]["auc"], ">=", auc - 0.002
     yield "workers that are busy", many["busy_workers"], ">=", 0.9 * 8
+
+
+def short_log() -> Iterator[Check]:
+    """One pass over 600,000 rows."""
+    for model in ("fm", "deepfm", "gated-wide-deep"):
+        yield from on_a_short_log(model)
+
+
+def costly_tower() -> Iterator[Check]:
+    """The same for FIDE at the paper's size."""
+    yield from on_a_short_log("fide")
 
 
 def inflating() -> Iterator[Check]:
@@ -134,4 +144,4 @@ def hosts() -> Iterator[Check]:
 
 
 if __name__ == "__main__":
-    run_checks(__doc__, [roles, costly_tower, inflating, resuming, hosts])
+    run_checks(__doc__, [roles, short_log, costly_tower, inflating, resuming, hosts])

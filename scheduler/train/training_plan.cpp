@@ -1,7 +1,6 @@
 #include "scheduler/train/training_plan.h"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include <fmt/format.h>
@@ -21,6 +20,7 @@
 #include "proto/job_inputs.h"
 #include "proto/setting_values.h"
 #include "proto/signature_facts.h"
+#include "scheduler/train/default_batch.h"
 #include "scheduler/train/resuming.h"
 #include "scheduler/train/warm_start.h"
 #include "store/manifest.h"
@@ -28,17 +28,6 @@
 
 namespace clickmill {
 namespace {
-
-// A tower needs a few hundred steps before it adds anything, and some thousands to find what is
-// there. Late gradients do harm unless each worker has many.
-int default_batch(double rows, uint32_t workers) {
-  double largest = rows < 2e6 ? 512 : 1024;
-  // Beyond 8 workers they need still more, and pay for that in messages down to batches of 256.
-  if (workers > 8) largest = std::clamp(rows / (2000.0 * workers), 256.0, largest);
-  const double steps = std::max(190.0, 90.0 * workers);
-  return static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(rows / steps, 16.0, largest))));
-}
 
 constexpr double kHeldOutShare = 0.1;
 
@@ -199,13 +188,14 @@ void TrainingPlan::complete_settings(const pb::Job& job) {
   if (endless != nullptr && train.epochs > 1)
     throw bad_input("{}", read_once_message(endless->path()));
   const auto window = static_cast<int>(window_of(inferred.signature));
-  const int rows = train.batch.value_or(default_batch(training_rows->rows(), job.workers()));
+  const bool linear = !has_embeddings(settings.at("model.name").at(0));
+  const int rows =
+      train.batch.value_or(default_batch(training_rows->rows(), job.workers(), linear));
   train.batch = window * std::max(1, (rows + window / 2) / window);
   train.average = train.average.value_or(true);
   settings.insert({"train.average", {"true"}});
   // A model of linear weights alone is too simple to need it, and has nothing to make up the loss.
-  settings.insert(
-      {"table.weight_decay", {has_embeddings(settings.at("model.name").at(0)) ? "0.5" : "0"}});
+  settings.insert({"table.weight_decay", {linear ? "0" : "0.5"}});
   if (settings.at("table.optimizer") == SettingItems{"adagrad"}) {
     const TableRates rates =
         table_rates_for(read_settings<ModelSettings>(settings), inferred.signature);
