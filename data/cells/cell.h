@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.h"
 #include "data/cells/formatting.h"
 
 namespace clickmill {
@@ -29,7 +31,9 @@ enum class ColumnShape {
 // format. It borrows its text or its items.
 class Cell {
  public:
-  enum class Type : uint8_t { kText, kInteger, kFloat, kDouble, kDate, kTime, kList };
+  // As wide as it is so that a cell has no padding: the compiler would copy around that, with
+  // overlapping moves that stall the CPU.
+  enum class Type : uint32_t { kText, kInteger, kFloat, kDouble, kDate, kTime, kList };
 
   // The empty text is a cell with no value.
   Cell(std::string_view text = {})
@@ -127,6 +131,25 @@ class Cell {
 
 inline bool may_hold_dots(std::string_view text) {
   return text.find('.') != std::string_view::npos || text.find('+') != std::string_view::npos;
+}
+
+// The same for one cell, which is too short to repay a call.
+inline bool cell_holds_dots(std::string_view text) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const auto marks_in = [](uint64_t word) {
+    const auto zeros_in = [](uint64_t bytes) { return (bytes - kOnes) & ~bytes & (kOnes << 7); };
+    return zeros_in(word ^ ('.' * kOnes)) | zeros_in(word ^ ('+' * kOnes));
+  };
+  const size_t size = text.size();
+  const char* start = text.data();
+  if (size > 16) return may_hold_dots(text);
+  if (size >= 8)
+    return (marks_in(read_at<uint64_t>(start)) | marks_in(read_at<uint64_t>(start + size - 8))) !=
+           0;
+  if (size >= 4)
+    return marks_in(uint64_t{read_at<uint32_t>(start)} << 32 |
+                    read_at<uint32_t>(start + size - 4)) != 0;
+  return std::ranges::any_of(text, [](char letter) { return letter == '.' || letter == '+'; });
 }
 
 // The cells of one row, which it borrows. A row of a text file is left as its reader split it.

@@ -8,9 +8,17 @@ namespace {
 // A cell's first byte is the length of a short text, or else this plus its type.
 constexpr uint8_t kFirstType = 240;
 
-void append_varint(std::string& bytes, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-  bytes += static_cast<char>(value);
+// These write at `to`, and return where they ended.
+char* put_varint(char* to, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+  *to++ = static_cast<char>(value);
+  return to;
+}
+
+template <class T>
+char* put(char* to, T value) {
+  write_at(to, 0, value);
+  return to + sizeof(T);
 }
 
 uint64_t take_varint(std::string_view& bytes) {
@@ -22,7 +30,7 @@ uint64_t take_varint(std::string_view& bytes) {
   }
 }
 
-void pack_single(Cell cell, std::string& bytes) {
+char* pack_single(Cell cell, char* to) {
   using Type = Cell::Type;
   // A tool turns a column of counts into floats when it meets a missing cell.
   const bool is_real = cell.type() == Type::kFloat || cell.type() == Type::kDouble;
@@ -31,24 +39,32 @@ void pack_single(Cell cell, std::string& bytes) {
     cell = Cell::of_integer(static_cast<int64_t>(cell.real()));
 
   const bool is_short = cell.is_text() && cell.text().size() < kFirstType;
-  bytes += static_cast<char>(is_short ? cell.text().size()
-                                      : kFirstType + static_cast<size_t>(cell.type()));
+  *to++ = static_cast<char>(is_short ? cell.text().size()
+                                     : kFirstType + static_cast<size_t>(cell.type()));
   switch (cell.type()) {
     case Type::kInteger:
-      return append_varint(bytes, *cell.integer());
+      return put_varint(to, *cell.integer());
     case Type::kFloat:
-      return append_bytes(bytes, static_cast<float>(cell.real()));
+      return put(to, static_cast<float>(cell.real()));
     case Type::kDouble:
-      return append_bytes(bytes, cell.real());
+      return put(to, cell.real());
     case Type::kDate:
-      return append_varint(bytes, cell.seconds() / kSecondsInADay);
+      return put_varint(to, cell.seconds() / kSecondsInADay);
     case Type::kTime:
-      append_varint(bytes, cell.seconds());
-      return append_varint(bytes, cell.nanoseconds());
+      return put_varint(put_varint(to, cell.seconds()), cell.nanoseconds());
     case Type::kList:
-      return append_varint(bytes, cell.items().size());
-    case Type::kText:
-      is_short ? static_cast<void>(bytes += cell.text()) : append_sized(bytes, cell.text());
+      return put_varint(to, cell.items().size());
+    default:
+      if (!is_short) to = put(to, static_cast<uint32_t>(cell.text().size()));
+      return std::ranges::copy(cell.text(), to).out;
+  }
+}
+
+// Calls visit() for each cell, and after a list for each of its items.
+void with_items(std::span<const Cell> cells, const auto& visit) {
+  for (const Cell& cell : cells) {
+    visit(cell);
+    if (cell.is_list()) std::ranges::for_each(cell.items(), visit);
   }
 }
 
@@ -77,10 +93,17 @@ Cell unpack_single(std::string_view& bytes) {
 
 }  // namespace
 
-void pack_cell(Cell cell, std::string& bytes) {
-  pack_single(cell, bytes);
-  if (!cell.is_list()) return;
-  for (const Cell item : cell.items()) pack_single(item, bytes);
+void pack_cells(std::span<const Cell> cells, std::string& bytes) {
+  constexpr size_t kMostBesideText = 16;  // A time's: its type and two varints.
+  const size_t start = bytes.size();
+  size_t room = 0;
+  with_items(cells, [&](const Cell& cell) {
+    room += kMostBesideText + (cell.is_text() ? cell.text().size() : 0);
+  });
+  bytes.resize(start + room);
+  char* end = bytes.data() + start;
+  with_items(cells, [&](const Cell& cell) { end = pack_single(cell, end); });
+  bytes.resize(end - bytes.data());
 }
 
 Cell unpack_cell(std::string_view& bytes, std::vector<Cell>& items) {

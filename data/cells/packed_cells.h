@@ -8,7 +8,8 @@
 
 namespace clickmill {
 
-void pack_cell(Cell cell, std::string& bytes);
+// Appends them.
+void pack_cells(std::span<const Cell> cells, std::string& bytes);
 
 // Takes a cell off the front of `bytes`, which it borrows. `items` holds those of a list.
 Cell unpack_cell(std::string_view& bytes, std::vector<Cell>& items);

@@ -195,9 +195,8 @@ class PackedSource : public BlockSource {
     try {
       if (!file_) open();
       for (const uint64_t last = std::min(end_, row_ + block_rows_);
-           row_ < last && bytes.size() < kLargestBlock; ++row_) {
-        for (const Cell cell : file_->next()) pack_cell(cell, bytes);
-      }
+           row_ < last && bytes.size() < kLargestBlock; ++row_)
+        pack_cells(file_->next(), bytes);
     } catch (const CellError& error) {
       throw bad_input("{}:{}:{}: {}", layout_.path(), row_ + 1, error.column() + 1, error.what());
     }

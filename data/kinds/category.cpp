@@ -11,10 +11,9 @@ class CategoryEncoder final : public EncoderOf<CategoryEncoder> {
   using EncoderOf::EncoderOf;
 
   std::optional<Key> encode(Cell cell, const Row& row) const override {
-    if (row.may_hold_dots && cell.is_text() && is_rounded_by_spreadsheet(cell.text()) &&
-        feature().has_form())
-      return std::nullopt;
-    return name_key(cell, row.may_hold_dots);
+    const bool dots = row.may_hold_dots && cell.is_text() && cell_holds_dots(cell.text());
+    if (dots && is_rounded_by_spreadsheet(cell.text()) && feature().has_form()) return std::nullopt;
+    return name_key(cell, dots);
   }
 
   std::string expected(Cell /*cell*/, bool from_file) const override {

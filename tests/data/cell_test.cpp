@@ -78,5 +78,19 @@ TEST(TypedCells, AListKeepsItsItemsWholeUnlessItHasSeveralSeparators) {
                                          encoder->name_key("7")));
 }
 
+TEST(Cells, ADotOrAPlusIsFoundAnywhereInACell) {
+  for (size_t size = 0; size < 20; ++size) {
+    const std::string plain = std::string(
+                                  "/,*-\xae\xab"
+                                  "0123456789abcd")
+                                  .substr(0, size);
+    EXPECT_FALSE(cell_holds_dots(plain));
+    for (size_t at = 0; at < size; ++at) {
+      for (const char* mark : {".", "+"})
+        EXPECT_TRUE(cell_holds_dots(std::string(plain).replace(at, 1, mark))) << size << " " << at;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace clickmill

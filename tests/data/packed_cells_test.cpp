@@ -22,7 +22,7 @@ TEST(PackedCells, KeepTheirValuesAndTypes) {
                                    Cell::of_time(-5, 999'999'999),
                                    Cell::of_list(items)};
   std::string packed;
-  for (const Cell cell : cells) pack_cell(cell, packed);
+  pack_cells(cells, packed);
 
   std::string_view bytes = packed;
   std::vector<Cell> own_items;
@@ -36,7 +36,7 @@ TEST(PackedCells, KeepTheirValuesAndTypes) {
 
 TEST(PackedCells, ACountThatIsStoredAsAFloatTakesNoMoreRoomThanItsText) {
   std::string packed;
-  pack_cell(Cell::of_real(26.0), packed);
+  pack_cells(std::array{Cell::of_real(26.0)}, packed);
   EXPECT_EQ(packed.size(), 2);
   std::string_view bytes = packed;
   std::vector<Cell> items;
