@@ -22,6 +22,7 @@ struct Storage {
   int64_t size = 0;    // In elements; negative if it varies.
   int slot = 0;        // Which input, output or parameter.
   float constant = 0;  // The value of every element of a constant.
+  bool lasts = false;  // For a temporary: it changes only when the weights do.
 
   int64_t bytes() const { return size * bytes_of_one(type); }
 };
@@ -50,6 +51,12 @@ struct Graph {
   View add_temporary(const Shape& shape, DType type = DType::kFloat) {
     storages.push_back({.type = type, .size = size_of(shape)});
     return {static_cast<int>(storages.size()) - 1, shape};
+  }
+  // Appends a node that has one output, and returns that.
+  View append(op::Op op, std::vector<View> node_inputs) {
+    Node node{std::move(op), std::move(node_inputs), {}};
+    node.outputs = {add_temporary(node.facts().outputs[0])};
+    return nodes.emplace_back(std::move(node)).outputs[0];
   }
 };
 

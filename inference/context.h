@@ -17,10 +17,13 @@ class Context {
 
   // Gives all `rows` the context that is in one row of `contexts`.
   void apply(const Rows& contexts, size_t row, Rows& rows) const;
+  // For each feature, whether the rows are then alike in it.
+  const std::vector<bool>& shared() const { return shared_; }
 
  private:
   const pb::ModelSignature& signature_;
-  std::vector<bool> shared_;  // For each feature.
+  std::vector<bool> given_;  // For each feature, whether the context has it.
+  std::vector<bool> shared_;
 };
 
 // For each feature, whether the layout has a column for it.

@@ -145,7 +145,10 @@ std::vector<std::string> LoadedModel::predict(const Frame& frame, std::span<floa
   } else {
     const auto score = [&](Predictor& predictor, size_t first, size_t end) {
       EncodedRows encoded = encode(frame, layout, first, end);
-      if (shared) shared->apply(context_row, 0, encoded.rows);
+      if (shared) {
+        shared->apply(context_row, 0, encoded.rows);
+        encoded.shared = shared->shared();
+      }
       predictor.predict(encoded, 0, end - first,
                         predictions.subspan(first * signature().tasks_size()));
     };
@@ -164,7 +167,8 @@ int LoadedModel::embedding_size(const std::string& column) const {
 }
 
 void LoadedModel::embeddings(const Frame& values, std::span<float> numbers) const {
-  const auto& [column, shape] = values.columns().at(0);
+  const auto& [column, shape, durations] = values.columns().at(0);
+  if (durations) encoder_.refuse_if_ticks(column);
   if (shape > ColumnShape::kName) throw bad_input("give single values, and not lists of them");
   const pb::Feature& feature = feature_with_values(signature(), column);
   const std::unique_ptr<Encoder> encoder = encoder_of(feature);

@@ -20,6 +20,7 @@ class LoadedModel {
 
   const pb::Manifest& manifest() const { return tables_.checkpoint().manifest(); }
   const pb::ModelSignature& signature() const { return manifest().signature(); }
+  const RowEncoder& encoder() const { return encoder_; }
   const std::vector<std::string>& columns() const { return encoder_.columns(); }
 
   // Writes a prediction for each row, and within that for each label. Returns a line for each

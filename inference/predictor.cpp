@@ -57,7 +57,7 @@ std::vector<float> Predictor::predict(std::span<const std::vector<Cell>> rows) {
 
 void Predictor::predict(const EncodedRows& encoded, size_t first, size_t end,
                         std::span<float> predictions) {
-  const std::vector<float> logits = logits_of(encoded.rows, first, end);
+  const std::vector<float> logits = logits_of(encoded.rows, encoded.shared, first, end);
   const size_t tasks = signature_.tasks_size();
   const size_t first_row = encoded.rows.window_start(first);
   for (size_t i = 0; i < logits.size(); ++i)
@@ -65,7 +65,8 @@ void Predictor::predict(const EncodedRows& encoded, size_t first, size_t end,
         prediction_of(signature_.tasks(static_cast<int>(i % tasks)), logits[i]);
 }
 
-std::vector<float> Predictor::logits_of(const Rows& rows, size_t first, size_t end) {
+std::vector<float> Predictor::logits_of(const Rows& rows, const std::vector<bool>& shared,
+                                        size_t first, size_t end) {
   end = std::min(end, rows.windows());
   std::vector<float> logits;
   std::vector<int64_t> slots;  // Of each row in the batch.
@@ -76,7 +77,7 @@ std::vector<float> Predictor::logits_of(const Rows& rows, size_t first, size_t e
       for (int64_t i = 0; i < rows.window_size(window); ++i)
         slots.push_back(batcher.last_start() + i);
     }
-    const std::vector<std::vector<float>>& of_batch = score_batch();
+    const std::vector<std::vector<float>>& of_batch = score_batch(shared);
     for (const int64_t slot : slots) {
       for (const std::vector<float>& of_task : of_batch) logits.push_back(of_task[slot]);
     }
@@ -106,18 +107,18 @@ Batcher& Predictor::open_exactly(int64_t size) {
   return open_->batcher;
 }
 
-const std::vector<std::vector<float>>& Predictor::score_batch() {
+const std::vector<std::vector<float>>& Predictor::score_batch(const std::vector<bool>& shared) {
   open_->batcher.hand_over(open_->batch);
   deduplicator_.deduplicate(open_->batch);
   request_rows(open_->batch);
-  start(open_->batch);
+  start(open_->batch, shared);
   return finish().logits;
 }
 
-void Predictor::start(const Batch& batch) {
+void Predictor::start(const Batch& batch, const std::vector<bool>& shared) {
   source_.receive(batch.keys, rows_);
   if (counter_ != nullptr) counter_->add(batch, rows_);
-  tower_.start_scoring(batch, rows_);
+  tower_.start_scoring(batch, rows_, shared);
 }
 
 }  // namespace clickmill

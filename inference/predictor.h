@@ -43,8 +43,9 @@ class Predictor {
   // For rows that are encoded already, in the windows from `first` up to `end`. `predictions` has
   // room for all of the rows, and those of repeats are left out.
   void predict(const EncodedRows& encoded, size_t first, size_t end, std::span<float> predictions);
-  // The tower's outputs, for each of those rows and then each label.
-  std::vector<float> logits_of(const Rows& rows, size_t first = 0, size_t end = SIZE_MAX);
+  // The tower's outputs, for each of those rows and then each label. `shared` is as in EncodedRows.
+  std::vector<float> logits_of(const Rows& rows, const std::vector<bool>& shared = {},
+                               size_t first = 0, size_t end = SIZE_MAX);
 
   // Has `counter`, which it borrows, count the batches from now on. Null ends that.
   void count_with(ColumnCounter* counter) { counter_ = counter; }
@@ -59,12 +60,12 @@ class Predictor {
   Batcher& open_batch(int64_t rows = INT32_MAX);
   // For each label, the logit of each slot of that batch, which is then empty again. They last
   // until the next call.
-  const std::vector<std::vector<float>>& score_batch();
+  const std::vector<std::vector<float>>& score_batch(const std::vector<bool>& shared = {});
 
   // The same in three steps, for batches of the tower's scoring_rows() that are already
   // deduplicated. Several may be under way, and they finish in order.
   void request_rows(const Batch& batch) { source_.request(batch.keys); }
-  void start(const Batch& batch);
+  void start(const Batch& batch, const std::vector<bool>& shared = {});
   const StepResults& finish() { return tower_.finish_scoring(); }
 
  private:

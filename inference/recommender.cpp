@@ -1,7 +1,6 @@
 #include "inference/recommender.h"
 
 #include <algorithm>
-#include <deque>
 #include <set>
 
 #include "data/dataset/block_reader.h"
@@ -60,45 +59,28 @@ void Recommender::read(const DataFile& file, const std::function<void(Named&)>& 
 
 void Recommender::recommend(Predictor& predictor, int task, size_t top, bool lowest,
                             const Use& use) const {
-  std::deque<std::string> waiting;  // Users whose pairs are not all scored.
-  std::vector<float> logits;        // Of the first of them. The lowest are negated.
   const float sign = lowest ? -1 : 1;
-  const auto choose = [&] {
-    std::vector<Choice> choices;
-    for (const size_t item : highest(logits, top))
-      choices.push_back(
-          {&items_.names[item], prediction_of(signature_.tasks(task), sign * logits[item])});
-    use(waiting.front(), choices);
-    waiting.pop_front();
-    logits.clear();
-  };
-
-  Batcher& batcher = predictor.open_batch();
-  const auto score_batch = [&] {
-    const int64_t rows = batcher.size();
-    for (const float logit : std::span(predictor.score_batch()[task]).first(rows)) {
-      logits.push_back(sign * logit);
-      if (logits.size() == items_.names.size()) choose();
-    }
-  };
-
-  Named block;
   Rows pairs = items_.rows;
-  read(
-      users_,
-      [&](Named& users) {
-        for (size_t user = 0; user < users.names.size(); ++user) {
-          waiting.push_back(users.names[user]);
-          pairs.items.resize(items_.rows.items.size());  // Without the last user's lists.
-          context_->apply(users.rows, user, pairs);
-          for (size_t item = 0; item < pairs.size(); ++item) {
-            while (!batcher.add(pairs, item)) score_batch();
-          }
-        }
-        users = {};
-      },
-      block);
-  score_batch();
+  const auto best_for = [&](const Rows& users, size_t user) {
+    pairs.items.resize(items_.rows.items.size());  // Without the last user's lists.
+    context_->apply(users, user, pairs);
+    const std::vector<float> logits = predictor.logits_of(pairs, context_->shared());
+    std::vector<float> ranks(pairs.size());
+    for (size_t item = 0; item < ranks.size(); ++item)
+      ranks[item] = sign * logits[item * signature_.tasks_size() + task];
+    std::vector<Choice> choices;
+    for (const size_t item : highest(ranks, top))
+      choices.push_back(
+          {&items_.names[item], prediction_of(signature_.tasks(task), sign * ranks[item])});
+    return choices;
+  };
+  Named block;
+  const auto use_block = [&](Named& users) {
+    for (size_t user = 0; user < users.names.size(); ++user)
+      use(users.names[user], best_for(users.rows, user));
+    users = {};
+  };
+  read(users_, use_block, block);
 }
 
 }  // namespace clickmill

@@ -31,8 +31,9 @@ pb::Layout RowEncoder::layout_of(const Frame& frame, const Frame* elsewhere) con
   std::vector<std::string> names;
   for (const Frame* each : {&frame, elsewhere}) {
     if (each == nullptr) continue;
-    for (const auto& [name, shape] : each->columns()) {
+    for (const auto& [name, shape, durations] : each->columns()) {
       names.emplace_back(trimmed(name));
+      if (durations) refuse_if_ticks(names.back());
       file.shapes.push_back(shape);
     }
   }
@@ -44,6 +45,14 @@ pb::Layout RowEncoder::layout_of(const Frame& frame, const Frame* elsewhere) con
     if (column >= std::ssize(frame.columns())) column = -1;
   }
   return layout;
+}
+
+void RowEncoder::refuse_if_ticks(std::string_view durations) const {
+  if (!signature_.durations_as_ticks() || !find(durations)) return;
+  throw bad_input(
+      "{} holds durations, and this model is from 0.5.0 or before, which read them as counts of an "
+      "unrecorded unit; give whole numbers of the training file's unit, or train it again",
+      printable(durations));
 }
 
 CellError RowEncoder::given_in_some_rows(const std::string& column) {

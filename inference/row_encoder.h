@@ -17,6 +17,7 @@ struct EncodedRows {
   size_t count = 0;  // How many were given.
   Rows rows;         // For a sequence model, in windows and without duplicates.
   std::vector<std::pair<size_t, size_t>> repeats;  // (first row, its duplicate)
+  std::vector<bool> shared;  // With a context: for each feature, whether all rows are alike in it.
 
   // Where one of `rows` was among those that were given.
   size_t position_of(size_t row) const { return rows.origins.empty() ? row : rows.origins[row]; }
@@ -42,6 +43,9 @@ class RowEncoder {
   // For rows that have a frame's columns instead. Throws if one of the model's is not there, unless
   // it is among those `elsewhere`.
   pb::Layout layout_of(const Frame& frame, const Frame* elsewhere = nullptr) const;
+
+  // For a column of durations. Throws if the model reads it, and not in seconds.
+  void refuse_if_ticks(std::string_view durations) const;
 
   // One set of rows. Those of a sequence model are each other's history.
   class Encoding {

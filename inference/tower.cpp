@@ -82,8 +82,9 @@ Tower::Tower(const TowerSpec& spec)
   under_way_.resize(steps_at_once());
   for (auto& [size, graph] : scoring) {
     score_rows_alike(graph);
-    scoring_[size] = backend_->compile(std::move(graph));
+    scoring_[size] = backend_->compile(graph);
   }
+  if (!on_gpu_) with_context_.emplace(spec.signature, std::move(scoring), *backend_);
   feed_.seed = hash_of(spec.seed, spec.worker);
   if (!training) return;
   training_feed_.emplace(spec.signature, *training);
@@ -123,11 +124,16 @@ StepResults& Tower::finish_training() {
   return trained;
 }
 
-void Tower::start_scoring(const Batch& batch, std::span<const KeyRows> rows) {
+void Tower::start_scoring(const Batch& batch, std::span<const KeyRows> rows,
+                          const std::vector<bool>& shared) {
   Step& step = next_step();
   scoring_feed_->fill(batch, rows, step.results, feed_);
-  step.scoring = batch.rows == 0 ? nullptr : scoring_.at(std::ssize(batch.mask)).get();
-  if (step.scoring != nullptr) backend_->start(*step.scoring, feed_, std::nullopt);
+  step.scoring = nullptr;
+  if (batch.rows == 0) return;
+  const int64_t size = std::ssize(batch.mask);
+  if (with_context_ && !shared.empty()) step.scoring = with_context_->find(size, shared);
+  if (step.scoring == nullptr) step.scoring = scoring_.at(size).get();
+  backend_->start(*step.scoring, feed_, std::nullopt);
 }
 
 const StepResults& Tower::finish_scoring() {

@@ -8,6 +8,7 @@
 
 #include "compute/backend.h"
 #include "inference/batch_feed.h"
+#include "inference/context_programs.h"
 #include "inference/field_map.h"
 #include "inference/tower_settings.h"
 #include "models/model_settings.h"
@@ -40,8 +41,10 @@ class Tower {
   void start_training(const Batch& batch, std::span<const KeyRows> rows, double rate);
   // Throws if the loss is not finite.
   StepResults& finish_training();
-  // For a batch with as many slots as one of scoring_sizes().
-  void start_scoring(const Batch& batch, std::span<const KeyRows> rows);
+  // For a batch with as many slots as one of scoring_sizes(). `shared` may flag the features in
+  // which all its rows are alike.
+  void start_scoring(const Batch& batch, std::span<const KeyRows> rows,
+                     const std::vector<bool>& shared = {});
   const StepResults& finish_scoring();
   int steps_at_once() const { return backend_->steps_at_once(); }
 
@@ -80,6 +83,7 @@ class Tower {
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Program> training_;
   std::map<int64_t, std::unique_ptr<Program>> scoring_;
+  std::optional<ContextPrograms> with_context_;  // Only on a CPU.
   std::optional<BatchFeed> training_feed_;
   std::optional<BatchFeed> scoring_feed_;
   Feed feed_;

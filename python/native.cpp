@@ -120,6 +120,12 @@ NB_MODULE(_native, module) {
                    [](const LoadedModel& self) { return self.manifest().checkpoint(); })
       .def_prop_ro("columns", &LoadedModel::columns)
       .def_prop_ro("labels", [](const LoadedModel& self) { return label_names(self.signature()); })
+      .def_prop_ro("counts_ticks",
+                   [](const LoadedModel& self) { return self.signature().durations_as_ticks(); })
+      .def("refuse_if_ticks",
+           [](const LoadedModel& self, std::string_view column) {
+             self.encoder().refuse_if_ticks(trimmed(column));
+           })
       .def("predict", predict, nb::arg(), nb::arg().none())
       .def("embeddings", [](const LoadedModel& self, const nb::capsule& stream) {
         const ArrowFrame values(stream_in(stream));

@@ -115,7 +115,9 @@ class RequestReader::Reading {
       in_context.push_back(column >= 0 && in_context_[column]);
       in_rows.push_back(column >= 0 && in_rows_[column]);
     }
-    Context(reader_.signature_, in_context, in_rows).apply(*context_, 0, encoded.rows);
+    const Context context(reader_.signature_, in_context, in_rows);
+    context.apply(*context_, 0, encoded.rows);
+    encoded.shared = context.shared();
     return encoded;
   }
 

@@ -72,10 +72,14 @@ void ServedModel::mark_scored(Waiting& request, size_t rows) {
 }
 
 // A request that does not fit goes to the back, so a long one holds up others for one batch only.
+// One with a context has its batches to itself.
 void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
   const Clock::time_point now = Clock::now();
   while (!queue_.empty()) {
     Waiting& request = *queue_.front();
+    if (!parts.empty() &&
+        !(request.encoded.shared.empty() && parts[0].request->encoded.shared.empty()))
+      return arrived_.notify_one();
     queue_.pop_front();
     request.expired = now > request.deadline;
     if (request.expired) {
@@ -102,14 +106,18 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
   predictor.count_with(&counter);
 
   std::unique_lock lock(mutex_);
-  while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
+  for (++idle_; arrived_.wait(lock, stop, [&] { return !queue_.empty(); }); ++idle_) {
     parts.clear();
-    fill(predictor.open_batch(static_cast<int64_t>(queued_rows_)), parts);
+    // A long request is answered sooner if the idle threads share it.
+    constexpr size_t kLeastShare = 128;
+    const size_t share = std::max(queued_rows_ / idle_--, std::min(queued_rows_, kLeastShare));
+    fill(predictor.open_batch(static_cast<int64_t>(share)), parts);
     if (parts.empty()) continue;
     lock.unlock();
     std::exception_ptr error;
     try {
-      const std::vector<std::vector<float>>& logits = predictor.score_batch();
+      const std::vector<std::vector<float>>& logits =
+          predictor.score_batch(parts[0].request->encoded.shared);
       const auto& tasks = manifest().signature().tasks();
       for (const Part& part : parts) {
         for (size_t i = 0, row = part.first_row; i < part.rows; ++i, ++row) {

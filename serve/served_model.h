@@ -73,6 +73,7 @@ class ServedModel {
   std::condition_variable_any arrived_;
   std::deque<Waiting*> queue_;
   size_t queued_rows_ = 0;
+  size_t idle_ = 0;  // Threads that are not scoring.
   std::vector<std::jthread> threads_;
 };
 

@@ -61,7 +61,7 @@ void run_recommend(const RecommendOptions& options) {
                printable(fmt::to_string(fmt::join(recommender.missing_columns(), " "))));
   }
 
-  Predictor predictor(MappedTables(saved), {.threads = options.threads});
+  Predictor predictor(MappedTables(saved), {.threads = options.threads, .short_batches = true});
 
   std::string text = csv_line({users.columns()[users.naming_column()], "rank",
                                items.columns()[items.naming_column()], "score"});

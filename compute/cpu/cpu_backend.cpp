@@ -31,13 +31,14 @@ class CpuBackend : public Backend {
     const ThreadPool::InUse in_use(machine_.pool);
     // If both bfloat and integers are on, only a recurrence's own products use integers.
     const bool integers = machine_.integers && !bfloat_;
+    if (!trains(graph)) fold_scales(graph);
     tile_products(graph, integers);
     if (integers) multiply_pairs_as_made(graph);
     repeat_outer_products(graph);
     join_index_adds(graph, Tile::kMostOperands);
     if (bfloat_) lower_precision(graph);
-    return std::make_unique<CpuProgram>(machine_, graph, parameters_, at(Arena::kWeights),
-                                        at(Arena::kGradients));
+    return std::make_unique<CpuProgram>(machine_, std::move(graph), parameters_,
+                                        at(Arena::kWeights), at(Arena::kGradients));
   }
 
   void update(const fn::Update& step) override {

@@ -23,7 +23,8 @@ struct IntegerOperands {
     b = product.transpose_b ? Lines{nullptr, n, k, k, 1} : Lines{nullptr, n, k, 1, n};
     // Only gradients have a transposed operand.
     bytes = machine.byte_gradients && (product.transpose_a || product.transpose_b);
-    b_lasts = graph.storages[node.inputs[1].storage].home == Home::kParameter && !trains(graph);
+    const Storage& weights = graph.storages[node.inputs[1].storage];
+    b_lasts = (weights.home == Home::kParameter || weights.lasts) && !trains(graph);
     panel = machine.kernels->panel;
     block_words = round_up(n, panel) * Lines::kWords;
   }

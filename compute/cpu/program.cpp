@@ -18,7 +18,8 @@ std::vector<Lifetime> lifetimes_of(const Graph& graph, const std::vector<Stage>&
       for (const View& view : node.inputs) {
         const Storage& storage = graph.storages[view.storage];
         if (storage.home == Home::kTemporary) lives[view.storage].last = index;
-        if (storage.home == Home::kConstant) lives[view.storage] = {storage.bytes(), 0, count};
+        if (storage.home == Home::kConstant || storage.lasts)
+          lives[view.storage] = {storage.bytes(), 0, count};
       }
     }
   }
@@ -44,10 +45,17 @@ std::vector<bool> take_tile_only(const std::vector<Stage>& stages, std::vector<L
 
 }  // namespace
 
-CpuProgram::CpuProgram(const Machine& machine, const Graph& graph, const Parameters& parameters,
+CpuProgram::CpuProgram(const Machine& machine, Graph graph, const Parameters& parameters,
                        float* weights, float* gradients)
-    : pool_(machine.pool), storages_(graph.storages), addresses_(graph.storages.size()) {
-  const std::vector<Stage> stages = fuse(graph);
+    : machine_(machine), addresses_(graph.storages.size()) {
+  std::vector<Stage> stages;
+  if (!trains(graph)) {
+    for (Node& node : take_weight_work(graph))
+      stages.push_back({node.facts().tiling.rows, {std::move(node)}});
+  }
+  weight_steps_ = stages.size();
+  storages_ = graph.storages;
+  std::ranges::move(fuse(graph), std::back_inserter(stages));
   std::vector<Lifetime> lives = lifetimes_of(graph, stages);
   const std::vector<bool> tile_only = take_tile_only(stages, lives);
 
@@ -106,7 +114,7 @@ void CpuProgram::make_room_for(const Feed& feed) {
 }
 
 void CpuProgram::run(const Feed& feed) {
-  const ThreadPool::InUse in_use(pool_);
+  const ThreadPool::InUse in_use(machine_.pool);
   if (!varying_.empty()) make_room_for(feed);
   for (size_t id = 0; id < storages_.size(); ++id) {
     const Storage& storage = storages_[id];
@@ -118,10 +126,12 @@ void CpuProgram::run(const Feed& feed) {
     }
   }
   const Frame frame{feed, addresses_, scratch_.as<char>()};
+  const bool same =
+      std::exchange(weights_version_, machine_.weights_version) == machine_.weights_version;
   const auto run_steps = [&] {
-    for (const auto& step : steps_) step->run(frame);
+    for (size_t i = same ? weight_steps_ : 0; i < steps_.size(); ++i) steps_[i]->run(frame);
   };
-  threads_ == Step::Threads::kPool ? pool_.standing_by(run_steps) : run_steps();
+  threads_ == Step::Threads::kPool ? machine_.pool.standing_by(run_steps) : run_steps();
 }
 
 }  // namespace clickmill::cpu

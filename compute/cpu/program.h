@@ -13,19 +13,22 @@ namespace clickmill::cpu {
 class CpuProgram : public Program {
  public:
   // `weights` and `gradients` are the arenas that `parameters` lays out.
-  CpuProgram(const Machine& machine, const Graph& graph, const Parameters& parameters,
-             float* weights, float* gradients);
+  CpuProgram(const Machine& machine, Graph graph, const Parameters& parameters, float* weights,
+             float* gradients);
 
   void run(const Feed& feed) override;
 
  private:
   void make_room_for(const Feed& feed);
 
-  const ThreadPool& pool_;
+  const Machine& machine_;
   Step::Threads threads_ = Step::Threads::kOne;
   std::vector<Storage> storages_;
   std::vector<char*> addresses_;
   std::vector<std::unique_ptr<Step>> steps_;
+  // The first steps of scoring read only the weights, and run again only once those change.
+  size_t weight_steps_ = 0;
+  int64_t weights_version_ = -1;
   Pages memory_;
   Pages scratch_;
   // Temporaries whose length varies lie apart, by storage, with room for `capacity_` rows.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "compute/graph.h"
@@ -19,6 +20,8 @@ int64_t batch_of(const Graph& graph);
 bool trains(const Graph& graph);
 // How many node inputs read each storage, indexed by storage id.
 std::vector<int> count_readers(const Graph& graph);
+// Whether each storage depends on nothing but parameters and constants.
+std::vector<bool> made_of_weights(const Graph& graph);
 
 // The multiplications and additions of a graph's matrix products.
 int64_t product_flops(const Graph& graph);
@@ -34,6 +37,19 @@ bool is_large_product(const Node& node);
 // Has only a product's weights say whether it is large, so that a row has the same precision in a
 // batch of any length.
 void score_rows_alike(Graph& graph);
+
+// For a graph that scores batches whose rows have some fields in common. A product or a sum then
+// works out those fields' share once, from the first row. `shared_fields` has a flag for each field
+// of each Gather, by the input slot of its index.
+void share_context(Graph& graph, const std::map<int, std::vector<bool>>& shared_fields);
+
+// For scoring. Where a product's result is scaled and shifted column by column, as by batch norm,
+// the scale goes into the weights, and the shifts become one.
+void fold_scales(Graph& graph);
+
+// For scoring. Takes the nodes that read only weights out of the graph and returns them, so that
+// they need not run for every batch. Their results that the graph reads are marked as lasting.
+std::vector<Node> take_weight_work(Graph& graph);
 
 // Gives large matrix products bfloat operands. Their sums, and everything else, stay in fp32.
 void lower_precision(Graph& graph);

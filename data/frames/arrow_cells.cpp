@@ -146,11 +146,21 @@ CellReader times(std::string_view format) {
   }
 }
 
+// As in Parquet, a struct of one field stands for that field.
+CellReader item_reader(const ArrowSchema& item) {
+  if (std::string_view(item.format) != "+s" || item.n_children != 1)
+    return shape_of(item) == ColumnShape::kList ? CellReader() : cell_reader(item);
+  const CellReader read_field = item_reader(*item.children[0]);
+  if (!read_field) return {};
+  return unless_null([read_field](const ArrowArray& array, int64_t at, CellStorage& storage) {
+    return read_field(*array.children[0], at, storage);
+  });
+}
+
 // `start_of(array, position)` is where a list starts among the items, and the one before it ends.
 template <class StartOf>
 CellReader lists_of(const ArrowSchema& item, StartOf start_of) {
-  const CellReader read_item =
-      shape_of(item) == ColumnShape::kList ? CellReader() : cell_reader(item);
+  const CellReader read_item = item_reader(item);
   if (!read_item) return {};
   return unless_null([=](const ArrowArray& array, int64_t at, CellStorage& storage) {
     const int64_t start = start_of(array, at);
@@ -240,6 +250,12 @@ CellReader cell_reader(const ArrowSchema& field) {
     const std::optional<int64_t> code = read_code(array, index, storage).integer();
     return code ? read_value(*array.dictionary, *code, storage) : Cell();
   };
+}
+
+bool holds_durations(const ArrowSchema& field) {
+  if (field.dictionary != nullptr) return holds_durations(*field.dictionary);
+  if (field.n_children == 1) return holds_durations(*field.children[0]);
+  return std::string_view(field.format).starts_with("tD");
 }
 
 ColumnShape shape_of(const ArrowSchema& field) {

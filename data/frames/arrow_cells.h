@@ -34,6 +34,7 @@ using CellReader = std::function<Cell(const ArrowArray& array, int64_t index, Ce
 CellReader cell_reader(const ArrowSchema& field);
 
 ColumnShape shape_of(const ArrowSchema& field);
+bool holds_durations(const ArrowSchema& field);
 
 inline bool bit_at(const void* bits, int64_t position) {
   return (static_cast<const uint8_t*>(bits)[position >> 3] >> (position & 7) & 1) != 0;

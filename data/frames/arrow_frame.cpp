@@ -50,7 +50,8 @@ void ArrowFrame::add_fields(const ArrowSchema& parent, const std::string& prefix
       continue;
     }
     leaves_.push_back({path, cell_reader(field)});
-    columns_.push_back({name, leaves_.back().reader ? shape_of(field) : ColumnShape::kUnreadable});
+    columns_.push_back({name, leaves_.back().reader ? shape_of(field) : ColumnShape::kUnreadable,
+                        holds_durations(field)});
   }
 }
 

@@ -15,6 +15,7 @@ class Frame {
   struct Column {
     std::string name;
     ColumnShape shape = ColumnShape::kEmpty;
+    bool durations = false;  // Its cells are their seconds.
   };
 
   virtual ~Frame() = default;

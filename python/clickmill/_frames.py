@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from clickmill._errors import InputError
-from clickmill._values import as_text
+from clickmill._values import as_text, holds_durations
 
 ROWS_IN_A_FILE = 1 << 18
+ROWS_IN_A_GROUP = 1 << 14  # What a worker takes at once, so that it reads no page in vain.
 # A float may be a NaN that stands for a missing value. Arrow refuses any other among these.
 TYPES_THAT_MIX = [
     {"float", *others}
@@ -101,22 +102,35 @@ def _as_typed(values: Any) -> Any:
     return None if getattr(column.type, "extension_name", "").startswith("pandas.") else column
 
 
-def to_arrow(rows: Any, wanted: Callable[[str], bool] = lambda _: True) -> Any:
-    """Something that has Arrow's C stream interface. A pandas index is left out, and the columns
-    that are not `wanted` may be left empty."""
+def _by_column(rows: Any) -> Any:
+    """Something that has Arrow's C stream interface, or else items() of names and columns."""
     if is_from("polars", rows) and sys.modules["polars"].Object in rows.dtypes:
-        rows = rows.to_dict()  # Its stream would have the objects' addresses.
-    if is_from_arrow(rows):
-        return rows
+        return rows.to_dict()  # Its stream would have the objects' addresses.
     if is_one_row(rows):
         rows = [rows]
     if isinstance(rows, list | tuple):
-        rows = {name: [row.get(name) for row in rows] for name in names_in(rows)}
-    if not isinstance(rows, Mapping) and not is_from("pandas", rows):
-        raise InputError(
-            f"this is a {type(rows).__name__}; give a pandas, Polars or Arrow frame, a dict of"
-            " columns, a list of dicts, or paths"
-        )
+        return {name: [row.get(name) for row in rows] for name in names_in(rows)}
+    if is_from_arrow(rows) or isinstance(rows, Mapping) or is_from("pandas", rows):
+        return rows
+    raise InputError(
+        f"this is a {type(rows).__name__}; give a pandas, Polars or Arrow frame, a dict of"
+        " columns, a list of dicts, or paths"
+    )
+
+
+def columns_of_durations(rows: Any) -> list[str]:
+    """Those that show it by their Python values. Arrow's types say so for themselves."""
+    rows = _by_column(rows)
+    columns = [] if is_from_arrow(rows) else rows.items()
+    return [str(name) for name, values in columns if holds_durations(values)]
+
+
+def to_arrow(rows: Any, wanted: Callable[[str], bool] = lambda _: True) -> Any:
+    """Something that has Arrow's C stream interface. A pandas index is left out, and the columns
+    that are not `wanted` may be left empty."""
+    rows = _by_column(rows)
+    if is_from_arrow(rows):
+        return rows
     import pyarrow
 
     names = distinct(rows.keys())
@@ -145,7 +159,8 @@ def write_parquet(rows: Any, stem: str) -> list[str]:
     import pyarrow.parquet
 
     table = to_table(rows)
-    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    plain: dict[str, object] = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    plain |= {"row_group_size": ROWS_IN_A_GROUP}
 
     def write_from(first: int) -> str:
         path = f"{stem}-{first:012}.frame"

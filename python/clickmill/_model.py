@@ -116,6 +116,7 @@ class Model:
         """A row for each value: its learned vector, or NaNs if training saw it too seldom."""
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError("give a list of values, and not one value")
+        self._refuse_ticks({column: values})
         frame = _frames.to_arrow({column: _frames.to_column(values)})
         return self._loaded.embeddings(frame.__arrow_c_stream__())
 
@@ -157,7 +158,14 @@ class Model:
         Model.__init__(self, temporary.path, *state["options"])
         self._temporary, self.training = temporary, state["training"]
 
+    def _refuse_ticks(self, rows: Any) -> None:
+        """Before a duration becomes seconds, which an old model would misread."""
+        if self._loaded.counts_ticks and _frames.paths_in(rows) is None:
+            for column in _frames.columns_of_durations(rows):
+                self._loaded.refuse_if_ticks(column)
+
     def _as_native(self, rows: Any) -> object:
+        self._refuse_ticks(rows)
         return _cells.cells_in(rows) or _frames.to_arrow(rows, self._may_read).__arrow_c_stream__()
 
     def _may_read(self, column: str) -> bool:
@@ -183,6 +191,7 @@ class Model:
         with self._as_folder() as folder, Command(name, folder) as command:
             command.add(**flags)
             if data is not None:
+                self._refuse_ticks(data)
                 command.add(threads=self._threads, set=f"compute.precision={self._precision}")
                 command.add_rows("data", data)
             try:

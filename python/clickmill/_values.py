@@ -3,7 +3,7 @@
 import datetime as dt
 import decimal
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,15 @@ def _plain_from_numpy(value: Any) -> Any:
     if isinstance(value, np.floating):  # A float32 is 3.9, and not 3.9000000953.
         return float(value) if value.is_integer() else float(str(value))
     return plain(value.item())
+
+
+def holds_durations(value: Any) -> bool:
+    """Of a value, or of a list or a column of them."""
+    if (kind := getattr(getattr(value, "dtype", None), "kind", "O")) != "O":
+        return bool(kind == "m")
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Iterator):
+        return any(map(holds_durations, value))
+    return isinstance(value, dt.timedelta)
 
 
 def _without_idle_zeros(time: str) -> str:

@@ -96,6 +96,43 @@ TEST_F(Gathered, ScoringNeverStoresThePairs) {
   EXPECT_TRUE(std::ranges::none_of(test.graph.nodes, is_any<op::Bilinear>));
 }
 
+TEST_F(Gathered, BatchNormCostsScoringOneAddition) {
+  const Var h = matmul(flatten(vectors(40, 3, 20)), weights({60, 33}));
+  score(relu((h - weights({1, 33})) * exp(weights({1, 33})) * weights({33}) + weights({33})));
+  expect_cpu_matches_reference(test);
+  fold_scales(test.graph);
+  EXPECT_FALSE(take_weight_work(test.graph).empty());
+  EXPECT_EQ(std::ranges::count_if(test.graph.nodes, is_any<op::Map>), 2);
+}
+
+TEST_F(Gathered, WhatScoringMakesOfTheWeightsFollowsThem) {
+  score(matmul(flatten(vectors(40, 3, 20)), exp(weights({60, 33}))));
+  const auto backend = cpu::make_backend(test.parameters, {});
+  const auto program = backend->compile(test.graph);
+  for (int turn = 0; turn < 4; ++turn) {
+    if (turn % 2 == 0) {
+      test.randomise_parameters(random);
+      write_parameters(*backend, test);
+    }
+    const CaseFeed feed(test);
+    program->run(feed.feed);
+    expect_close(feed.outputs()[0], reference::evaluate(test.graph, test.arguments).outputs[0],
+                 0.02, "y");
+  }
+}
+
+TEST_F(Gathered, AContextsShareOfAProductAndOfThePairsIsMadeOnce) {
+  const Var e = vectors(40, 6, 16);
+  score(matmul(flatten(e * 3), weights({96, 33})) + sum_each_row(square(e)));
+  share_context(test.graph, {{2, {true, false, true, true, false, true}}});
+  EXPECT_EQ(product_flops(test.graph), 2 * (40 * 32 + 64) * 33);
+  for (const Node& node : test.graph.nodes) {
+    if (is_any<op::Map, op::Sum>(node)) {
+      EXPECT_LE(size_of(node.inputs[0].shape), 40 * 33);
+    }
+  }
+}
+
 TEST_F(Gathered, WithAMatrixUnitTheDefaultIsBfloat) {
   const Var e = vectors(300, 3, 70);
   const Var pairs = flatten(pair_bilinear(matmul(e, weights({70, 70})), weights({70, 210})));

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "compute/passes/passes.h"
 #include "models/catalog.h"
 #include "models/tower_graph.h"
 #include "tests/models/tower_cases.h"
@@ -37,6 +38,35 @@ TEST_P(EveryTower, PaddingChangesNothing) {
                   [](const Array& ours, const Array& expected, const std::string& what) {
                     expect_close(ours, expected, 1e-9, what);
                   });
+}
+
+// All rows have the first row's keys in two thirds of the fields.
+TEST_P(EveryTower, AContextChangesNoScore) {
+  if (find_model(GetParam().model).input == Model::Input::kSequences)
+    GTEST_SKIP() << "it takes no context";
+  constexpr int64_t kFields = 21;
+  constexpr int64_t kRows = 8;
+  GraphCase test = make_small_tower_case(GetParam(), kFields, kRows, "33", Mode::kScoring);
+  std::vector<bool> shared;
+  for (int64_t field = 0; field < kFields; ++field) {
+    shared.push_back(field % 3 != 1 && field < kFields - 4);
+    const auto first = static_cast<int64_t>(test.input(tensor::kOffsets)[field * kRows]);
+    const bool single =
+        test.input(tensor::kOffsets)[field * kRows + 1] > static_cast<double>(first);
+    shared.back() = shared.back() && single;
+    if (shared.back())
+      test.input(tensor::kIndex).segment(first, kRows) = test.input(tensor::kIndex)[first];
+  }
+  const reference::Results whole = reference::evaluate(test.graph, test.arguments);
+  const int64_t flops = product_flops(test.graph);
+  share_context(test.graph, {{slot_named(test.graph.inputs, tensor::kIndex), shared}});
+  if (GetParam().model == "deepfm") {
+    EXPECT_LT(product_flops(test.graph), flops);
+  }
+  const reference::Results split = reference::evaluate(test.graph, test.arguments);
+  for (size_t i = 0; i < whole.outputs.size(); ++i)
+    expect_close(split.outputs[i], whole.outputs[i], 1e-9, "logits");
+  expect_cpu_matches_reference(test);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, EveryTower, testing::ValuesIn(model_variants()), variant_name);

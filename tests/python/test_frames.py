@@ -3,6 +3,7 @@
 import ctypes
 import datetime as dt
 import decimal
+import tarfile
 import uuid
 
 import clickmill
@@ -12,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import BUILD, shop_rows
+from support import BUILD, ROOT, shop_rows
 from support import clickmill as command
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*give the label away")
@@ -194,6 +195,31 @@ def test_a_value_does_not_depend_on_the_rows_around_it(name):
         other = pd.DataFrame({"x": durations("ms")})
         for rows in (pa.table(other), other.to_dict("records")):
             assert model.predict(rows) == pytest.approx(scores, abs=1e-6)
+
+
+def test_a_model_that_counted_ticks_refuses_durations(tmp_path):
+    with tarfile.open(ROOT / "tests" / "fixtures" / "models-format-2.tar.gz") as archive:
+        archive.extractall(tmp_path)
+    model = clickmill.load(tmp_path / "fm")
+    frame = pd.read_csv(tmp_path / "log.csv")[:99]
+    waits = pd.to_timedelta(np.arange(99), unit="s")
+    assert np.array_equal(model.predict(frame.assign(unread=waits)), model.predict(frame))
+    wrong = frame.assign(price=waits)
+    as_objects = wrong.astype({"price": object})
+    for rows in (wrong, wrong[:1], as_objects, wrong.to_dict("records"), pl.from_pandas(wrong)):
+        with pytest.raises(clickmill.InputError, match="price holds durations"):
+            model.predict(rows)
+    with pytest.raises(clickmill.InputError, match="price holds durations"):
+        model.evaluate(wrong)
+
+
+def test_a_list_of_structs_of_one_field_is_a_list_of_that_field(shop):
+    table = pa.table(shop_frame(100, 2))
+    tags = [["a", None, "b"][: i % 4] for i in range(100)]
+    wrapped = [[tag and {"id": tag} for tag in each] for each in tags]
+    place = table.column_names.index("tags")
+    plain, nested = (table.set_column(place, "tags", pa.array(own)) for own in (tags, wrapped))
+    assert np.array_equal(shop.predict(nested[1:]), shop.predict(plain[1:]))
 
 
 def test_empty_and_unused_columns_may_be_of_any_type(shop):

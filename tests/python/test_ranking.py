@@ -2,8 +2,10 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import clickmill
+import numpy as np
 import pandas as pd
 import pytest
 from support import SMALL, Desk, Server, settings
@@ -46,6 +48,11 @@ def ask(server, **body):
     return json.loads(text) | {"status": status}
 
 
+def alike(scores, expected):
+    """The context's share of a product is rounded apart from the rest."""
+    return np.allclose(pd.DataFrame(scores), expected, rtol=0, atol=2e-4)
+
+
 USER = {name: rows_of(1, 2)[0][name] for name in OF_USER}
 ITEMS = [{k: v for k, v in row.items() if k not in OF_USER} for row in rows_of(600, 3)]
 
@@ -53,10 +60,27 @@ ITEMS = [{k: v for k, v in row.items() if k not in OF_USER} for row in rows_of(6
 @pytest.mark.parametrize("left_out", ["", "seen_genres", "taste"])
 def test_a_context_gives_the_scores_of_whole_rows(server, left_out):
     user = {name: value for name, value in USER.items() if name != left_out}
-    expected = server.predict([user | item for item in ITEMS])
-    assert expected != server.predict(ITEMS)
-    assert ask(server, context=user, rows=ITEMS)["predictions"] == expected
-    assert ask(server, rows=ITEMS, context=user)["predictions"] == expected
+    expected = pd.DataFrame(server.predict([user | item for item in ITEMS]))
+    assert not alike(server.predict(ITEMS), expected)
+    scores = ask(server, context=user, rows=ITEMS)["predictions"]
+    assert alike(scores, expected)
+    assert ask(server, rows=ITEMS, context=user)["predictions"] == scores
+    assert ask(server, context=user, rows=ITEMS[7:8])["predictions"] == scores[7:8]
+
+
+def test_rankings_that_come_together_keep_their_own_contexts(server):
+    users = [{name: row[name] for name in OF_USER} for row in rows_of(40, 4)]
+    # More forms of request than the server keeps programs for, among plain ones.
+    bodies = [{"rows": ITEMS[:9]}] * 20
+    for i, user in enumerate(users):
+        kept = [name for bit, name in enumerate(["item", "price", "look", "genre"]) if i >> bit & 1]
+        rows = [{name: item[name] for name in kept or ["item"]} for item in ITEMS[: 3 + i]]
+        bodies.append({"context": user, "rows": rows})
+    random.Random(1).shuffle(bodies)
+    alone = [ask(server, **body) for body in bodies]
+    assert {answer["status"] for answer in alone} == {200}
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda body: ask(server, **body), bodies * 3)) == alone * 3
 
 
 def test_top_gives_the_best_rows_in_order(server):
@@ -97,7 +121,7 @@ def test_python_takes_a_context_too(ranker):
     as_text = {name: "|".join(USER[name]) for name in ("seen", "seen_genres")}
     expected = model.predict([USER | item for item in ITEMS] * 5)
     for context in (USER, USER | as_text, pd.DataFrame([USER])):
-        assert model.predict(pd.DataFrame(ITEMS * 5), context=context).equals(expected)
+        assert alike(model.predict(pd.DataFrame(ITEMS * 5), context=context), expected)
     with pytest.raises(clickmill.InputError, match="item is in the context and in the rows"):
         model.predict(ITEMS, context=USER | {"item": "i1"})
     with pytest.raises(clickmill.InputError, match='no column is named "age"'):
