@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from common import (
     PROGRAM,
@@ -27,6 +28,7 @@ from common import (
 from sklearn.metrics import log_loss, roc_auc_score
 
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "4"]
+NO_CROSSES = settings(["data.find_crosses=false"])
 
 PAPER_MODELS = ["fide", "fide-shallow", "sefm", "gru", "rnn", "ladder"]
 BASELINES = [
@@ -80,6 +82,21 @@ def towers(data: Path) -> Iterator[Check]:
         yield f"{model} beats lr by {margin}", f"{auc:.4f} - {linear:.4f}", auc - linear >= margin
 
 
+def pairs(data: Path) -> Iterator[Check]:
+    """The label is the exclusive or of two columns' parities, and is wrong in a fifth of the rows."""
+    chance = np.random.default_rng(1)
+    rows = pd.DataFrame(chance.integers(20, size=(220_000, 2)), columns=["a", "b"])
+    labels = (rows.a + rows.b + (chance.random(len(rows)) < 0.2)) % 2
+    rows = ("v" + rows.astype(str)).assign(label=labels)
+    with tempfile.TemporaryDirectory() as folder:
+        rows[:200_000].to_csv(f"{folder}/train.csv", index=False)
+        rows[200_000:].to_csv(f"{folder}/test.csv", index=False)
+        job = ["--data", f"{folder}/train.csv", "--test", f"{folder}/test.csv", *NO_CROSSES]
+        for model in [*PAPER_MODELS, *BASELINES[1:], "din", "mmoe", "ple"]:
+            auc = train("--model", model, *job, "--epochs", 1)["test"]["auc"]
+            yield f"{model} learns an exclusive or, of AUC 0.8", f"{auc:.4f}", auc >= 0.78
+
+
 def workers(data: Path) -> Iterator[Check]:
     for model in ("lr", "fm", "deepfm"):
         for epochs in ([], ["--epochs", "1"]):
@@ -109,7 +126,7 @@ def metrics(data: Path) -> Iterator[Check]:
         yield f"{key} is within 1e-6 of scikit-learn's", f"{gap:.1e}", gap <= 1e-6
 
 
-CHECKS = {check.__name__: check for check in (models, other_logs, towers, workers, metrics)}
+CHECKS = {check.__name__: check for check in (models, other_logs, towers, pairs, workers, metrics)}
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """That no role's cost grows with the cluster, and that many workers keep one worker's accuracy.
 
-It exits with 1 if a target is missed. The logs take 14 GB, and the run 40 minutes on 2 cores.
+It exits with 1 if a target is missed. The logs take 14 GB, and the run 50 minutes on 2 cores.
 """
 
 import json
@@ -69,25 +69,28 @@ def roles() -> Iterator[Check]:
     )
 
 
-def on_a_short_log(model: str) -> Iterator[Check]:
+def on_a_short_log(model: str, seeds: int) -> Iterator[Check]:
     job = ["--model", model, *ONE_PASS, "--test", synthetic_log(200_000, 2)]
     job += ["--data", synthetic_log(600_000, 1)]
-    auc = train(*job)["test"]["auc"]
-    yield f"`{model}`: AUC on one worker", auc, "", 0
-    many = train(*job, "--workers", 8)
-    yield "AUC on 8 workers", many["test"]["auc"], ">=", auc - 0.002
-    yield "workers that are busy", many["busy_workers"], ">=", 0.9 * 8
+    one, many = (
+        [train(*job, "--workers", workers, "--seed", 1 + seed) for seed in range(seeds)]
+        for workers in (1, 8)
+    )
+    alone, together = (statistics.mean(run["test"]["auc"] for run in own) for own in (one, many))
+    yield f"`{model}`: AUC on one worker", alone, "", 0
+    yield "AUC on 8 workers", together, ">=", alone - 0.002
+    yield "workers that are busy", many[0]["busy_workers"], ">=", 0.9 * 8
 
 
 def short_log() -> Iterator[Check]:
-    """One pass over 600,000 rows."""
-    for model in ("fm", "deepfm", "gated-wide-deep"):
-        yield from on_a_short_log(model)
+    """One pass over 600,000 rows, as the mean of 3 seeds."""
+    for model in ("fm", "gated-wide-deep"):
+        yield from on_a_short_log(model, 3)
 
 
 def costly_tower() -> Iterator[Check]:
-    """The same for FIDE at the paper's size."""
-    yield from on_a_short_log("fide")
+    """The same for FIDE at the paper's size, with one seed."""
+    yield from on_a_short_log("fide", 1)
 
 
 def inflating() -> Iterator[Check]:

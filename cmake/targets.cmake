@@ -1,6 +1,8 @@
 add_library(project_options INTERFACE)
 target_include_directories(project_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(project_options INTERFACE CLICKMILL_VERSION="${PROJECT_VERSION}")
+# Loading a library costs each command time, even if only its headers are used.
+target_link_options(project_options INTERFACE LINKER:--as-needed)
 target_compile_options(project_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
   # The code goes into shared libraries too, and must still be inlined as in a program.
@@ -30,7 +32,7 @@ endfunction()
 function(export_only target pattern)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${pattern}; local: *; };\n")
-  target_link_options(${target} PRIVATE LINKER:--version-script=${script},--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script})
 endfunction()
 
 # Makes FOLDER/FILE.h, which holds the text of a file of this folder as the constant `name`.

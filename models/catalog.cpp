@@ -16,7 +16,7 @@ std::span<const Model> all_models() {
   // clang-format off
   static constexpr Model kModels[] = {
       {.name = "fide", .tower = fide, .dim = 20, .width = 512, .depth = 5, .dropout = 0.5,
-       .deep = Deep::kHgr, .gate = Gate::kVector},
+       .deep = Deep::kHgr, .gate = Gate::kVector, .highest_rate = 0.1},
       {.name = "fide-shallow", .tower = fide_shallow, .dim = 20, .scale = 1, .deep = Deep::kNone, .gate = Gate::kVector,
        .shallow = true},
       {.name = "sefm", .tower = sefm, .dim = 10, .width = 256, .depth = 2, .dropout = 0.5,
@@ -93,7 +93,7 @@ bool reads_plain_numbers(const ModelSettings& settings) {
 
 // Logs of users and items need the high rate, since each row has few updates in which to move.
 // Without batch norm, the noise that a step puts into the logit grows with the number of pairs of
-// columns.
+// columns. FIDE multiplies embeddings four at a time, and at the high rate its loss blows up.
 TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignature& signature) {
   constexpr double kHighest = 0.3;
   constexpr double kFewColumns = 10;
@@ -103,7 +103,8 @@ TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignatu
   const double rate = kHighest * share * share * share;
   const bool normalised = find_model(settings.name).all_normalised && *settings.batch_norm &&
                           settings.deep == Deep::kMlp;
-  return {normalised ? kHighest : std::max(rate, 0.02), std::max(rate, 0.05)};
+  const double highest = find_model(settings.name).highest_rate;
+  return {normalised ? highest : std::clamp(rate, 0.02, highest), std::max(rate, 0.05)};
 }
 
 }  // namespace clickmill

@@ -44,6 +44,7 @@ struct Model {
   bool attends = false;  // Whether histories are pooled by attention before the tower reads them.
   bool funnel = false;   // As in pb::ModelSignature.
   std::optional<int> experts;
+  double highest_rate = 0.3;  // Of the table's embeddings, by default.
 };
 
 std::span<const Model> all_models();

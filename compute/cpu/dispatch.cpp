@@ -1,4 +1,4 @@
-#include <hwy/targets.h>
+// Highway has its own test of the CPU, but loading its library times a clock for 15 ms.
 
 #include "compute/cpu/kernels.h"
 
@@ -6,26 +6,38 @@ namespace clickmill::cpu {
 
 extern const Kernels kBaselineKernels, kAvx2Kernels, kAvx512Kernels;
 
+#ifdef __x86_64__
+
+namespace {
+
+bool has_avx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+}
+
+bool has_avx512() {
+  return has_avx2() && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw");
+}
+
+}  // namespace
+
 std::vector<const Kernels*> supported_kernels() {
   std::vector<const Kernels*> tables;
-#if HWY_ARCH_X86
-  if ((hwy::SupportedTargets() & HWY_AVX3) != 0 && __builtin_cpu_supports("avx512vnni"))
-    tables.push_back(&kAvx512Kernels);
-  // Highway 1.0.3 offers AVX2 even where the system has XSAVE off, and so cannot run it.
-  if ((hwy::SupportedTargets() & HWY_AVX2) != 0 && __builtin_cpu_supports("avx2"))
-    tables.push_back(&kAvx2Kernels);
-#endif
+  if (has_avx512() && __builtin_cpu_supports("avx512vnni")) tables.push_back(&kAvx512Kernels);
+  if (has_avx2()) tables.push_back(&kAvx2Kernels);
   tables.push_back(&kBaselineKernels);
   return tables;
 }
 
-bool integer_pays([[maybe_unused]] const Kernels& kernels) {
-#if HWY_ARCH_X86
-  // The first AVX-512 chips have no VNNI, and multiply floats as fast.
-  return &kernels == &kAvx512Kernels || (hwy::SupportedTargets() & HWY_AVX3) == 0;
+// The first AVX-512 chips have no VNNI, and multiply floats as fast.
+bool integer_pays(const Kernels& kernels) { return &kernels == &kAvx512Kernels || !has_avx512(); }
+
 #else
-  return false;
+
+std::vector<const Kernels*> supported_kernels() { return {&kBaselineKernels}; }
+bool integer_pays(const Kernels& /*kernels*/) { return false; }
+
 #endif
-}
 
 }  // namespace clickmill::cpu

@@ -42,17 +42,14 @@ Cell Cell::of_half(uint16_t bits) {
   }
 }
 
-std::optional<double> Cell::number() const {
+std::optional<double> Cell::parsed_number() const {
   if (is_text()) return parse_number(text());
-  if (type_ == Type::kInteger) return static_cast<double>(integer_);
-  if ((type_ != Type::kFloat && type_ != Type::kDouble) || std::isinf(real_)) return std::nullopt;
-  if (type_ == Type::kDouble) return real_;
+  if (type_ != Type::kFloat || std::isinf(real_)) return std::nullopt;
   const std::optional<double> shortest = shortest_decimal(static_cast<float>(real_));
   return shortest ? shortest : with_text(parse_number);
 }
 
-std::optional<int64_t> Cell::integer() const {
-  if (type_ == Type::kInteger) return integer_;
+std::optional<int64_t> Cell::parsed_integer() const {
   if (is_text()) {
     int64_t value = 0;
     const bool fits = std::from_chars(text_, text_ + size_, value).ec == std::errc();

@@ -85,9 +85,14 @@ class Cell {
   uint32_t nanoseconds() const { return size_; }
 
   // Nothing unless it is a finite number, or the text of one.
-  std::optional<double> number() const;
+  std::optional<double> number() const {
+    if (type_ == Type::kInteger) return static_cast<double>(integer_);
+    return type_ == Type::kDouble && !std::isinf(real_) ? real_ : parsed_number();
+  }
   // Exact, unlike number(). Nothing unless it is a whole number that fits, or starts with one.
-  std::optional<int64_t> integer() const;
+  std::optional<int64_t> integer() const {
+    return type_ == Type::kInteger ? integer_ : parsed_integer();
+  }
 
   // Returns use(text), with the text that a CSV file would have for this cell.
   template <class Use>
@@ -109,6 +114,8 @@ class Cell {
     return cell;
   }
 
+  std::optional<double> parsed_number() const;
+  std::optional<int64_t> parsed_integer() const;
   void format(Text& text) const;
   // Not inlined, so that text does not pay for the buffer.
   template <class Use>

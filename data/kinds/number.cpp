@@ -22,7 +22,8 @@ class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
   }
 
   std::optional<Key> encode(Cell cell, const Row& /*row*/) const override {
-    if (!cell.is_text() || cell.text().size() > 3) return encode_any(cell);
+    if (!cell.is_text()) return encode_typed(cell);
+    if (cell.text().size() > 3) return encode_any(cell);
     // Most counts have up to three digits, and many are missing. A loop over so few digits, or a
     // test for none, would be a mispredicted branch.
     const size_t size = cell.text().size();
@@ -65,14 +66,21 @@ class NumberEncoder final : public EncoderOf<NumberEncoder, BucketEncoder> {
     return feature().has_missing_number() && number == feature().missing_number();
   }
 
+  Key key_of(double number) const {
+    if (is_marked_missing(number)) return missing_key();
+    const bool small = number >= 0 && number < static_cast<double>(small_buckets_.size());
+    const int64_t whole = small ? static_cast<int64_t>(number) : 0;
+    return bucket_key(static_cast<double>(whole) == number ? small_buckets_[whole]
+                                                           : bucket(number));
+  }
+
+  std::optional<Key> encode_typed(Cell cell) const {
+    const std::optional<double> number = cell.number();
+    return number ? std::optional(key_of(*number)) : std::nullopt;
+  }
+
   __attribute__((noinline)) std::optional<Key> encode_any(Cell cell) const {
-    if (const std::optional<double> number = cell.number()) {
-      if (is_marked_missing(*number)) return missing_key();
-      const bool small = *number >= 0 && *number < static_cast<double>(small_buckets_.size());
-      const size_t whole = small ? static_cast<size_t>(*number) : 0;
-      return bucket_key(static_cast<double>(whole) == *number ? small_buckets_[whole]
-                                                              : bucket(*number));
-    }
+    if (const std::optional<double> number = parse_number(cell.text())) return key_of(*number);
     if (is_missing_number(cell)) return missing_key();
     return std::nullopt;
   }
