@@ -10,11 +10,11 @@ namespace clickmill {
 
 Context::Context(const pb::ModelSignature& signature, std::vector<bool> in_context,
                  const std::vector<bool>& in_rows)
-    : signature_(signature), given_(std::move(in_context)), shared_(in_rows) {
+    : signature_(signature), shared_(std::move(in_context)) {
   if (signature.has_sequence()) throw bad_input("a context needs a model without sequences");
   const auto& features = signature.features();
   for (int f = 0; f < features.size(); ++f) {
-    if (!given_[f]) continue;
+    if (!shared_[f]) continue;
     if (in_rows[f])
       throw bad_input("{} is in the context and in the rows", printable(features[f].name()));
     // A list that is left out has a missing item for each of its partner's, and so goes with it.
@@ -24,24 +24,20 @@ Context::Context(const pb::ModelSignature& signature, std::vector<bool> in_conte
         throw bad_input("{} and {} are parallel lists; give them together",
                         printable(features[f].name()), printable(features[other].name()));
       }
-      given_[other] = true;
+      shared_[other] = true;
     }
   }
-  // A column that is left out is missing in every row, but a list is as long as its partner.
-  shared_.flip();
-  for (int f = 0; f < features.size(); ++f)
-    shared_[f] = shared_[f] && (given_[f] || features[f].parallel_to().empty());
 }
 
 void Context::apply(const Rows& contexts, size_t row, Rows& rows) const {
-  const size_t features = given_.size();
+  const size_t features = shared_.size();
   const size_t numbers = contexts.numbers.size() / contexts.size();
   size_t first_number = 0;
   for (size_t f = 0; f < features; ++f) {
     const pb::Feature& feature = signature_.features(static_cast<int>(f));
     const size_t count = number_count(signature_, feature);
     const size_t first = std::exchange(first_number, first_number + count);
-    if (!given_[f]) continue;
+    if (!shared_[f]) continue;
     Key key = contexts.keys[row * features + f];
     if (is_list(feature)) key = rows.add_list(contexts.list(key));
     for (size_t i = 0; i < rows.size(); ++i) {

@@ -17,12 +17,11 @@ class Context {
 
   // Gives all `rows` the context that is in one row of `contexts`.
   void apply(const Rows& contexts, size_t row, Rows& rows) const;
-  // For each feature, whether the rows are then alike in it.
+  // For each feature, whether it comes from the context.
   const std::vector<bool>& shared() const { return shared_; }
 
  private:
   const pb::ModelSignature& signature_;
-  std::vector<bool> given_;  // For each feature, whether the context has it.
   std::vector<bool> shared_;
 };
 

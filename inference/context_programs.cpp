@@ -24,16 +24,13 @@ ContextPrograms::ContextPrograms(const pb::ModelSignature& signature,
 }
 
 Program* ContextPrograms::find(int64_t size, const std::vector<bool>& shared) {
-  constexpr size_t kMostKept = 16;  // Each has a copy of the weights.
-  const auto found = std::ranges::find_if(
-      kept_, [&](const Kept& each) { return each.size == size && each.shared == shared; });
-  if (found != kept_.end()) {
-    kept_.splice(kept_.begin(), kept_, found);
-  } else {
-    if (kept_.size() == kMostKept) kept_.pop_back();
-    kept_.push_front({size, shared, compile(graphs_.at(size), shared)});
-  }
-  return kept_.front().program.get();
+  // Each program has a copy of the weights. Compiling costs more than a request saves, so none is
+  // dropped to make room.
+  constexpr size_t kMostSets = 8;
+  if (programs_.size() == kMostSets && !programs_.contains(shared)) return nullptr;
+  auto& by_size = programs_[shared];
+  if (!by_size.contains(size)) by_size.emplace(size, compile(graphs_.at(size), shared));
+  return by_size.at(size).get();
 }
 
 std::unique_ptr<Program> ContextPrograms::compile(Graph graph,

@@ -47,12 +47,12 @@ pb::Layout RowEncoder::layout_of(const Frame& frame, const Frame* elsewhere) con
   return layout;
 }
 
-void RowEncoder::refuse_if_ticks(std::string_view durations) const {
-  if (!signature_.durations_as_ticks() || !find(durations)) return;
+void RowEncoder::refuse_if_ticks(std::string_view column) const {
+  if (!signature_.durations_as_ticks() || !find(column)) return;
   throw bad_input(
       "{} holds durations, and this model is from 0.5.0 or before, which read them as counts of an "
       "unrecorded unit; give whole numbers of the training file's unit, or train it again",
-      printable(durations));
+      printable(column));
 }
 
 CellError RowEncoder::given_in_some_rows(const std::string& column) {

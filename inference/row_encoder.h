@@ -45,7 +45,7 @@ class RowEncoder {
   pb::Layout layout_of(const Frame& frame, const Frame* elsewhere = nullptr) const;
 
   // For a column of durations. Throws if the model reads it, and not in seconds.
-  void refuse_if_ticks(std::string_view durations) const;
+  void refuse_if_ticks(std::string_view column) const;
 
   // One set of rows. Those of a sequence model are each other's history.
   class Encoding {

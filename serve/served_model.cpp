@@ -13,6 +13,7 @@ ServedModel::ServedModel(const Path& folder, const ScoringResources& resources, 
       guard_(*checkpoint_),
       settings_(read_settings<ModelSettings>(to_values(manifest().settings()))),
       reader_(manifest().signature()),
+      on_gpu_(resources.compute.device == ComputeSettings::Device::kCuda),
       counters_(counters),
       columns_(ColumnCounter(manifest().signature()).counts()) {
   MappedTables table(checkpoint_);
@@ -50,7 +51,6 @@ std::optional<std::vector<float>> ServedModel::predict(const EncodedRows& reques
   {
     std::unique_lock lock(mutex_);
     queue_.push_back(&waiting);
-    queued_rows_ += request.rows.size();
     arrived_.notify_one();
     waiting.scored.wait(lock, [&] { return waiting.unscored == 0; });
   }
@@ -71,19 +71,34 @@ void ServedModel::mark_scored(Waiting& request, size_t rows) {
   if (request.unscored == 0) request.scored.notify_one();
 }
 
+// The rows that the next batch could take, or a fair share of them: a long request is answered
+// sooner if the idle threads divide it.
+int64_t ServedModel::next_share() const {
+  constexpr size_t kLeastShare = 128;
+  constexpr size_t kEnough = 1 << 16;  // To fill any batch, on every thread.
+  size_t rows = 0;
+  for (const Waiting* request : queue_) {
+    if (rows >= kEnough || !may_share_batch(*queue_.front(), *request)) break;
+    rows += request->untaken();
+  }
+  return static_cast<int64_t>(std::max(rows / idle_, std::min(rows, kLeastShare)));
+}
+
+// A CPU works out a context's share of the tower once for the whole batch.
+bool ServedModel::may_share_batch(const Waiting& a, const Waiting& b) const {
+  return &a == &b || on_gpu_ || (a.encoded.shared.empty() && b.encoded.shared.empty());
+}
+
 // A request that does not fit goes to the back, so a long one holds up others for one batch only.
-// One with a context has its batches to itself.
 void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
   const Clock::time_point now = Clock::now();
   while (!queue_.empty()) {
     Waiting& request = *queue_.front();
-    if (!parts.empty() &&
-        !(request.encoded.shared.empty() && parts[0].request->encoded.shared.empty()))
+    if (!parts.empty() && !may_share_batch(*parts[0].request, request))
       return arrived_.notify_one();
     queue_.pop_front();
     request.expired = now > request.deadline;
     if (request.expired) {
-      queued_rows_ -= request.untaken();
       mark_scored(request, request.untaken());
       continue;
     }
@@ -95,7 +110,6 @@ void ServedModel::fill(Batcher& batcher, std::vector<Part>& parts) {
       }
       parts.push_back({&request, request.rows.window_start(request.next_window),
                        static_cast<size_t>(batcher.size() - before), batcher.last_start()});
-      queued_rows_ -= parts.back().rows;
     }
   }
 }
@@ -106,13 +120,12 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
   predictor.count_with(&counter);
 
   std::unique_lock lock(mutex_);
-  for (++idle_; arrived_.wait(lock, stop, [&] { return !queue_.empty(); }); ++idle_) {
+  ++idle_;
+  while (arrived_.wait(lock, stop, [&] { return !queue_.empty(); })) {
     parts.clear();
-    // A long request is answered sooner if the idle threads share it.
-    constexpr size_t kLeastShare = 128;
-    const size_t share = std::max(queued_rows_ / idle_--, std::min(queued_rows_, kLeastShare));
-    fill(predictor.open_batch(static_cast<int64_t>(share)), parts);
+    fill(predictor.open_batch(next_share()), parts);
     if (parts.empty()) continue;
+    --idle_;
     lock.unlock();
     std::exception_ptr error;
     try {
@@ -132,6 +145,7 @@ void ServedModel::score_batches(const std::stop_token& stop, Predictor& predicto
       error = std::current_exception();
     }
     lock.lock();
+    ++idle_;
     add_to(columns_, counter.counts());
     counter.clear();
     constexpr double kRecentRows = 100'000;

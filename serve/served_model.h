@@ -60,6 +60,8 @@ class ServedModel {
   };
 
   void score_batches(const std::stop_token& stop, Predictor& predictor);
+  int64_t next_share() const;
+  bool may_share_batch(const Waiting& a, const Waiting& b) const;
   void fill(Batcher& batcher, std::vector<Part>& parts);
   static void mark_scored(Waiting& request, size_t rows);
 
@@ -67,12 +69,12 @@ class ServedModel {
   FileGuard guard_;
   ModelSettings settings_;
   RequestReader reader_;
+  bool on_gpu_;
   Counters& counters_;
   CountsByColumn columns_;  // Older rows count less and less.
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<Waiting*> queue_;
-  size_t queued_rows_ = 0;
   size_t idle_ = 0;  // Threads that are not scoring.
   std::vector<std::jthread> threads_;
 };

@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "export/formats.h"
 #include "launch/interrupts.h"
+#include "report/report_file.h"
 #include "store/manifest.h"
 #include "store/model_folder.h"
 
@@ -34,11 +35,15 @@ void export_for_serving(const ExportOptions& options) {
   const Path out = options.out;
   if (std::filesystem::exists(out) && std::filesystem::equivalent(out, options.model))
     throw bad_input("--out is the model's own folder, which could then not be trained again");
+  if (std::filesystem::exists(out / kManifestName) && !read_manifest(out).for_serving())
+    throw bad_input("{}: has a model that can be trained; export into another folder", options.out);
   ModelFolder folder(out, options.overwrite ? Existing::kOverwrite : Existing::kRefuse);
   const Path staged = out / stage_checkpoint(out);
   const pb::Manifest manifest = write_serving_model(model, staged, [&] { interrupts.check(); });
   const uint64_t bytes = bytes_in(staged);
   folder.publish(manifest, read_settings_toml(options.model, model.manifest()));
+  leave_report(out,
+               [&] { return report_page({reported(name_of_model(out, manifest), manifest)}); });
   fmt::print("{}: {}, where the model has {}\n", printable(options.out), size_text(bytes),
              size_text(bytes_in(options.model / Path(model.manifest().checkpoint()))));
 }

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from clickmill._errors import InputError
-from clickmill._values import as_text, holds_durations
+from clickmill._values import as_text, holds_durations, names_durations
 
 ROWS_IN_A_FILE = 1 << 18
 ROWS_IN_A_GROUP = 1 << 14  # What a worker takes at once, so that it reads no page in vain.
@@ -119,10 +119,14 @@ def _by_column(rows: Any) -> Any:
 
 
 def columns_of_durations(rows: Any) -> list[str]:
-    """Those that show it by their Python values. Arrow's types say so for themselves."""
+    if rows is None or paths_in(rows) is not None:
+        return []
     rows = _by_column(rows)
-    columns = [] if is_from_arrow(rows) else rows.items()
-    return [str(name) for name, values in columns if holds_durations(values)]
+    if not is_from_arrow(rows):
+        return [str(name) for name, values in rows.items() if holds_durations(values)]
+    schema: Any = getattr(rows, "schema", {})
+    kinds = schema if isinstance(schema, Mapping) else {each.name: each.type for each in schema}
+    return [name for name, kind in kinds.items() if names_durations(kind)]
 
 
 def to_arrow(rows: Any, wanted: Callable[[str], bool] = lambda _: True) -> Any:

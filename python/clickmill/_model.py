@@ -160,7 +160,7 @@ class Model:
 
     def _refuse_ticks(self, rows: Any) -> None:
         """Before a duration becomes seconds, which an old model would misread."""
-        if self._loaded.counts_ticks and _frames.paths_in(rows) is None:
+        if self._loaded.counts_ticks:
             for column in _frames.columns_of_durations(rows):
                 self._loaded.refuse_if_ticks(column)
 

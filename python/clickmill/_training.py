@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from clickmill import _progress
+from clickmill import _frames, _progress
 from clickmill._command import Command
 from clickmill._errors import InputError
 from clickmill._model import Model, TemporaryFolder
@@ -57,6 +57,8 @@ def train(
     temporary = TemporaryFolder() if out is None else None
     folder = temporary.path if temporary else Path(out or "").expanduser().absolute()
     with Command("train") as command, contextlib.ExitStack() as stack:
+        if init_from is not None and _frames.columns_of_durations(data):
+            (init_from if isinstance(init_from, Model) else Model(init_from))._refuse_ticks(data)
         if isinstance(init_from, Model):
             init_from = stack.enter_context(init_from._as_folder())
         label = _label_names(label)

@@ -3,7 +3,7 @@
 import datetime as dt
 import decimal
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -54,13 +54,21 @@ def _plain_from_numpy(value: Any) -> Any:
     return plain(value.item())
 
 
-def holds_durations(value: Any) -> bool:
-    """Of a value, or of a list or a column of them."""
-    if (kind := getattr(getattr(value, "dtype", None), "kind", "O")) != "O":
-        return bool(kind == "m")
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Iterator):
-        return any(map(holds_durations, value))
-    return isinstance(value, dt.timedelta)
+def names_durations(kind: object) -> bool:
+    """For a type of NumPy, pandas, Polars or Arrow."""
+    return any(word in str(kind) for word in ("timedelta64", "Duration(", "duration["))
+
+
+def holds_durations(values: Any) -> bool:
+    """For a column, or the list in a cell."""
+    kind = getattr(values, "dtype", getattr(values, "type", "object"))
+    if str(kind).lower() != "object":
+        return names_durations(kind)
+    types = set(map(type, values))
+    if any(issubclass(each, dt.timedelta | np.timedelta64) for each in types):
+        return True
+    lists = types & {list, tuple, np.ndarray}
+    return bool(lists) and any(holds_durations(each) for each in values if type(each) in lists)
 
 
 def _without_idle_zeros(time: str) -> str:

@@ -11,7 +11,11 @@ namespace clickmill {
 // each build on the one before. Steps that workers take side by side count as one. So on a short
 // log, several workers share a lone worker's batch among them. A `linear` model has no plateau.
 inline int default_batch(double rows, double workers, bool linear) {
-  double batch = std::min(rows < 2e6 ? 512.0 : 1024.0, rows / std::max(190.0, 90 * workers));
+  // A tower needs a few hundred steps before it adds anything, and late gradients do harm unless
+  // each worker has many.
+  const double least_steps = std::max(190.0, 90 * workers);
+  const double largest = rows < 2e6 ? 512 : 1024;
+  double batch = std::min(largest, rows / least_steps);
   constexpr double kEnoughSteps = 1500;
   constexpr double kLeastWorthAMessage = 64;
   const double share = std::max(batch, rows / kEnoughSteps) / workers;

@@ -209,8 +209,14 @@ def test_a_model_that_counted_ticks_refuses_durations(tmp_path):
     for rows in (wrong, wrong[:1], as_objects, wrong.to_dict("records"), pl.from_pandas(wrong)):
         with pytest.raises(clickmill.InputError, match="price holds durations"):
             model.predict(rows)
+    columns = dict(zip(wrong, pa.table(wrong).columns, strict=True))
+    for rows in (wrong, pl.from_pandas(wrong), pa.table(wrong), columns):
+        with pytest.raises(clickmill.InputError, match="price holds durations"):
+            model.evaluate(rows)
+        with pytest.raises(clickmill.InputError, match="price holds durations"):
+            clickmill.train(rows, init_from=model.path, **QUIET)
     with pytest.raises(clickmill.InputError, match="price holds durations"):
-        model.evaluate(wrong)
+        model.predict(pa.table(wrong).to_reader())
 
 
 def test_a_list_of_structs_of_one_field_is_a_list_of_that_field(shop):

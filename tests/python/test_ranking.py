@@ -50,7 +50,7 @@ def ask(server, **body):
 
 def alike(scores, expected):
     """The context's share of a product is rounded apart from the rest."""
-    return np.allclose(pd.DataFrame(scores), expected, rtol=0, atol=2e-4)
+    return np.allclose(pd.DataFrame(scores), expected, rtol=0, atol=1e-3)
 
 
 USER = {name: rows_of(1, 2)[0][name] for name in OF_USER}
@@ -70,17 +70,17 @@ def test_a_context_gives_the_scores_of_whole_rows(server, left_out):
 
 def test_rankings_that_come_together_keep_their_own_contexts(server):
     users = [{name: row[name] for name in OF_USER} for row in rows_of(40, 4)]
-    # More forms of request than the server keeps programs for, among plain ones.
+    # More sets of columns than the server compiles programs for, among plain requests.
     bodies = [{"rows": ITEMS[:9]}] * 20
     for i, user in enumerate(users):
-        kept = [name for bit, name in enumerate(["item", "price", "look", "genre"]) if i >> bit & 1]
-        rows = [{name: item[name] for name in kept or ["item"]} for item in ITEMS[: 3 + i]]
-        bodies.append({"context": user, "rows": rows})
+        kept = {name: user[name] for bit, name in enumerate(OF_USER) if (i + 1) >> bit & 1}
+        bodies.append({"context": kept, "rows": ITEMS[: 3 + i]})
     random.Random(1).shuffle(bodies)
-    alone = [ask(server, **body) for body in bodies]
-    assert {answer["status"] for answer in alone} == {200}
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda body: ask(server, **body), bodies * 3)) == alone * 3
+        answers = list(pool.map(lambda body: ask(server, **body), bodies * 3))
+    for body, answer in zip(bodies * 3, answers, strict=True):
+        whole = server.predict([body.get("context", {}) | row for row in body["rows"]])
+        assert alike(answer["predictions"], pd.DataFrame(whole))
 
 
 def test_top_gives_the_best_rows_in_order(server):

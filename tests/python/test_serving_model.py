@@ -72,6 +72,9 @@ def test_it_is_not_trained_and_does_not_replace_its_source(model, log, desk):
     assert "serving model" in refusal(*job, "--resume", "--out", desk.model)
     assert "already" in refusal("export", desk.model, "--serving", "--out", desk.folder / "m")
     assert "own folder" in refusal("export", model, "--serving", "--out", model, "--overwrite")
+    other = desk.folder / "other"
+    train("lr", log, other)
+    assert "can be trained" in refusal("export", model, "--serving", "--out", other, "--overwrite")
 
 
 def test_models_of_the_first_format(tmp_path):
