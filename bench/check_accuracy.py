@@ -83,7 +83,7 @@ def towers(data: Path) -> Iterator[Check]:
 
 
 def pairs(data: Path) -> Iterator[Check]:
-    """The label is the exclusive or of two columns' parities, and is wrong in a fifth of the rows."""
+    """The label is the exclusive or of two columns' parities, and a fifth are flipped."""
     chance = np.random.default_rng(1)
     rows = pd.DataFrame(chance.integers(20, size=(220_000, 2)), columns=["a", "b"])
     labels = (rows.a + rows.b + (chance.random(len(rows)) < 0.2)) % 2

@@ -36,10 +36,11 @@ std::span<const Model> all_models() {
       {.name = "deepfm", .tower = deepfm},
       {.name = "xdeepfm", .tower = xdeepfm, .dim = 10, .depth = 2, .cross_layers = 2, .cross_width = 32},
       {.name = "fibinet", .tower = fibinet, .dim = 10, .dropout = 0.5},
-      {.name = "autoint", .tower = autoint, .deep = Deep::kNone, .cross_layers = 3, .cross_width = 32},
+      {.name = "autoint", .tower = autoint, .deep = Deep::kNone, .cross_layers = 3, .cross_width = 32,
+       .highest_rate = 0.03},
       {.name = "difm", .tower = difm, .width = 256, .depth = 2, .shallow = true},
       {.name = "frnet", .tower = frnet, .dim = 20, .width = 128, .depth = 1, .deep = Deep::kNone,
-       .cross_width = 20, .shallow = true},
+       .cross_width = 20, .shallow = true, .highest_rate = 0.03},
       {.name = "dcn", .tower = dcn, .cross_layers = 3},
       {.name = "dcnv2", .tower = dcnv2, .cross_layers = 2},
       {.name = "dlrm", .tower = dlrm, .input = Input::kNumbers, .scale = 3, .pooling = pb::Feature::SUM},
@@ -93,7 +94,8 @@ bool reads_plain_numbers(const ModelSettings& settings) {
 
 // Logs of users and items need the high rate, since each row has few updates in which to move.
 // Without batch norm, the noise that a step puts into the logit grows with the number of pairs of
-// columns. FIDE multiplies embeddings four at a time, and at the high rate its loss blows up.
+// columns. Towers that multiply three or more embeddings together are unstable at the high
+// rate, and have a limit of their own.
 TableRates table_rates_for(const ModelSettings& settings, const pb::ModelSignature& signature) {
   constexpr double kHighest = 0.3;
   constexpr double kFewColumns = 10;

@@ -163,7 +163,11 @@ def write_parquet(rows: Any, stem: str) -> list[str]:
     import pyarrow.parquet
 
     table = to_table(rows)
-    plain: dict[str, object] = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    plain: dict[str, object] = {
+        "compression": "none",
+        "use_dictionary": False,
+        "write_statistics": False,
+    }
     plain |= {"row_group_size": ROWS_IN_A_GROUP}
 
     def write_from(first: int) -> str:
